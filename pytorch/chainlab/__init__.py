@@ -1,0 +1,1 @@
+"""Kaldi chain (LF-MMI) speech recognisers, trained with PyTorch."""

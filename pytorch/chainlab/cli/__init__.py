@@ -1,0 +1,39 @@
+"""The `chainlab` command. Each subcommand is a module with `main(arguments) -> int`.
+
+Only the chosen module is imported, so commands that need no network never load torch.
+"""
+
+import importlib
+import sys
+from collections.abc import Sequence
+
+from chainlab.cli.parsing import Parser, exit_status
+
+COMMANDS = {
+    "run": "run a recipe, from audio to word error rate",
+    "train": "train a network on chain egs",
+    "infer": "write a network's output for a data directory",
+    "info": "show the epochs of a training run",
+    "dispatch": "run an array of jobs here, on Grid Engine or on Slurm",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the subcommand that `arguments` (by default the command line) names."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if not arguments or arguments[0] not in COMMANDS:
+        _explain(arguments)
+    command = importlib.import_module(f"chainlab.cli.{arguments[0]}")
+    return exit_status(command.main, arguments[1:])
+
+
+def _explain(arguments: Sequence[str]) -> None:
+    """Print the help, the version or a usage error, and exit."""
+    from importlib.metadata import version
+
+    parser = Parser("chainlab", "Kaldi chain (LF-MMI) speech recognisers, trained with PyTorch.")
+    parser.add_argument("--version", action="version", version=f"chainlab {version('chainlab')}")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        commands.add_parser(name, help=summary, description=summary)
+    parser.parse_args(arguments)
