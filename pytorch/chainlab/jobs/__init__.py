@@ -1,0 +1,1 @@
+"""Running commands here or on a cluster, and the locks that keep runs apart."""

@@ -1,0 +1,32 @@
+"""The environment variables by which launchers tell a process its place, and their hand-down."""
+
+import os
+from collections.abc import Mapping
+
+# Shared by the processes of one local launch, all on this host, and by no others.
+LOCAL_RUN = "CHAINLAB_LOCAL_RUN"
+
+_PLACE_PREFIXES = ("SGE_TASK_", "SLURM_ARRAY_", "SLURM_STEP_", "OMPI_COMM_WORLD_", "TORCHELASTIC_")
+_PLACE_NAMES = {
+    *(LOCAL_RUN, "CHAINLAB_RANK", "CHAINLAB_WORLD_SIZE"),
+    *("RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE"),
+    *("SLURM_PROCID", "SLURM_LOCALID", "PMI_RANK", "PMI_SIZE"),
+}
+
+
+def without_placement(environ: Mapping[str, str]) -> dict[str, str]:
+    """A copy in which our children cannot mistake our place in some outer job for their own."""
+    return {
+        name: value
+        for name, value in environ.items()
+        if name not in _PLACE_NAMES and not name.startswith(_PLACE_PREFIXES)
+    }
+
+
+def local_run_environment(threads: int) -> dict[str, str]:
+    """For processes that we start together on this host. The user's thread count prevails."""
+    return {
+        "OMP_NUM_THREADS": str(threads),
+        **without_placement(os.environ),
+        LOCAL_RUN: os.urandom(8).hex(),
+    }

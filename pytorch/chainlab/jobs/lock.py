@@ -1,0 +1,176 @@
+"""A lock on a directory that works across hosts, on any file system, whatever their clocks say.
+
+`flock` is unreliable on network file systems, so the lock is a file, created exclusively, that
+names its holder and carries a counter which the holder keeps raising.
+"""
+
+import errno
+import json
+import logging
+import os
+import threading
+import time
+import zlib
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from chainlab.errors import ChainlabError
+from chainlab.jobs.host import process_space, start_tick
+
+FORMAT_VERSION = 1
+EXPIRY_SECONDS = 30.0
+_BEATS_PER_EXPIRY = 15
+
+logger = logging.getLogger(__name__)
+
+
+class LockHeldError(ChainlabError):
+    """A live process holds the lock."""
+
+
+class _Holder(NamedTuple):
+    """The first line of a lock file. The second is the heartbeat."""
+
+    host: str
+    pid: int
+    process_space: str
+    start_tick: int | None
+    token: str
+
+    @classmethod
+    def parse(cls, content: bytes) -> Self | None:
+        """None for a file that is half written or of another version: its beat alone must tell."""
+        try:
+            record = json.loads(content.partition(b"\n")[0])
+            return cls(**record["holder"]) if record["version"] == FORMAT_VERSION else None
+        except (ValueError, TypeError, KeyError):
+            return None
+
+
+class DirectoryLock:
+    """Holds `directory/.NAME.lock` within a `with` block, or raises LockHeldError.
+
+    A holder that died on this host is replaced at once; one on another host, after we have
+    watched its heartbeat stand still for `expiry` seconds.
+    """
+
+    def __init__(self, directory: Path, name: str, *, expiry: float = EXPIRY_SECONDS) -> None:
+        self.path = directory / f".{name}.lock"
+        self._name = name
+        self._expiry = expiry
+        pid = os.getpid()
+        me = _Holder(
+            os.uname().nodename, pid, process_space(), start_tick(pid), os.urandom(8).hex()
+        )
+        self._signature = json.dumps({"version": FORMAT_VERSION, "holder": me._asdict()}).encode()
+
+    def __enter__(self) -> Self:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        self._file = self._take(self.path)
+        self._released = threading.Event()
+        self._heart = threading.Thread(target=self._beat, name="lock heartbeat", daemon=True)
+        self._heart.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._released.set()
+        self._heart.join()
+        with suppress(OSError):  # on NFS, if the file is gone
+            os.close(self._file)
+        if self._is_ours():
+            self.path.unlink(missing_ok=True)
+
+    def check(self) -> None:
+        """Raise if the lock is no longer ours. Call it before writing what the lock protects."""
+        if not self._is_ours():
+            raise ChainlabError(
+                f"{self.path}: this process has lost its lock, which was deleted or taken over "
+                "while the process stood still. It stops so that it overwrites nobody's work."
+            )
+
+    def _is_ours(self) -> bool:
+        return (_read(self.path) or b"").startswith(self._signature)
+
+    def _take(self, path: Path) -> int:
+        """Make `path` our file, and return its descriptor."""
+        while True:
+            with suppress(FileExistsError):
+                return self._create(path)
+            stale = self._read_stale(path)
+            if stale is None:
+                continue
+            # The right to replace this very content is itself a lock, so only one contender
+            # gets it; a latecomer gets it only after the content has changed.
+            claim = path.with_name(f"{path.name}.{zlib.crc32(stale):08x}")
+            descriptor = self._take(claim)
+            if _read(path) == stale:
+                claim.replace(path)
+                return descriptor
+            os.close(descriptor)
+            claim.unlink()
+
+    def _create(self, path: Path) -> int:
+        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666)
+        try:
+            self._write(descriptor, beat=0)
+        except OSError:
+            os.close(descriptor)
+            path.unlink()
+            raise
+        return descriptor
+
+    def _read_stale(self, path: Path) -> bytes | None:
+        """The content of a dead holder's file; None if we must look again. Raise if it lives."""
+        content = _read(path)
+        if content is None:
+            return None
+        holder = _Holder.parse(content)
+        who = f"process {holder.pid} on {holder.host}" if holder else "an unknown process"
+        if holder and holder.process_space == process_space():
+            if start_tick(holder.pid) != holder.start_tick:
+                return content
+        else:
+            latest = self._watch(path, content, who)
+            if latest == content:
+                return content
+            if latest is None or not content or _Holder.parse(latest) != holder:
+                return None
+        raise LockHeldError(
+            f"{self.path.parent} is in use by another '{self._name}': {who}. "
+            "Wait for it to end, stop it, or choose another directory."
+        )
+
+    def _watch(self, path: Path, content: bytes, who: str) -> bytes | None:
+        """Read the file until it changes or has expired."""
+        began, announced = time.monotonic(), False
+        while (latest := _read(path)) == content:
+            waited = time.monotonic() - began
+            if waited > self._expiry:
+                break
+            if waited > self._expiry / 5 and not announced:
+                logger.warning(f"{path}: {who} is silent; its lock expires in {self._expiry:g} s")
+                announced = True
+            time.sleep(self._expiry / 200)
+        return latest
+
+    def _beat(self) -> None:
+        beat = 0
+        while not self._released.wait(self._expiry / _BEATS_PER_EXPIRY):
+            beat += 1
+            with suppress(OSError):  # the file server may come back
+                self._write(self._file, beat)
+
+    def _write(self, descriptor: int, beat: int) -> None:
+        # Through our own descriptor, so that we can never write into a successor's file.
+        os.pwrite(descriptor, b"%s\n%d\n" % (self._signature, beat), 0)
+        os.fsync(descriptor)
+
+
+def _read(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        if error.errno in (errno.ENOENT, errno.ESTALE):
+            return None
+        raise
