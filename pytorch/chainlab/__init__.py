@@ -1,1 +1,31 @@
-"""Kaldi chain (LF-MMI) speech recognisers, trained with PyTorch."""
+"""Kaldi chain (LF-MMI) speech recognisers, trained with PyTorch.
+
+`__all__` is the whole public interface; every other name is internal.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from chainlab.egs.stream import read_egs
+    from chainlab.lfmmi.graph import DenominatorGraph
+    from chainlab.lfmmi.loss import ChainLoss
+
+__all__ = ["ChainLoss", "DenominatorGraph", "read_egs"]
+
+# Imported on first use, so that commands which need no network start without loading torch.
+_HOMES = {
+    "ChainLoss": "chainlab.lfmmi.loss",
+    "DenominatorGraph": "chainlab.lfmmi.graph",
+    "read_egs": "chainlab.egs.stream",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
