@@ -56,6 +56,10 @@ class JobArray(NamedTuple):
 
         return Task(number, fill(self.command), Path(fill(self.log)))
 
+    def title(self, number: int) -> str:
+        """What a message calls this task."""
+        return f"task {number} of {self.last}" if self.first < self.last else "the command"
+
     def tasks(self) -> list[Task]:
         return [self.task(number) for number in range(self.first, self.last + 1)]
 

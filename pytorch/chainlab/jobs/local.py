@@ -1,43 +1,43 @@
 """Runs an array job on this host."""
 
-import signal
 import time
 from collections import deque
 
+from chainlab.errors import ChainlabError
 from chainlab.jobs.array import JobArray, Resources
 from chainlab.jobs.environment import local_run_environment
+from chainlab.jobs.failures import Failure, Failures
 from chainlab.jobs.host import usable_cores
-from chainlab.jobs.process import Supervisor, describe_status, is_orderly_stop, pause
-from chainlab.jobs.task import RunningTask, TaskError
+from chainlab.jobs.process import Supervisor, pause
+from chainlab.jobs.task import RunningTask
 
 
 def run_locally(array: JobArray, resources: Resources) -> int:
-    """Return 0, or 128 + N if signal N stopped us. Raise TaskError for the first task to fail."""
+    """Return 0, or 128 + N if signal N stopped us. A failed task ends the rest, and raises."""
     waiting = deque(array.tasks())
     cores = usable_cores()
     slots = min(len(waiting), resources.max_running or max(1, cores // (resources.threads or 1)))
     env = local_run_environment(resources.threads or max(1, cores // slots))
     running: list[RunningTask] = []
-    failure: TaskError | None = None
+    failures = Failures()
+    last_start = time.monotonic()
 
     with Supervisor() as supervisor:
-        last_start = time.monotonic()
-        while running or (waiting and not failure and not supervisor.stop_signal):
-            while waiting and len(running) < slots and not failure and not supervisor.stop_signal:
+        while running or waiting:
+            if failures or supervisor.stop_signal:
+                waiting.clear()
+            while waiting and len(running) < slots:
                 running.append(RunningTask(waiting.popleft(), supervisor, env))
                 last_start = time.monotonic()
             pause(last_start)
             for started in list(running):
-                if (status := started.reap()) is None:
-                    continue
-                running.remove(started)
-                if status and not failure and not supervisor.stop_signal:
-                    fate = f"failed with {describe_status(status)}"
-                    failure = TaskError(array, started.task.number, fate)
-                    # After an orderly stop of one rank, the others are saving a checkpoint.
-                    if not is_orderly_stop(status):
-                        supervisor.send(signal.SIGTERM)
+                if (status := started.reap()) is not None:
+                    running.remove(started)
+                if status:
+                    title = array.title(started.task.number)
+                    failures.add(Failure.from_status(title, status, started.task.log))
+            failures.end_the_rest_when_due(supervisor)
 
-    if failure:
-        raise failure
+    if culprit := failures.culprit(asked_to_stop=supervisor.stop_signal is not None):
+        raise ChainlabError(culprit.report())
     return 128 + supervisor.stop_signal if supervisor.stop_signal else 0

@@ -11,9 +11,10 @@ import os
 import threading
 import time
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from chainlab.errors import ChainlabError
 from chainlab.jobs.host import process_space, start_tick
@@ -25,11 +26,7 @@ _BEATS_PER_EXPIRY = 15
 logger = logging.getLogger(__name__)
 
 
-class LockHeldError(ChainlabError):
-    """A live process holds the lock."""
-
-
-class _Holder(NamedTuple):
+class Holder(NamedTuple):
     """The first line of a lock file. The second is the heartbeat."""
 
     host: str
@@ -37,6 +34,7 @@ class _Holder(NamedTuple):
     process_space: str
     start_tick: int | None
     token: str
+    note: Any
 
     @classmethod
     def parse(cls, content: bytes) -> Self | None:
@@ -47,22 +45,47 @@ class _Holder(NamedTuple):
         except (ValueError, TypeError, KeyError):
             return None
 
+    def is_running(self) -> bool | None:
+        """None if it is on another host, where we cannot look."""
+        if self.process_space != process_space():
+            return None
+        return start_tick(self.pid) == self.start_tick
+
+
+class LockHeldError(ChainlabError):
+    """A live process holds the lock."""
+
+    def __init__(self, directory: Path, name: str, holder: Holder | None) -> None:
+        who = f"process {holder.pid} on {holder.host}" if holder else "an unknown process"
+        super().__init__(
+            f"{directory} is in use by another '{name}': {who}. "
+            "Wait for it to end, stop it, or choose another directory."
+        )
+
 
 class DirectoryLock:
     """Holds `directory/.NAME.lock` within a `with` block, or raises LockHeldError.
 
     A holder that died on this host is replaced at once; one on another host, after we have
-    watched its heartbeat stand still for `expiry` seconds.
+    watched its heartbeat stand still for `expiry` seconds. `while_waiting` is called often in
+    that time, and may raise. `note` is any JSON value, for onlookers to read.
     """
 
-    def __init__(self, directory: Path, name: str, *, expiry: float = EXPIRY_SECONDS) -> None:
-        self.path = directory / f".{name}.lock"
+    def __init__(
+        self,
+        directory: Path,
+        name: str,
+        *,
+        note: Any = None,
+        expiry: float = EXPIRY_SECONDS,
+        while_waiting: Callable[[], None] = lambda: None,
+    ) -> None:
+        self.path = _lock_path(directory, name)
         self._name = name
         self._expiry = expiry
-        pid = os.getpid()
-        me = _Holder(
-            os.uname().nodename, pid, process_space(), start_tick(pid), os.urandom(8).hex()
-        )
+        self._while_waiting = while_waiting
+        host, pid, token = os.uname().nodename, os.getpid(), os.urandom(8).hex()
+        me = Holder(host, pid, process_space(), start_tick(pid), token, note)
         self._signature = json.dumps({"version": FORMAT_VERSION, "holder": me._asdict()}).encode()
 
     def __enter__(self) -> Self:
@@ -125,34 +148,29 @@ class DirectoryLock:
         content = _read(path)
         if content is None:
             return None
-        holder = _Holder.parse(content)
-        who = f"process {holder.pid} on {holder.host}" if holder else "an unknown process"
-        if holder and holder.process_space == process_space():
-            if start_tick(holder.pid) != holder.start_tick:
-                return content
-        else:
-            latest = self._watch(path, content, who)
-            if latest == content:
-                return content
-            if latest is None or not content or _Holder.parse(latest) != holder:
-                return None
-        raise LockHeldError(
-            f"{self.path.parent} is in use by another '{self._name}': {who}. "
-            "Wait for it to end, stop it, or choose another directory."
-        )
+        holder = Holder.parse(content)
+        running = holder.is_running() if holder else None
+        if running is None:
+            latest = self._await_change(path, content)
+            if latest != content and not (content and latest and Holder.parse(latest) == holder):
+                return None  # no heartbeat: the file was new, or has changed hands
+            running = latest != content
+        if running:
+            raise LockHeldError(self.path.parent, self._name, holder)
+        return content
 
-    def _watch(self, path: Path, content: bytes, who: str) -> bytes | None:
+    def _await_change(self, path: Path, content: bytes) -> bytes | None:
         """Read the file until it changes or has expired."""
         began, announced = time.monotonic(), False
-        while (latest := _read(path)) == content:
+        while True:
             waited = time.monotonic() - began
-            if waited > self._expiry:
-                break
+            if (latest := _read(path)) != content or waited > self._expiry:
+                return latest
             if waited > self._expiry / 5 and not announced:
-                logger.warning(f"{path}: {who} is silent; its lock expires in {self._expiry:g} s")
+                logger.warning(f"{path}: its holder is silent; it expires in {self._expiry:g} s")
                 announced = True
+            self._while_waiting()
             time.sleep(self._expiry / 200)
-        return latest
 
     def _beat(self) -> None:
         beat = 0
@@ -165,6 +183,29 @@ class DirectoryLock:
         # Through our own descriptor, so that we can never write into a successor's file.
         os.pwrite(descriptor, b"%s\n%d\n" % (self._signature, beat), 0)
         os.fsync(descriptor)
+
+
+class LockObserver:
+    """Watches a lock without contending for it."""
+
+    def __init__(self, directory: Path, name: str) -> None:
+        self._path = _lock_path(directory, name)
+        self._previous = b""
+
+    def live_holder(self) -> Holder | None:
+        """The holder, if it is known to live. One on another host must beat between two calls."""
+        previous, self._previous = self._previous, _read(self._path) or b""
+        holder = Holder.parse(self._previous)
+        if holder is None:
+            return None
+        running = holder.is_running()
+        if running is None:
+            running = previous != self._previous and Holder.parse(previous) == holder
+        return holder if running else None
+
+
+def _lock_path(directory: Path, name: str) -> Path:
+    return directory / f".{name}.lock"
 
 
 def _read(path: Path) -> bytes | None:

@@ -60,20 +60,17 @@ class ProcessGroup:
         if self._guard.returncode is None:  # until it is reaped, the group's id cannot be reused
             os.killpg(self._guard.pid, signum)
 
-    def command_status(self) -> int | None:
-        """The command's status as a shell gives it (128 + N for signal N); None while it runs."""
-        status = self._command.poll()
-        return 128 - status if status is not None and status < 0 else status
-
     def poll(self) -> int | None:
-        """The command's status, once the rest of its group has ended too.
+        """The command's status (128 + N for signal N), once the rest of its group has ended too.
 
         A shell dies of SIGTERM at once, while a trainer below it is still saving its state.
         """
-        status = self.command_status()
-        if status is None or group_members(self._guard.pid) - {self._guard.pid}:
+        status = self._command.poll()
+        if status == -signal.SIGKILL:
+            self.send(signal.SIGKILL)  # its helpers would wait for it for ever
+        elif status is None or group_members(self._guard.pid) - {self._guard.pid}:
             return None
-        return status
+        return 128 - status if status < 0 else status
 
     def close(self) -> None:
         """Kill what is left of the group."""
@@ -154,11 +151,6 @@ def handling(signals: Sequence[int], handler: Callable[[int], None]) -> Iterator
     finally:
         for signum, old_handler in previous.items():
             signal.signal(signum, old_handler)
-
-
-def is_orderly_stop(status: int) -> bool:
-    """Whether an exit status says "I was asked to stop", rather than "I crashed"."""
-    return status - 128 in STOP_SIGNALS
 
 
 def describe_status(status: int) -> str:

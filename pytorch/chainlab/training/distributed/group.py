@@ -1,0 +1,211 @@
+"""The ranks of one training, and what they do together."""
+
+import json
+import os
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from datetime import timedelta
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import torch
+import torch.distributed as dist
+
+from chainlab.jobs.failures import PeerError
+from chainlab.jobs.lock import DirectoryLock
+from chainlab.training.distributed.devices import Choice, check_choices, choose_device
+from chainlab.training.distributed.lifeline import Lifeline
+from chainlab.training.distributed.network import interface_towards
+from chainlab.training.distributed.placement import Placement
+from chainlab.training.distributed.rendezvous import LOCK_NAME, Meeting, Reception, attend
+
+T = TypeVar("T")
+
+
+class Group:
+    """A group of one process, for which every collective is trivial.
+
+    In a larger group, all ranks must make the same calls in the same order.
+    """
+
+    def __init__(self, lock: DirectoryLock | None = None) -> None:
+        self.rank = 0
+        self.world_size = 1
+        self.device = torch.device("cpu")
+        self._lock = lock
+
+    @property
+    def is_leader(self) -> bool:
+        """Whether this is rank 0, which alone writes to the training's directory."""
+        return self.rank == 0
+
+    def sum_(self, tensor: torch.Tensor) -> torch.Tensor:
+        """Overwrite `tensor` with its sum over all ranks, and return it."""
+        return tensor
+
+    def broadcast_(self, tensor: torch.Tensor) -> torch.Tensor:
+        """Overwrite `tensor` with rank 0's, and return it."""
+        return tensor
+
+    def barrier(self) -> None:
+        """Wait for all ranks."""
+        self.sum_(torch.zeros(1))
+
+    def share(self, value: T) -> T:
+        """Rank 0's value, as it comes back from JSON: on every rank, tuples become lists."""
+        return cast(T, self.gather(value if self.is_leader else None)[0])
+
+    def gather(self, value: Any) -> list[Any]:
+        """Every rank's JSON-able value, in the order of the ranks."""
+        text = bytearray(json.dumps(value).encode())
+        sizes = torch.zeros(self.world_size, dtype=torch.int64)
+        sizes[self.rank] = len(text)
+        texts = torch.zeros(int(self.sum_(sizes).sum()), dtype=torch.uint8)
+        pieces = texts.split(sizes.tolist())
+        pieces[self.rank].copy_(torch.frombuffer(text, dtype=torch.uint8))
+        self.sum_(texts)
+        return [json.loads(piece.numpy().tobytes()) for piece in pieces]
+
+    def check_lock(self) -> None:
+        """Raise, in rank 0, if another training has taken the directory over."""
+        if self._lock is not None:
+            self._lock.check()
+
+    def use_gpu(self, index: int) -> None:
+        """Make this rank's GPU the current one. All ranks must call this, or none."""
+        self.device = torch.device("cuda", index)
+        torch.cuda.set_device(self.device)
+
+
+class _DistributedGroup(Group):
+    """Several processes: CPU tensors travel over Gloo, CUDA tensors over NCCL."""
+
+    def __init__(
+        self, placement: Placement, meeting: Meeting, lock: DirectoryLock | None, timeout: float
+    ) -> None:
+        super().__init__(lock)
+        self.rank = placement.rank
+        self.world_size = placement.world_size
+        self._meeting = meeting
+        self._timeout = timedelta(seconds=timeout)
+        self._lifeline = Lifeline(meeting.links)
+        self._nccl: Any = None
+
+    @contextmanager
+    def connected(self) -> Iterator[None]:
+        failed = False
+        try:
+            with self._blaming_peers():
+                self._start_gloo()
+            yield
+        except Exception:
+            failed = True
+            raise
+        finally:
+            self._lifeline.close(finished=not failed)
+            # After a failure, NCCL would wait here for collectives that can never finish.
+            if dist.is_initialized() and not (failed and self._nccl):
+                dist.destroy_process_group()
+
+    def sum_(self, tensor: torch.Tensor) -> torch.Tensor:
+        return self._collective(tensor, dist.all_reduce)
+
+    def broadcast_(self, tensor: torch.Tensor) -> torch.Tensor:
+        return self._collective(tensor, dist.broadcast, src=0)
+
+    def use_gpu(self, index: int) -> None:
+        super().use_gpu(index)
+        self._nccl = dist.new_group(backend="nccl", timeout=self._timeout)
+
+    def _collective(
+        self, tensor: torch.Tensor, operation: Callable[..., object], **options: int
+    ) -> torch.Tensor:
+        dense = tensor.detach().contiguous()  # the back ends ignore strides
+        with self._blaming_peers():
+            operation(dense, group=self._nccl if tensor.is_cuda else None, **options)
+        if not tensor.is_contiguous():
+            tensor.detach().copy_(dense)
+        return tensor
+
+    def _start_gloo(self) -> None:
+        meeting = self._meeting
+        # Left alone, Gloo listens wherever the host name resolves, which is often loopback.
+        if interface := interface_towards(meeting.address):
+            os.environ.setdefault("GLOO_SOCKET_IFNAME", interface)
+            os.environ.setdefault("NCCL_SOCKET_IFNAME", f"={interface}")  # "=": not as a prefix
+        store = dist.TCPStore(  # type: ignore[attr-defined]
+            meeting.address,
+            meeting.store_port,
+            self.world_size,
+            is_master=self.is_leader,
+            timeout=self._timeout,
+            wait_for_workers=False,
+            master_listen_fd=meeting.store_socket.detach() if meeting.store_socket else None,
+        )
+        dist.init_process_group(
+            "gloo", store=store, rank=self.rank, world_size=self.world_size, timeout=self._timeout
+        )
+
+    @contextmanager
+    def _blaming_peers(self) -> Iterator[None]:
+        """Explain an error that another rank caused. Gloo has no exception types to go by."""
+        try:
+            yield
+        except RuntimeError as error:
+            text = str(error).lower()
+            if obituary := self._lifeline.obituary():
+                raise PeerError(obituary) from error
+            if "timed out" in text or "timeout" in text:
+                raise PeerError(
+                    f"timed out after {self._timeout.total_seconds():g} s. A rank is frozen, "
+                    "suspended or cut off; if it is only slow, raise train.timeout."
+                ) from error
+            if "by peer" in text or "broken pipe" in text:
+                raise PeerError("a rank has left the training; see the ranks' logs") from error
+            raise
+
+
+@contextmanager
+def join_group(
+    placement: Placement | None,
+    directory: Path,
+    device: str,
+    timeout: float,
+    join_timeout: float,
+    cancelled: Callable[[], bool],
+) -> Iterator[Group]:
+    """Lock `directory`, meet the other ranks and take a device: "auto", "cpu" or "cuda".
+
+    We wait `join_timeout` seconds for the ranks to start, and `timeout` for each collective. If
+    `cancelled()` becomes true before all have come, KeyboardInterrupt is raised.
+    """
+
+    def check_cancelled() -> None:
+        if cancelled():
+            raise KeyboardInterrupt
+
+    def take_lock(note: object = None) -> DirectoryLock:
+        lock = DirectoryLock(directory, LOCK_NAME, note=note, while_waiting=check_cancelled)
+        return stack.enter_context(lock)
+
+    with ExitStack() as stack:
+        if placement is None or placement.world_size == 1:
+            group = Group(take_lock())
+            local_rank = None
+        else:
+            if placement.rank == 0:
+                reception = stack.enter_context(closing(Reception(placement)))
+                lock = take_lock(reception.invitation)
+                meeting = reception.gather(join_timeout, check_cancelled)
+            else:
+                lock = None
+                meeting = attend(placement, directory, join_timeout, check_cancelled)
+            group = _DistributedGroup(placement, meeting, lock, timeout)
+            stack.enter_context(group.connected())
+            local_rank = placement.local_rank
+
+        choice = choose_device(device, local_rank, stack)
+        check_choices(device, [Choice(*fields) for fields in group.gather(choice)])
+        if choice.index_on_host is not None:
+            group.use_gpu(choice.index_on_host)
+        yield group

@@ -1,0 +1,63 @@
+"""Notices a rank's death at once, whatever the main thread is doing."""
+
+import os
+import select
+import socket
+import sys
+import threading
+
+from chainlab.jobs.failures import PeerError
+from chainlab.training.distributed import network
+
+GRACE_SECONDS = 30.0
+_POLL_SECONDS = 0.1
+
+
+class Lifeline:
+    """Watches the sockets left from the rendezvous, which close when their process dies.
+
+    Gloo notices a death by itself, but cannot name the rank. NCCL may notice nothing, and leave
+    the main thread waiting for the GPU; so if that thread has not left the group after a grace
+    period, we end the process.
+    """
+
+    def __init__(self, links: dict[int, socket.socket]) -> None:
+        self._links = links
+        self._lost_rank: int | None = None
+        self._alarm = threading.Event()
+        self._closed = threading.Event()
+        self._watcher = threading.Thread(target=self._watch, name="lifeline", daemon=True)
+        self._watcher.start()
+
+    def obituary(self) -> str | None:
+        """Says which rank has died, if one has. Waits a moment for the news."""
+        if not self._alarm.wait(timeout=1.0):
+            return None
+        return f"rank {self._lost_rank} has died or failed; see its log"
+
+    def close(self, *, finished: bool) -> None:
+        """Leave. Unless we say that we have finished, the others take it for our death."""
+        self._closed.set()
+        self._watcher.join()
+        for link in self._links.values():
+            if finished:
+                network.send(link, finished=True)
+            link.close()
+
+    def _watch(self) -> None:
+        ranks = {link: rank for rank, link in self._links.items()}
+        while self._lost_rank is None:
+            if self._closed.is_set():
+                return
+            for link in select.select(list(ranks), [], [], _POLL_SECONDS)[0]:
+                rank, message = ranks.pop(link), network.receive(link)
+                if not message.get("finished"):
+                    self._lost_rank = message.get("lost", rank)
+                    break
+        for link in ranks:  # only rank 0 has any left
+            network.send(link, lost=self._lost_rank)
+        self._alarm.set()
+        if not self._closed.wait(GRACE_SECONDS):
+            error = PeerError(str(self.obituary()))
+            print(f"chainlab: error: {error}", file=sys.stderr, flush=True)
+            os._exit(1)
