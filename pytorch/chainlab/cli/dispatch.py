@@ -27,7 +27,16 @@ def main(arguments: Sequence[str]) -> int:
         parser.error("expected a log file and a command")
     array = JobArray.parse(task_range, options.words[0], options.words[1:])
     resources = Resources(options.gpu, options.mem, options.num_threads, options.max_jobs_run)
-    return run_locally(array, resources)
+    if options.config and not options.scheduler:
+        parser.error("--config describes a cluster: add --scheduler sge or --scheduler slurm")
+    if options.scheduler in (None, "local"):
+        return run_locally(array, resources)
+
+    from chainlab.jobs.cluster.driver import run_on_cluster
+    from chainlab.jobs.cluster.site import Site
+
+    site = Site.read(options.config) if options.config else Site()
+    return run_on_cluster(array, resources, options.scheduler, site)
 
 
 def _parser() -> Parser:
@@ -38,7 +47,7 @@ def _parser() -> Parser:
         epilog=r"Example: chainlab dispatch JOB=1:4 log/sort.JOB.log sort in.JOB \> out.JOB",
     )
     add = parser.add_argument
-    add("--scheduler", choices=["local", "sge", "slurm"], default="local", help="default: local")
+    add("--scheduler", choices=["local", "sge", "slurm"], help="default: local")
     add("--config", type=Path, metavar="SITE.yaml", help="the site's queue names and options")
     add("--gpu", type=_count, default=0, metavar="N", help="GPUs per task")
     add("--mem", type=_megabytes, metavar="SIZE", help="memory per task, such as 500M or 4G")

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 from chainlab.errors import ChainlabError
 
-RANGE = re.compile(r"([A-Za-z_]\w*)=(\d+)(?::(\d+))?", re.ASCII)
+_RANGE = re.compile(r"([A-Za-z_]\w*)=(\d+)(?::(\d+))?", re.ASCII)
 
 
 class Resources(NamedTuple):
@@ -42,13 +42,17 @@ class JobArray(NamedTuple):
         command = " ".join(_quote(word) for word in words)
         if task_range is None:
             return cls(command, log)
-        match = RANGE.fullmatch(task_range)
+        match = _RANGE.fullmatch(task_range)
         if not match or not 1 <= int(match[2]) <= int(match[3] or match[2]):
             raise ChainlabError(f"{task_range} is no range of tasks: write JOB=1:N, with N >= 1")
         variable, first, last = match[1], int(match[2]), int(match[3] or match[2])
         if first < last and variable not in log:
             raise ChainlabError(f"all tasks would write to {log}: put {variable} in the log's name")
         return cls(command, log, variable, first, last)
+
+    @property
+    def numbers(self) -> range:
+        return range(self.first, self.last + 1)
 
     def task(self, number: int) -> Task:
         def fill(text: str) -> str:
@@ -61,7 +65,7 @@ class JobArray(NamedTuple):
         return f"task {number} of {self.last}" if self.first < self.last else "the command"
 
     def tasks(self) -> list[Task]:
-        return [self.task(number) for number in range(self.first, self.last + 1)]
+        return [self.task(number) for number in self.numbers]
 
 
 def _quote(word: str) -> str:

@@ -13,6 +13,14 @@ _PLACE_NAMES = {
     *("SLURM_PROCID", "SLURM_LOCALID"),
 }
 
+# True only of this host, this shell, or a scheduler's job that we are running in.
+_UNPORTABLE_NAMES = {
+    *("HOSTNAME", "CUDA_VISIBLE_DEVICES", "TMPDIR", "TMP", "XDG_RUNTIME_DIR"),
+    *("PWD", "OLDPWD", "SHLVL", "SHELLOPTS", "BASHOPTS", "UID", "EUID", "PPID", "_"),
+    *("JOB_ID", "JOB_NAME", "JOB_SCRIPT", "QUEUE", "NSLOTS", "NHOSTS", "PE", "PE_HOSTFILE"),
+}
+_SLURM_CLIENT_SETTINGS = {"SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_CLUSTERS", "SLURM_JWT"}
+
 
 def without_placement(environ: Mapping[str, str]) -> dict[str, str]:
     """A copy in which our children cannot mistake our place in some outer job for their own."""
@@ -20,6 +28,16 @@ def without_placement(environ: Mapping[str, str]) -> dict[str, str]:
         name: value
         for name, value in environ.items()
         if name not in _PLACE_NAMES and not name.startswith(_PLACE_PREFIXES)
+    }
+
+
+def portable_environment(environ: Mapping[str, str]) -> dict[str, str]:
+    """A copy to hand to a scheduler, for jobs on other hosts."""
+    return {
+        name: value
+        for name, value in without_placement(environ).items()
+        if name not in _UNPORTABLE_NAMES
+        and (not name.startswith("SLURM") or name in _SLURM_CLIENT_SETTINGS)
     }
 
 

@@ -61,6 +61,7 @@ class LockHeldError(ChainlabError):
             f"{directory} is in use by another '{name}': {who}. "
             "Wait for it to end, stop it, or choose another directory."
         )
+        self.holder = holder
 
 
 class DirectoryLock:
