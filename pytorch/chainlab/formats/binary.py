@@ -26,7 +26,8 @@ class BinaryReader:
 
     def __init__(self, source: BinaryIO | bytes, name: str, offset: int = 0) -> None:
         self.name = name
-        self._stream, self._buffer = (None, source) if isinstance(source, bytes) else (source, b"")
+        self._stream = None if isinstance(source, bytes) else source
+        self._buffer = source if isinstance(source, bytes) else b""
         self._buffer_offset = offset
         self._cursor = 0
 

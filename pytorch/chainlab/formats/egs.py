@@ -138,7 +138,7 @@ def _times_per_sequence(indexes: _Indexes, sequences: int) -> NDArray[np.int64]:
     rows, leftover = divmod(len(indexes.times), sequences)
     if rows and not leftover:
         owners, times = (column.reshape(sequences, rows) for column in indexes)
-        if (owners.T == np.arange(sequences)).all() and (times == times[0]).all():
+        if (owners == np.arange(sequences)[:, None]).all() and (times == times[0]).all():
             return indexes.times[:rows]
     raise ValueError(f"the inputs of this eg do not divide into {sequences} like sequences")
 

@@ -44,7 +44,7 @@ class StoredMatrix:
 
     def _spread(self, codes: NDArray[Any]) -> NDArray[np.floating]:
         step = self.extent / (256**codes.itemsize - 1)
-        return codes.astype(np.float32) * step + self.minimum
+        return codes.astype(np.float32) * np.float32(step) + np.float32(self.minimum)
 
 
 def read_stored_matrix(reader: BinaryReader) -> StoredMatrix:

@@ -63,11 +63,11 @@ def _junction_costs(fst: Acceptor, first_arcs: NDArray[np.intp]) -> NDArray[np.f
     copies = len(first_arcs) - 1
     if copies == 1:
         return np.zeros(1, np.float32)
-    arcs = np.arange(first_arcs[0], first_arcs[-1])
     if np.ptp(np.diff(first_arcs)) == 0:
-        keys = (fst.costs[arcs], fst.labels[arcs], fst.targets[arcs], fst.sources[arcs])
-        arcs = arcs[np.lexsort(keys)].reshape(copies, -1)
-        added = fst.costs[arcs] - fst.costs[arcs[-1]]
+        span = slice(first_arcs[0], first_arcs[-1])
+        keys = (fst.costs[span], fst.labels[span], fst.targets[span], fst.sources[span])
+        arcs = span.start + np.lexsort(keys).reshape(copies, -1)
+        added: NDArray[np.float32] = fst.costs[arcs] - fst.costs[arcs[-1]]
         if (
             (fst.targets[arcs] == fst.targets[arcs[-1]]).all()
             and (fst.labels[arcs] == fst.labels[arcs[-1]]).all()

@@ -24,11 +24,9 @@ def table_entries(rspecifier: str) -> Iterator[tuple[str, BinaryReader]]:
     """
     if match := _RSPECIFIER.fullmatch(rspecifier):
         is_script, name = match[1] == "scp", match[2].strip()
-        source = _open_source(name)
     else:
         is_script, name = rspecifier.endswith(".scp"), rspecifier
-        source = open_input(name)
-    with source as stream:
+    with _open_source(name) if match else open_input(name) as stream:
         if is_script:
             yield from _script_entries(stream, name)
         else:

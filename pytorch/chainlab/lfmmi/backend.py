@@ -17,6 +17,8 @@ OUTPUT_LIMIT = 30.0
 OCCUPANCY_TOLERANCE = 0.05
 """How far from 1 the first frame's occupancies may sum before the backward pass has failed."""
 
+FAILED_OBJF_PER_FRAME = -10.0
+
 _BUDGET_VARIABLE = "CHAINLAB_LOSS_MEMORY_MB"
 _DEFAULT_BUDGET_MB = 2048
 
@@ -72,6 +74,13 @@ class ForwardBackward(Backend):
 def is_time_major(tensor: Tensor) -> bool:
     """Whether [sequences, frames, pdfs] is a view of [frames, sequences, pdfs]."""
     return tensor.stride(1) > tensor.stride(0)
+
+
+def dense(tensor: Tensor) -> Tensor:
+    """`tensor` without gaps in memory and with its pdfs adjacent; copied only if it must be."""
+    if is_time_major(tensor):
+        return tensor.transpose(0, 1).contiguous().transpose(0, 1)
+    return tensor.contiguous()
 
 
 def sequences_within_budget(bytes_per_sequence: int) -> int:

@@ -9,12 +9,10 @@ from torch import Tensor
 from torch.autograd.function import once_differentiable
 
 from chainlab.errors import InputError
-from chainlab.lfmmi.backend import OUTPUT_LIMIT, Backend, is_time_major
+from chainlab.lfmmi.backend import FAILED_OBJF_PER_FRAME, OUTPUT_LIMIT, Backend, is_time_major
 from chainlab.lfmmi.graph import DenominatorGraph
 from chainlab.lfmmi.selection import BACKEND_NAMES, choose_backend, create_backend
 from chainlab.lfmmi.supervision import Supervision
-
-FAILED_OBJF_PER_FRAME = -10.0
 
 
 @dataclass(frozen=True)
@@ -70,10 +68,9 @@ class ChainLoss(torch.nn.Module):
         output = _widen(output)
         xent_output = None if xent_output is None else _widen(xent_output)
         supervision = supervision.to(output.device)
-        with torch.autocast(output.device.type, enabled=False):
-            terms = _ChainFunction.apply(
-                output, xent_output, supervision, self, torch.is_grad_enabled()
-            )
+        terms = _ChainFunction.apply(
+            output, xent_output, supervision, self, torch.is_grad_enabled()
+        )
         return ChainResult(*terms)
 
     def _backend_for(self, output: Tensor) -> Backend:

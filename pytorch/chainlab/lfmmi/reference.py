@@ -3,12 +3,30 @@
 import torch
 from torch import Tensor
 
-from chainlab.lfmmi.backend import OCCUPANCY_TOLERANCE, OUTPUT_LIMIT, ForwardBackward
+from chainlab.lfmmi.backend import (
+    OCCUPANCY_TOLERANCE,
+    OUTPUT_LIMIT,
+    ForwardBackward,
+    sequences_within_budget,
+)
 from chainlab.lfmmi.supervision import Supervision
 
 
 class TorchBackend(ForwardBackward):
     def denominator(self, output: Tensor, scales: Tensor | None) -> tuple[Tensor, Tensor | None]:
+        sequences, frames, num_pdfs = output.shape
+        values = frames * (self.graph.num_states + 2 * num_pdfs) + 3 * self.graph.fst.num_arcs
+        size = sequences_within_budget(values * output.element_size())
+        gradient = None if scales is None else torch.empty_like(output)
+        log_probabilities = output.new_empty(sequences)
+        for part in (slice(first, first + size) for first in range(0, sequences, size)):
+            log_probabilities[part], occupancies = self._run(output[part], scales is not None)
+            if gradient is not None and scales is not None:
+                gradient[part] = occupancies.mul_(scales[part, :, None])
+        return log_probabilities, gradient
+
+    def _run(self, output: Tensor, backward: bool) -> tuple[Tensor, Tensor]:
+        """Log-probabilities, and occupancies shaped as `output`: zeros without a backward pass."""
         graph = self.graph
         sources, targets, pdfs = (
             torch.tensor(indexes.astype("int64"), device=output.device)
@@ -30,10 +48,10 @@ class TorchBackend(ForwardBackward):
             alphas.append(arriving / totals[t] + self.leak * initial)
         final_total = alphas[frames].sum(0)
         log_probability = torch.stack([*totals, final_total]).log().sum(0)
-        if scales is None:
-            return log_probability, None
-
         occupancies = torch.zeros_like(emissions)
+        if not backward:
+            return log_probability, occupancies.permute(2, 0, 1)
+
         beta = torch.ones_like(alphas[frames]) / final_total
         for t in reversed(range(frames)):
             beta = (beta + self.leak * (initial * beta).sum(0)) / totals[t]
@@ -41,10 +59,7 @@ class TorchBackend(ForwardBackward):
             occupancies[t].index_add_(0, pdfs, alphas[t][sources] * onward)
             beta = torch.zeros_like(beta).index_add_(0, sources, onward)
         sound = (occupancies[0].sum(0) - 1).abs() < OCCUPANCY_TOLERANCE
-        gradient = torch.mul(
-            occupancies.permute(2, 0, 1), scales[:, :, None], out=torch.empty_like(output)
-        )
-        return torch.where(sound, log_probability, torch.nan), gradient
+        return torch.where(sound, log_probability, torch.nan), occupancies.permute(2, 0, 1)
 
     def numerator(self, emissions: Tensor, supervision: Supervision) -> tuple[Tensor, Tensor]:
         return numerator_forward_backward(emissions, supervision)

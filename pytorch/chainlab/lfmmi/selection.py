@@ -5,15 +5,20 @@ from torch import Tensor
 
 from chainlab.lfmmi.backend import Backend
 from chainlab.lfmmi.graph import DenominatorGraph
+from chainlab.lfmmi.probation import OnProbation
 from chainlab.lfmmi.reference import TorchBackend
 
-BACKEND_NAMES = ("auto", "numba", "torch")
+BACKEND_NAMES = ("auto", "numba", "triton", "torch", "kaldi")
+
+_KERNELS_BY_DEVICE = {"cpu": "numba", "cuda": "triton"}
 
 
 def choose_backend(requested: str, output: Tensor) -> str:
     if requested != "auto":
         return requested
-    return "numba" if output.is_cpu and output.dtype == torch.float32 else "torch"
+    if output.dtype == torch.float64:  # The kernels would round it to float32.
+        return "torch"
+    return _KERNELS_BY_DEVICE.get(output.device.type, "torch")
 
 
 def create_backend(name: str, graph: DenominatorGraph, leak: float) -> Backend:
@@ -21,4 +26,16 @@ def create_backend(name: str, graph: DenominatorGraph, leak: float) -> Backend:
         from chainlab.lfmmi.cpu.backend import NumbaBackend
 
         return NumbaBackend(graph, leak)
+    if name == "kaldi":
+        from chainlab.lfmmi.kaldi import KaldiBackend
+
+        return KaldiBackend(graph, leak)
+    if name == "triton":
+        return OnProbation(graph, leak, name, _create_triton_backend)
     return TorchBackend(graph, leak)
+
+
+def _create_triton_backend(graph: DenominatorGraph, leak: float) -> Backend:
+    from chainlab.lfmmi.gpu.backend import TritonBackend
+
+    return TritonBackend(graph, leak)

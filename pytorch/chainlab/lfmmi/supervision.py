@@ -80,6 +80,25 @@ class Supervision:
         """[sequences, frames, columns]: the index for gathering from an output, or adding to it."""
         return self.pdfs[:, None, :].expand(-1, self.frames_per_sequence, -1)
 
+    @property
+    def graphs(self) -> tuple[Tensor, ...]:
+        """The fields from `starts` on, in the order that the kernels take them."""
+        by_state = (self.starts, self.first_states, self.first_arcs, self.final_scores)
+        return *by_state, self.sources, self.targets, self.columns, self.scores
+
+    def numerator(self, sequence: int) -> Acceptor:
+        """The acceptor that was packed for one sequence."""
+        first_state, end_state = self.first_states[sequence : sequence + 2].tolist()
+        arcs = slice(*self.first_arcs[[first_state, end_state]].tolist())
+        fields = (
+            -self.final_scores[first_state:end_state],
+            self.sources[arcs],
+            self.targets[arcs],
+            self.pdfs[sequence, self.columns[arcs]].int() + 1,
+            -self.scores[arcs],
+        )
+        return Acceptor(int(self.starts[sequence]), *(field.cpu().numpy() for field in fields))
+
     def to(self, device: torch.device | str) -> Self:
         # A copy to an accelerator need not be waited for; one to the host must be.
         non_blocking = torch.device(device).type == "cuda"

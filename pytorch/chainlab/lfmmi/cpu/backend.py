@@ -12,23 +12,22 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from chainlab.lfmmi.backend import ForwardBackward, is_time_major, sequences_within_budget
+from chainlab.lfmmi.backend import ForwardBackward, dense, sequences_within_budget
 from chainlab.lfmmi.cpu import denominator, numerator
 from chainlab.lfmmi.cpu.lanes import LANES
-from chainlab.lfmmi.cpu.layout import lay_out
 from chainlab.lfmmi.graph import DenominatorGraph
+from chainlab.lfmmi.layout import lay_out, round_up
 from chainlab.lfmmi.supervision import Supervision
 
 
 class NumbaBackend(ForwardBackward):
     def __init__(self, graph: DenominatorGraph, leak: float) -> None:
         super().__init__(graph, leak)
-        self._layout = lay_out(graph)
+        self._layout = lay_out(graph, denominator.BAND)
 
     def numerator(self, emissions: Tensor, supervision: Supervision) -> tuple[Tensor, Tensor]:
         sequences, frames, _ = emissions.shape
-        fields = numerator.Graphs._fields
-        graphs = numerator.Graphs(*(getattr(supervision, name).cpu().numpy() for name in fields))
+        graphs = numerator.Graphs(*(field.cpu().numpy() for field in supervision.graphs))
         scores = emissions.to("cpu", torch.float32).contiguous().numpy()
         posteriors = np.zeros_like(scores)
         log_probabilities = np.empty(sequences)
@@ -52,11 +51,9 @@ class NumbaBackend(ForwardBackward):
 
     def denominator(self, output: Tensor, scales: Tensor | None) -> tuple[Tensor, Tensor | None]:
         sequences, frames, num_pdfs = output.shape
-        if is_time_major(output):
-            dense, strides = output.transpose(0, 1), (num_pdfs, sequences * num_pdfs)
-        else:
-            dense, strides = output, (frames * num_pdfs, num_pdfs)
-        flat = dense.detach().to("cpu", torch.float32).contiguous().view(-1).numpy()
+        host = dense(output.detach().to("cpu", torch.float32))
+        flat = host.as_strided([host.numel()], [1]).numpy()
+        sequence_stride, frame_stride, _ = host.stride()
         # NumPy asks for huge pages, which makes touching this memory far cheaper than torch's.
         gradient = _aligned((0 if scales is None else flat.size,))
         row_scales = np.zeros((sequences, frames), np.float32)
@@ -70,9 +67,10 @@ class NumbaBackend(ForwardBackward):
             for first in share:
                 work.staging.fill(0)
                 block = denominator.Block(
-                    flat[first * strides[0] :],
-                    gradient[first * strides[0] :],
-                    *strides,
+                    flat[first * sequence_stride :],
+                    gradient[first * sequence_stride :],
+                    sequence_stride,
+                    frame_stride,
                     frames,
                     num_pdfs,
                     row_scales[first : first + LANES],
@@ -86,10 +84,10 @@ class NumbaBackend(ForwardBackward):
         result = torch.from_numpy(log_probabilities).to(output.device)
         if scales is None:
             return result, None
-        return result, torch.from_numpy(gradient).as_strided(output.shape, (*strides, 1)).to(output)
+        return result, torch.from_numpy(gradient).as_strided(host.shape, host.stride()).to(output)
 
     def _workspace_shapes(self, frames: int) -> list[tuple[int, ...]]:
-        pdfs = -(-self.graph.num_pdfs // LANES) * LANES
+        pdfs = round_up(self.graph.num_pdfs, LANES)
         groups, states = len(self._layout.group_pdfs), len(self._layout.initial)
         return [
             (frames, pdfs, LANES),
@@ -111,7 +109,7 @@ def _aligned(shape: tuple[int, ...]) -> NDArray[np.float32]:
 
 
 def _in_threads(run: Callable[[range], None], jobs: range, threads: int) -> None:
-    """Deal out `jobs`, with this thread taking a share. No pool outlives the call, so fork is safe."""
+    """Deal out `jobs`, this thread taking a share. No pool outlives the call, so fork is safe."""
     threads = min(threads, len(jobs))
     with ThreadPoolExecutor(threads) as pool:
         others = [pool.submit(run, jobs[thread::threads]) for thread in range(1, threads)]

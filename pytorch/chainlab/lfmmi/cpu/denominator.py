@@ -9,7 +9,10 @@ from numpy.typing import NDArray
 from chainlab.lfmmi.backend import OCCUPANCY_TOLERANCE, OUTPUT_LIMIT
 from chainlab.lfmmi.cpu.compilation import kernel, subroutine
 from chainlab.lfmmi.cpu.lanes import LANES, clamped_exp, load, splat, store, transpose
-from chainlab.lfmmi.cpu.layout import BAND, BandedMatrix, GraphLayout
+from chainlab.lfmmi.layout import BandedMatrix, GraphLayout
+
+BAND = 4
+"""With this many sums under way at once, no addition waits for the one before it."""
 
 Floats = NDArray[np.float32]
 

@@ -10,7 +10,7 @@ from chainlab.lfmmi.cpu.compilation import kernel
 
 
 class Graphs(NamedTuple):
-    """The fields of `Supervision` that have these names."""
+    """`Supervision.graphs`, as arrays."""
 
     starts: NDArray[np.int32]
     first_states: NDArray[np.int32]

@@ -1,0 +1,138 @@
+"""Time the LF-MMI loss with its gradient, in Kaldi and in chainlab.
+
+Needs the binding that local/build_kaldi_pybind.sh builds. Kaldi always runs on the CPU, where
+only its numerator can use more than one thread.
+"""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from timing import time_in_turn
+from torch import Tensor
+from workloads import REFERENCE, SIZES, Workload, load_workload
+
+from chainlab import ChainLoss
+from chainlab.errors import ChainlabError
+from chainlab.lfmmi.selection import BACKEND_NAMES
+from chainlab.lfmmi.supervision import Supervision
+
+try:
+    from chainlab.lfmmi import kaldi
+except ChainlabError as error:
+    raise SystemExit(str(error)) from None
+from kaldi_pybind import chain, nnet3
+
+LEAK = 0.1
+TOLERANCE = 1e-4
+
+Contender = Callable[[], tuple[float, Tensor]]
+"""Returns the objective and the loss's gradient, or for Kaldi the objective's."""
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--workload", choices=list(SIZES), help="default: each in turn")
+    parser.add_argument("--sequences", type=positive, help="default: 32 for an4, 64 for large")
+    parser.add_argument("--threads", type=positive, default=1)
+    parser.add_argument("--device", type=torch.device, default="cpu")
+    parser.add_argument("--backend", choices=BACKEND_NAMES, default="auto")
+    parser.add_argument("--rounds", type=positive, default=7)
+    parser.add_argument(
+        "--reference", type=Path, default=REFERENCE, help="without this folder, data is made up"
+    )
+    options = parser.parse_args()
+    if options.device.type == "cuda" and not torch.cuda.is_available():
+        parser.error("--device cuda: torch finds no GPU")
+    for name in [options.workload] if options.workload else SIZES:
+        compare(load_workload(name, options.sequences, options.reference), options)
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("must be at least 1")
+    return int(text)
+
+
+def compare(workload: Workload, options: argparse.Namespace) -> None:
+    graph, sequences = workload.graph, len(workload.numerators)
+    print(
+        f"{workload.name}: {graph.num_states} states, {graph.fst.num_arcs} arcs, "
+        f"{graph.num_pdfs} pdfs; {sequences} sequences of {workload.frames} frames"
+    )
+    generator = torch.Generator().manual_seed(0)
+    output = 2 * torch.randn(workload.frames, sequences, graph.num_pdfs, generator=generator)
+    kaldi = kaldi_contender(workload, output, options.threads)
+    ours = {
+        f"chainlab, {options.device}, threads={threads}": chainlab_contender(
+            workload, output.to(options.device), threads, options.backend
+        )
+        for threads in sorted({1, options.threads})
+    }
+
+    kaldi_objf, kaldi_derivative = kaldi()
+    for name, contender in ours.items():
+        objf, gradient = contender()
+        objf_error = abs(objf / kaldi_objf - 1)
+        gradient_error = float((gradient.cpu() + kaldi_derivative).abs().max())
+        errors = f"objective {objf_error:.0e} relative, gradient {gradient_error:.0e} absolute"
+        if not (objf_error < TOLERANCE and gradient_error < TOLERANCE):
+            raise SystemExit(f"{name} differs from Kaldi: {errors}")
+    print(f"  difference from Kaldi: {errors}")
+
+    timings = time_in_turn({"Kaldi": kaldi, **ours}, options.rounds)
+    for name, timing in timings.items():
+        print(f"  {name:26}{timing!s:34}{timings['Kaldi'].median / timing.median:6.1f}× Kaldi")
+    if options.threads > 1:
+        one, many = (timings[name].median for name in ours)
+        print(f"  {options.threads} threads are {one / many:.2f}× one")
+
+
+def chainlab_contender(workload: Workload, output: Tensor, threads: int, backend: str) -> Contender:
+    frames, sequences, num_pdfs = output.shape
+    supervision = Supervision.pack(
+        workload.numerators, num_pdfs, np.ones(sequences), np.ones((sequences, frames))
+    ).to(output.device)
+    criterion = ChainLoss(workload.graph, LEAK, out_of_range_regularize=0, backend=backend)
+
+    def run() -> tuple[float, Tensor]:
+        torch.set_num_threads(threads)
+        leaf = output.detach().requires_grad_()
+        result = criterion(leaf.transpose(0, 1), supervision)
+        (gradient,) = torch.autograd.grad(result.loss, leaf)
+        return float(result.objf), gradient  # Reading the objective waits for a GPU.
+
+    run()  # Compiles, and on a GPU runs the reference back end once.
+    return run
+
+
+def kaldi_contender(workload: Workload, output: Tensor, threads: int) -> Contender:
+    graph = kaldi.to_kaldi_graph(workload.graph)
+    supervision = stored_supervision(workload) or kaldi.to_kaldi_supervision(
+        workload.numerators, workload.frames, workload.graph.num_pdfs
+    )
+    options = kaldi.to_kaldi_options(LEAK, threads)
+    derivative = torch.empty_like(output)
+    matrices = [tensor.flatten(0, 1).numpy() for tensor in (output, derivative)]
+
+    def run() -> tuple[float, Tensor]:
+        objf, _, _ = chain.ComputeChainObjfAndDeriv(options, graph, supervision, *matrices)
+        return objf, derivative
+
+    return run
+
+
+def stored_supervision(workload: Workload) -> Any:
+    """The minibatch as Kaldi merged it, if it did: Kaldi has a faster numerator for those."""
+    if workload.archive is None or len(workload.numerators) == 1:
+        return None
+    _, example = nnet3.ReadChainExamples(f"ark:{workload.archive}")[0]
+    supervision = example.outputs[0].supervision
+    return supervision if supervision.num_sequences == len(workload.numerators) else None
+
+
+if __name__ == "__main__":
+    main()
