@@ -1,0 +1,3 @@
+from jobs.conftest import work
+
+__all__ = ["work"]
