@@ -1,5 +1,8 @@
 """Errors that the user can mend. Commands print them as a message, with no traceback."""
 
+import signal
+import sys
+from collections.abc import Callable, Sequence
 from os import PathLike
 
 
@@ -24,3 +27,16 @@ class InputError(ChainlabError):
         if offset is not None:
             place += f", byte {offset}"
         super().__init__(f"{place}: {problem}")
+
+
+def exit_status(command: Callable[[Sequence[str]], int], arguments: Sequence[str]) -> int:
+    """Run `command`, turning the errors that a user can mend into a message and a status."""
+    try:
+        return command(arguments)
+    except BrokenPipeError:
+        return 128 + signal.SIGPIPE
+    except (ChainlabError, OSError) as error:
+        print(f"chainlab: error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT

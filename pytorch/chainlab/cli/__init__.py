@@ -7,7 +7,8 @@ import importlib
 import sys
 from collections.abc import Sequence
 
-from chainlab.cli.parsing import Parser, exit_status
+from chainlab.cli.parsing import Parser
+from chainlab.errors import exit_status
 
 COMMANDS = {
     "run": "run a recipe, from audio to word error rate",

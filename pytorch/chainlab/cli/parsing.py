@@ -1,12 +1,8 @@
-"""What all commands share: the spelling of options, and how an error ends the program."""
+"""The spelling of options, which all commands share."""
 
 import argparse
-import signal
-import sys
-from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
-
-from chainlab.errors import ChainlabError
 
 
 class Parser(argparse.ArgumentParser):
@@ -33,14 +29,15 @@ def positive_int(text: str) -> int:
     return int(text)
 
 
-def exit_status(command: Callable[[Sequence[str]], int], arguments: Sequence[str]) -> int:
-    """Run `command`, turning the errors that a user can mend into a message and a status."""
-    try:
-        return command(arguments)
-    except BrokenPipeError:
-        return 128 + signal.SIGPIPE
-    except (ChainlabError, OSError) as error:
-        print(f"chainlab: error: {error}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        return 128 + signal.SIGINT
+def add_config_options(parser: Parser) -> None:
+    """Both may be repeated; later ones win."""
+    parser.add_argument(
+        "--config", type=Path, action="append", default=[], metavar="FILE", help="settings in YAML"
+    )
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="one setting; wins over FILE",
+    )

@@ -1,0 +1,18 @@
+"""`python -m chainlab.audio LOCATION RATE SPEED VOLUME` writes a WAV file to standard output.
+
+Stored `wav.scp` files hold this command, so its arguments cannot change.
+"""
+
+import sys
+
+from chainlab.audio.reading import AudioError, encode_wav, read_samples
+from chainlab.audio.source import AudioSource
+
+if __name__ == "__main__":
+    if len(sys.argv) != 5:
+        sys.exit("usage: python -m chainlab.audio LOCATION RATE SPEED VOLUME")
+    source, rate = AudioSource.from_arguments(sys.argv[1:]), int(sys.argv[2])
+    try:
+        sys.stdout.buffer.write(encode_wav(read_samples(source, rate), rate))
+    except AudioError as error:
+        sys.exit(str(error))

@@ -1,0 +1,96 @@
+"""Audio in any common format, as the mono 16-bit samples that Kaldi takes."""
+
+import io
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+import soundfile
+import soxr
+from numpy.typing import NDArray
+
+from chainlab.audio.source import AudioSource
+from chainlab.errors import ChainlabError
+from chainlab.formats.tables import split_archive_entry
+
+_FULL_SCALE = 32768
+
+
+class AudioError(ChainlabError):
+    """Audio that cannot be read."""
+
+
+@dataclass(frozen=True)
+class AudioInfo:
+    duration: float
+    sample_rate: int
+    is_kaldi_wav: bool
+
+
+def inspect(source: AudioSource) -> AudioInfo:
+    """Read the header, and the last sample, which a truncated file lacks."""
+    with _open(source) as stream:
+        try:
+            with soundfile.SoundFile(stream) as audio:
+                if audio.frames == 0:
+                    raise AudioError(f"{source.location} holds no samples")
+                audio.seek(audio.frames - 1)
+                audio.read(1)
+                is_plain = (audio.format, audio.subtype, audio.channels) == ("WAV", "PCM_16", 1)
+                duration = audio.frames / audio.samplerate / source.speed
+                return AudioInfo(duration, audio.samplerate, is_plain)
+        except soundfile.LibsndfileError as error:
+            raise _unreadable(source, error) from None
+
+
+def read_samples(source: AudioSource, sample_rate: int) -> NDArray[np.int16]:
+    """Channels are averaged. A change of speed changes the pitch too, as `sox speed` does."""
+    with _open(source) as stream:
+        try:
+            channels, stored_rate = soundfile.read(stream, dtype="float32", always_2d=True)
+        except soundfile.LibsndfileError as error:
+            raise _unreadable(source, error) from None
+    samples = channels.mean(axis=1)
+    if stored_rate * source.speed != sample_rate:
+        samples = soxr.resample(samples, stored_rate * source.speed, sample_rate)
+    scaled = np.rint(samples * (source.volume * _FULL_SCALE))
+    return np.asarray(scaled.clip(-_FULL_SCALE, _FULL_SCALE - 1), dtype=np.int16)
+
+
+def encode_wav(samples: NDArray[np.int16], sample_rate: int) -> bytes:
+    wav = io.BytesIO()
+    soundfile.write(wav, samples, sample_rate, "PCM_16", format="WAV")
+    return wav.getvalue()
+
+
+def _open(source: AudioSource) -> BinaryIO:
+    if source.is_command:
+        done = subprocess.run(
+            ["bash", "-o", "pipefail", "-c", source.location.removesuffix("|")],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+        )
+        if done.returncode:
+            message = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            raise AudioError(f"the command `{source.location}` failed: {message}")
+        return io.BytesIO(done.stdout)
+    try:
+        if in_archive := split_archive_entry(source.location):
+            return _read_from_archive(*in_archive)
+        return Path(source.location).open("rb")
+    except OSError as error:
+        raise AudioError(f"{source.location} cannot be opened ({error.strerror})") from None
+
+
+def _read_from_archive(archive: Path, offset: str) -> BinaryIO:
+    with archive.open("rb") as stream:
+        stream.seek(int(offset))
+        riff_header = stream.read(8)
+        size = min(int.from_bytes(riff_header[4:], "little"), archive.stat().st_size)
+        return io.BytesIO(riff_header + stream.read(size))
+
+
+def _unreadable(source: AudioSource, error: soundfile.LibsndfileError) -> AudioError:
+    return AudioError(f"{source.location} is truncated or not audio ({error.error_string})")

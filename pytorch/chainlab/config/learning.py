@@ -1,0 +1,33 @@
+"""Which settings decide what a training learns, as against how long and where it runs."""
+
+from typing import Any
+
+from chainlab.config.loading import flatten
+from chainlab.config.schema import Config
+
+_SECTIONS = ("model.", "loss.", "train.")
+_FREE_TO_CHANGE = {
+    "loss.backend",
+    "train.accumulate",
+    "train.checkpoint_every",
+    "train.device",
+    "train.epochs",
+    "train.join_timeout",
+    "train.keep_last",
+    "train.lr_scaling",
+    "train.max_steps",
+    "train.precision",
+    "train.sync_batch_norm",
+    "train.timeout",
+    "train.validate_every",
+    "train.world_size",
+}
+
+
+def learning_settings(config: Config) -> dict[str, Any]:
+    """The settings that a training must keep from start to end."""
+    return {
+        key: value
+        for key, value in flatten(config).items()
+        if key.startswith(_SECTIONS) and key not in _FREE_TO_CHANGE
+    }

@@ -1,0 +1,176 @@
+"""Turns layers of YAML and `--set KEY=VALUE` into a Config, and faults into placed errors."""
+
+import difflib
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from chainlab.config.schema import Config
+from chainlab.errors import ChainlabError
+from chainlab.formats.atomic import write_text
+from chainlab.formats.text import read_lines
+
+_PATH_KEYS = {
+    "corpus.dir",
+    "lexicon.file",
+    "lexicon.extra_words",
+    "lm.arpa",
+    "model.lda_matrix",
+    "train.init_from",
+}
+_FREE_FORM = "model.options"
+_MAX_FILE_BYTES = 2**20
+
+
+@dataclass(frozen=True)
+class Setting:
+    """One dotted key with its value, and where the user wrote it."""
+
+    key: str
+    value: Any
+    origin: str
+
+
+def load_config(
+    files: Iterable[Path] = (),
+    assignments: Iterable[str] = (),
+    defaults: Mapping[str, Any] | None = None,
+) -> Config:
+    """Later layers win: the built-in defaults, `defaults`, each file, each assignment."""
+    settings = [Setting(key, value, "stored settings") for key, value in (defaults or {}).items()]
+    for path in files:
+        settings += _read_file(path)
+    for assignment in assignments:
+        settings += _read_assignment(assignment)
+    return _resolve(settings)
+
+
+def flatten(config: Config) -> dict[str, Any]:
+    """Plain values by dotted key: the form in which configs are stored and compared."""
+    return dict(_leaves(config.model_dump(mode="json")))
+
+
+def write_config(path: Path, config: Config) -> None:
+    tree = config.model_dump(mode="json")
+    write_text(path, yaml.safe_dump(tree, sort_keys=False, allow_unicode=True))
+
+
+def _leaves(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in tree.items():
+        if isinstance(value, dict) and prefix + name != _FREE_FORM:
+            yield from _leaves(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value
+
+
+def _read_file(path: Path) -> list[Setting]:
+    if path.is_file() and path.stat().st_size > _MAX_FILE_BYTES:
+        raise ChainlabError(f"{path}: a config may hold 1 MiB at most; is this the right file?")
+    # YAML forbids tabs as indentation, and chat tools turn spaces into no-break ones.
+    lines = (line.expandtabs(2).replace("\xa0", " ") for _, line in read_lines(path))
+    try:
+        root = yaml.compose("\n".join(lines), yaml.SafeLoader)
+        settings = list(_walk(root, "", str(path), path.parent)) if root else []
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        place = f"{path}:{mark.line + 1}" if mark else str(path)
+        problem = getattr(error, "problem", error)
+        raise ChainlabError(f"{place}: not valid YAML ({problem}); write KEY: VALUE") from None
+    first: dict[str, Setting] = {}
+    for setting in settings:
+        if first.setdefault(setting.key, setting) is not setting:
+            raise ChainlabError(
+                f"{setting.origin}: {setting.key} is also set at {first[setting.key].origin}; "
+                "remove one of the two"
+            )
+    return settings
+
+
+def _walk(node: yaml.Node, prefix: str, name: str, base: Path) -> Iterator[Setting]:
+    if not isinstance(node, yaml.MappingNode):
+        raise ChainlabError(f"{name}:{node.start_mark.line + 1}: expected lines of KEY: VALUE")
+    for key_node, value_node in node.value:
+        key = prefix + str(key_node.value)
+        if isinstance(value_node, yaml.MappingNode) and not key.startswith(_FREE_FORM):
+            yield from _walk(value_node, f"{key}.", name, base)
+        else:
+            value = yaml.SafeLoader("").construct_object(value_node, deep=True)
+            origin = f"{name}:{key_node.start_mark.line + 1}"
+            yield Setting(key, _anchored(key, value, base), origin)
+
+
+def _read_assignment(assignment: str) -> list[Setting]:
+    key, equals, text = assignment.partition("=")
+    key, origin = key.strip().replace("-", "_"), f"--set {assignment}"
+    if not equals:
+        raise ChainlabError(f"{origin}: expected KEY=VALUE, as in train.epochs=4")
+    # A path is taken as typed: `#`, `:` and `[` mean something to YAML.
+    is_literal = key in {*_PATH_KEYS, "model.network"} and text not in ("", "null")
+    try:
+        value = text if is_literal else yaml.safe_load(text)
+    except yaml.YAMLError:
+        raise ChainlabError(f"{origin}: the value is not valid YAML; check its brackets") from None
+    return [Setting(k, _anchored(k, v, Path()), origin) for k, v in _leaves({key: value})]
+
+
+def _anchored(key: str, value: Any, base: Path) -> Any:
+    """Paths are relative to the file that names them, or to where the command was typed."""
+    if value is not None and key in _PATH_KEYS:
+        return str((base / Path(str(value)).expanduser()).resolve())
+    if key == "model.network" and isinstance(value, str):
+        source, _, name = value.rpartition(":")
+        if source.endswith(".py"):
+            return f"{(base / Path(source).expanduser()).resolve()}:{name}"
+    return value
+
+
+def _resolve(settings: list[Setting]) -> Config:
+    values = flatten(Config())
+    for setting in settings:
+        if setting.key in values:
+            values[setting.key] = setting.value
+        elif setting.key.startswith(f"{_FREE_FORM}."):
+            option = setting.key.removeprefix(f"{_FREE_FORM}.")
+            values[_FREE_FORM] = {**(values[_FREE_FORM] or {}), option: setting.value}
+        elif not any(key.startswith(f"{setting.key}.") for key in values):
+            raise ChainlabError(f"{setting.origin}: {_unknown_key(setting.key, list(values))}")
+        elif setting.value is not None:
+            raise ChainlabError(f"{setting.origin}: {setting.key} is a section; set a key in it")
+    tree: dict[str, Any] = {}
+    for key, value in values.items():
+        *sections, name = key.split(".")
+        branch = tree
+        for section in sections:
+            branch = branch.setdefault(section, {})
+        branch[name] = value
+    try:
+        return Config.model_validate(tree)
+    except ValidationError as error:
+        raise ChainlabError(_explain(error, settings)) from None
+
+
+def _unknown_key(key: str, known: list[str]) -> str:
+    name = key.rpartition(".")[2]
+    same_name = [each for each in known if each.endswith(f".{name}")]
+    nearest = difflib.get_close_matches(key.lower(), same_name or known, n=1, cutoff=0)[0]
+    return f"unknown key {key!r}; did you mean {nearest!r}?"
+
+
+def _explain(error: ValidationError, settings: list[Setting]) -> str:
+    fault = error.errors()[0]
+    key = ".".join(part for part in fault["loc"] if isinstance(part, str))
+    problem = fault["msg"].removeprefix("Value error, ").replace("Input should be", "expected")
+    if key == "version":
+        problem = "this config is for a newer chainlab; upgrade it. Version 1 is read"
+    if not isinstance(fault["input"], dict):
+        problem += f", not {fault['input']!r}"
+    related = [
+        setting
+        for setting in settings
+        if f"{setting.key}.".startswith(f"{key}.") or key.startswith(f"{setting.key}.")
+    ]
+    return f"{related[-1].origin}: {key}: {problem}" if related else f"{key}: {problem}"

@@ -1,0 +1,223 @@
+"""Every setting, with its type and default. docs/configuration.md explains them."""
+
+import math
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    JsonValue,
+    model_validator,
+)
+
+from chainlab.config.schedule import parse_schedule
+
+SUBSAMPLING = 3
+"""Input frames per output frame in the recipes' trees and egs."""
+
+
+def _listed(value: object) -> object:
+    """Take Kaldi's `140,100,60`, and a single value, for a list."""
+    if isinstance(value, str):
+        return value.replace(",", " ").split()
+    return value if isinstance(value, list) else [value]
+
+
+def _not_boolean(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("expected a number, not yes or no")
+    return value
+
+
+def _checked_schedule(value: object) -> str:
+    parse_schedule(str(value))
+    return str(value)
+
+
+def _checked_network(name: str) -> str:
+    if name != "tdnnf" and not all(name.rpartition(":")):
+        raise ValueError("expected tdnnf, FILE.py:CLASS or MODULE:CLASS")
+    return name
+
+
+_NUMBER = BeforeValidator(_not_boolean)
+_LIST = BeforeValidator(_listed)
+Count = Annotated[int, _NUMBER, Field(ge=1)]
+CountOrZero = Annotated[int, _NUMBER, Field(ge=0)]
+Positive = Annotated[float, _NUMBER, Field(gt=0)]
+NonNegative = Annotated[float, _NUMBER, Field(ge=0)]
+Counts = Annotated[list[Count], _LIST, Field(min_length=1)]
+Speed = Annotated[float, Field(ge=0.5, le=2)]
+GmmKind = Literal["mono", "delta", "lda_mllt", "sat"]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+class CorpusConfig(Section):
+    name: Annotated[str, Field(pattern=r"^\w+$")] = "prompts"
+    dir: Path | None = None
+
+
+class LexiconConfig(Section):
+    file: Path | None = None
+    extra_words: Path | None = None
+    silence_probability: Annotated[float, Field(gt=0, lt=1)] = 0.5
+
+
+class LmConfig(Section):
+    order: Annotated[Count, Field(le=6)] = 3
+    smoothing: Literal["witten_bell", "kneser_ney"] = "witten_bell"
+    from_corpus: bool = False
+    arpa: Path | None = None
+
+
+class FeaturesConfig(Section):
+    sample_rate: Annotated[int, Field(ge=8000, le=48000)] = 16000
+    speeds: Annotated[list[Speed], _LIST, Field(min_length=1)] = [0.9, 1.0, 1.1]
+    min_volume: Positive = 0.125
+    max_volume: Positive = 2.0
+    cmvn: Literal["none", "speaker"] = "none"
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.min_volume > self.max_volume:
+            raise ValueError("min_volume must not exceed max_volume")
+        if len(set(self.speeds)) < len(self.speeds):
+            raise ValueError("speeds must differ from each other")
+        return self
+
+
+class MonophoneConfig(Section):
+    iterations: Annotated[Count, Field(ge=2)] = 25
+    gaussians: Count = 1000
+    max_utterances: Count | None = 2000
+
+
+class TriphoneConfig(Section):
+    iterations: Annotated[Count, Field(ge=2)] = 20
+    leaves: Count = 2500
+    gaussians: Count = 15000
+    max_utterances: Count | None = None
+
+
+class GmmConfig(Section):
+    models: Annotated[list[GmmKind], _LIST] = ["mono", "delta", "lda_mllt", "sat"]
+    mono: MonophoneConfig = Field(default_factory=MonophoneConfig)
+    delta: TriphoneConfig = Field(
+        default_factory=lambda: TriphoneConfig(leaves=2000, gaussians=10000, max_utterances=5000)
+    )
+    lda_mllt: TriphoneConfig = Field(default_factory=lambda: TriphoneConfig(max_utterances=10000))
+    sat: TriphoneConfig = Field(default_factory=TriphoneConfig)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        in_order = [kind for kind in ("delta", "lda_mllt", "sat") if kind in self.models]
+        if self.models != ["mono", *in_order]:
+            raise ValueError("models must be mono, then any of delta, lda_mllt, sat in that order")
+        return self
+
+
+class TreeConfig(Section):
+    leaves: Count = 3500
+    phone_lm_states: CountOrZero = 2000
+
+
+class EgsConfig(Section):
+    chunk_widths: Counts = [140, 100, 60]
+    tolerance: CountOrZero = 5
+    constrained: bool = False
+    validation_utterances: Count = 300
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if 2 * self.tolerance < SUBSAMPLING - 1:
+            raise ValueError("tolerance must be at least 1, since frames are subsampled")
+        return self
+
+
+class ModelConfig(Section):
+    network: Annotated[str, AfterValidator(_checked_network)] = "tdnnf"
+    options: dict[str, JsonValue] = {}
+    input: Literal["batch_norm", "lda"] = "batch_norm"
+    lda_matrix: Path | None = None
+    hidden_dim: Count = 384
+    bottleneck_dim: Count = 64
+    prefinal_dim: Count = 128
+    kernel_sizes: Counts = [3, 3, 1, 3, 3, 3, 3]
+    subsampling_factors: Counts = [1, 1, 3, 1, 1, 1, 1]
+    bypass_scale: NonNegative = 0.66
+    dropout_schedule: Annotated[str, BeforeValidator(_checked_schedule)] = "0,0@0.2,0.3@0.5,0"
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if len(self.kernel_sizes) != len(self.subsampling_factors):
+            raise ValueError(
+                f"there are {len(self.kernel_sizes)} kernel_sizes and "
+                f"{len(self.subsampling_factors)} subsampling_factors; give one of each per layer"
+            )
+        if self.options and self.network == "tdnnf":
+            raise ValueError("options are for a network of your own; name it in model.network")
+        return self
+
+    @property
+    def subsampling(self) -> int:
+        return math.prod(self.subsampling_factors)
+
+
+class LossConfig(Section):
+    leaky_hmm_coefficient: Annotated[float, Field(gt=0, lt=1)] = 0.1
+    xent_regularize: NonNegative = 0.1
+    l2_regularize: NonNegative = 0.0
+    out_of_range_regularize: NonNegative = 0.01
+    backend: Literal["auto", "numba", "torch", "triton", "kaldi"] = "auto"
+
+
+class TrainConfig(Section):
+    epochs: Count = 6
+    max_steps: Count | None = None
+    minibatch_size: Count = 32
+    accumulate: Count = 1
+    learning_rate: Positive = 1e-3
+    lr_decay: Annotated[Positive, Field(le=1)] = 0.4
+    lr_scaling: Literal["sqrt", "linear", "none"] = "sqrt"
+    weight_decay: NonNegative = 0.01
+    clip_value: Positive = 5.0
+    seed: CountOrZero = 0
+    init_from: Path | None = None
+    precision: Literal["fp32", "bf16", "fp16"] = "fp32"
+    sync_batch_norm: bool = False
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    world_size: Count | None = None
+    validate_every: Count = 500
+    checkpoint_every: Count = 500
+    keep_last: Count = 3
+    timeout: Positive = 600.0
+    join_timeout: Positive = 3600.0
+
+
+class DecodeConfig(Section):
+    checkpoint: Literal["best", "last"] = "best"
+    beam: Positive = 15.0
+    lattice_beam: Positive = 8.0
+    max_active: Annotated[Count, Field(ge=201)] = 7000
+
+
+class Config(Section):
+    version: Literal[1] = 1
+    corpus: CorpusConfig = Field(default_factory=CorpusConfig)
+    lexicon: LexiconConfig = Field(default_factory=LexiconConfig)
+    lm: LmConfig = Field(default_factory=LmConfig)
+    features: FeaturesConfig = Field(default_factory=FeaturesConfig)
+    gmm: GmmConfig = Field(default_factory=GmmConfig)
+    tree: TreeConfig = Field(default_factory=TreeConfig)
+    egs: EgsConfig = Field(default_factory=EgsConfig)
+    model: ModelConfig = Field(default_factory=ModelConfig)
+    loss: LossConfig = Field(default_factory=LossConfig)
+    train: TrainConfig = Field(default_factory=TrainConfig)
+    decode: DecodeConfig = Field(default_factory=DecodeConfig)

@@ -1,0 +1,1 @@
+"""Corpora: fetching them, and making, checking, perturbing and splitting data directories."""

@@ -1,0 +1,73 @@
+"""Divides a data directory among parallel jobs."""
+
+import random
+from bisect import bisect_left
+from itertools import accumulate, pairwise
+from pathlib import Path
+
+from chainlab.errors import InputError
+from chainlab.formats.data_dir import read_speakers, write_speaker_maps
+from chainlab.formats.tables import read_symbols, read_table, write_table
+from chainlab.formats.text import split_words
+
+_BY_UTTERANCE = ("feats.scp", "text", "segments", "utt2num_frames")
+_SPEAKERS_PER_JOB = 4
+
+
+def split(
+    data: Path, target: Path, jobs: int, lang: Path | None = None, limit: int | None = None
+) -> None:
+    """Write the data directories `target/1` ... `target/N`, and print N, which may be below `jobs`.
+
+    With `lang`, each gets its transcripts as word numbers in `text.int`. With `limit`, they hold a
+    random subset of that many utterances in all.
+    """
+    names = (*_BY_UTTERANCE, "wav.scp", "cmvn.scp", "utt2dur")
+    tables = {name: read_table(data / name) for name in names if (data / name).exists()}
+    utterances = sorted(tables.get("feats.scp") or tables.get("text", ()))
+    if not utterances:
+        raise InputError(data, "holds no utterances; name a Kaldi data directory")
+    if limit and limit < len(utterances):
+        utterances = random.Random(0).sample(utterances, limit)
+    if lang:
+        tables["text.int"] = _word_numbers(tables["text"], lang)
+    speakers = read_speakers(data, utterances)
+    recordings = {key: row.split()[0] for key, row in tables.get("segments", {}).items()}
+    shares = divide(speakers, tables.pop("utt2dur", {}), jobs)
+    for number, share in enumerate(shares, 1):
+        keys = {
+            "wav.scp": [recordings.get(utterance, utterance) for utterance in share],
+            "cmvn.scp": [speakers[utterance] for utterance in share],
+        }
+        for name, table in tables.items():
+            rows = {key: table[key] for key in keys.get(name, share) if key in table}
+            write_table(target / str(number) / name, rows)
+        write_speaker_maps(target / str(number), {key: speakers[key] for key in share})
+    print(len(shares))
+
+
+def divide(speakers: dict[str, str], durations: dict[str, str], jobs: int) -> list[list[str]]:
+    """Shares of about equal duration, none empty.
+
+    Speakers stay whole, which adaptation prefers, where there are enough to balance the jobs.
+    """
+    ordered = sorted(speakers, key=lambda utterance: (speakers[utterance], utterance))
+    elapsed = list(accumulate(float(durations.get(utterance, 1)) for utterance in ordered))
+    cuts = list(range(1, len(ordered)))
+    between_speakers = [cut for cut in cuts if speakers[ordered[cut - 1]] != speakers[ordered[cut]]]
+    if len(between_speakers) + 1 >= _SPEAKERS_PER_JOB * jobs:
+        cuts = between_speakers
+    chosen = {0, len(ordered)}
+    for job in range(1, min(jobs, len(cuts) + 1)):
+        ideal = elapsed[-1] * job / min(jobs, len(cuts) + 1)
+        chosen.add(cuts[min(bisect_left(cuts, ideal, key=lambda c: elapsed[c - 1]), len(cuts) - 1)])
+    return [ordered[start:end] for start, end in pairwise(sorted(chosen))]
+
+
+def _word_numbers(text: dict[str, str], lang: Path) -> dict[str, str]:
+    numbers = read_symbols(lang / "words.txt")
+    unknown = int((lang / "oov.int").read_text())
+    return {
+        key: " ".join(str(numbers.get(word, unknown)) for word in split_words(transcript))
+        for key, transcript in text.items()
+    }

@@ -1,0 +1,21 @@
+"""Streams a data directory's audio to Kaldi's feature programs."""
+
+import sys
+from functools import lru_cache
+from pathlib import Path
+
+from chainlab.audio.reading import encode_wav, read_samples
+from chainlab.audio.source import AudioSource
+from chainlab.formats.data_dir import read_data_dir
+
+
+def write_wav_archive(data: Path, sample_rate: int) -> None:
+    """Write each utterance to standard output, as an archive of 16-bit WAV files."""
+    # The segments of a recording are usually neighbours, so one decoded recording is enough.
+    read_recording = lru_cache(maxsize=1)(read_samples)
+    for utterance in read_data_dir(data):
+        samples = read_recording(AudioSource.parse(utterance.audio), sample_rate)
+        if segment := utterance.segment:
+            end = round(segment.end * sample_rate) if segment.end > 0 else None
+            samples = samples[round(segment.start * sample_rate) : end]
+        sys.stdout.buffer.write(f"{utterance.id} ".encode() + encode_wav(samples, sample_rate))

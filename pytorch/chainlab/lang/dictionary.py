@@ -1,0 +1,91 @@
+"""Kaldi's dict directory: a lexicon, and its phones grouped by the tree root that they share."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+from chainlab.errors import InputError
+from chainlab.formats.tables import read_table
+from chainlab.formats.text import read_entries, split_words, write_lines
+from chainlab.lang.lexicon import Pronunciation, read_lexicon, write_lexicon
+
+UNKNOWN_WORD = "<UNK>"
+_SILENCE = "SIL"
+_SHOWN_WORDS = 5
+_MAX_UNKNOWN_SHARE = 0.5
+
+PhoneGroups = list[tuple[str, ...]]
+
+
+@dataclass(frozen=True)
+class Dictionary:
+    lexicon: list[Pronunciation]
+    silence: PhoneGroups
+    nonsilence: PhoneGroups
+    optional_silence: str
+    extra_questions: PhoneGroups
+
+    @classmethod
+    def read(cls, source: Path) -> Self:
+        """From a dict directory, or from a bare lexicon, whose silence phone is `SIL`."""
+        if not source.is_dir():
+            lexicon = read_lexicon(source)
+            phones = sorted({phone for entry in lexicon for phone in entry.phones} - {_SILENCE})
+            return cls(lexicon, [(_SILENCE,)], [(phone,) for phone in phones], _SILENCE, [])
+        silence = _read_groups(source / "silence_phones.txt")
+        nonsilence = _read_groups(source / "nonsilence_phones.txt")
+        listed = Counter(phone for group in silence + nonsilence for phone in group)
+        if repeated := [phone for phone, count in listed.items() if count > 1]:
+            raise InputError(source, f"lists the phone {repeated[0]!r} twice; remove one")
+        optional = _read_groups(source / "optional_silence.txt")
+        if optional not in ([(phone,)] for group in silence for phone in group):
+            raise InputError(source / "optional_silence.txt", "expected one of the silence phones")
+        questions = source / "extra_questions.txt"
+        extra = _read_groups(questions) if questions.exists() else []
+        if unlisted := {phone for group in extra for phone in group} - set(listed):
+            raise InputError(questions, f"no phone list has {min(unlisted)!r}; add or remove it")
+        lexicon = read_lexicon(source / "lexicon.txt", listed)
+        return cls(lexicon, silence, nonsilence, optional[0][0], extra)
+
+    def write(self, directory: Path) -> None:
+        write_lexicon(directory / "lexicon.txt", self.lexicon)
+        write_lines(directory / "silence_phones.txt", map(" ".join, self.silence))
+        write_lines(directory / "nonsilence_phones.txt", map(" ".join, self.nonsilence))
+        write_lines(directory / "optional_silence.txt", [self.optional_silence])
+        write_lines(directory / "extra_questions.txt", map(" ".join, self.extra_questions))
+
+    @property
+    def words(self) -> list[str]:
+        return sorted({entry.word for entry in self.lexicon})
+
+    def with_words_from(self, path: Path) -> Self:
+        """Added words may use only the phones that the acoustic model has."""
+        phones = {phone for group in self.silence + self.nonsilence for phone in group}
+        return replace(self, lexicon=sorted({*self.lexicon, *read_lexicon(path, phones)}))
+
+    def with_unknown_word(self) -> Self:
+        if UNKNOWN_WORD in self.words:
+            return self
+        unknown = Pronunciation(UNKNOWN_WORD, (self.optional_silence,))
+        return replace(self, lexicon=sorted([*self.lexicon, unknown]))
+
+
+def prepare_dict(source: Path, target: Path, text: Path) -> None:
+    """Write the dict directory `target`, and report the words of `text` that it lacks."""
+    dictionary = Dictionary.read(source)
+    known = set(dictionary.words)
+    spoken = [word for transcript in read_table(text).values() for word in split_words(transcript)]
+    unknown = Counter(word for word in spoken if word not in known)
+    share = unknown.total() / max(1, len(spoken))
+    commonest = ", ".join(word for word, _ in unknown.most_common(_SHOWN_WORDS))
+    if share > _MAX_UNKNOWN_SHARE:
+        problem = f"lacks {share:.0%} of the words in {text} ({commonest}); is the case the same?"
+        raise InputError(source, problem)
+    dictionary.with_unknown_word().write(target)
+    if unknown:
+        print(f"warning: the lexicon lacks {share:.1%} of the words in {text}, mostly {commonest}")
+
+
+def _read_groups(path: Path) -> PhoneGroups:
+    return [split_words(line) for _, line in read_entries(path)]

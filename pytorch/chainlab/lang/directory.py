@@ -1,0 +1,115 @@
+"""Kaldi's lang directory, with position-dependent phones."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from chainlab.formats.tables import write_symbols
+from chainlab.formats.text import write_lines
+from chainlab.lang.dictionary import UNKNOWN_WORD, Dictionary, PhoneGroups
+from chainlab.lang.lexicon import Pronunciation
+from chainlab.lang.lexicon_fst import BACKOFF, EPSILON, disambiguate, lexicon_fst
+from chainlab.lang.topology import gmm_topology
+
+_POSITIONS = {"": "nonword", "_B": "begin", "_E": "end", "_I": "internal", "_S": "singleton"}
+_SILENCE_SUFFIXES = tuple(_POSITIONS)
+_SPEECH_SUFFIXES = _SILENCE_SUFFIXES[1:]
+
+
+def prepare_lang(
+    dict_dir: Path, lang: Path, silence_probability: float, extra_words: Path | None = None
+) -> None:
+    """Write all of `lang` but the binary FSTs, which are left as `L.txt` and `L_disambig.txt`."""
+    dictionary = Dictionary.read(dict_dir).with_unknown_word()
+    if extra_words:
+        dictionary = dictionary.with_words_from(extra_words)
+    lexicon = [Pronunciation(word, _with_positions(phones)) for word, phones in dictionary.lexicon]
+    marked, last_mark = disambiguate(lexicon)
+    marks = [f"#{number}" for number in range(last_mark + 2)]
+    pause = dictionary.optional_silence
+
+    phones = _write_phone_files(lang, dictionary, marks)
+    words = write_symbols(lang / "words.txt", [EPSILON, *dictionary.words, BACKOFF, "<s>", "</s>"])
+    write_lines(lang / "oov.txt", [UNKNOWN_WORD])
+    write_lines(lang / "oov.int", [words[UNKNOWN_WORD]])
+    write_lines(lang / "L.txt", lexicon_fst(lexicon, pause, silence_probability))
+    write_lines(lang / "L_disambig.txt", lexicon_fst(marked, pause, silence_probability, marks[-1]))
+
+    aligned = sorted([Pronunciation(EPSILON, (pause,)), *lexicon])
+    write_lines(lang / "phones/align_lexicon.txt", (" ".join((w, w, *p)) for w, p in aligned))
+    write_lines(
+        lang / "phones/align_lexicon.int",
+        (f"{words[word]} {words[word]} {_numbers(spoken, phones)}" for word, spoken in aligned),
+    )
+    write_lines(lang / "phones/wdisambig.txt", [BACKOFF])
+    write_lines(lang / "phones/wdisambig_phones.int", [phones[BACKOFF]])
+    write_lines(lang / "phones/wdisambig_words.int", [words[BACKOFF]])
+
+
+def _write_phone_files(lang: Path, dictionary: Dictionary, marks: list[str]) -> dict[str, int]:
+    """Write `phones.txt`, the topology and the phone sets; return the phones' numbers."""
+    silence_sets = [_variants(group, _SILENCE_SUFFIXES) for group in dictionary.silence]
+    speech_sets = [_variants(group, _SPEECH_SUFFIXES) for group in dictionary.nonsilence]
+    silence, speech = _joined(silence_sets), _joined(speech_sets)
+    numbers = write_symbols(lang / "phones.txt", [EPSILON, *silence, *speech, *marks])
+    write_lines(
+        lang / "topo",
+        gmm_topology(map(numbers.__getitem__, speech), map(numbers.__getitem__, silence)),
+    )
+
+    def write(name: str, rows: Sequence[Sequence[str]], before: str = "") -> None:
+        write_lines(lang / f"phones/{name}.txt", (before + " ".join(row) for row in rows))
+        write_lines(lang / f"phones/{name}.int", (before + _numbers(row, numbers) for row in rows))
+
+    for name, members in {
+        "silence": silence,
+        "nonsilence": speech,
+        "context_indep": silence,
+        "optional_silence": (dictionary.optional_silence,),
+        "disambig": tuple(marks),
+    }.items():
+        write(name, [[phone] for phone in members])
+        write_lines(lang / f"phones/{name}.csl", [_numbers(members, numbers).replace(" ", ":")])
+    write("sets", silence_sets + speech_sets)
+    write("roots", silence_sets + speech_sets, before="shared split ")
+    write("extra_questions", _questions(dictionary))
+
+    suffixes = _SILENCE_SUFFIXES * len(_joined(dictionary.silence))
+    suffixes += _SPEECH_SUFFIXES * len(_joined(dictionary.nonsilence))
+    places = [(p, _POSITIONS[suffix]) for p, suffix in zip(silence + speech, suffixes, strict=True)]
+    write_lines(lang / "phones/word_boundary.txt", (f"{p} {place}" for p, place in places))
+    write_lines(lang / "phones/word_boundary.int", (f"{numbers[p]} {place}" for p, place in places))
+    return numbers
+
+
+def _questions(dictionary: Dictionary) -> PhoneGroups:
+    """The dictionary's own questions, then one for each position in the word."""
+    silence, speech = _joined(dictionary.silence), _joined(dictionary.nonsilence)
+    own = [
+        _joined(
+            _variants([p], _SILENCE_SUFFIXES if p in silence else _SPEECH_SUFFIXES) for p in row
+        )
+        for row in dictionary.extra_questions
+    ]
+    return [
+        *own,
+        *(_variants(speech, [suffix]) for suffix in _SPEECH_SUFFIXES),
+        *(_variants(silence, [suffix]) for suffix in _SILENCE_SUFFIXES),
+    ]
+
+
+def _with_positions(phones: tuple[str, ...]) -> tuple[str, ...]:
+    if len(phones) == 1:
+        return (f"{phones[0]}_S",)
+    return (f"{phones[0]}_B", *(f"{phone}_I" for phone in phones[1:-1]), f"{phones[-1]}_E")
+
+
+def _variants(phones: Iterable[str], suffixes: Sequence[str]) -> tuple[str, ...]:
+    return tuple(phone + suffix for phone in phones for suffix in suffixes)
+
+
+def _joined(groups: Iterable[tuple[str, ...]]) -> tuple[str, ...]:
+    return tuple(phone for group in groups for phone in group)
+
+
+def _numbers(phones: Iterable[str], numbers: Mapping[str, int]) -> str:
+    return " ".join(str(numbers[phone]) for phone in phones)
