@@ -1,0 +1,46 @@
+"""`chainlab infer`."""
+
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from chainlab.cli.parsing import Parser
+
+_WSPECIFIER = re.compile(r"(ark|scp)(,\w+)*:.+", re.DOTALL)
+
+
+def main(arguments: Sequence[str]) -> int:
+    parser = _parser()
+    given = parser.parse_args(arguments)
+    if not _WSPECIFIER.fullmatch(given.output):
+        parser.error("OUTPUT must be a Kaldi wspecifier, such as ark,scp:out.ark,out.scp or ark:-")
+
+    import torch
+
+    from chainlab.tasks.chain.acoustic_model import AcousticModel
+    from chainlab.tasks.chain.inference import write_output
+
+    has_gpu = given.device != "cpu" and torch.cuda.is_available()
+    if given.device == "cuda" and not has_gpu:
+        parser.error("--device is cuda, but torch finds no GPU")
+    model = AcousticModel(given.model, torch.device("cuda" if has_gpu else "cpu"))
+    written = write_output(model, given.data, given.output, given.compress, given.ivectors)
+    print(f"chainlab infer: wrote {written} utterance(s)", file=sys.stderr)
+    return 0
+
+
+def _parser() -> Parser:
+    parser = Parser(
+        "chainlab infer",
+        "Write a network's output, for Kaldi's latgen-faster-mapped. If the egs had CMVN applied, "
+        "it is applied here too.",
+    )
+    add = parser.add_argument
+    add("model", type=Path, metavar="MODEL", help="a checkpoint, training directory or bundle")
+    add("data", type=Path, metavar="DATA", help="a data directory with feats.scp")
+    add("output", metavar="OUTPUT", help="a Kaldi wspecifier: ark,scp:out.ark,out.scp or ark:-")
+    add("--compress", action="store_true", help="write compressed matrices, a quarter of the size")
+    add("--ivectors", type=Path, metavar="SCP", help="ivector_online.scp, if the egs had i-vectors")
+    add("--device", choices=("auto", "cpu", "cuda"), default="auto", help="default: auto")
+    return parser

@@ -1,0 +1,59 @@
+"""`chainlab train`."""
+
+import os
+import sys
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from chainlab.cli.parsing import Parser, add_config_options, positive_int
+from chainlab.config.loading import load_config
+from chainlab.jobs.process import STOP_SIGNALS, handling
+from chainlab.training.distributed.launcher import launch_local
+from chainlab.training.distributed.placement import detect_placement, placement_of_task
+from chainlab.training.stopping import Interrupted, StopRequest
+
+
+def main(arguments: Sequence[str]) -> int:
+    given = _parser().parse_args(arguments)
+    config = load_config(given.config, given.set)
+    world_size = config.train.world_size
+    if given.task:
+        placement = placement_of_task(given.task, world_size or 1, os.environ)
+    else:
+        placement = detect_placement(os.environ, world_size)
+    if placement is None and world_size and world_size > 1:
+        command = [sys.executable, "-m", "chainlab", "train", *arguments]
+        return launch_local(command, world_size, given.directory / "log")
+
+    stop = StopRequest()
+    with handling(STOP_SIGNALS, stop.note):  # from before the slow imports
+        from chainlab.tasks.chain.task import ChainTask
+        from chainlab.training.session import train
+
+        make_task = partial(ChainTask, given.egs, given.den_fst, given.directory, config)
+        try:
+            train(make_task, config, given.directory, placement, stop, given.resume_from)
+        except Interrupted as interruption:
+            return interruption.exit_status
+    return 0
+
+
+def _parser() -> Parser:
+    parser = Parser(
+        "chainlab train",
+        "Train a network on chain egs. The same command again resumes from the newest checkpoint.",
+    )
+    add = parser.add_argument
+    add("directory", type=Path, metavar="DIR", help="where checkpoints, info files and logs go")
+    add("--egs", type=Path, required=True, metavar="DIR", help="ours, or stock Kaldi's")
+    add("--den-fst", type=Path, required=True, metavar="FILE", help="the denominator FST")
+    add_config_options(parser)
+    add("--resume-from", type=Path, metavar="CHECKPOINT", help="go on from this one instead")
+    add(
+        "--task",
+        type=positive_int,
+        metavar="N",
+        help="be the Nth of train.world_size ranks, as in `$cmd JOB=1:4 LOG ... --task JOB`",
+    )
+    return parser

@@ -1,0 +1,87 @@
+"""Builds a network from the description that a checkpoint stores."""
+
+import importlib
+import importlib.util
+import inspect
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+from typing import Any, Self
+
+from torch import nn
+
+from chainlab.config.schema import ModelConfig
+from chainlab.errors import ChainlabError
+from chainlab.models.tdnnf import Tdnnf
+
+_NOT_FOR_THE_CONSTRUCTOR = {"network", "options", "lda_matrix", "dropout_schedule"}
+
+
+@dataclass(frozen=True)
+class NetworkSpec:
+    name: str
+    """`tdnnf`, `FILE.py:CLASS` or `MODULE:CLASS`."""
+    feat_dim: int
+    ivector_dim: int
+    num_pdfs: int
+    options: dict[str, Any]
+
+    @classmethod
+    def from_config(cls, model: ModelConfig, feat_dim: int, ivector_dim: int, pdfs: int) -> Self:
+        built_in = model.model_dump(exclude=_NOT_FOR_THE_CONSTRUCTOR)
+        options = built_in if model.network == "tdnnf" else model.options
+        return cls(model.network, feat_dim, ivector_dim, pdfs, options)
+
+    @property
+    def source_file(self) -> Path | None:
+        source = self.name.rpartition(":")[0]
+        return Path(source) if source.endswith(".py") else None
+
+    def build(self, home: Path = Path()) -> nn.Module:
+        """A source file with a relative name is sought in `home`."""
+        network_class = Tdnnf if self.name == "tdnnf" else self._own_class(home)
+        sizes = (self.feat_dim, self.ivector_dim, self.num_pdfs)
+        try:
+            inspect.signature(network_class).bind(*sizes, **self.options)
+        except TypeError as error:
+            raise ChainlabError(
+                f"{self.name} cannot be built from (feat_dim, ivector_dim, num_pdfs) and "
+                f"model.options: {error}"
+            ) from None
+        network = network_class(*sizes, **self.options)
+        for side in ("left_context", "right_context"):
+            if not isinstance(getattr(network, side, None), int):
+                raise ChainlabError(f"{self.name} must have `{side}`, a number of input frames")
+        return network
+
+    def _own_class(self, home: Path) -> type[Any]:
+        source, _, name = self.name.rpartition(":")
+        module = _run_file(home / self.source_file) if self.source_file else _import(source)
+        found = getattr(module, name, None)
+        if not (isinstance(found, type) and issubclass(found, nn.Module)):
+            raise ChainlabError(f"{source} has no nn.Module called {name}; check model.network")
+        return found
+
+
+def contexts(network: Any) -> tuple[int, int]:
+    """The input frames that a network needs before and after a chunk."""
+    return network.left_context, network.right_context
+
+
+def _run_file(path: Path) -> ModuleType:
+    spec = importlib.util.spec_from_file_location(f"chainlab_network_{path.stem}", path)
+    if not (path.is_file() and spec and spec.loader):
+        raise ChainlabError(f"the network's source, {path}, is missing; check model.network")
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def _import(name: str) -> ModuleType:
+    try:
+        return importlib.import_module(name)
+    except ImportError as error:
+        raise ChainlabError(
+            f"cannot import {name} ({error}); put it on PYTHONPATH, or name it as FILE.py:CLASS"
+        ) from None

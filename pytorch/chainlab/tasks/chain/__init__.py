@@ -1,0 +1,1 @@
+"""LF-MMI training on Kaldi's chain egs."""

@@ -1,0 +1,105 @@
+"""Network output for a data directory, read and written through Kaldi's own table programs."""
+
+import subprocess
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import BinaryIO, cast
+
+from chainlab.errors import ChainlabError, InputError
+from chainlab.formats.archive import read_matrices, write_matrix
+from chainlab.formats.data_dir import read_speakers, write_speaker_maps
+from chainlab.formats.tables import read_table, write_table
+from chainlab.kaldi import find_program
+from chainlab.tasks.chain.acoustic_model import AcousticModel, Features
+
+_SHOWN_LOG_LINES = 8
+
+
+def write_output(
+    model: AcousticModel, data: Path, wspecifier: str, compress: bool, ivectors: Path | None
+) -> int:
+    """Return the number of utterances written."""
+    features = read_table(data / "feats.scp")
+    if not features:
+        raise InputError(data / "feats.scp", "is empty; compute the features first")
+    with ExitStack() as stack:
+        # Kaldi reads clean, sorted copies, at paths that it can take.
+        tables = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        write_table(tables / "feats.scp", features)
+        command = _feature_command(model.cmvn_options, data, tables)
+        stream = stack.enter_context(_kaldi(command, reading=True))
+        utterances = (Features(*entry) for entry in read_matrices(stream, str(data / "feats.scp")))
+        if ivectors:
+            write_table(tables / "ivectors.scp", _select(ivectors, list(features)))
+            command = ["copy-feats", f"scp:{tables}/ivectors.scp", "ark:-"]
+            rows = read_matrices(stack.enter_context(_kaldi(command, reading=True)), str(ivectors))
+            utterances = (
+                replace(u, ivectors=i) for u, (_, i) in zip(utterances, rows, strict=True)
+            )
+        command = ["copy-feats", f"--compress={str(compress).lower()}", "ark:-", wspecifier]
+        output = stack.enter_context(_kaldi(command, reading=False))
+        written = 0
+        for key, matrix in model.compute(utterances):
+            write_matrix(output, key, matrix)
+            written += 1
+    if written < len(features):
+        problem = f"only {written} of {len(features)} utterances could be read; check its archives"
+        raise InputError(data / "feats.scp", problem)
+    return written
+
+
+def _feature_command(cmvn_options: list[str] | None, data: Path, tables: Path) -> list[str]:
+    """Repeat the normalisation that the egs had; without it, error rates are several times higher."""
+    features = f"scp:{tables}/feats.scp"
+    if cmvn_options is None:
+        return ["copy-feats", features, "ark:-"]
+    speakers = read_speakers(data, read_table(tables / "feats.scp"))
+    write_speaker_maps(tables, speakers)
+    if (data / "cmvn.scp").exists():
+        stats = f"scp:{tables}/cmvn.scp"
+        write_table(tables / "cmvn.scp", _select(data / "cmvn.scp", list(speakers.values())))
+    else:
+        stats = f"ark:{tables}/cmvn.ark"
+        command = ["compute-cmvn-stats", f"--spk2utt=ark:{tables}/spk2utt", features, stats]
+        with _kaldi(command, reading=True):
+            pass
+    return [
+        "apply-cmvn",
+        *cmvn_options,
+        f"--utt2spk=ark:{tables}/utt2spk",
+        stats,
+        features,
+        "ark:-",
+    ]
+
+
+def _select(script: Path, keys: Sequence[str]) -> dict[str, str]:
+    table = read_table(script)
+    if missing := [key for key in keys if key not in table]:
+        raise InputError(script, f"has no entry for {missing[0]}; compute it for this data")
+    return {key: table[key] for key in keys}
+
+
+@contextmanager
+def _kaldi(command: list[str], reading: bool) -> Iterator[BinaryIO]:
+    """A pipe from or to a Kaldi program, whose chatter is shown only if it fails."""
+    argv = [find_program(command[0]), *command[1:]]
+    with tempfile.TemporaryFile() as chatter:
+        stdin, stdout = (None, subprocess.PIPE) if reading else (subprocess.PIPE, None)
+        process = subprocess.Popen(argv, stdin=stdin, stdout=stdout, stderr=chatter)
+        pipe = cast(BinaryIO, process.stdout or process.stdin)
+        try:
+            with suppress(BrokenPipeError), pipe:  # the program's own message says more
+                yield pipe
+        except BaseException:
+            process.kill()
+            process.wait()
+            raise
+        if process.wait():
+            chatter.seek(0)
+            lines = chatter.read().decode(errors="replace").partition("\n[ Stack-Trace")[0]
+            shown = "\n".join(lines.strip().splitlines()[-_SHOWN_LOG_LINES:])
+            raise ChainlabError(f"{command[0]} failed:\n{shown}")

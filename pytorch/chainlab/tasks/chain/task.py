@@ -1,0 +1,151 @@
+"""The chain task: egs in, LF-MMI loss out."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from chainlab.config.schedule import parse_schedule
+from chainlab.config.schema import Config
+from chainlab.egs import Batch
+from chainlab.errors import ChainlabError, InputError
+from chainlab.formats.archive import read_matrix
+from chainlab.lfmmi.graph import DenominatorGraph
+from chainlab.lfmmi.loss import ChainLoss
+from chainlab.models.building import NetworkSpec, contexts
+from chainlab.models.layers import FixedAffine
+from chainlab.tasks.chain.egs_dir import EgsDir
+from chainlab.tasks.chain.network import run_network
+from chainlab.training.distributed.group import Group
+from chainlab.training.task import Outcome, Task
+
+_CONSTRAIN_EVERY = 4
+
+log = logging.getLogger(__name__)
+
+EgNumbers = NDArray[np.intp]
+
+
+class ChainTask(Task[EgNumbers, Batch]):
+    metric_names = ("objf", "xent_objf", "l2_term")
+
+    def __init__(
+        self, egs_dir: Path, den_fst: Path, directory: Path, config: Config, group: Group
+    ) -> None:
+        self._config = config
+        self._device = group.device
+        self._egs = EgsDir.open(egs_dir, directory)
+        egs = self._egs.training
+        self._criterion = ChainLoss(self._read_graph(den_fst), **config.loss.model_dump())
+        self._spec = NetworkSpec.from_config(
+            config.model, egs.feat_dim, egs.ivector_dim, egs.num_pdfs
+        )
+        self.model = self._spec.build()
+        if isinstance(lda := getattr(self.model, "normalise", None), FixedAffine):
+            lda.matrix.copy_(self._read_lda(lda.matrix.shape))
+        self.model.to(group.device)
+        self._check_network_fits_egs()
+        self._dropout = parse_schedule(config.model.dropout_schedule)
+        self.data_fingerprint = egs.fingerprint
+        self.description = {
+            "name": "chain",
+            "network": asdict(self._spec),
+            "subsampling": egs.subsampling,
+            "cmvn_options": self._egs.cmvn_options,
+        }
+        log.info(
+            "%s parameters, context -%d to +%d; %s egs with %s output frames; %d pdfs",
+            f"{sum(parameter.numel() for parameter in self.model.parameters()):,}",
+            *(*contexts(self.model), f"{len(egs):,}", f"{egs.num_frames:,}", egs.num_pdfs),
+        )
+
+    def training_plan(self, epoch: int) -> Sequence[EgNumbers]:
+        train = self._config.train
+        return self._egs.training.plan(train.minibatch_size, (train.seed, epoch))
+
+    def validation_plan(self) -> Sequence[EgNumbers]:
+        return self._egs.validation.plan(self._config.train.minibatch_size, None)
+
+    def load(self, selection: EgNumbers, epoch: int | None) -> Batch:
+        if epoch is None:
+            return self._egs.validation.load(selection, *contexts(self.model), frame_shift=0)
+        # `load` takes the shift modulo the subsampling factor: 0, 1, -1, 0 and so on.
+        return self._egs.training.load(selection, *contexts(self.model), frame_shift=epoch)
+
+    def evaluate(self, batch: Batch) -> Outcome:
+        batch = batch.to(self._device)
+        output, xent_output = run_network(self.model, batch.features, batch.ivectors)
+        result = self._criterion(output, batch.supervision, xent_output)
+        return Outcome(
+            losses={"model": result.loss},
+            weight=result.weight,
+            metrics={name: getattr(result, name) for name in self.metric_names},
+            skipped=result.skipped,
+            # Sequences that are merely unusable take their weight with them.
+            failed=(result.skipped == len(output)) & (result.weight > 0),
+        )
+
+    def idle_losses(self) -> dict[str, Tensor]:
+        outputs = self._run_on_zeros(sequences=0, frames=1)
+        return {"model": torch.stack([each.sum() for each in outputs if each is not None]).sum()}
+
+    def before_step(self, progress: float) -> None:
+        if set_dropout := getattr(self.model, "set_dropout", None):
+            set_dropout(float(np.interp(progress, *self._dropout)))
+
+    def after_update(self, step: int) -> None:
+        if step % _CONSTRAIN_EVERY == 0 and (constrain := getattr(self.model, "constrain", None)):
+            constrain()
+
+    def _read_graph(self, den_fst: Path) -> DenominatorGraph:
+        num_pdfs = self._egs.training.num_pdfs
+        graph = DenominatorGraph.read(den_fst, num_pdfs)
+        # A graph may lack a few of its tree's pdfs, those of phones that were never spoken.
+        if graph.max_pdf_id + 1 < 0.9 * num_pdfs:
+            problem = f"has {graph.max_pdf_id + 1} pdfs, but the egs have {num_pdfs}"
+            raise InputError(den_fst, f"{problem}; both must come from the same tree")
+        return graph
+
+    def _read_lda(self, shape: torch.Size) -> Tensor:
+        path = self._config.model.lda_matrix or self._egs.find("lda.mat")
+        if path is None:
+            raise ChainlabError(
+                f"model.input is lda, but there is no lda.mat in or above {self._egs.path}; "
+                "set model.lda_matrix, or model.input=batch_norm"
+            )
+        matrix = torch.from_numpy(read_matrix(path).copy())
+        if matrix.shape != shape:
+            raise InputError(
+                path,
+                f"is {matrix.shape[0]} × {matrix.shape[1]}, but three spliced frames and the "
+                f"i-vector need {shape[0]} × {shape[1]}; estimate it on these egs",
+            )
+        return matrix
+
+    def _check_network_fits_egs(self) -> None:
+        """Refuse now what would otherwise fail in the first step, or at a later frame shift."""
+        egs, frames = self._egs.training, 6
+        first = np.zeros(1, np.intp)
+        for shift in range(egs.subsampling):
+            egs.load(first, *contexts(self.model), frame_shift=shift)
+        self.model.eval()
+        with torch.no_grad():
+            output, _ = self._run_on_zeros(2, frames)
+        if output.shape != (2, frames, egs.num_pdfs):
+            raise ChainlabError(
+                f"for 2 sequences of {frames * egs.subsampling} frames and their context, the "
+                f"network gave {list(output.shape)}, but these egs need [2, {frames}, "
+                f"{egs.num_pdfs}]. It must subsample by {egs.subsampling} in all "
+                "(model.subsampling_factors), and use up exactly its left and right context."
+            )
+
+    def _run_on_zeros(self, sequences: int, frames: int) -> tuple[Tensor, Tensor | None]:
+        length = sum(contexts(self.model)) + frames * self._egs.training.subsampling
+        features = torch.zeros(sequences, length, self._spec.feat_dim, device=self._device)
+        ivectors = features.new_zeros(sequences, self._spec.ivector_dim)
+        return run_network(self.model, features, ivectors if self._spec.ivector_dim else None)

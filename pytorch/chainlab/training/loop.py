@@ -1,0 +1,243 @@
+"""The training loop. Every rank runs it in step; rank 0 alone writes to the directory."""
+
+import logging
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from chainlab.config.loading import flatten
+from chainlab.config.schema import Config
+from chainlab.errors import ChainlabError
+from chainlab.training.checkpoint import Checkpoint, load_checkpoint
+from chainlab.training.directory import TrainingDirectory
+from chainlab.training.distributed.group import Group
+from chainlab.training.distributed.sync_batch_norm import convert_batch_norm
+from chainlab.training.info import EpochSummary
+from chainlab.training.monitor import LeaderMonitor, Monitor
+from chainlab.training.prefetch import prefetch
+from chainlab.training.resuming import choose_start, load_matching_weights
+from chainlab.training.schedule import learning_rate, seed_generators
+from chainlab.training.state import TrainingState
+from chainlab.training.stopping import Interrupted, StopRequest
+from chainlab.training.task import Task
+from chainlab.training.totals import Totals
+from chainlab.training.updater import Updater
+
+MAX_FAILURES_IN_A_ROW = 20
+
+log = logging.getLogger(__name__)
+
+
+class Trainer:
+    def __init__(
+        self, task: Task[Any, Any], config: Config, group: Group, path: Path, stop: StopRequest
+    ) -> None:
+        self._task = task
+        self._config = config
+        self._settings = config.train
+        self._group = group
+        self._directory = TrainingDirectory(path)
+        self._stop = stop
+        self._state = TrainingState()
+        self._monitor = Monitor()
+        if config.train.sync_batch_norm:
+            convert_batch_norm(task.model, group)
+        if config.train.init_from and not any(path.glob("*.pt")):
+            load_matching_weights(task.model, config.train.init_from)
+        for tensor in task.model.state_dict().values():
+            group.broadcast_(tensor)
+        self._updater = Updater(task, config.train, group)
+
+    def run(self, resume_from: Path | None = None) -> None:
+        """Train to the configured end, from the newest checkpoint or a named one."""
+        self._resume(resume_from)
+        state = self._state
+        if self._group.is_leader:
+            self._directory.publish(state.history)
+            self._monitor = LeaderMonitor(self._directory.path, self._task.metric_names, state.step)
+        with closing(self._monitor):
+            if state.step == 0:
+                self._validate()
+            while state.epoch < self._settings.epochs and not self._has_ended_early():
+                self._run_epoch()
+        if self._group.is_leader:
+            self._directory.publish_final(state.history)
+        self._group.barrier()
+        log.info("training is complete after %d step(s)", state.step)
+
+    def _resume(self, named: Path | None) -> None:
+        start: list[str | None] = []
+        if self._group.is_leader:
+            path, branch = choose_start(self._directory, named, self._task, self._config)
+            start = [path and str(path), branch]
+        source, branch = self._group.share(start)
+        if source:
+            checkpoint = load_checkpoint(Path(source))
+            self._task.model.load_state_dict(checkpoint["state_dict"])
+            self._updater.load_state_dict(checkpoint)
+            self._state = TrainingState.from_plain(checkpoint["state"])
+            log.info("resuming from %s, at step %d", source, self._state.step)
+        self._state.branched_from = branch
+
+    def _run_epoch(self) -> None:
+        state, settings = self._state, self._settings
+        plan = self._task.training_plan(state.epoch)
+        per_step = self._group.world_size * settings.accumulate
+        starts = range(state.position, len(plan), per_step)
+
+        def load_share(start: int) -> list[tuple[int, Any]]:
+            numbers = range(start, min(start + per_step, len(plan)))
+            own = numbers[self._group.rank :: self._group.world_size]
+            return [(number, self._task.load(plan[number], state.epoch)) for number in own]
+
+        self._stop_if_asked(self._exchange(Totals()))
+        began = time.monotonic()
+        with closing(prefetch(load_share, starts)) as shares:
+            while state.position < len(plan) and not self._is_out_of_steps():
+                fraction = (state.epoch + state.position / len(plan)) / settings.epochs
+                asked = time.monotonic()
+                share = next(shares)
+                state.totals["seconds_waiting"] += time.monotonic() - asked
+                totals = self._step(share, fraction)
+                state.position = min(state.position + per_step, len(plan))
+                state.totals["seconds"] += time.monotonic() - began
+                self._stop_if_asked(totals)
+                self._after_step(fraction)
+                began = time.monotonic()
+        self._end_epoch(is_whole=state.position == len(plan))
+
+    def _step(self, share: Sequence[tuple[int, Any]], fraction: float) -> Totals:
+        state, task, updater = self._state, self._task, self._updater
+        task.model.train()
+        task.before_step(fraction)
+        totals = Totals()
+        for number, batch in share:
+            seed_generators(self._settings.seed, state.epoch, number)
+            with updater.autocast():
+                outcome = task.evaluate(batch)
+            updater.backward(outcome.losses)
+            totals.add_outcome(outcome)
+        if self._settings.sync_batch_norm and self._group.world_size > 1:
+            for _ in range(self._settings.accumulate - len(share)):
+                with updater.autocast():
+                    losses = task.idle_losses()
+                updater.backward(losses)
+
+        own_weight = totals["weight"]
+        self._exchange(totals)
+        is_sound = updater.combine(own_weight, totals["weight"]) and not totals["failed"]
+        updater.finish(is_sound, self._learning_rate)
+        state.step += 1
+        if is_sound:
+            task.after_update(state.step)
+            state.failures_in_a_row = 0
+            state.totals.add(totals)
+            self._monitor.step(state.step, totals, state.totals, self._learning_rate)
+        else:
+            self._count_failure(totals)
+        return totals
+
+    def _count_failure(self, totals: Totals) -> None:
+        state = self._state
+        state.failures_in_a_row += 1
+        state.totals.add({"skipped_steps": 1, "skipped": totals["skipped"]})
+        log.warning("warning: skipped step %d: it has no usable data, or is not finite", state.step)
+        if state.failures_in_a_row >= MAX_FAILURES_IN_A_ROW:
+            raise _divergence(f"the last {state.failures_in_a_row} steps")
+
+    def _after_step(self, fraction: float) -> None:
+        state, settings = self._state, self._settings
+        self._monitor.progress(
+            fraction, f"epoch {state.epoch}, objf {state.totals.mean('objf'):.3f}"
+        )
+        if state.step % settings.validate_every == 0:
+            self._validate()
+        if state.step % settings.checkpoint_every == 0 and self._group.is_leader:
+            content = self._checkpoint(state.summary(self._learning_rate))
+            self._directory.save_step(state.step, content, settings.keep_last)
+
+    def _end_epoch(self, is_whole: bool) -> None:
+        state = self._state
+        if is_whole and not state.totals["weight"]:
+            raise _divergence(f"all steps of epoch {state.epoch}")
+        summary = state.summary(self._learning_rate, self._validate())
+        log.info(
+            "epoch %d: objf %.4f, validation %.4f, %.0f frames/s, %.1f%% of it waiting for data",
+            *(summary.epoch, summary.objf, summary.validation_objf),
+            summary.frames / summary.seconds,
+            100 * state.totals["seconds_waiting"] / summary.seconds,
+        )
+        state.remember(summary)
+        if is_whole:
+            state.begin_next_epoch()
+        if self._group.is_leader:
+            self._directory.save_epoch(self._checkpoint(summary), state.history)
+
+    @torch.no_grad()
+    def _validate(self) -> float:
+        task, group = self._task, self._group
+        task.model.eval()
+        plan = task.validation_plan()
+        own = (plan[number] for number in range(group.rank, len(plan), group.world_size))
+        totals = Totals()
+        for batch in prefetch(lambda selection: task.load(selection, None), own):
+            with self._updater.autocast():
+                totals.add_outcome(task.evaluate(batch))
+        totals.sum_over_ranks(group, task.metric_names)
+        self._monitor.validation(self._state.step, totals, task.model)
+        log.debug("step %d: validation objf %.4f", self._state.step, totals.mean("objf"))
+        return totals.mean("objf")
+
+    def _exchange(self, totals: Totals) -> Totals:
+        """Sum a step's totals over the ranks. A request to stop rides along, so all hear it."""
+        totals.update(self._stop.votes())
+        totals.sum_over_ranks(self._group, (*self._task.metric_names, *StopRequest.BALLOT))
+        return totals
+
+    def _stop_if_asked(self, totals: Totals) -> None:
+        if signum := StopRequest.outcome(totals):
+            if self._group.is_leader:
+                summary = self._state.summary(self._learning_rate)
+                content = self._checkpoint(summary)
+                path = self._directory.save_interrupted(content, summary, self._state.history)
+                log.info("wrote %s; the same command goes on from there", path)
+            self._group.barrier()
+            log.info("stopped by a signal at step %d", self._state.step)
+            raise Interrupted(signum)
+
+    def _is_out_of_steps(self) -> bool:
+        return self._state.step >= (self._settings.max_steps or float("inf"))
+
+    def _has_ended_early(self) -> bool:
+        """Whether `max_steps` is reached, and its last step has been validated and saved."""
+        history = self._state.history
+        return self._is_out_of_steps() and bool(history) and history[-1].step == self._state.step
+
+    @property
+    def _learning_rate(self) -> float:
+        return learning_rate(self._settings, self._state.epoch, self._group.world_size)
+
+    def _checkpoint(self, summary: EpochSummary) -> Checkpoint:
+        self._group.check_lock()
+        return {
+            "state_dict": self._task.model.state_dict(),
+            "epoch": summary.epoch,
+            "learning_rate": summary.learning_rate,
+            "objf": summary.objf,
+            "task": self._task.description,
+            "config": flatten(self._config),
+            "data_fingerprint": self._task.data_fingerprint,
+            "state": self._state.to_plain(),
+            **self._updater.state_dict(),
+        }
+
+
+def _divergence(steps: str) -> ChainlabError:
+    return ChainlabError(
+        f"{steps} were skipped, as their outputs or gradients were not finite or no sequence was "
+        "usable. Lower train.learning_rate, and check the features for NaN."
+    )

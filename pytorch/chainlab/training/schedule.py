@@ -1,0 +1,27 @@
+"""The learning rate, and the random state of each minibatch: both follow from the position."""
+
+import random
+
+import numpy as np
+import torch
+
+from chainlab.config.schema import TrainConfig
+
+_SCALING_POWERS = {"none": 0.0, "sqrt": 0.5, "linear": 1.0}
+
+
+def learning_rate(config: TrainConfig, epoch: int, world_size: int) -> float:
+    scaling = world_size ** _SCALING_POWERS[config.lr_scaling]
+    return float(config.learning_rate * scaling * config.lr_decay**epoch)
+
+
+def seed_generators(*position: int) -> None:
+    """Seed torch, NumPy and Python from a position in training.
+
+    Dropout then depends on the minibatch alone, not on which rank has it or on what ran before,
+    so the position is all the random state that a checkpoint needs.
+    """
+    seed = int(np.random.SeedSequence(position).generate_state(1)[0])
+    torch.manual_seed(seed)
+    np.random.seed(seed)
+    random.seed(seed)

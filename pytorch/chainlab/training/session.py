@@ -1,0 +1,88 @@
+"""All that surrounds the loop in one process: its group, its log, its allocator."""
+
+import ctypes
+import logging
+import socket
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from chainlab.config.schema import Config
+from chainlab.training.distributed.group import Group, join_group
+from chainlab.training.distributed.placement import Placement
+from chainlab.training.loop import Trainer
+from chainlab.training.schedule import seed_generators
+from chainlab.training.stopping import StopRequest
+from chainlab.training.task import Task
+
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+
+log = logging.getLogger(__name__)
+
+
+def train(
+    make_task: Callable[[Group], Task[Any, Any]],
+    config: Config,
+    directory: Path,
+    placement: Placement | None,
+    stop: StopRequest,
+    resume_from: Path | None = None,
+) -> None:
+    settings = config.train
+    (directory / "log").mkdir(parents=True, exist_ok=True)
+    keep_freed_memory()
+    limits = (settings.timeout, settings.join_timeout)
+    with (
+        join_group(
+            placement, directory, settings.device, *limits, lambda: bool(stop.signum)
+        ) as group,
+        _logging_to(directory / "log" / f"train.{group.rank}.log", group.is_leader),
+    ):
+        log.info(
+            "rank %d of %d, on %s (%s, %d thread(s))",
+            *(group.rank, group.world_size, socket.gethostname(), group.device),
+            torch.get_num_threads(),
+        )
+        seed_generators(settings.seed)
+        Trainer(make_task(group), config, group, directory, stop).run(resume_from)
+
+
+def keep_freed_memory() -> None:
+    """glibc hands large blocks back at once, so every step would fault its tensors in afresh."""
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_M_MMAP_MAX, 0)
+        mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
+
+
+class _Terminal(logging.Handler):
+    """Prints through the current `sys.stdout`, which a progress bar replaces while it shows."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        try:
+            print(record.getMessage(), file=sys.stdout, flush=True)
+        except OSError:
+            self.setLevel(logging.CRITICAL)  # a closed terminal must not cost the checkpoint
+
+
+@contextmanager
+def _logging_to(path: Path, is_leader: bool) -> Iterator[None]:
+    file = logging.FileHandler(path, encoding="utf-8")
+    file.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+    handlers = [file, _Terminal(logging.INFO)] if is_leader else [file]
+    logger = logging.getLogger("chainlab")
+    logger.setLevel(logging.DEBUG)
+    for handler in handlers:
+        logger.addHandler(handler)
+    try:
+        yield
+    except Exception as error:
+        log.debug("ended: %s", error)
+        raise
+    finally:
+        for handler in handlers:
+            logger.removeHandler(handler)
+            handler.close()

@@ -1,0 +1,52 @@
+"""How far a training has come. With the weights and optimisers, it is all that a resume needs."""
+
+import math
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
+
+from chainlab.training.info import EpochSummary
+from chainlab.training.totals import Totals
+
+
+@dataclass
+class TrainingState:
+    epoch: int = 0
+    position: int = 0
+    """Minibatches of this epoch's plan that are done. It means the same at any world size."""
+    step: int = 0
+    totals: Totals = field(default_factory=Totals)
+    """Of this epoch so far."""
+    failures_in_a_row: int = 0
+    history: list[EpochSummary] = field(default_factory=list)
+    """The epochs that have a checkpoint. The last may be one that `max_steps` cut short."""
+    branched_from: str | None = None
+    """The digest of the checkpoint that the user named to resume from."""
+
+    def summary(self, learning_rate: float, validation_objf: float = math.nan) -> EpochSummary:
+        totals = self.totals
+        return EpochSummary(
+            epoch=self.epoch,
+            learning_rate=learning_rate,
+            objf=totals.mean("objf"),
+            validation_objf=validation_objf,
+            frames=totals["weight"],
+            seconds=totals["seconds"],
+            step=self.step,
+            skipped_sequences=round(totals["skipped"]),
+            skipped_steps=round(totals["skipped_steps"]),
+        )
+
+    def remember(self, summary: EpochSummary) -> None:
+        self.history = [*(old for old in self.history if old.epoch < summary.epoch), summary]
+
+    def begin_next_epoch(self) -> None:
+        self.epoch, self.position, self.totals = self.epoch + 1, 0, Totals()
+
+    def to_plain(self) -> dict[str, Any]:
+        history = [asdict(summary) for summary in self.history]
+        return vars(self) | {"totals": dict(self.totals), "history": history}
+
+    @classmethod
+    def from_plain(cls, stored: dict[str, Any]) -> Self:
+        history = [EpochSummary(**summary) for summary in stored["history"]]
+        return cls(**stored | {"totals": Totals(stored["totals"]), "history": history})

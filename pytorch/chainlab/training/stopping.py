@@ -1,0 +1,33 @@
+"""Signals that ask a training to save its state and stop."""
+
+import signal
+from collections.abc import Mapping
+
+from chainlab.jobs.process import STOP_SIGNALS
+
+
+class Interrupted(Exception):
+    """All ranks have stopped at the same step, and the checkpoint is written."""
+
+    def __init__(self, signum: int) -> None:
+        super().__init__(f"stopped by {signal.Signals(signum).name}")
+        self.exit_status = 128 + signum
+
+
+class StopRequest:
+    """Remembers a signal until the ranks next meet, when they add up their votes."""
+
+    BALLOT = tuple(signum.name for signum in STOP_SIGNALS)
+
+    def __init__(self) -> None:
+        self.signum: int | None = None
+
+    def note(self, signum: int) -> None:
+        self.signum = self.signum or signum
+
+    def votes(self) -> dict[str, float]:
+        return {signal.Signals(self.signum).name: 1.0} if self.signum else {}
+
+    @classmethod
+    def outcome(cls, votes: Mapping[str, float]) -> int | None:
+        return next((signal.Signals[name] for name in cls.BALLOT if votes[name]), None)

@@ -1,0 +1,83 @@
+"""One optimisation step over all ranks: gradients, the checks on them, and the update."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from chainlab.config.schema import TrainConfig
+from chainlab.training.distributed.group import Group
+from chainlab.training.replica import Buffers, Gradients
+from chainlab.training.task import Task
+
+_DTYPES = {"fp32": None, "bf16": torch.bfloat16, "fp16": torch.float16}
+# Losses are sums over thousands of frames, so they need far less scaling than a mean does.
+_INITIAL_LOSS_SCALE = 2.0**6
+
+
+class Updater:
+    """Call `backward` for each of this rank's minibatches, then `combine`, then `finish`."""
+
+    def __init__(self, task: Task[Any, Any], config: TrainConfig, group: Group) -> None:
+        self._config = config
+        self._group = group
+        self._parameters = task.parameter_groups()
+        self._optimisers = {
+            name: torch.optim.AdamW(parameters, weight_decay=config.weight_decay, fused=True)
+            for name, parameters in self._parameters.items()
+        }
+        self._scaler = torch.amp.GradScaler(
+            group.device.type, _INITIAL_LOSS_SCALE, enabled=config.precision == "fp16"
+        )
+        self._buffers = Buffers(task.model)
+        self.gradients = Gradients([each for part in self._parameters.values() for each in part])
+
+    def autocast(self) -> torch.autocast:
+        dtype = _DTYPES[self._config.precision]
+        return torch.autocast(self._group.device.type, dtype, enabled=dtype is not None)
+
+    def backward(self, losses: Mapping[str, Tensor]) -> None:
+        for remaining, (name, loss) in zip(range(len(losses), 0, -1), losses.items(), strict=True):
+            scaled = self._scaler.scale(loss)
+            scaled.backward(inputs=self._parameters[name], retain_graph=remaining > 1)
+
+    def combine(self, own_weight: float, total_weight: float) -> bool:
+        """Leave on every rank the gradient per unit of weight; False if anything is not finite."""
+        if total_weight == 0:
+            return False
+        self._group.sum_(self.gradients.flat).div_(total_weight)
+        buffers_are_finite = self._buffers.merge(self._group, own_weight / total_weight)
+        if self._scaler.is_enabled():
+            self._scaler.scale(self.gradients.flat.new_zeros(()))  # an idle rank's is still unset
+            for optimiser in self._optimisers.values():
+                self._scaler.unscale_(optimiser)
+            self._scaler.update()
+        return buffers_are_finite and bool(
+            torch.stack(self.gradients.flat.aminmax()).isfinite().all()
+        )
+
+    def finish(self, update: bool, learning_rate: float) -> None:
+        """Update the weights, or else undo all that the step's forward passes did."""
+        if update:
+            self.gradients.flat.clamp_(-self._config.clip_value, self._config.clip_value)
+            for optimiser in self._optimisers.values():
+                for settings in optimiser.param_groups:
+                    settings.update(lr=learning_rate, weight_decay=self._config.weight_decay)
+                optimiser.step()
+            self._buffers.accept()
+        else:
+            self._buffers.restore()
+        self.gradients.flat.zero_()
+
+    def state_dict(self) -> dict[str, Any]:
+        optimisers = {name: each.state_dict() for name, each in self._optimisers.items()}
+        return {"optimisers": optimisers, "scaler": self._scaler.state_dict()}
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        """Call after the model's own."""
+        for name, optimiser in self._optimisers.items():
+            optimiser.load_state_dict(state["optimisers"][name])
+        if state["scaler"]:
+            self._scaler.load_state_dict(state["scaler"])
+        self._buffers.accept()
