@@ -1,0 +1,66 @@
+"""`chainlab run`, which is also what ./run.sh hands its flags to."""
+
+import os
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+from chainlab.cli.parsing import Parser, add_config_options, positive_int
+from chainlab.jobs.process import STOP_SIGNALS
+from chainlab.recipe.driver import Run, execute, rehearse
+from chainlab.recipe.screen import Screen
+from chainlab.recipe.stages import LAST_STAGE
+from chainlab.recipe.work_dir import DEFAULT_RECIPE, default_work_dir, recipe_names, resolve
+
+_MAX_DEFAULT_JOBS = 16
+
+
+def main(arguments: Sequence[str]) -> int:
+    parser = _parser(os.environ.pop("CHAINLAB_COMMAND", None))
+    given = parser.parse_args(arguments)
+    if given.stage > given.stop_stage:
+        parser.error(f"--stage {given.stage} comes after --stop-stage {given.stop_stage}")
+    work_dir = (given.work_dir or default_work_dir(given.recipe or DEFAULT_RECIPE)).resolve()
+    config, memory = resolve(work_dir, given.recipe, given.corpus_dir, given.config, given.set)
+    run = Run(work_dir, config, range(given.stage, given.stop_stage + 1), given.nj, given.force)
+    with Screen(work_dir) as screen:
+        status = rehearse(run, screen) if given.dry_run else execute(run, memory, screen)
+        if status == 0:
+            screen.succeed()
+            return 0
+        # Steps that are done are skipped, so the same command resumes, unless it forces them.
+        again = shlex.join(argument for argument in arguments if argument != "--force")
+        advice = f"Logs are under {work_dir}. To resume: {parser.prog} {again}".rstrip()
+        screen.fail("interrupted" if status - 128 in STOP_SIGNALS else "failed", advice)
+    return status
+
+
+def _parser(script: str | None) -> Parser:
+    parser = Parser(
+        shlex.quote(script) if script else "chainlab run",
+        "Run a recipe, from audio to word error rate. Steps that are current are skipped.",
+        epilog="stages: 0 corpus, 1 lexicon and LM, 2 features, 3 GMMs and lattices, 4 chain tree "
+        "and denominator, 5 egs, 6 training, 7 decoding, 8 scoring and model bundle",
+    )
+    stage = {"type": int, "choices": range(LAST_STAGE + 1), "metavar": "N"}
+    add = parser.add_argument
+    add(
+        "--recipe",
+        metavar="NAME",
+        help=f"{' or '.join(recipe_names())} (default: {DEFAULT_RECIPE})",
+    )
+    add("--stage", default=0, help="the first stage to run", **stage)
+    add("--stop-stage", default=LAST_STAGE, help="the last stage to run", **stage)
+    add(
+        "--nj",
+        type=positive_int,
+        metavar="N",
+        default=min(len(os.sched_getaffinity(0)), _MAX_DEFAULT_JOBS),
+        help="parallel jobs (default: %(default)s, from this machine's cores)",
+    )
+    add("--corpus-dir", type=Path, metavar="DIR", help="read the corpus here; download nothing")
+    add("--work-dir", type=Path, metavar="DIR", help="where data/ and exp/ go")
+    add_config_options(parser)
+    add("--force", action="store_true", help="redo the steps even if they are current")
+    add("--dry-run", action="store_true", help="say what would run and why; change nothing")
+    return parser

@@ -1,0 +1,1 @@
+"""The driver behind `chainlab run`, step tracking, and the Python that the steps call."""

@@ -1,0 +1,63 @@
+"""Fingerprints of a step's inputs, from their content alone: no clock, and no location."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from chainlab.audio.source import AudioSource
+from chainlab.formats.tables import read_table, split_archive_entry
+
+_SAMPLES, _SAMPLE_BYTES = 64, 2**18
+_AUDIO_SUFFIXES = {".wav", ".flac", ".mp3", ".ogg", ".opus", ".sph", ".raw"}
+
+
+@cache
+def digest(path: Path) -> str | None:
+    """None if nothing is at `path`. Audio counts by its size, since a corpus is too big to read."""
+    if path.is_dir():
+        pieces = _directory_pieces(path)
+    elif not path.exists():
+        return None
+    elif path.suffix.lower() in _AUDIO_SUFFIXES:
+        return str(path.stat().st_size)
+    else:
+        pieces = _script_pieces(path) if path.suffix == ".scp" else _file_pieces(path)
+    hasher = hashlib.sha256()
+    for piece in pieces:
+        hasher.update(piece)
+    return hasher.hexdigest()[:24]
+
+
+def _file_pieces(path: Path) -> Iterator[bytes]:
+    """All of a file up to 16 MiB; of a larger one, its size and 16 MiB of evenly spaced samples."""
+    size = path.stat().st_size
+    yield str(size).encode()
+    with path.open("rb") as file:
+        if size <= _SAMPLES * _SAMPLE_BYTES:
+            yield file.read()
+            return
+        for sample in range(_SAMPLES):
+            file.seek((size - _SAMPLE_BYTES) * sample // (_SAMPLES - 1))
+            yield file.read(_SAMPLE_BYTES)
+
+
+def _script_pieces(path: Path) -> Iterator[bytes]:
+    """An scp file stands for what it points to."""
+    for key, location in read_table(path).items():
+        if in_archive := split_archive_entry(location):
+            target = f"{digest(in_archive[0])} {in_archive[1]}"
+        else:
+            source = AudioSource.parse(location)
+            audio = Path(source.location)
+            size = audio.stat().st_size if not source.is_command and audio.is_file() else None
+            target = f"{location} {size}"
+        yield f"{key} {target}\n".encode()
+
+
+def _directory_pieces(directory: Path) -> Iterator[bytes]:
+    for folder, folders, files in os.walk(directory):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        for path in (Path(folder, name) for name in sorted(files) if not name.startswith(".")):
+            yield os.fsencode(f"{path.relative_to(directory)} {digest(path)}\n")

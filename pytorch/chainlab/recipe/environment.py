@@ -1,0 +1,35 @@
+"""Where the scripts are, and the environment in which they run."""
+
+import shlex
+import sys
+from pathlib import Path
+
+from chainlab.formats.atomic import write_text
+from chainlab.kaldi import program_path
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+IS_CHECKOUT = not (_PACKAGE / "share").is_dir()
+ROOT = _PACKAGE.parents[1] if IS_CHECKOUT else _PACKAGE / "share"
+"""The folder of run.sh, steps/, local/ and egs/. A wheel carries a copy of them."""
+
+
+def exports(commands: Path) -> str:
+    """Shell lines that put Kaldi, and the `chainlab` and `python` in `commands`, on PATH."""
+    return (
+        f"export CHAINLAB_ROOT={shlex.quote(str(ROOT))}\n"
+        f'export PATH={shlex.quote(f"{commands}:{program_path()}")}:"$PATH"\n'
+        "export LC_ALL=C  # the order in which Kaldi expects its tables\n"
+        "export OPENBLAS_NUM_THREADS=1  # Kaldi's jobs run side by side instead\n"
+    )
+
+
+def print_exports() -> None:
+    print(exports(Path(sys.executable).parent))
+
+
+def write_commands(folder: Path) -> None:
+    """Write `python` and `chainlab` for this interpreter: a user install has neither beside it."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, options in {"python": "", "chainlab": " -m chainlab"}.items():
+        write_text(folder / name, f'#!/bin/sh\nexec {shlex.quote(sys.executable)}{options} "$@"\n')
+        (folder / name).chmod(0o755)

@@ -1,0 +1,114 @@
+"""What `chainlab run` shows: a line for each stage, a bar while it runs, the result at the end."""
+
+import time
+from pathlib import Path
+from typing import Self
+
+from rich.console import Console, RenderableType
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
+
+from chainlab.recipe.events import MARK
+from chainlab.training.progress import read_progress
+
+_TITLE_WIDTH = 42
+_BAR_WIDTH = 24
+
+
+class Screen:
+    """Takes run.sh's output line by line. What a stage prints appears under the stage's line."""
+
+    def __init__(self, work_dir: Path) -> None:
+        self.stage: int | None = None
+        self._work_dir = work_dir
+        self._console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+        self._title = ""
+        self._started = self._stage_started = time.monotonic()
+        self._notes: list[str] = []
+        self._current: list[str] = []
+        self._results: list[str] = []
+        self._has_worked = False
+        self._activity = ("", 0, 0)
+        self._training: Path | None = None
+        self._live = Live(console=self._console, get_renderable=self._render, transient=True)
+
+    def __enter__(self) -> Self:
+        if self._console.is_terminal:
+            self._live.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._live.stop()
+
+    def take(self, line: str) -> None:
+        if not line.startswith(MARK):
+            self._notes.append(line)
+            return
+        event, _, detail = line.removeprefix(MARK).partition(" ")
+        if event == "stage":
+            self._end_stage()
+            number, title = detail.split(maxsplit=1)
+            self.stage, self._title = int(number), f"Stage {number}  {title}"
+        elif event == "current":
+            self._current.append(detail)
+        elif event == "progress":
+            done, total, label = detail.split(maxsplit=2)
+            self._activity, self._has_worked = (label, int(done), int(total)), True
+        elif event == "watch":
+            self._training = self._work_dir / detail
+        elif event == "result":
+            self._results.append(self._result(*detail.split()))
+
+    def succeed(self) -> None:
+        self._end_stage()
+        if self._results:
+            self._console.print(f"\nDone in {self._elapsed(self._started)}; see {self._work_dir}")
+            self._console.print("\n".join(self._results), style="bold")
+
+    def fail(self, outcome: str, advice: str) -> None:
+        """The failing step's own message is among the notes, so they go to standard error."""
+        notes, self._notes = self._notes, []
+        self._end_stage(outcome)
+        self._live.stop()
+        errors = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+        errors.print("\n".join([*notes, advice]))
+
+    def _end_stage(self, outcome: str = "") -> None:
+        if self._current and not (self._has_worked or self._notes or outcome):
+            outcome = "current, so skipped"
+        elif self._current:
+            self._notes.insert(0, f"current, so skipped: {', '.join(self._current)}")
+        if self._title:
+            elapsed = self._elapsed(self._stage_started)
+            self._console.print(f"{self._title:<{_TITLE_WIDTH}}{elapsed:>8}  {outcome}".rstrip())
+        for note in self._notes:
+            self._console.print(f"  {note}", style="yellow" if "warning:" in note else "dim")
+        self._title, self._notes, self._current, self._has_worked = "", [], [], False
+        self._activity, self._training = ("", 0, 0), None
+        self._stage_started = time.monotonic()
+
+    def _render(self) -> RenderableType:
+        if not self._title:
+            return Text()
+        label, done, total = self._activity
+        if self._training and (progress := read_progress(self._training)):
+            label, done, total = progress.label, progress.done, progress.total
+        row = Table.grid(padding=(0, 2))
+        row.add_row(
+            Text(self._title),
+            ProgressBar(total or None, done, _BAR_WIDTH),
+            self._elapsed(self._stage_started),
+            Text(label, no_wrap=True),
+        )
+        return row
+
+    def _result(self, name: str, decode_dir: str) -> str:
+        wer, cer = ((self._work_dir / decode_dir / kind).read_text() for kind in ("wer", "cer"))
+        return f"{name:<5}{wer.strip()}  CER {cer.split()[1]}"
+
+    @staticmethod
+    def _elapsed(since: float) -> str:
+        minutes, seconds = divmod(round(time.monotonic() - since), 60)
+        return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}".removeprefix("0:")

@@ -1,0 +1,111 @@
+"""A work directory's memory of its run, and the files that the driver keeps in it."""
+
+import json
+import shutil
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from chainlab.config.loading import flatten, load_config
+from chainlab.config.schema import Config
+from chainlab.errors import ChainlabError, InputError
+from chainlab.formats.atomic import write_text
+from chainlab.recipe.environment import IS_CHECKOUT, ROOT, exports
+
+STATE_DIR = Path(".chainlab")
+DEFAULT_RECIPE = "prompts"
+_VERSION = 1
+_GENERATED = (
+    "# Written by chainlab run. `. ./path.sh` puts chainlab and Kaldi's programs on PATH.\n"
+)
+
+
+@dataclass(frozen=True)
+class Memory:
+    """What a later run takes from the first, unless its flags say otherwise."""
+
+    recipe: str
+    corpus_dir: str | None
+    location: str
+    defaults: dict[str, Any]
+    """Every setting's default as it was then, so that an upgrade changes no result."""
+    version: int = _VERSION
+
+    @classmethod
+    def read(cls, work_dir: Path) -> Self | None:
+        path = work_dir / STATE_DIR / "run.json"
+        if not path.exists():
+            return None
+        try:
+            stored = json.loads(path.read_bytes())
+            if stored["version"] > _VERSION:
+                raise InputError(path, "was written by a newer chainlab; upgrade")
+            return cls(**stored)
+        except (ValueError, KeyError, TypeError):
+            raise InputError(path, "is damaged; delete it, and give --recipe again") from None
+
+    def write(self, work_dir: Path) -> None:
+        write_text(work_dir / STATE_DIR / "run.json", json.dumps(asdict(self), indent=1))
+
+
+def recipe_names() -> list[str]:
+    return sorted(path.parent.name for path in ROOT.glob("egs/*/config.yaml"))
+
+
+def default_work_dir(recipe: str) -> Path:
+    return ROOT / "egs" / recipe if IS_CHECKOUT else Path(recipe)
+
+
+def resolve(
+    work_dir: Path,
+    recipe: str | None,
+    corpus_dir: Path | None,
+    files: Sequence[Path],
+    assignments: Sequence[str],
+) -> tuple[Config, Memory]:
+    """The run's settings, and what the work directory is to remember of them."""
+    earlier = Memory.read(work_dir)
+    if earlier and recipe not in (None, earlier.recipe):
+        raise ChainlabError(
+            f"{work_dir} holds a run of the recipe {earlier.recipe}; "
+            f"give {recipe} another --work-dir"
+        )
+    recipe = recipe or (earlier.recipe if earlier else DEFAULT_RECIPE)
+    if recipe not in recipe_names():
+        raise ChainlabError(f"there is no recipe {recipe!r}; there are {', '.join(recipe_names())}")
+    defaults = flatten(Config()) | (earlier.defaults if earlier else {})
+    own = work_dir / "config.yaml"
+    config = load_config(
+        [own if own.exists() else ROOT / "egs" / recipe / "config.yaml", *files],
+        [*assignments, *([f"corpus.dir={corpus_dir}"] if corpus_dir else [])],
+        defaults | {"corpus.dir": earlier and earlier.corpus_dir},
+    )
+    if not (ROOT / "local" / f"{config.corpus.name}_data.sh").exists():
+        name = config.corpus.name
+        raise ChainlabError(f"corpus.name is {name}, but there is no local/{name}_data.sh")
+    corpus = config.corpus.dir and str(config.corpus.dir)
+    return config, Memory(recipe, corpus, str(work_dir), defaults)
+
+
+def furnish(work_dir: Path, memory: Memory) -> None:
+    """Bring the driver's files up to date. A path.sh of the user's own is left alone."""
+    if (earlier := Memory.read(work_dir)) and earlier.location != memory.location:
+        _relocate(work_dir, earlier.location)
+    memory.write(work_dir)
+    path_sh = work_dir / "path.sh"
+    if not path_sh.exists() or path_sh.read_text(errors="replace").startswith(_GENERATED):
+        write_text(path_sh, _GENERATED + exports(work_dir / STATE_DIR / "bin"))
+    if not IS_CHECKOUT:  # copies to edit, which an upgrade leaves as they are
+        for original in (ROOT / "egs" / memory.recipe / "config.yaml", ROOT / "cmd.sh"):
+            if not (work_dir / original.name).exists():
+                shutil.copyfile(original, work_dir / original.name)
+
+
+def _relocate(work_dir: Path, old_location: str) -> None:
+    """Point the scp files of a work directory that was moved or copied at its own archives."""
+    for pattern in ("data/*/*.scp", "exp/*/split/*/*.scp"):
+        for script in work_dir.glob(pattern):
+            text = script.read_text("utf-8", "surrogateescape")
+            if (moved := text.replace(f" {old_location}/data/", f" {work_dir}/data/")) != text:
+                write_text(script, moved)

@@ -1,0 +1,47 @@
+"""Edit distance summed over a set of utterances."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from kaldialign import edit_distance
+
+Transcripts = Mapping[str, Sequence[str]]
+
+
+@dataclass(frozen=True)
+class ErrorCounts:
+    reference_length: int
+    insertions: int
+    deletions: int
+    substitutions: int
+
+    @property
+    def errors(self) -> int:
+        return self.insertions + self.deletions + self.substitutions
+
+    def __str__(self) -> str:
+        """The line of Kaldi's `compute-wer`, which says %WER for characters too."""
+        return (
+            f"%WER {100 * self.errors / max(1, self.reference_length):.2f} "
+            f"[ {self.errors} / {self.reference_length}, {self.insertions} ins, "
+            f"{self.deletions} del, {self.substitutions} sub ]"
+        )
+
+
+def count_errors(references: Transcripts, hypotheses: Transcripts) -> ErrorCounts:
+    """An utterance without a hypothesis counts as deleted, so a failure cannot flatter the rate."""
+    totals = dict.fromkeys(("ins", "del", "sub"), 0)
+    for key, reference in references.items():
+        hypothesis = hypotheses.get(key, ())
+        if not reference:  # kaldialign would divide by its length
+            totals["ins"] += len(hypothesis)
+            continue
+        distance = edit_distance(list(reference), list(hypothesis))
+        for kind in totals:
+            totals[kind] += distance[kind]
+    return ErrorCounts(sum(map(len, references.values())), *totals.values())
+
+
+def as_characters(transcripts: Transcripts) -> Transcripts:
+    """Spaces do not count, as in Kaldi's CER."""
+    return {key: "".join(words) for key, words in transcripts.items()}

@@ -1,0 +1,76 @@
+"""Scores a decode directory over Kaldi's grid of LM weights and insertion penalties."""
+
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from chainlab.formats.tables import read_symbols, read_table, write_table
+from chainlab.formats.text import split_words, write_lines
+from chainlab.scoring.error_rate import ErrorCounts, Transcripts, as_characters, count_errors
+
+_NEUTRAL_WEIGHT = 10
+_COLLAPSED_SHARE = 0.9
+
+
+class Point(NamedTuple):
+    lm_weight: int
+    insertion_penalty: float
+
+    def __str__(self) -> str:
+        return f"{self.lm_weight}_{self.insertion_penalty}"
+
+    @classmethod
+    def best_in(cls, decode_dir: Path) -> Self:
+        weight, penalty = (decode_dir / "scoring_kaldi" / "best_point").read_text().split()
+        return cls(int(weight), float(penalty))
+
+
+def score(text: Path, graph: Path, decode_dir: Path, dev_dir: Path) -> None:
+    """From the best paths in `scoring_kaldi/penalty_P/WEIGHT.int`; see steps/score.sh."""
+    scoring = decode_dir / "scoring_kaldi"
+    references = {key: split_words(words) for key, words in read_table(text).items()}
+    hypotheses = _read_hypotheses(scoring, graph)
+    characters = as_characters(references)
+    grids = {
+        "wer": {point: count_errors(references, said) for point, said in hypotheses.items()},
+        "cer": {p: count_errors(characters, as_characters(said)) for p, said in hypotheses.items()},
+    }
+    write_lines(scoring / "best_point", [" ".join(map(str, best_point(grids["wer"])))])
+    chosen = Point.best_in(dev_dir)
+    for name, grid in grids.items():
+        for point, counts in grid.items():
+            write_lines(decode_dir / f"{name}_{point}", [counts])
+        best = best_point(grid)
+        write_lines(scoring / f"best_{name}", [f"{grid[best]} {decode_dir}/{name}_{best}"])
+        write_lines(decode_dir / name, [grid[chosen]])
+    said = hypotheses[chosen]
+    write_table(decode_dir / "hyp.txt", {key: " ".join(said.get(key, ())) for key in references})
+
+    if absent := len(references.keys() - said.keys()):
+        print(f"warning: {absent} utterance(s) have no lattice in {decode_dir}; scored as deleted")
+    counts = grids["wer"][chosen]
+    if counts.deletions >= _COLLAPSED_SHARE * counts.reference_length:
+        print(
+            f"warning: the model has collapsed to silence: in {decode_dir}, {counts.deletions} of "
+            f"{counts.reference_length} words are deleted. Train for longer, or at a lower rate."
+        )
+
+
+def best_point(grid: dict[Point, ErrorCounts]) -> Point:
+    """Small sets tie often; then the point nearest the scale that the model was trained at wins."""
+    return min(grid, key=lambda p: (grid[p].errors, abs(p.lm_weight - _NEUTRAL_WEIGHT), p[1], p[0]))
+
+
+def _read_hypotheses(scoring: Path, graph: Path) -> dict[Point, Transcripts]:
+    """Replace each file of word numbers with one of words, less the unknown word."""
+    words = {str(number): word for word, number in read_symbols(graph / "words.txt").items()}
+    unknown = read_table(graph / "oov.txt")
+    hypotheses: dict[Point, Transcripts] = {}
+    for path in scoring.glob("penalty_*/*.int"):
+        said = {
+            key: [words[number] for number in numbers.split() if words[number] not in unknown]
+            for key, numbers in read_table(path).items()
+        }
+        write_table(path.with_suffix(".txt"), {key: " ".join(each) for key, each in said.items()})
+        path.unlink()
+        hypotheses[Point(int(path.stem), float(path.parent.name.removeprefix("penalty_")))] = said
+    return hypotheses

@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# Runs CHAIN's network over DATA and searches GRAPH, which gives the lattices DIR/lat.JOB.gz.
+#
+# usage: steps/decode.sh CHAIN GRAPH DATA DIR
+
+# shellcheck source=steps/lib/step.sh
+source "$(dirname "$0")/lib/step.sh"
+chain=$1 graph=$2 data=$3 dir=$4
+checkpoint=$(decoding_checkpoint "$chain")
+
+begin "$dir" --settings decode --needs "$checkpoint" "$chain/0.trans_mdl" "$graph/HCLG.fst" \
+  "$data"/{feats.scp,cmvn.scp} --makes lat.1.gz num_jobs
+
+split_data "$data" "$dir/split"
+echo "$nj" >"$dir/num_jobs"
+# Chain models search at an acoustic scale of 1. Scaling the lattices by 10 afterwards puts the
+# best LM weight near 10, as for Kaldi's other models.
+$decode_cmd JOB=1:"$nj" "$dir/log/decode.JOB.log" \
+  OMP_NUM_THREADS=1 chainlab infer --device cpu "$checkpoint" "$dir/split/JOB" ark:- \| \
+  latgen-faster-mapped --acoustic-scale=1.0 --allow-partial=true --beam="${config[decode.beam]}" \
+  --lattice-beam="${config[decode.lattice_beam]}" --max-active="${config[decode.max_active]}" \
+  "$chain/0.trans_mdl" "$graph/HCLG.fst" ark:- ark:- \| \
+  lattice-scale --acoustic-scale=10 ark:- "ark:| gzip -1 >$dir/lat.JOB.gz"
+rm -r "$dir/split"
+finish

@@ -1,0 +1,21 @@
+# shellcheck shell=bash
+# What run.sh and the steps both use.
+
+# tool MODULE:FUNCTION ARGUMENT...: calls a Python function; an empty argument is None.
+tool() {
+  python -m chainlab.recipe "$@"
+}
+
+# load_config [--config FILE | --set KEY=VALUE]...: fills ${config[KEY]}. Lists are joined by spaces.
+declare -A config=()
+# shellcheck disable=SC2120  # run.sh has no flags to add
+load_config() {
+  local assignments
+  assignments=$(tool chainlab.recipe.settings:print_for_shell "$@") || exit
+  eval "$assignments"
+}
+
+# announce EVENT ARGUMENT...: tells the screen of `chainlab run`, if there is one.
+announce() {
+  [[ ! ${CHAINLAB_STAGES:-} ]] || printf '\036%s\n' "$*"
+}

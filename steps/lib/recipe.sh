@@ -1,0 +1,28 @@
+# shellcheck shell=bash
+# Sourced by run.sh. Started by hand, run.sh sets up and hands over to `chainlab run`, which reads
+# the flags, locks the work directory, draws the screen, and runs run.sh again from there.
+set -euo pipefail
+
+if [[ ! ${CHAINLAB_STAGES:-} ]]; then
+  root=$(dirname "${BASH_SOURCE[0]}")/../..
+  "$root/local/setup.sh"
+  CHAINLAB_COMMAND=$0 exec "$root/.venv/bin/python" -m chainlab run "$@"
+fi
+
+# shellcheck source=steps/lib/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+load_config
+
+# stage N TITLE: true if stage N is to run.
+stage() {
+  [[ " $CHAINLAB_STAGES " == *" $1 "* ]] && announce stage "$@"
+}
+
+step() {
+  "$CHAINLAB_ROOT/steps/$1.sh" "${@:2}"
+}
+
+# result SET DECODE_DIR: shows a set's error rates at the end of the run.
+result() {
+  [[ ${CHAINLAB_DRY_RUN:-} ]] || announce result "$1" "$2"
+}

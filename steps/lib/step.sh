@@ -1,0 +1,135 @@
+# shellcheck shell=bash
+# Sourced first by every step. It reads the options, leaves the step's own arguments in "$@", and
+# provides ${config[KEY]}, $nj and the job commands of cmd.sh. The step's opening comment is its
+# help, and its usage line says how many arguments it takes.
+set -euo pipefail
+shopt -s inherit_errexit
+
+lib=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+
+print_help() {
+  sed -n '2,/^$/s/^# \{0,1\}//p' "$0"
+  cat <<'END'
+
+options:
+  --nj N           parallel jobs (default: this machine's cores)
+  --cmd COMMAND    how to dispatch them (default: from cmd.sh)
+  --config FILE    settings, over those in conf/resolved.yaml of the work directory
+  --set KEY=VALUE  one setting
+  --force          redo the step even if its result is current
+  --dry-run        only say whether it would run
+END
+}
+
+usage_error() {
+  printf '%s: %s\n%s\n' "$0" "$1" "$(sed -n 's/^# usage/usage/p' "$0")" >&2
+  exit 2
+}
+
+nj=${CHAINLAB_NJ:-$(nproc)} config_flags=() arguments=()
+while (($#)); do
+  [[ $1 != --*=* ]] || set -- "${1%%=*}" "${1#*=}" "${@:2}"
+  case $1 in
+    -h | --help) print_help && exit ;;
+    --force) export CHAINLAB_FORCE=1 ;;
+    --dry[-_]run) export CHAINLAB_DRY_RUN=/dev/null ;;
+    --nj | --cmd | --config | --set)
+      (($# > 1)) || usage_error "$1 needs a value"
+      case $1 in
+        --nj) nj=$2 ;;
+        --cmd) export CHAINLAB_{,FEATURE_,GMM_,EGS_,TRAIN_,DECODE_}CMD="$2" ;;
+        *) config_flags+=("$1" "$2") ;;
+      esac
+      shift
+      ;;
+    -*) usage_error "unknown option $1" ;;
+    # These go into Kaldi's rspecifiers, which a shell reads again.
+    *[^[:alnum:]_./+@-]*) usage_error "Kaldi cannot take the path '$1'; use a plain relative one" ;;
+    *) arguments+=("${1%/}") ;;
+  esac
+  shift
+done
+set -- "${arguments[@]}"
+
+read -ra parameters < <(sed -n 's/^# usage: [^ ]* //p' "$0")
+most=${#parameters[@]}
+least=$most
+[[ ${parameters[-1]} != \[* ]] || least=$((most - 1))
+(($# >= least && $# <= most)) || usage_error "wrong number of arguments"
+[[ $nj =~ ^[1-9][0-9]*$ ]] || usage_error "--nj must be a whole number of at least 1"
+
+# shellcheck source=/dev/null
+[[ ${CHAINLAB_ROOT:-} ]] || source "$lib/../../path.sh"
+cmd_file=$CHAINLAB_ROOT/cmd.sh
+[[ ! -f cmd.sh ]] || cmd_file=./cmd.sh
+# shellcheck source=cmd.sh
+source "$cmd_file"
+# A Kaldi user's own cmd.sh defines only some of these.
+: "${cmd:=${train_cmd:-chainlab dispatch}}"
+: "${feature_cmd:=$cmd}" "${gmm_cmd:=$cmd}" "${egs_cmd:=$cmd}"
+: "${train_cmd:=$cmd}" "${decode_cmd:=$cmd}"
+
+# shellcheck source=steps/lib/common.sh
+source "$lib/common.sh"
+load_config "${config_flags[@]}"
+
+# begin DIR [--settings KEY...] [FLAG VALUE...]...: ends the step here if DIR is current, and
+# otherwise makes way for it. A KEY may be a section. chainlab/recipe/tracking.py has the flags.
+begin() {
+  local flag='' word key status=0
+  declaration=("$(basename "$0" .sh)")
+  for word; do
+    [[ $word != --* ]] || flag=$word
+    if [[ $flag == --settings && $word != "$flag" && $word != *=* ]]; then
+      for key in "${!config[@]}"; do
+        [[ $key. != "$word".* ]] || declaration+=("$key=${config[$key]}")
+      done
+    else
+      declaration+=("$word")
+    fi
+  done
+  tool chainlab.recipe.tracking:begin "${declaration[@]}" || status=$?
+  case $status in
+    0) announce progress 0 0 "$1" ;;
+    3) exit 0 ;;
+    *) exit "$status" ;;
+  esac
+}
+
+# finish: the last line of a step. Only now does its result count.
+finish() {
+  tool chainlab.recipe.tracking:finish "${declaration[@]}"
+}
+
+# logged LOG COMMAND...: runs a command or function here, with its chatter in LOG.
+logged() {
+  local log=$1 status
+  shift
+  mkdir -p "$(dirname "$log")"
+  echo "# $*" >"$log"
+  # Tested with `||`, a function would carry on past its first failure.
+  set +e
+  (
+    set -e
+    "$@"
+  ) 2>>"$log"
+  status=$?
+  set -e
+  if ((status)); then
+    echo "$1 failed. The end of $log:" >&2
+    tail -n 12 "$log" >&2
+    exit "$status"
+  fi
+}
+
+# split_data DATA TARGET [LANG [LIMIT]]: divides DATA among the jobs, lowering $nj if it must.
+split_data() {
+  nj=$(tool chainlab.corpus.splitting:split "$1" "$2" "$nj" "${@:3}")
+}
+
+# decoding_checkpoint CHAIN: the checkpoint that decode.checkpoint chooses.
+decoding_checkpoint() {
+  local name=best_model.pt
+  [[ ${config[decode.checkpoint]} == best ]] || name=final.pt
+  echo "$1/$name"
+}

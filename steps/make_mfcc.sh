@@ -1,0 +1,45 @@
+#!/usr/bin/env bash
+# Computes MFCCs and CMVN statistics for SOURCE, into the data directory DATA, which may be SOURCE
+# itself. KIND is gmm (13 coefficients) or hires (40, for the network).
+#
+# usage: steps/make_mfcc.sh KIND SOURCE DATA
+
+# shellcheck source=steps/lib/step.sh
+source "$(dirname "$0")/lib/step.sh"
+kind=$1 source=$2 data=$3 rate=${config[features.sample_rate]}
+
+options=(--sample-frequency="$rate" --use-energy=false)
+case $kind in
+  gmm) ;;
+  hires) options+=(--num-mel-bins=40 --num-ceps=40 --low-freq=20 --high-freq=-$((rate / 40))) ;;
+  *) usage_error "KIND is gmm or hires, not $kind" ;;
+esac
+owned=('*')
+[[ ! $source -ef $data ]] || owned=(feats.scp cmvn.scp utt2num_frames mfcc.conf mfcc)
+
+begin "$data" --settings features.sample_rate "kind=$kind" \
+  --needs "$source"/{wav.scp,text} --uses "$source"/{utt2spk,segments} \
+  --makes feats.scp cmvn.scp --owns "${owned[@]}"
+
+if [[ ! $source -ef $data ]]; then
+  for name in wav.scp text utt2spk segments utt2dur utt2uniq; do
+    [[ ! -f $source/$name ]] || cp "$source/$name" "$data"
+  done
+fi
+out=$data/mfcc
+split_data "$data" "$out/split"
+printf '%s\n' "${options[@]}" >"$data/mfcc.conf"
+
+$feature_cmd JOB=1:"$nj" "$out/log/make_mfcc.JOB.log" \
+  python -m chainlab.recipe chainlab.corpus.waveforms:write_wav_archive "$out/split/JOB" "$rate" \| \
+  compute-mfcc-feats --config="$data/mfcc.conf" ark:- ark:- \| \
+  copy-feats --compress=true --write-num-frames="ark,t:$out/num_frames.JOB" \
+  ark:- "ark,scp:$out/feats.JOB.ark,$out/feats.JOB.scp"
+
+sort "$out"/num_frames.* >"$data/utt2num_frames"
+tool chainlab.recipe.features:index_features "$data" "$out"/feats.*.scp
+logged "$out/log/cmvn.log" compute-cmvn-stats --spk2utt="ark:$out/spk2utt" \
+  "scp:$data/feats.scp" "ark,scp:$out/cmvn.ark,$out/cmvn.scp"
+tool chainlab.recipe.features:join_scripts "$data/cmvn.scp" "$out/cmvn.scp"
+rm -r "$out"/{split,spk2utt,utt2spk,num_frames.*,*.scp}
+finish

@@ -1,0 +1,15 @@
+#!/usr/bin/env bash
+# Makes DATA: a copy of SOURCE at each of features.speeds, with each recording at a random volume.
+#
+# usage: steps/perturb_data.sh SOURCE DATA
+
+# shellcheck source=steps/lib/step.sh
+source "$(dirname "$0")/lib/step.sh"
+source=$1 data=$2
+read -ra speeds <<<"${config[features.speeds]}"
+
+begin "$data" --settings features.{sample_rate,speeds,min_volume,max_volume} \
+  --needs "$source"/{wav.scp,text} --uses "$source"/{utt2spk,segments} --makes wav.scp text utt2spk
+tool chainlab.corpus.perturbation:perturb "$source" "$data" "${config[features.sample_rate]}" \
+  "${config[features.min_volume]}" "${config[features.max_volume]}" "${speeds[@]}"
+finish

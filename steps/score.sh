@@ -1,0 +1,30 @@
+#!/usr/bin/env bash
+# Scores the lattices in DIR against DATA/text, over LM weights 7 to 17 and insertion penalties 0,
+# 0.5 and 1. hyp.txt, wer and cer are at the point that is best in DEV_DIR, which is scored first
+# and may be DIR itself. scoring_kaldi/best_wer and best_cer are the best on this set.
+#
+# usage: steps/score.sh DATA GRAPH DIR DEV_DIR
+
+# shellcheck source=steps/lib/step.sh
+source "$(dirname "$0")/lib/step.sh"
+data=$1 graph=$2 dir=$3 dev=$4
+scoring=$dir/scoring_kaldi
+
+tuning=()
+[[ $dir == "$dev" ]] || tuning=("$dev/scoring_kaldi/best_point")
+begin "$dir" --needs "$data/text" "$graph/words.txt" "$dir/lat.1.gz" "${tuning[@]}" \
+  --uses "$dir"/lat.*.gz --makes wer hyp.txt scoring_kaldi/best_wer \
+  --owns 'wer*' 'cer*' hyp.txt scoring_kaldi
+
+best_paths=()
+for penalty in 0.0 0.5 1.0; do
+  mkdir -p "$scoring/penalty_$penalty"
+  best_paths+=(
+    lattice-scale --inv-acoustic-scale=JOB "ark:gunzip -c $dir/lat.*.gz |" ark:- \|
+    lattice-add-penalty --word-ins-penalty="$penalty" ark:- ark:- \|
+    lattice-best-path ark:- "ark,t:$scoring/penalty_$penalty/JOB.int" \&\&
+  )
+done
+$decode_cmd JOB=7:17 "$scoring/log/best_path.JOB.log" "${best_paths[@]}" true
+tool chainlab.scoring.grid:score "$data/text" "$graph" "$dir" "$dev"
+finish
