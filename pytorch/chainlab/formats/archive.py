@@ -12,6 +12,8 @@ from chainlab.errors import InputError
 from chainlab.formats.binary import BINARY_MARKER, BinaryReader
 from chainlab.formats.matrix import encode_matrix, read_stored_matrix
 
+_LARGEST_MATRIX = 1 << 33  # bytes: a network's output for some hours of audio
+
 
 def open_input(path: str | PathLike[str]) -> BinaryIO:
     """Open a file that the user named, so that failing to is an InputError."""
@@ -40,7 +42,7 @@ def expect_binary(reader: BinaryReader) -> None:
 
 def read_matrices(stream: BinaryIO, name: str) -> Iterator[tuple[str, NDArray[np.floating]]]:
     """Yield the entries of a binary archive of matrices. `name` is for error messages."""
-    reader = BinaryReader(stream, name)
+    reader = BinaryReader(stream, name, size_limit=_LARGEST_MATRIX)
     for key in archive_keys(reader):
         yield key, read_stored_matrix(reader).decode()
 

@@ -20,12 +20,16 @@ _TAGGED_FLOAT = struct.Struct("<bf")
 class BinaryReader:
     """A cursor whose every error names the file and the byte offset.
 
-    Sizes found in a file are never trusted: memory is taken only as the bytes arrive. `offset` is
-    the position of `source` within the file called `name`. A stream is read ahead of the cursor.
+    `offset` is the position of `source` within the file called `name`. A stream is read ahead of
+    the cursor. Sizes found in it are never trusted: memory is taken only as the bytes arrive, and
+    no item may be larger than `size_limit` bytes.
     """
 
-    def __init__(self, source: BinaryIO | bytes, name: str, offset: int = 0) -> None:
+    def __init__(
+        self, source: BinaryIO | bytes, name: str, offset: int = 0, size_limit: int = 1 << 28
+    ) -> None:
         self.name = name
+        self._size_limit = size_limit
         self._stream = None if isinstance(source, bytes) else source
         self._buffer = source if isinstance(source, bytes) else b""
         self._buffer_offset = offset
@@ -61,14 +65,14 @@ class BinaryReader:
 
     def accept(self, literal: bytes) -> bool:
         """Step over `literal` if it comes next."""
-        found = self.peek(len(literal)) == literal
+        found = self._fill(len(literal)) and self._buffer.startswith(literal, self._cursor)
         if found:
             self._cursor += len(literal)
         return found
 
     def expect(self, literal: bytes) -> None:
-        found = self.take(len(literal))
-        if found != literal:
+        if not self.accept(literal):
+            found = self.take(len(literal))
             raise self.corrupt(f"expected {literal!r}, found {found!r}", self.offset - len(found))
 
     def token(self) -> str:
@@ -112,6 +116,8 @@ class BinaryReader:
         """Try to have `size` bytes buffered after the cursor."""
         missing = size - (len(self._buffer) - self._cursor)
         if missing > 0 and self._stream is not None:
+            if size > self._size_limit:
+                raise self.corrupt(f"an item claims to be {size} bytes long")
             # read1 returns what a pipe holds now, where read would wait for the read-ahead too.
             read = getattr(self._stream, "read1", self._stream.read)
             pieces = [self._buffer[self._cursor :]]

@@ -9,12 +9,11 @@ from numpy.typing import NDArray
 
 from chainlab.formats.binary import BinaryReader
 from chainlab.formats.fst import Acceptor, read_fst
+from chainlab.formats.indexes import Grid, read_grid
 from chainlab.formats.matrix import StoredMatrix, read_stored_matrix, read_vector
 from chainlab.formats.merged_fst import split_merged_fst
 
 _USUAL_SUBSAMPLING = 3
-_FULL_INDEX_MARK = 127
-_FULL_INDEX = struct.Struct("<xxixixi")  # the mark, then n, t and x with their size tags
 _UNTAGGED_COUNT = struct.Struct("<xi")
 
 
@@ -50,21 +49,13 @@ class Chunk:
         return self.stored_features.decode(slice(origin - left_context, end + right_context))
 
 
-class _Indexes(NamedTuple):
-    """The sequence and the time that each row of a matrix belongs to."""
-
-    sequences: NDArray[np.int64]
-    times: NDArray[np.int64]
-
-
 class _Input(NamedTuple):
-    indexes: _Indexes
+    grid: Grid
     matrix: StoredMatrix
 
 
 class _Output(NamedTuple):
-    first_time: int
-    subsampling: int
+    grid: Grid
     num_pdfs: int
     weight: float
     numerators: list[Acceptor]
@@ -94,25 +85,28 @@ def read_example(reader: BinaryReader) -> list[Chunk]:
 
 
 def _assemble_chunks(features: _Input, ivectors: _Input | None, output: _Output) -> list[Chunk]:
-    frames, sequences = output.deriv_weights.shape
-    times = _times_per_sequence(features.indexes, sequences)
-    if (times[1:] - times[:-1] != 1).any():
+    sequences, frames = output.grid.sequences, len(output.grid.times)
+    if features.grid.sequences != sequences or (ivectors and ivectors.grid.sequences != sequences):
+        raise ValueError("the inputs and the output of this eg differ in their sequences")
+    times = features.grid.times
+    if times.step != 1:
         raise ValueError("the input frames of this eg are not consecutive")
-    left_context = output.first_time - int(times[0])
-    right_context = len(times) - left_context - output.subsampling * frames
-    if left_context <= -output.subsampling or right_context <= -2 * output.subsampling:
+    subsampling = output.grid.times.step if frames > 1 else _USUAL_SUBSAMPLING
+    left_context = output.grid.times.start - times.start
+    right_context = len(times) - left_context - subsampling * frames
+    if left_context <= -subsampling or right_context <= -2 * subsampling:
         raise ValueError("the input frames of this eg do not cover its output frames")
 
     vectors = None
     if ivectors is not None:
         # nnet3 networks read the i-vector labelled with time 0, should there be several.
-        ivector_times = _times_per_sequence(ivectors.indexes, sequences)
-        first = int(np.abs(ivector_times).argmin())
+        ivector_times = ivectors.grid.times
+        first = ivector_times.index(min(ivector_times, key=abs))
         vectors = ivectors.matrix.decode(slice(first, None, len(ivector_times)))
 
     shape = Shape(
         frames,
-        output.subsampling,
+        subsampling,
         left_context,
         right_context,
         feat_dim=features.matrix.codes.shape[1],
@@ -133,32 +127,22 @@ def _assemble_chunks(features: _Input, ivectors: _Input | None, output: _Output)
     ]
 
 
-def _times_per_sequence(indexes: _Indexes, sequences: int) -> NDArray[np.int64]:
-    """The times that all the sequences share, given that each one's rows lie together."""
-    rows, leftover = divmod(len(indexes.times), sequences)
-    if rows and not leftover:
-        owners, times = (column.reshape(sequences, rows) for column in indexes)
-        if (owners == np.arange(sequences)[:, None]).all() and (times == times[0]).all():
-            return indexes.times[:rows]
-    raise ValueError(f"the inputs of this eg do not divide into {sequences} like sequences")
-
-
 def _read_input(reader: BinaryReader) -> tuple[str, _Input]:
     reader.expect(b"<NnetIo> ")
     name = reader.token()
-    indexes = _read_indexes(reader)
+    grid = read_grid(reader, time_major=False)
     matrix = read_stored_matrix(reader)
-    if len(matrix.codes) != len(indexes.times):
-        raise reader.corrupt(f"{len(matrix.codes)} rows have {len(indexes.times)} indexes")
+    if len(matrix.codes) != grid.rows:
+        raise reader.corrupt(f"{len(matrix.codes)} rows have {grid.rows} indexes")
     reader.expect(b"</NnetIo> ")
-    return name, _Input(indexes, matrix)
+    return name, _Input(grid, matrix)
 
 
 def _read_output(reader: BinaryReader) -> _Output:
     start = reader.offset
     reader.expect(b"<NnetChainSup> ")
     reader.token()
-    indexes = _read_indexes(reader)
+    grid = read_grid(reader, time_major=True)
     reader.expect(b"<Supervision> <Weight> ")
     weight = reader.float32()
     reader.expect(b"<NumSequences> ")
@@ -167,21 +151,16 @@ def _read_output(reader: BinaryReader) -> _Output:
     frames = reader.count()
     reader.expect(b"<LabelDim> ")
     num_pdfs = reader.count()
-    if not 0 < sequences * frames == len(indexes.times):
-        sizes = f"{sequences} sequences of {frames} frames have {len(indexes.times)} indexes"
+    if (sequences, frames) != (grid.sequences, len(grid.times)):
+        sizes = f"{sequences} sequences of {frames} frames have {grid.rows} indexes"
         raise reader.corrupt(sizes, start)
     numerators = _read_numerators(reader, sequences, frames, num_pdfs)
     if reader.accept(b"<AlignmentPdfs> "):
         reader.take(4 * reader.unpack(_UNTAGGED_COUNT)[0])
     reader.expect(b"</Supervision> ")
-    deriv_weights = _read_deriv_weights(reader, sequences * frames).reshape(frames, sequences)
+    deriv_weights = _read_deriv_weights(reader, grid.rows).reshape(frames, sequences)
     reader.expect(b"</NnetChainSup> ")
-
-    times = indexes.times.reshape(frames, sequences)
-    subsampling = int(times[1, 0] - times[0, 0]) if frames > 1 else _USUAL_SUBSAMPLING
-    if subsampling < 1 or (times[1:] - times[:-1] != subsampling).any():
-        raise reader.corrupt("the output frames of this eg are not evenly spaced", start)
-    return _Output(int(times[0, 0]), subsampling, num_pdfs, weight, numerators, deriv_weights)
+    return _Output(grid, num_pdfs, weight, numerators, deriv_weights)
 
 
 def _read_numerators(
@@ -216,30 +195,3 @@ def _read_deriv_weights(reader: BinaryReader, rows: int) -> NDArray[np.floating]
     if len(weights) not in (0, rows):
         raise reader.corrupt(f"{rows} frames have {len(weights)} deriv_weights", start)
     return weights if len(weights) else np.ones(rows, np.float32)
-
-
-def _read_indexes(reader: BinaryReader) -> _Indexes:
-    """Each index is one signed byte, its step in time, or else a mark and the index in full."""
-    reader.expect(b"<I1V> ")
-    remaining = reader.count()
-    runs: list[bytes] = []
-    origins = [(0, 0)]
-    lead = b""
-    while True:
-        steps = reader.peek(remaining)
-        mark = steps.find(_FULL_INDEX_MARK)
-        steps = reader.take(remaining if mark < 0 else mark)
-        runs.append(lead + steps)
-        if mark < 0:
-            break
-        origins.append(reader.unpack(_FULL_INDEX)[:2])
-        remaining -= len(steps) + 1
-        lead = b"\0"  # An index given in full is a step of zero from its own origin.
-
-    elapsed = np.frombuffer(b"".join(runs), np.int8).cumsum(dtype=np.int64)
-    if len(runs) == 1:
-        return _Indexes(np.zeros(len(elapsed), np.int64), elapsed)
-    lengths = np.array([len(run) for run in runs])
-    sequences, times = np.array(origins).T
-    times[1:] -= elapsed[lengths.cumsum()[:-1]]
-    return _Indexes(sequences.repeat(lengths), times.repeat(lengths) + elapsed)

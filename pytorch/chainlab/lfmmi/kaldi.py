@@ -27,8 +27,6 @@ except ImportError as error:
 class KaldiBackend(Backend):
     def __init__(self, graph: DenominatorGraph, leak: float) -> None:
         super().__init__(graph, leak)
-        if not 0 < leak < 1:
-            raise ValueError(f"Kaldi needs a leaky_hmm_coefficient between 0 and 1, not {leak}")
         self._graph = to_kaldi_graph(graph)
 
     def evaluate(self, output: Tensor, supervision: Supervision, need_gradient: bool) -> Evaluation:

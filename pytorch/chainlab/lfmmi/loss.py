@@ -73,6 +73,10 @@ class ChainLoss(torch.nn.Module):
         )
         return ChainResult(*terms)
 
+    def __getstate__(self) -> dict[str, Any]:
+        # Back ends may hold a device's or Kaldi's memory. A copy builds its own.
+        return {**super().__getstate__(), "_backends": {}}
+
     def _backend_for(self, output: Tensor) -> Backend:
         name = choose_backend(self.backend, output)
         key = (name, output.device, self.leaky_hmm_coefficient)

@@ -4,8 +4,7 @@ No result depends on that division, so any number of threads gives the same bits
 """
 
 import math
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 
 import numpy as np
 import torch
@@ -15,6 +14,7 @@ from torch import Tensor
 from chainlab.lfmmi.backend import ForwardBackward, dense, sequences_within_budget
 from chainlab.lfmmi.cpu import denominator, numerator
 from chainlab.lfmmi.cpu.lanes import LANES
+from chainlab.lfmmi.cpu.team import share_out
 from chainlab.lfmmi.graph import DenominatorGraph
 from chainlab.lfmmi.layout import lay_out, round_up
 from chainlab.lfmmi.supervision import Supervision
@@ -32,7 +32,7 @@ class NumbaBackend(ForwardBackward):
         posteriors = np.zeros_like(scores)
         log_probabilities = np.empty(sequences)
 
-        def run(share: range) -> None:
+        def run(share: Iterator[int]) -> None:
             work = numerator.Workspace(
                 alphas=np.empty((frames + 1, supervision.max_states)),
                 sums=np.empty((2, supervision.max_states)),
@@ -43,7 +43,8 @@ class NumbaBackend(ForwardBackward):
                     graphs, sequence, scores[sequence], posteriors[sequence], work
                 )
 
-        _in_threads(run, range(sequences), min(torch.get_num_threads(), -(-sequences // LANES)))
+        # A sequence takes so little time that more threads would only queue for the GIL.
+        share_out(range(sequences), run, limit=2)
         return (
             torch.from_numpy(log_probabilities).to(emissions.device),
             torch.from_numpy(posteriors).to(emissions),
@@ -62,7 +63,7 @@ class NumbaBackend(ForwardBackward):
         log_probabilities = np.zeros(sequences)
         shapes = self._workspace_shapes(1 if scales is None else frames)
 
-        def run(share: range) -> None:
+        def run(share: Iterator[int]) -> None:
             work = denominator.Workspace(*map(_aligned, shapes))
             for first in share:
                 work.staging.fill(0)
@@ -80,7 +81,7 @@ class NumbaBackend(ForwardBackward):
 
         bytes_per_sequence = 4 * sum(map(math.prod, shapes)) // LANES
         affordable = max(1, sequences_within_budget(bytes_per_sequence) // LANES)
-        _in_threads(run, range(0, sequences, LANES), min(torch.get_num_threads(), affordable))
+        share_out(range(0, sequences, LANES), run, limit=affordable)
         result = torch.from_numpy(log_probabilities).to(output.device)
         if scales is None:
             return result, None
@@ -106,13 +107,3 @@ def _aligned(shape: tuple[int, ...]) -> NDArray[np.float32]:
     memory = np.empty(size + LANES, np.float32)
     skip = -(memory.ctypes.data // memory.itemsize) % LANES
     return memory[skip : skip + size].reshape(shape)
-
-
-def _in_threads(run: Callable[[range], None], jobs: range, threads: int) -> None:
-    """Deal out `jobs`, this thread taking a share. No pool outlives the call, so fork is safe."""
-    threads = min(threads, len(jobs))
-    with ThreadPoolExecutor(threads) as pool:
-        others = [pool.submit(run, jobs[thread::threads]) for thread in range(1, threads)]
-        run(jobs[::threads])
-        for other in others:
-            other.result()

@@ -1,0 +1,40 @@
+"""Runs work on torch's own OpenMP threads.
+
+After each of torch's parallel operations, those threads spin for milliseconds in wait for the
+next. Threads of our own would have to share the cores with them just when the loss begins.
+"""
+
+import ctypes
+from collections.abc import Callable, Iterator, Sequence
+
+import torch
+
+_Body = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
+# Looked up through torch's extension module, this is the runtime that torch is linked to. LLVM's
+# and Intel's runtimes have GNU's entry point too.
+_parallel = getattr(ctypes.CDLL(torch._C.__file__), "GOMP_parallel", None)
+
+
+def share_out(jobs: Sequence[int], worker: Callable[[Iterator[int]], None], limit: int) -> None:
+    """Call `worker` in up to `limit` threads, which all draw from one iterator over `jobs`."""
+    queue = iter(jobs)
+    threads = torch.get_num_threads()
+    workers = min(threads, limit, len(jobs))
+    if workers == 1 or _parallel is None:
+        worker(queue)
+        return
+
+    tickets = iter(range(workers))
+    errors: list[BaseException] = []
+
+    def join_in(_: object) -> None:
+        try:
+            if next(tickets, None) is not None:
+                worker(queue)
+        except BaseException as error:  # ctypes would print it and carry on.
+            errors.append(error)
+
+    # The whole team is called even for fewer workers, or OpenMP would end the spare threads.
+    _parallel(_Body(join_in), None, threads, 0)
+    if errors:
+        raise errors[0]

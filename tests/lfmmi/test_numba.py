@@ -1,0 +1,112 @@
+import os
+import shutil
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import numba
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from chainlab.lfmmi.cpu import compilation
+from chainlab.lfmmi.cpu.lanes import LANES, clamped_exp, load, splat, store
+from chainlab.lfmmi.cpu.team import share_out
+from lfmmi.synthetic import assert_same, random_problem
+
+
+@settings(max_examples=40, deadline=None, derandomize=True, database=None)
+@given(
+    seed=st.integers(0, 1000),
+    sequences=st.sampled_from([1, 2, 7, 16, 17, 33]),
+    frames=st.integers(1, 9),
+    num_pdfs=st.integers(1, 50),
+    states=st.integers(1, 30),
+    spread=st.sampled_from([0, 1, 10]),
+)
+def test_kernels_match_the_reference_at_any_size(seed, sequences, frames, num_pdfs, states, spread):
+    problem = random_problem(seed, sequences, frames, num_pdfs, states)
+    problem.output *= spread
+    actual = problem.solve("numba")
+    problem.output = problem.output.double()
+    assert_same(actual, problem.solve("torch"))
+
+
+def test_numerators_survive_outputs_that_would_underflow_any_float():
+    problem = random_problem(0, frames=60)
+    problem.output *= 200
+    assert_same(problem.solve("numba"), problem.solve("torch"), tolerance=1e-3)
+
+
+def test_any_number_of_threads_gives_the_same_bits():
+    problem = random_problem(1, sequences=50, frames=10, states=40)
+    expected = problem.solve("numba")
+    for threads in (2, 3, 8):
+        torch.set_num_threads(threads)
+        assert_same(problem.solve("numba"), expected, tolerance=0)
+
+
+def test_denormals_still_exist_afterwards():
+    random_problem(0).solve("numba")
+    assert np.float32(1e-30) * np.float32(1e-10) > 0
+
+
+def test_exp_is_as_precise_as_float32():
+    @numba.njit
+    def exponentiate(rows):
+        for row in range(len(rows) // LANES):
+            store(rows, row, clamped_exp(load(rows, row), splat(30)))
+
+    values = np.linspace(-40, 40, 1000 * LANES, dtype=np.float32)
+    expected = np.exp(values.astype(np.float64).clip(-30, 30))
+    exponentiate(values)
+    np.testing.assert_allclose(values, expected, rtol=4e-7)
+
+
+def test_the_team_runs_each_job_once_within_its_limit():
+    torch.set_num_threads(4)
+    all_in, done = threading.Barrier(3, timeout=60), []
+
+    def worker(jobs):
+        all_in.wait()
+        done.extend(jobs)
+
+    share_out(range(100), worker, limit=3)
+    assert sorted(done) == list(range(100))
+
+
+def test_an_error_in_another_thread_reaches_the_caller():
+    torch.set_num_threads(2)
+
+    def worker(_):
+        if threading.current_thread() is not threading.main_thread():
+            raise MemoryError
+
+    with pytest.raises(MemoryError):
+        share_out(range(2), worker, limit=2)
+
+
+def test_kernels_are_cached_elsewhere_if_their_folder_cannot_be_written(tmp_path):
+    shutil.copy(compilation.__file__, tmp_path)
+    Path(tmp_path, "probe.py").write_text(
+        "from compilation import kernel\n"
+        "@kernel\n"
+        "def double(x): return 2 * x\n"
+        "print(double(21), len(double.stats.cache_hits))\n"
+    )
+    # Files in the way of folders stop even root, whom permissions would not.
+    (tmp_path / "__pycache__").touch()
+    (tmp_path / "blocked").touch()
+
+    def run(cache_home):
+        environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path / cache_home)}
+        environment.pop("NUMBA_CACHE_DIR", None)
+        command = [sys.executable, tmp_path / "probe.py"]
+        return subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True)
+
+    racing = [run("cache"), run("cache"), run("blocked")]
+    assert [process.communicate()[0].split()[0] for process in racing] == ["42"] * 3
+    assert run("cache").communicate()[0] == "42 1\n"

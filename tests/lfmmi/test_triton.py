@@ -1,0 +1,73 @@
+"""What is particular to the GPU kernels. The `backend` fixture runs them in the other files."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from chainlab import ChainLoss
+from chainlab.lfmmi.probation import OnProbation
+from chainlab.lfmmi.reference import TorchBackend
+from lfmmi.synthetic import assert_same, cyclic, random_problem
+
+
+@pytest.mark.filterwarnings("error:the triton back end")
+def test_graphs_wider_than_a_thread_block(triton):
+    problem = random_problem(0, sequences=1, frames=3, num_pdfs=3, states=300)
+    problem.numerators = [cyclic(np.random.default_rng(0), 300, 3, 900)]
+    assert_same(problem.solve("triton"), problem.solve("torch"))
+
+
+def test_the_loss_is_three_launches_that_compile_and_never_wait_for_the_host(triton, tmp_path):
+    environment = os.environ | {"TRITON_INTERPRET": "0", "TRITON_CACHE_DIR": str(tmp_path)}
+    command = [sys.executable, Path(__file__).with_name("compile_triton.py"), "80", "90"]
+    assert subprocess.check_output(command, env=environment, text=True).splitlines() == [
+        f"{kernel} {capability} ELF"
+        for kernel in ("forward_backward", "forward", "backward")
+        for capability in (80, 90)
+    ]
+
+
+class Counted(TorchBackend):
+    calls = 0
+
+    def evaluate(self, *arguments, **options):
+        self.calls += 1
+        return super().evaluate(*arguments, **options)
+
+
+class WrongGradient(TorchBackend):
+    def denominator(self, output, scales):
+        return super().denominator(output, 1.1 * scales)
+
+
+def test_a_sound_kernel_is_adopted_on_the_first_minibatch_that_can_tell():
+    problem = random_problem(1)
+    candidate = Counted(problem.graph, 0.1)
+    backend = OnProbation(problem.graph, 0.1, "triton", lambda *_: candidate)
+    backend.evaluate(problem.output * torch.nan, problem.supervision, True)
+    assert candidate.calls == 0
+    for _ in range(3):
+        assert backend.evaluate(problem.output, problem.supervision, False).gradient is None
+    assert candidate.calls == 3
+
+
+def test_a_wrong_gradient_is_caught_even_during_validation():
+    problem = random_problem(1)
+    backend = OnProbation(problem.graph, 0.1, "triton", WrongGradient)
+    with pytest.warns(RuntimeWarning, match="(?s)triton back end failed.*gradient"):
+        backend.evaluate(problem.output, problem.supervision, False)
+    arguments = problem.output, problem.supervision, True
+    assert_same(backend.evaluate(*arguments), TorchBackend(problem.graph, 0.1).evaluate(*arguments))
+
+
+def test_without_triton_the_reference_takes_over(monkeypatch):
+    monkeypatch.setitem(sys.modules, "chainlab.lfmmi.gpu.backend", None)
+    problem = random_problem(2)
+    with pytest.warns(RuntimeWarning, match="torch back end is used. ModuleNotFoundError"):
+        result = ChainLoss(problem.graph, backend="triton")(problem.output, problem.supervision)
+    assert_same(result.objf, problem.solve("torch")["objf"])
