@@ -1,0 +1,54 @@
+"""The default recipe, shortened: two minutes of its corpus, and a very small network."""
+
+import shutil
+
+from chainlab.corpus import prompts
+from chainlab.formats.text import read_entries
+from jobs.processes import CHAINLAB
+
+TINY_SETTINGS = (
+    "features.speeds=[0.9, 1.0]",
+    "gmm.mono={iterations: 6, gaussians: 200}",
+    "gmm.lda_mllt={iterations: 3, leaves: 100, gaussians: 300}",
+    "tree.leaves=90",
+    "tree.phone_lm_states=20",
+    "egs.chunk_widths=[90, 45]",
+    "model.hidden_dim=48",
+    "model.bottleneck_dim=16",
+    "model.prefinal_dim=24",
+    "model.kernel_sizes=[3, 1, 3]",
+    "model.subsampling_factors=[1, 3, 1]",
+    "train.epochs=2",
+    "train.minibatch_size=16",
+    "train.learning_rate=0.02",
+    "train.lr_decay=0.5",
+    "decode.beam=8",
+    "decode.lattice_beam=2",
+)
+
+
+def write_tiny_corpus(folder):
+    """The short voice-mail prompts, laid out as the makers' archive is."""
+    source = prompts.fetch()
+    audio = next(source.rglob("vm-sorry.wav")).parent
+    lines = []
+    for _, line in read_entries(next(source.rglob("core-sounds-en.txt*"))):
+        name, _, transcript = line.partition(":")
+        if name.startswith("vm-") and len(transcript.split()) <= 6:
+            lines.append(f"{line}\n")
+            shutil.copy(audio / f"{name}.wav", folder)
+    (folder / "core-sounds-en.txt").write_text("".join(lines))
+
+
+def set_flags(*settings):
+    return [word for setting in settings for word in ("--set", setting)]
+
+
+def recipe_command(corpus, work_dir, *flags):
+    places = ("--corpus-dir", corpus, "--work-dir", work_dir)
+    return [CHAINLAB, "run", *places, *set_flags(*TINY_SETTINGS), *flags]
+
+
+def train_command(egs_dir, exp_dir, *settings):
+    inputs = ("--egs", egs_dir, "--den-fst", egs_dir.parent / "den.fst")
+    return [CHAINLAB, "train", *inputs, *set_flags(*TINY_SETTINGS, *settings), exp_dir]
