@@ -150,7 +150,7 @@ class ModelConfig(Section):
     bottleneck_dim: Count = 64
     prefinal_dim: Count = 128
     kernel_sizes: Counts = [3, 3, 1, 3, 3, 3, 3]
-    subsampling_factors: Counts = [1, 1, 3, 1, 1, 1, 1]
+    subsampling_factors: Counts = [1, 3, 1, 1, 1, 1, 1]
     bypass_scale: NonNegative = 0.66
     dropout_schedule: Annotated[str, BeforeValidator(_checked_schedule)] = "0,0@0.2,0.3@0.5,0"
 

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from chainlab.models.products import linear
 from chainlab.models.semi_orthogonal import step_towards_semi_orthogonal
 
 
@@ -27,7 +28,12 @@ class BatchNorm(nn.BatchNorm1d):
         return super().forward(input.flatten(0, 1)).view(input.shape)
 
 
-class SemiOrthogonalLinear(nn.Linear):
+class Linear(nn.Linear):
+    def forward(self, input: Tensor) -> Tensor:
+        return linear(input, self.weight, self.bias)
+
+
+class SemiOrthogonalLinear(Linear):
     """A projection of `taps` spliced frames, whose rows `constrain` keeps orthogonal."""
 
     def __init__(self, in_dim: int, out_dim: int, taps: int = 1) -> None:
@@ -40,7 +46,7 @@ class SemiOrthogonalLinear(nn.Linear):
             return super().forward(input)
         # Project first and shift afterwards: the narrow side is cheaper to copy.
         by_tap = self.weight.unflatten(1, (self.taps, -1)).transpose(0, 1).flatten(0, 1)
-        parts = functional.linear(input, by_tap).chunk(self.taps, dim=2)
+        parts = linear(input, by_tap).chunk(self.taps, dim=2)
         last = len(input) - self.taps + 1
         shifted = [part[tap : last + tap] for tap, part in enumerate(parts)]
         return sum(shifted[1:], start=shifted[0])
@@ -58,17 +64,38 @@ class AffineReluNorm(nn.Module):
 
     def __init__(self, in_dim: int, out_dim: int) -> None:
         super().__init__()
-        self.affine = nn.Linear(in_dim, out_dim)
+        self.affine = Linear(in_dim, out_dim)
         self.norm = BatchNorm(out_dim)
         self.dropout = 0.0
         nn.init.normal_(self.affine.weight, std=in_dim**-0.5)
 
-    def forward(self, input: Tensor, bypass: Tensor | None = None, scale: float = 1.0) -> Tensor:
-        output: Tensor = self.norm(self.affine(input).relu_())
-        if self.training and self.dropout:
-            spread = 2 * self.dropout
-            output = output * output.new_empty(output.shape[1:]).uniform_(1 - spread, 1 + spread)
-        return output if bypass is None else output.add(bypass, alpha=scale)
+    def forward(
+        self,
+        input: Tensor,
+        bypass: Tensor | None = None,
+        frames: slice = slice(None),
+        scale: float = 1.0,
+    ) -> Tensor:
+        """`frames` are those of `bypass` that line up with the output."""
+        output: Tensor = self.affine(input)
+        mask = self._dropout_mask(output) if self.training and self.dropout else None
+        if self._can_fuse(output):
+            from chainlab.models.fused import relu_norm  # recognition starts faster without Numba
+
+            mask = output.new_ones(output.shape[1:]) if mask is None else mask
+            return relu_norm(output, self.norm, mask, bypass, frames, scale)
+        normal: Tensor = self.norm(output.relu())
+        normal = normal if mask is None else normal * mask
+        return normal if bypass is None else normal.add(bypass[frames], alpha=scale)
+
+    def _dropout_mask(self, output: Tensor) -> Tensor:
+        spread = 2 * self.dropout
+        return output.new_empty(output.shape[1:]).uniform_(1 - spread, 1 + spread)
+
+    def _can_fuse(self, output: Tensor) -> bool:
+        is_plain = self.norm.training and type(self.norm) is BatchNorm  # not synchronised
+        has_variance = output.shape[0] * output.shape[1] > 1
+        return is_plain and has_variance and output.is_cpu and output.dtype == torch.float32
 
 
 class FactorisedLayer(nn.Module):
@@ -85,13 +112,9 @@ class FactorisedLayer(nn.Module):
         self.widen = AffineReluNorm(bottleneck_dim * (self.right_context + 1), dim)
 
     def forward(self, input: Tensor) -> Tensor:
-        if self.left_context == 0:  # no neighbours are needed, so drop frames before the work
-            centre = input[:: self.stride].contiguous()
-            narrow = self.narrow(centre)
-        else:
-            centre = input[self.left_context : len(input) - self.right_context : self.stride]
-            narrow = splice(self.narrow(input), self.right_context + 1, self.stride)
-        output: Tensor = self.widen(narrow, centre, self.bypass_scale)
+        centres = slice(self.left_context, len(input) - self.right_context, self.stride)
+        narrow = splice(self.narrow(input), self.right_context + 1, self.stride)
+        output: Tensor = self.widen(narrow, input, centres, self.bypass_scale)
         return output
 
 
@@ -103,7 +126,7 @@ class Head(nn.Module):
         self.widen = AffineReluNorm(prefinal_dim, hidden_dim)
         self.narrow = SemiOrthogonalLinear(hidden_dim, prefinal_dim)
         self.norm = BatchNorm(prefinal_dim)
-        self.output = nn.Linear(prefinal_dim, num_pdfs)
+        self.output = Linear(prefinal_dim, num_pdfs)
         nn.init.zeros_(self.output.weight)
         nn.init.zeros_(self.output.bias)
 

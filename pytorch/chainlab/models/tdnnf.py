@@ -23,7 +23,7 @@ class Tdnnf(nn.Module):
 
     Kernel sizes count frames at the rate that the layer sees, which each subsampling factor
     lowers for the layers after it. Kaldi's time strides 1 1 0 3 3 are kernel sizes 3 3 1 3 3
-    with factors 1 1 3 1 1.
+    with factors 1 3 1 1 1: the second layer computes only the frames that the third reads.
     """
 
     def __init__(
