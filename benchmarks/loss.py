@@ -1,7 +1,8 @@
 """Time the LF-MMI loss with its gradient, in Kaldi and in chainlab.
 
 Needs the binding that local/build_kaldi_pybind.sh builds. Kaldi always runs on the CPU, where
-only its numerator can use more than one thread.
+only its numerator can use more than one thread. One row adds the cross-entropy head, as the
+trainer does; Kaldi's loss has no counterpart, because its network takes that softmax.
 """
 
 import argparse
@@ -9,16 +10,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from timing import time_in_turn
 from torch import Tensor
-from workloads import REFERENCE, SIZES, Workload, load_workload
+from workloads import REFERENCE, SIZES, Workload, load_workload, positive
 
 from chainlab import ChainLoss
 from chainlab.errors import ChainlabError
 from chainlab.lfmmi.selection import BACKEND_NAMES
-from chainlab.lfmmi.supervision import Supervision
+from chainlab.training.session import keep_freed_memory
 
 try:
     from chainlab.lfmmi import kaldi
@@ -36,7 +36,9 @@ Contender = Callable[[], tuple[float, Tensor]]
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--workload", choices=list(SIZES), help="default: each in turn")
-    parser.add_argument("--sequences", type=positive, help="default: 32 for an4, 64 for large")
+    parser.add_argument(
+        "--sequences", type=positive, nargs="+", help="default: 32 for an4, 64 for large"
+    )
     parser.add_argument("--threads", type=positive, default=1)
     parser.add_argument("--device", type=torch.device, default="cpu")
     parser.add_argument("--backend", choices=BACKEND_NAMES, default="auto")
@@ -47,28 +49,19 @@ def main() -> None:
     options = parser.parse_args()
     if options.device.type == "cuda" and not torch.cuda.is_available():
         parser.error("--device cuda: torch finds no GPU")
+    keep_freed_memory()  # As in training. It serves Kaldi's allocations too.
     for name in [options.workload] if options.workload else SIZES:
-        compare(load_workload(name, options.sequences, options.reference), options)
-
-
-def positive(text: str) -> int:
-    if int(text) < 1:
-        raise argparse.ArgumentTypeError("must be at least 1")
-    return int(text)
+        for sequences in options.sequences or [None]:
+            compare(load_workload(name, sequences, options.reference), options)
 
 
 def compare(workload: Workload, options: argparse.Namespace) -> None:
-    graph, sequences = workload.graph, len(workload.numerators)
-    print(
-        f"{workload.name}: {graph.num_states} states, {graph.fst.num_arcs} arcs, "
-        f"{graph.num_pdfs} pdfs; {sequences} sequences of {workload.frames} frames"
-    )
-    generator = torch.Generator().manual_seed(0)
-    output = 2 * torch.randn(workload.frames, sequences, graph.num_pdfs, generator=generator)
+    print(workload)
+    output, xent_output = workload.outputs()
     kaldi = kaldi_contender(workload, output, options.threads)
     ours = {
         f"chainlab, {options.device}, threads={threads}": chainlab_contender(
-            workload, output.to(options.device), threads, options.backend
+            workload, [output], threads, options
         )
         for threads in sorted({1, options.threads})
     }
@@ -83,26 +76,29 @@ def compare(workload: Workload, options: argparse.Namespace) -> None:
             raise SystemExit(f"{name} differs from Kaldi: {errors}")
     print(f"  difference from Kaldi: {errors}")
 
-    timings = time_in_turn({"Kaldi": kaldi, **ours}, options.rounds)
+    both = chainlab_contender(workload, [output, xent_output], options.threads, options)
+    timings = time_in_turn({"Kaldi": kaldi, **ours, "with xent_output": both}, options.rounds)
+    with_xent = timings.pop("with xent_output")
     for name, timing in timings.items():
         print(f"  {name:26}{timing!s:34}{timings['Kaldi'].median / timing.median:6.1f}× Kaldi")
+    print(f"  {'  with xent_output':26}{with_xent}")
     if options.threads > 1:
         one, many = (timings[name].median for name in ours)
         print(f"  {options.threads} threads are {one / many:.2f}× one")
 
 
-def chainlab_contender(workload: Workload, output: Tensor, threads: int, backend: str) -> Contender:
-    frames, sequences, num_pdfs = output.shape
-    supervision = Supervision.pack(
-        workload.numerators, num_pdfs, np.ones(sequences), np.ones((sequences, frames))
-    ).to(output.device)
-    criterion = ChainLoss(workload.graph, LEAK, out_of_range_regularize=0, backend=backend)
+def chainlab_contender(
+    workload: Workload, outputs: list[Tensor], threads: int, options: argparse.Namespace
+) -> Contender:
+    supervision = workload.supervision().to(options.device)
+    leaves = [output.detach().to(options.device).requires_grad_() for output in outputs]
+    criterion = ChainLoss(workload.graph, LEAK, backend=options.backend)
 
     def run() -> tuple[float, Tensor]:
         torch.set_num_threads(threads)
-        leaf = output.detach().requires_grad_()
-        result = criterion(leaf.transpose(0, 1), supervision)
-        (gradient,) = torch.autograd.grad(result.loss, leaf)
+        output, *xent_output = (leaf.transpose(0, 1) for leaf in leaves)
+        result = criterion(output, supervision, *xent_output)
+        gradient, *_ = torch.autograd.grad(result.loss, leaves)
         return float(result.objf), gradient  # Reading the objective waits for a GPU.
 
     run()  # Compiles, and on a GPU runs the reference back end once.

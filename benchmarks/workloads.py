@@ -1,13 +1,17 @@
 """Graphs and minibatches to time: the reference data if it is at hand, else made-up likenesses."""
 
+import argparse
 from dataclasses import dataclass
 from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
+import torch
+from torch import Tensor
 
 from chainlab import DenominatorGraph, read_egs
 from chainlab.formats.fst import Acceptor
+from chainlab.lfmmi.supervision import Supervision
 
 REFERENCE = Path(__file__).resolve().parents[2] / "shared" / "reference"
 
@@ -36,6 +40,29 @@ class Workload:
     frames: int
     archive: Path | None
     """Where the numerators came from."""
+
+    def __str__(self) -> str:
+        graph = self.graph
+        return (
+            f"{self.name}: {graph.num_states} states, {graph.fst.num_arcs} arcs, "
+            f"{graph.num_pdfs} pdfs; {len(self.numerators)} sequences of {self.frames} frames"
+        )
+
+    def supervision(self) -> Supervision:
+        ones = np.ones((len(self.numerators), self.frames))
+        return Supervision.pack(self.numerators, self.graph.num_pdfs, ones[:, 0], ones)
+
+    def outputs(self) -> Tensor:
+        """Two heads' outputs, time-major: [2, frames, sequences, pdfs]."""
+        shape = (2, self.frames, len(self.numerators), self.graph.num_pdfs)
+        return 2 * torch.randn(shape, generator=torch.Generator().manual_seed(0))
+
+
+def positive(text: str) -> int:
+    """An argparse type."""
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("must be at least 1")
+    return int(text)
 
 
 def load_workload(name: str, sequences: int | None, reference: Path) -> Workload:

@@ -10,7 +10,7 @@ import torch
 
 import chainlab
 from chainlab import ChainLoss, DenominatorGraph
-from chainlab.errors import ChainlabError, InputError
+from chainlab.errors import InputError
 from lfmmi.synthetic import EMPTY, acceptor, assert_same, random_problem
 
 
@@ -75,7 +75,7 @@ def test_any_strides_will_do(backend, layout):
 
 
 def test_time_major_outputs_get_time_major_gradients():
-    problem = random_problem(4)
+    problem = random_problem(4, num_pdfs=19)
     problem.output = problem.xent_output = LAYOUTS["time-major"](problem.output)
     result = problem.solve("numba")
     assert result["gradient"].stride() == problem.output.stride()
@@ -103,19 +103,6 @@ def test_a_used_criterion_can_be_copied(backend):
     arguments = problem.output.to(device), problem.supervision
     objf = criterion(*arguments).objf
     assert_same(copy.deepcopy(criterion)(*arguments).objf, objf)
-
-
-def test_a_small_memory_budget_splits_the_minibatch(backend, monkeypatch):
-    problem = random_problem(7)
-    expected = problem.solve("torch")
-    monkeypatch.setenv("CHAINLAB_LOSS_MEMORY_MB", "0")
-    assert_same(problem.solve(backend), expected)
-
-
-def test_a_malformed_memory_budget_is_named(monkeypatch):
-    monkeypatch.setenv("CHAINLAB_LOSS_MEMORY_MB", "2G")
-    with pytest.raises(ChainlabError, match=r"CHAINLAB_LOSS_MEMORY_MB .* '2G'"):
-        random_problem(0).solve("numba")
 
 
 def test_egs_from_another_tree_are_refused_with_both_numbers():

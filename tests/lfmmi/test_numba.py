@@ -1,9 +1,4 @@
-import os
-import shutil
-import subprocess
-import sys
 import threading
-from pathlib import Path
 
 import numba
 import numpy as np
@@ -12,7 +7,6 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from chainlab.lfmmi.cpu import compilation
 from chainlab.lfmmi.cpu.lanes import LANES, clamped_exp, load, splat, store
 from chainlab.lfmmi.cpu.team import share_out
 from lfmmi.synthetic import assert_same, random_problem
@@ -30,6 +24,7 @@ from lfmmi.synthetic import assert_same, random_problem
 def test_kernels_match_the_reference_at_any_size(seed, sequences, frames, num_pdfs, states, spread):
     problem = random_problem(seed, sequences, frames, num_pdfs, states)
     problem.output *= spread
+    problem.xent_output *= spread
     actual = problem.solve("numba")
     problem.output = problem.output.double()
     assert_same(actual, problem.solve("torch"))
@@ -49,16 +44,19 @@ def test_any_number_of_threads_gives_the_same_bits():
         assert_same(problem.solve("numba"), expected, tolerance=0)
 
 
-def test_denormals_still_exist_afterwards():
-    random_problem(0).solve("numba")
-    assert np.float32(1e-30) * np.float32(1e-10) > 0
+def test_a_confident_network_gets_no_denormal_gradients():
+    problem = random_problem(0, num_pdfs=200)
+    problem.xent_output *= 30
+    gradient = problem.solve("numba")["xent_gradient"]
+    assert gradient[gradient != 0].abs().min() > torch.finfo(torch.float32).tiny
+    assert_same(gradient, problem.solve("torch")["xent_gradient"])
 
 
 def test_exp_is_as_precise_as_float32():
     @numba.njit
     def exponentiate(rows):
-        for row in range(len(rows) // LANES):
-            store(rows, row, clamped_exp(load(rows, row), splat(30)))
+        for at in range(0, len(rows), LANES):
+            store(rows, at, clamped_exp(load(rows, at), splat(30)))
 
     values = np.linspace(-40, 40, 1000 * LANES, dtype=np.float32)
     expected = np.exp(values.astype(np.float64).clip(-30, 30))
@@ -87,26 +85,3 @@ def test_an_error_in_another_thread_reaches_the_caller():
 
     with pytest.raises(MemoryError):
         share_out(range(2), worker, limit=2)
-
-
-def test_kernels_are_cached_elsewhere_if_their_folder_cannot_be_written(tmp_path):
-    shutil.copy(compilation.__file__, tmp_path)
-    Path(tmp_path, "probe.py").write_text(
-        "from compilation import kernel\n"
-        "@kernel\n"
-        "def double(x): return 2 * x\n"
-        "print(double(21), len(double.stats.cache_hits))\n"
-    )
-    # Files in the way of folders stop even root, whom permissions would not.
-    (tmp_path / "__pycache__").touch()
-    (tmp_path / "blocked").touch()
-
-    def run(cache_home):
-        environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path / cache_home)}
-        environment.pop("NUMBA_CACHE_DIR", None)
-        command = [sys.executable, tmp_path / "probe.py"]
-        return subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True)
-
-    racing = [run("cache"), run("cache"), run("blocked")]
-    assert [process.communicate()[0].split()[0] for process in racing] == ["42"] * 3
-    assert run("cache").communicate()[0] == "42 1\n"

@@ -114,10 +114,11 @@ def test_a_non_finite_output_fails_the_minibatch(backend, head, poison):
     assert_failed(problem, problem.solve(backend, l2_regularize=0.1))
 
 
-def test_a_nan_that_no_arc_reads_still_fails_the_minibatch():
+@pytest.mark.parametrize("head", ["output", "xent_output"])
+def test_a_nan_that_no_arc_reads_still_fails_the_minibatch(head):
     problem = random_problem(8, num_pdfs=500)
     used = {*problem.graph.pdfs, *problem.supervision.pdfs.flatten().tolist()}
-    problem.output[0, 0, min(set(range(500)) - used)] = np.nan
+    getattr(problem, head)[0, 0, min(set(range(500)) - used)] = np.nan
     assert_failed(problem, problem.solve("numba"))
 
 

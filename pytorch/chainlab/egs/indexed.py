@@ -81,7 +81,7 @@ class EgsSet:
 
 def _read_checked(archive: Path, offset: int, size: int, checksum: int) -> list[Chunk]:
     # Opened each time, since a large corpus has more archives than a process may hold open.
-    with open_input(archive) as stream:
+    with open_input(archive, buffering=0) as stream:
         content = os.pread(stream.fileno(), size, offset)
     if zlib.crc32(content) != checksum:
         problem = "this eg has changed since it was indexed; restore it, or delete the egs' index"

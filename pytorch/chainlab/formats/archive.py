@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from os import PathLike
-from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -15,10 +14,10 @@ from chainlab.formats.matrix import encode_matrix, read_stored_matrix
 _LARGEST_MATRIX = 1 << 33  # bytes: a network's output for some hours of audio
 
 
-def open_input(path: str | PathLike[str]) -> BinaryIO:
+def open_input(path: str | PathLike[str], buffering: int = -1) -> BinaryIO:
     """Open a file that the user named, so that failing to is an InputError."""
     try:
-        return Path(path).open("rb")
+        return open(path, "rb", buffering)  # noqa: PTH123
     except OSError as error:
         raise InputError(path, f"cannot be read: {error.strerror}") from None
 

@@ -65,7 +65,9 @@ class BinaryReader:
 
     def accept(self, literal: bytes) -> bool:
         """Step over `literal` if it comes next."""
-        found = self._fill(len(literal)) and self._buffer.startswith(literal, self._cursor)
+        found = self._buffer.startswith(literal, self._cursor) or (
+            self._fill(len(literal)) and self._buffer.startswith(literal, self._cursor)
+        )
         if found:
             self._cursor += len(literal)
         return found
@@ -107,7 +109,7 @@ class BinaryReader:
         """Step over `size` bytes, and return where they start in the buffer."""
         if size < 0:
             raise self.corrupt(f"a size is {size}")
-        if not self._fill(size):
+        if self._cursor + size > len(self._buffer) and not self._fill(size):
             raise self._truncated(size)
         self._cursor += size
         return self._cursor - size

@@ -43,6 +43,25 @@ class Backend(ABC):
     def evaluate(self, output: Tensor, supervision: Supervision, need_gradient: bool) -> Evaluation:
         """`output` is float32 or float64, [sequences, frames, pdfs], with any strides."""
 
+    def cross_entropy(
+        self, logits: Tensor, supervision: Supervision, targets: Tensor, scales: Tensor | None
+    ) -> tuple[Tensor, Tensor | None]:
+        """Σ targets · log softmax; and its negated gradient, if given `scales` for the rows.
+
+        `targets` is shaped as `Evaluation.posteriors`, and `scales` is [sequences, frames].
+        """
+        pdfs = supervision.pdfs_by_frame
+        if is_time_major(logits):  # Then this needs no copy, and the gradient keeps the layout.
+            log_probabilities = logits.transpose(0, 1).log_softmax(2).transpose(0, 1)
+        else:
+            log_probabilities = logits.log_softmax(2)
+        objf = (targets * log_probabilities.gather(2, pdfs)).sum()
+        if scales is None:
+            return objf, None
+        scaled_targets = targets * scales[:, :, None]
+        gradient = log_probabilities.exp_().mul_(scaled_targets.sum(2, keepdim=True))
+        return objf, gradient.scatter_add_(2, pdfs, -scaled_targets)
+
 
 class ForwardBackward(Backend):
     """A back end that runs the numerator and the denominator separately."""

@@ -35,7 +35,8 @@ class GraphLayout(NamedTuple):
     initial: NDArray[np.float32]
 
 
-def lay_out(graph: DenominatorGraph, band: int) -> GraphLayout:
+def lay_out(graph: DenominatorGraph, band: int, pitch: int = 1) -> GraphLayout:
+    """Every stored index is multiplied by `pitch`, which saves the kernels from doing so."""
     keys = graph.fst.targets.astype(np.int64) * graph.num_pdfs + graph.pdfs
     group_keys, arc_groups = np.unique(keys, return_inverse=True)
     group_numbers = _number_by_length(arc_groups, len(group_keys))
@@ -48,10 +49,10 @@ def lay_out(graph: DenominatorGraph, band: int) -> GraphLayout:
     initial = np.zeros(round_up(graph.num_states, band), np.float32)
     initial[state_numbers] = graph.initial
     return GraphLayout(
-        _banded(groups, sources, graph.probabilities, len(group_pdfs), band),
-        _banded(sources, groups, graph.probabilities, len(initial), band),
-        group_targets,
-        group_pdfs,
+        _banded(groups, sources * pitch, graph.probabilities, len(group_pdfs), band),
+        _banded(sources, groups * pitch, graph.probabilities, len(initial), band),
+        group_targets * np.uint32(pitch),
+        group_pdfs * np.uint32(pitch),
         initial,
     )
 

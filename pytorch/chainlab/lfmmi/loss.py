@@ -124,7 +124,8 @@ class _ChainFunction(torch.autograd.Function):
         l2_term = torch.zeros_like(objf)
         if options.l2_regularize:
             l2_scales = options.l2_regularize * weights
-            l2_term = -0.5 * (l2_scales * output.square().sum((1, 2))).sum()
+            squares = torch.linalg.vector_norm(output, dim=2).square().sum(1)
+            l2_term = -0.5 * (l2_scales * squares).sum()
             if gradient is not None:
                 gradient.addcmul_(output, l2_scales[:, None, None] * row_weights)
         if gradient is not None and options.out_of_range_regularize and _may(peak > OUTPUT_LIMIT):
@@ -134,9 +135,9 @@ class _ChainFunction(torch.autograd.Function):
         xent_objf, xent_gradient = torch.zeros_like(objf), None
         if xent_output is not None:
             targets = (posteriors * weights[:, None, None]).to(xent_output.dtype)
-            xent_scales = options.xent_regularize * row_weights if need_xent_gradient else None
-            xent_objf, xent_gradient = _cross_entropy(
-                xent_output, supervision.pdfs_by_frame, targets, xent_scales
+            xent_scales = options.xent_regularize * row_weights[:, :, 0]
+            xent_objf, xent_gradient = backend.cross_entropy(
+                xent_output, supervision, targets, xent_scales if need_xent_gradient else None
             )
 
         failed = ~(objf + l2_term + xent_objf + peak).isfinite()
@@ -161,22 +162,6 @@ class _ChainFunction(torch.autograd.Function):
         if _may(incoming != 1):
             gradients = [None if saved is None else saved * incoming for saved in gradients]
         return *gradients, None, None, None
-
-
-def _cross_entropy(
-    logits: Tensor, pdfs: Tensor, targets: Tensor, scales: Tensor | None
-) -> tuple[Tensor, Tensor | None]:
-    """Σ targets · log softmax, with `targets` given at `pdfs`; and its negated, scaled gradient."""
-    if is_time_major(logits):  # Then log_softmax needs no copy, and the gradient keeps the layout.
-        log_probabilities = logits.transpose(0, 1).log_softmax(2).transpose(0, 1)
-    else:
-        log_probabilities = logits.log_softmax(2)
-    objf = (targets * log_probabilities.gather(2, pdfs)).sum()
-    if scales is None:
-        return objf, None
-    scaled_targets = targets * scales
-    gradient = log_probabilities.exp_().mul_(scaled_targets.sum(2, keepdim=True))
-    return objf, gradient.scatter_add_(2, pdfs, -scaled_targets)
 
 
 def _largest_magnitude(output: Tensor) -> Tensor:

@@ -8,102 +8,122 @@ from collections.abc import Iterator
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
-from chainlab.lfmmi.backend import ForwardBackward, dense, sequences_within_budget
+from chainlab.lfmmi.backend import Backend, Evaluation, dense, sequences_within_budget
 from chainlab.lfmmi.cpu import denominator, numerator
+from chainlab.lfmmi.cpu.block import Block, Floats, aligned
+from chainlab.lfmmi.cpu.cross_entropy import cross_entropy
 from chainlab.lfmmi.cpu.lanes import LANES
 from chainlab.lfmmi.cpu.team import share_out
 from chainlab.lfmmi.graph import DenominatorGraph
-from chainlab.lfmmi.layout import lay_out, round_up
+from chainlab.lfmmi.layout import lay_out
 from chainlab.lfmmi.supervision import Supervision
 
 
-class NumbaBackend(ForwardBackward):
+class NumbaBackend(Backend):
     def __init__(self, graph: DenominatorGraph, leak: float) -> None:
         super().__init__(graph, leak)
-        self._layout = lay_out(graph, denominator.BAND)
+        self.layout = lay_out(graph, denominator.BAND, pitch=LANES)
 
-    def numerator(self, emissions: Tensor, supervision: Supervision) -> tuple[Tensor, Tensor]:
-        sequences, frames, _ = emissions.shape
+    def evaluate(self, output: Tensor, supervision: Supervision, need_gradient: bool) -> Evaluation:
+        sequences, frames, _ = output.shape
+        columns, states = supervision.pdfs.shape[1], supervision.max_states
         graphs = numerator.Graphs(*(field.cpu().numpy() for field in supervision.graphs))
-        scores = emissions.to("cpu", torch.float32).contiguous().numpy()
-        posteriors = np.zeros_like(scores)
-        log_probabilities = np.empty(sequences)
+        weights = supervision.weights.cpu().numpy()
+        row_scales = weights[:, None] * supervision.deriv_weights.cpu().numpy()
+        posteriors = np.zeros((sequences, frames, columns), np.float32)
+        minibatch = Minibatch(output, supervision, posteriors, need_gradient)
+        log_numerators, log_denominators = np.empty((2, sequences))
+        shapes = self.workspace_shapes(frames, need_gradient)
 
         def run(share: Iterator[int]) -> None:
-            work = numerator.Workspace(
-                alphas=np.empty((frames + 1, supervision.max_states)),
-                sums=np.empty((2, supervision.max_states)),
+            numerator_work = numerator.Workspace(
+                emissions=np.empty((frames, columns), np.float32),
+                alphas=np.empty((frames + 1, states)),
+                sums=np.empty((2, states)),
                 spans=np.empty((frames + 1, 2), np.int64),
             )
-            for sequence in share:
-                log_probabilities[sequence] = numerator.forward_backward(
-                    graphs, sequence, scores[sequence], posteriors[sequence], work
-                )
-
-        # A sequence takes so little time that more threads would only queue for the GIL.
-        share_out(range(sequences), run, limit=2)
-        return (
-            torch.from_numpy(log_probabilities).to(emissions.device),
-            torch.from_numpy(posteriors).to(emissions),
-        )
-
-    def denominator(self, output: Tensor, scales: Tensor | None) -> tuple[Tensor, Tensor | None]:
-        sequences, frames, num_pdfs = output.shape
-        host = dense(output.detach().to("cpu", torch.float32))
-        flat = host.as_strided([host.numel()], [1]).numpy()
-        sequence_stride, frame_stride, _ = host.stride()
-        # NumPy asks for huge pages, which makes touching this memory far cheaper than torch's.
-        gradient = _aligned((0 if scales is None else flat.size,))
-        row_scales = np.zeros((sequences, frames), np.float32)
-        if scales is not None:
-            row_scales[:] = scales.cpu().numpy()
-        log_probabilities = np.zeros(sequences)
-        shapes = self._workspace_shapes(1 if scales is None else frames)
-
-        def run(share: Iterator[int]) -> None:
-            work = denominator.Workspace(*map(_aligned, shapes))
+            work = denominator.Workspace(*(aligned(*shape) for shape in shapes))
+            scales = np.zeros((frames, LANES), np.float32)
             for first in share:
-                work.staging.fill(0)
-                block = denominator.Block(
-                    flat[first * sequence_stride :],
-                    gradient[first * sequence_stride :],
-                    sequence_stride,
-                    frame_stride,
-                    frames,
-                    num_pdfs,
-                    row_scales[first : first + LANES],
-                    log_probabilities[first : first + LANES],
+                block, part = minibatch.block(first), slice(first, first + LANES)
+                numerator.forward_backward(
+                    graphs, first, block, log_numerators[part], numerator_work
                 )
-                denominator.forward_backward(self._layout, self.leak, block, work)
+                scales[:, : len(block.pdfs)] = row_scales[part].T * (log_numerators[part] > -np.inf)
+                denominator.forward_backward(
+                    self.layout, self.leak, block, scales, log_denominators[part], work
+                )
 
         bytes_per_sequence = 4 * sum(map(math.prod, shapes)) // LANES
         affordable = max(1, sequences_within_budget(bytes_per_sequence) // LANES)
         share_out(range(0, sequences, LANES), run, limit=affordable)
-        result = torch.from_numpy(log_probabilities).to(output.device)
-        if scales is None:
-            return result, None
-        return result, torch.from_numpy(gradient).as_strided(host.shape, host.stride()).to(output)
+        kept = log_numerators != -np.inf
+        with np.errstate(invalid="ignore"):
+            objf = (weights * (log_numerators - log_denominators))[kept].sum()
+        return Evaluation(
+            torch.tensor(objf).to(output),
+            torch.from_numpy(kept).to(output.device),
+            torch.from_numpy(posteriors).to(output),
+            minibatch.gradient(),
+        )
 
-    def _workspace_shapes(self, frames: int) -> list[tuple[int, ...]]:
-        pdfs = round_up(self.graph.num_pdfs, LANES)
-        groups, states = len(self._layout.group_pdfs), len(self._layout.initial)
-        return [
-            (frames, pdfs, LANES),
-            (frames, groups, LANES),
-            (frames, LANES),
-            (states, LANES),
-            (groups, LANES),
-            (pdfs, LANES),
-            (LANES, pdfs),
-        ]
+    def cross_entropy(
+        self, logits: Tensor, supervision: Supervision, targets: Tensor, scales: Tensor | None
+    ) -> tuple[Tensor, Tensor | None]:
+        minibatch = Minibatch(logits, supervision, _floats(targets), scales is not None)
+        row_scales = _floats(supervision.deriv_weights if scales is None else scales)
+        objfs = np.zeros(len(logits))
+
+        def run(share: Iterator[int]) -> None:
+            work = aligned(logits.shape[2] + 3 * LANES)
+            for first in share:
+                part = slice(first, first + LANES)
+                cross_entropy(minibatch.block(first), row_scales[part], objfs[part], work)
+
+        share_out(range(0, len(logits), LANES), run, limit=len(logits))
+        return torch.from_numpy(objfs).sum().to(logits), minibatch.gradient()
+
+    def workspace_shapes(self, frames: int, need_gradient: bool) -> list[tuple[int, ...]]:
+        """Of the fields of `denominator.Workspace`."""
+        groups, states = len(self.layout.group_pdfs), len(self.layout.initial)
+        rows = (frames, states, states, groups, *[max(self.graph.num_pdfs, LANES)] * 2)
+        return [(frames if need_gradient else 1, groups, LANES), *((n, LANES) for n in rows)]
 
 
-def _aligned(shape: tuple[int, ...]) -> NDArray[np.float32]:
-    """An uninitialised array that starts on a cache line, so that no row straddles two."""
-    size = math.prod(shape)
-    memory = np.empty(size + LANES, np.float32)
-    skip = -(memory.ctypes.data // memory.itemsize) % LANES
-    return memory[skip : skip + size].reshape(shape)
+class Minibatch:
+    """An output and room for its gradient, both in the output's own layout, as blocks."""
+
+    def __init__(
+        self, output: Tensor, supervision: Supervision, posteriors: Floats, need_gradient: bool
+    ) -> None:
+        self._like = output
+        host = output.detach().to("cpu", torch.float32)
+        if host.shape[2] < LANES:
+            host = torch.nn.functional.pad(host, (0, LANES - host.shape[2]), value=-math.inf)
+        self._host = dense(host)
+        self._output = self._host.as_strided([host.numel()], [1]).numpy()
+        self._gradient = aligned(host.numel() if need_gradient else 0)
+        self._pdfs = supervision.pdfs.cpu().numpy()
+        self._posteriors = posteriors
+
+    def block(self, first: int) -> Block:
+        sequences, frames, num_pdfs = self._host.shape
+        sequence_stride, frame_stride, _ = self._host.stride()
+        starts = np.minimum(np.arange(first, first + LANES), sequences - 1) * sequence_stride
+        part = slice(first, first + LANES)
+        return Block(
+            *(self._output, self._gradient, starts, frame_stride, frames, num_pdfs),
+            *(self._pdfs[part], self._posteriors[part]),
+        )
+
+    def gradient(self) -> Tensor | None:
+        if not self._gradient.size:
+            return None
+        gradient = torch.from_numpy(self._gradient)
+        return gradient.as_strided(self._like.shape, self._host.stride()).to(self._like)
+
+
+def _floats(tensor: Tensor) -> Floats:
+    return tensor.to("cpu", torch.float32).contiguous().numpy()

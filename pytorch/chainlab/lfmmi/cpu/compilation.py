@@ -1,24 +1,46 @@
 """How the kernels are compiled, and where the machine code is kept."""
 
+import hashlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numba
+from llvmlite import binding
+
+_Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 # Without reference counting (`_nrt`), taking a view costs no atomic operation, and a kernel can
 # allocate nothing.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
-subroutine: Callable[[Callable[..., Any]], Callable[..., Any]] = numba.njit(
-    no_cpython_wrapper=True, **_OPTIONS
-)
+subroutine: _Decorator = numba.njit(no_cpython_wrapper=True, **_OPTIONS)
 """Decorates a function that only kernels call."""
+
+inlined: _Decorator = numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
+"""A subroutine of an inner loop."""
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile on the first call, and cache beside the source or else in the user's cache folder."""
+    function.__qualname__ += f"_{_build_digest()}"  # Numba names the cache's files after this.
     try:
         compiled: Callable[..., Any] = numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # Neither can be written.
         compiled = numba.njit(**_OPTIONS)(function)
     return compiled
+
+
+def _build_digest() -> str:
+    """What the machine code depends on.
+
+    Numba notices a change only in the kernel's own file. And unlike hosts that compile at the same
+    moment on a shared file system would pick the same file name, and then load each other's code.
+    """
+    features = binding.get_host_cpu_features().flatten()
+    target = (binding.get_host_cpu_name(), features, numba.config.CPU_NAME, numba.__version__)
+    digest = hashlib.sha256(repr(target).encode())
+    folder = Path(__file__).parent
+    for source in sorted([*folder.glob("*.py"), *folder.parent.glob("backend.py")]):
+        digest.update(source.read_bytes())
+    return digest.hexdigest()[:12]

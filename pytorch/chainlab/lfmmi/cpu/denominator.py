@@ -1,174 +1,168 @@
 """The denominator's forward-backward for one block of sequences, each in its own lane."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from chainlab.lfmmi.backend import OCCUPANCY_TOLERANCE, OUTPUT_LIMIT
-from chainlab.lfmmi.cpu.compilation import kernel, subroutine
-from chainlab.lfmmi.cpu.lanes import LANES, clamped_exp, load, splat, store, transpose
+from chainlab.lfmmi.cpu.block import Block, Floats
+from chainlab.lfmmi.cpu.compilation import inlined, kernel, subroutine
+from chainlab.lfmmi.cpu.lanes import (
+    LANES,
+    clamped_exp,
+    into_lanes,
+    load,
+    out_of_lanes,
+    prefetch,
+    splat,
+    store,
+)
 from chainlab.lfmmi.layout import BandedMatrix, GraphLayout
 
 BAND = 4
 """With this many sums under way at once, no addition waits for the one before it."""
 
-Floats = NDArray[np.float32]
+_AHEAD = 32  # Rows. The stored inflows have long left the cache when the backward pass wants them.
 
 
 class Workspace(NamedTuple):
-    """One thread's memory. The last axis is the lanes, and pdfs are padded to a multiple of 16.
+    """One thread's memory. The last axis is the lanes."""
 
-    The first three are kept for the backward pass. Without one, they need only a single frame.
-    """
-
-    emissions: Floats  # [frames, pdfs, LANES]
-    inflows: Floats  # [frames, groups, LANES]: Σ α·p over the arcs of each group
+    inflows: Floats  # [frames, groups, LANES]: Σ α·p over each group; one frame if no gradient
     totals: Floats  # [frames, LANES]
     states: Floats  # [states, LANES]: α, and then β
+    arriving: Floats  # [states, LANES]
     outflows: Floats  # [groups, LANES]
+    emissions: Floats  # [pdfs, LANES]
     occupancies: Floats  # [pdfs, LANES]
-    staging: Floats  # [LANES, pdfs]: a frame on its way between the caller's layout and ours
-
-
-class Block(NamedTuple):
-    """At most LANES sequences. Frame t of lane n begins at n·sequence_stride + t·frame_stride."""
-
-    output: Floats  # flat
-    gradient: Floats  # flat; empty for no backward pass
-    sequence_stride: int
-    frame_stride: int
-    frames: int
-    num_pdfs: int
-    scales: Floats  # [sequences, frames]
-    log_probabilities: NDArray[np.float64]  # [sequences], zero on entry
 
 
 @kernel
-def forward_backward(graph: GraphLayout, leak: float, block: Block, work: Workspace) -> None:
-    """Fill in the block's log-probabilities and gradient."""
+def forward_backward(
+    graph: GraphLayout,
+    leak: float,
+    block: Block,
+    scales: Floats,
+    log_probabilities: NDArray[np.float64],
+    work: Workspace,
+) -> None:
+    """Fill in the log-probabilities, and the gradient: (occupancies − posteriors) × scales.
+
+    `scales` is [frames, LANES]. A log-probability is NaN if its backward pass failed.
+    """
     _forward(graph, leak, block, work)
+    for lane in range(len(log_probabilities)):
+        log_probabilities[lane] = math.log1p(leak)
+        for t in range(block.frames):
+            log_probabilities[lane] += math.log(np.float64(work.totals[t, lane]))
     if len(block.gradient):
-        _backward(graph, leak, block, work)
+        store(work.totals, 0, _backward(graph, leak, block, scales, work))
+        for lane in range(len(log_probabilities)):
+            if not abs(work.totals[0, lane] - 1) < OCCUPANCY_TOLERANCE:
+                log_probabilities[lane] = math.nan
 
 
 @subroutine
 def _forward(graph: GraphLayout, leak: float, block: Block, work: Workspace) -> None:
-    alpha = work.states
+    alpha, arriving, emissions = work.states, work.arriving, work.emissions
     for state in range(len(alpha)):
-        store(alpha, state, splat((1 + leak) * graph.initial[state]))
+        store(alpha, LANES * state, splat((1 + leak) * graph.initial[state]))
+        store(arriving, LANES * state, splat(0))
 
     for t in range(block.frames):
-        slot = t % len(work.totals)
-        emissions, inflows = work.emissions[slot], work.inflows[slot]
-        _multiply(graph.into_groups, alpha, inflows)
-        _read_emissions(block, t, work.staging, emissions)
-
-        _clear(alpha)
+        _read_emissions(block, t, splat(1), emissions)
+        inflows = work.inflows[t % len(work.inflows)]
         total = splat(0)
-        for group in range(len(inflows)):
-            flow = load(inflows, group) * load(emissions, graph.group_pdfs[group])
-            target = graph.group_targets[group]
-            store(alpha, target, load(alpha, target) + flow)
-            total += flow
-        store(work.totals, slot, total)
+        for band in range(len(inflows) // BAND):
+            sums = _multiply_band(graph.into_groups, band, alpha)
+            flows = splat(0)
+            for row in range(BAND):
+                group = BAND * band + row
+                store(inflows, LANES * group, sums[row])
+                flow = sums[row] * load(emissions, graph.group_pdfs[group])
+                target = graph.group_targets[group]
+                store(arriving, target, load(arriving, target) + flow)
+                flows += flow
+            total += flows
+        store(work.totals, LANES * t, total)
 
         rescale, leaks = splat(1) / total, splat(leak)
         for state in range(len(alpha)):
-            store(alpha, state, load(alpha, state) * rescale + leaks * splat(graph.initial[state]))
-        for lane in range(len(block.log_probabilities)):
-            block.log_probabilities[lane] += math.log(np.float64(work.totals[slot, lane]))
-
-    for lane in range(len(block.log_probabilities)):
-        block.log_probabilities[lane] += math.log1p(leak)
+            leaked = leaks * splat(graph.initial[state])
+            store(alpha, LANES * state, load(arriving, LANES * state) * rescale + leaked)
+            store(arriving, LANES * state, splat(0))
 
 
 @subroutine
-def _backward(graph: GraphLayout, leak: float, block: Block, work: Workspace) -> None:
-    beta, occupancies = work.states, work.occupancies
+def _backward(
+    graph: GraphLayout, leak: float, block: Block, scales: Floats, work: Workspace
+) -> Any:
+    """Return Σ α·β at the first frame, which is 1 if all went well."""
+    beta, emissions, occupancies = work.states, work.emissions, work.occupancies
     for state in range(len(beta)):
-        store(beta, state, splat(1 / (1 + leak)))
+        store(beta, LANES * state, splat(1 / (1 + leak)))
+    returning = splat(1 / (1 + leak))  # Σ initial·β
 
     for t in range(block.frames - 1, -1, -1):
-        emissions, inflows = work.emissions[t], work.inflows[t]
-        leaked = splat(0)
-        for state in range(len(beta)):
-            leaked += splat(graph.initial[state]) * load(beta, state)
-        leaked *= splat(leak)
-
-        _clear(occupancies)
-        rescale, total = splat(1) / load(work.totals, t), splat(0)
+        _read_emissions(block, t, splat(1) / load(work.totals, LANES * t), emissions)
+        for pdf in range(len(occupancies)):
+            store(occupancies, LANES * pdf, splat(0))
+        inflows, leaked = work.inflows[t], splat(leak) * returning
         for group in range(len(inflows)):
+            prefetch(inflows, LANES * (group + _AHEAD))
             pdf = graph.group_pdfs[group]
-            onward = load(beta, graph.group_targets[group]) + leaked
-            outflow = load(emissions, pdf) * rescale * onward
-            store(work.outflows, group, outflow)
-            occupancy = load(inflows, group) * outflow
-            store(occupancies, pdf, load(occupancies, pdf) + occupancy)
-            total += occupancy
-        store(work.totals, t, total)
-        _multiply(graph.out_of_states, work.outflows, beta)
-        _write_gradient(block, t, occupancies, work.staging)
+            outflow = load(emissions, pdf) * (load(beta, graph.group_targets[group]) + leaked)
+            store(work.outflows, LANES * group, outflow)
+            store(occupancies, pdf, load(occupancies, pdf) + load(inflows, LANES * group) * outflow)
+        _write_gradient(block, t, load(scales, LANES * t), occupancies)
 
-    for lane in range(len(block.log_probabilities)):
-        if not abs(work.totals[0, lane] - 1) < OCCUPANCY_TOLERANCE:
-            block.log_probabilities[lane] = math.nan
+        returning = splat(0)
+        for band in range(len(beta) // BAND):
+            sums = _multiply_band(graph.out_of_states, band, work.outflows)
+            returned = splat(0)
+            for row in range(BAND):
+                state = BAND * band + row
+                store(beta, LANES * state, sums[row])
+                returned += splat(graph.initial[state]) * sums[row]
+            returning += returned
+    return splat(1 + leak) * returning
 
 
-@subroutine
-def _multiply(matrix: BandedMatrix, rows: Floats, product: Floats) -> None:
+@inlined
+def _multiply_band(matrix: BandedMatrix, band: int, rows: Floats) -> tuple[Any, ...]:
     columns, values = matrix.columns, matrix.values
-    start = np.uint32(0)
-    for band in range(len(matrix.band_ends)):
-        end = matrix.band_ends[band]
-        a = b = c = d = splat(0)
-        for step in range(start, end):
-            a += splat(values[step, 0]) * load(rows, columns[step, 0])
-            b += splat(values[step, 1]) * load(rows, columns[step, 1])
-            c += splat(values[step, 2]) * load(rows, columns[step, 2])
-            d += splat(values[step, 3]) * load(rows, columns[step, 3])
-        store(product, BAND * band, a)
-        store(product, BAND * band + 1, b)
-        store(product, BAND * band + 2, c)
-        store(product, BAND * band + 3, d)
-        start = end
+    start = matrix.band_ends[band - 1] if band else np.uint32(0)
+    a = b = c = d = splat(0)
+    for step in range(start, matrix.band_ends[band]):
+        a += splat(values[step, 0]) * load(rows, columns[step, 0])
+        b += splat(values[step, 1]) * load(rows, columns[step, 1])
+        c += splat(values[step, 2]) * load(rows, columns[step, 2])
+        d += splat(values[step, 3]) * load(rows, columns[step, 3])
+    return a, b, c, d
 
 
 @subroutine
-def _read_emissions(block: Block, t: int, staging: Floats, emissions: Floats) -> None:
-    """Lanes without a sequence keep the zeros in `staging`, and so compute something harmless."""
-    whole = block.num_pdfs // LANES
-    for lane in range(len(block.log_probabilities)):
-        frame = block.output[lane * block.sequence_stride + t * block.frame_stride :]
-        staged = staging[lane]
-        for run in range(whole):
-            store(staged, run, load(frame, run))
-        for pdf in range(whole * LANES, block.num_pdfs):
-            staged[pdf] = frame[pdf]
-    squares = len(emissions) // LANES
-    for square in range(squares):
-        transpose(staging, square, squares, emissions, square * LANES, 1)
-        for pdf in range(square * LANES, (square + 1) * LANES):
-            store(emissions, pdf, clamped_exp(load(emissions, pdf), splat(OUTPUT_LIMIT)))
+def _read_emissions(block: Block, t: int, scale: Any, emissions: Floats) -> None:
+    """Done again in the backward pass, which is quicker than storing the result."""
+    for square in range(0, block.num_pdfs, LANES):
+        first = min(square, block.num_pdfs - LANES)  # The last square overlaps the one before.
+        shift = t * block.frame_stride + first
+        into_lanes(block.output, block.starts, shift, emissions, LANES * first)
+        for row in range(LANES):
+            at = LANES * (first + row)
+            store(emissions, at, scale * clamped_exp(load(emissions, at), splat(OUTPUT_LIMIT)))
 
 
 @subroutine
-def _write_gradient(block: Block, t: int, occupancies: Floats, staging: Floats) -> None:
-    squares = len(occupancies) // LANES
-    for square in range(squares):
-        transpose(occupancies, square * LANES, 1, staging, square, squares)
-    whole = block.num_pdfs // LANES
-    for lane in range(len(block.log_probabilities)):
-        frame = block.gradient[lane * block.sequence_stride + t * block.frame_stride :]
-        staged, scale = staging[lane], block.scales[lane, t]
-        for run in range(whole):
-            store(frame, run, load(staged, run) * splat(scale))
-        for pdf in range(whole * LANES, block.num_pdfs):
-            frame[pdf] = staged[pdf] * scale
-
-
-@subroutine
-def _clear(rows: Floats) -> None:
-    for row in range(len(rows)):
-        store(rows, row, splat(0))
+def _write_gradient(block: Block, t: int, scale: Any, occupancies: Floats) -> None:
+    for lane in range(len(block.pdfs)):
+        pdfs, posteriors = block.pdfs[lane], block.posteriors[lane, t]
+        for column in range(len(pdfs)):
+            if posteriors[column]:
+                occupancies[pdfs[column], lane] -= posteriors[column]
+    for square in range(0, block.num_pdfs, LANES):
+        first = min(square, block.num_pdfs - LANES)
+        shift = t * block.frame_stride + first
+        out_of_lanes(block.gradient, block.starts, shift, occupancies, LANES * first, scale)

@@ -2,7 +2,7 @@
 
 LLVM will not vectorise the denominator's indirect loops by itself. These operations are generic
 LLVM vector instructions, which it lowers to whatever the machine has: AVX, NEON or plain scalars.
-An array of rows is any contiguous float32 array, seen as consecutive runs of 16.
+They address any contiguous float32 array as if it were flat, and check no bounds.
 """
 
 import math
@@ -34,19 +34,19 @@ register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, 
 
 
 @intrinsic
-def load(_: Any, rows: Any, row: Any) -> _Typed:
+def load(_: Any, array: Any, at: Any) -> _Typed:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, rows, *arguments), align=4)
+        return builder.load(_address(context, builder, array, *arguments), align=4)
 
-    return _lanes(rows, types.intp), emit
+    return _lanes(array, types.intp), emit
 
 
 @intrinsic
-def store(_: Any, rows: Any, row: Any, value: Any) -> _Typed:
+def store(_: Any, array: Any, at: Any, value: Any) -> _Typed:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(arguments[2], _address(context, builder, rows, *arguments[:2]), align=4)
+        builder.store(arguments[2], _address(context, builder, array, *arguments[:2]), align=4)
 
-    return types.none(rows, types.intp, _lanes), emit
+    return types.none(array, types.intp, _lanes), emit
 
 
 @intrinsic
@@ -62,20 +62,20 @@ def splat(_: Any, number: Any) -> _Typed:
 
 @intrinsic
 def clamped_exp(_: Any, value: Any, limit: Any) -> _Typed:
-    """exp(clamp(value, −limit, limit)), to float32's precision if the limit is below 87."""
+    """exp(clamp(value, −limit, limit)), to float32's precision for limits below 87; keeps NaN."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         x, high = arguments
         low = builder.fneg(high)
-        x = builder.select(builder.fcmp_ordered("<", x, high), x, high)
-        x = builder.select(builder.fcmp_ordered(">", x, low), x, low)
+        x = builder.select(builder.fcmp_ordered(">", x, high), high, x)
+        x = builder.select(builder.fcmp_ordered("<", x, low), low, x)
 
         def multiply_add(a: Any, b: Any, c: Any) -> Any:
             return builder.fadd(builder.fmul(a, b, flags=["contract"]), c, flags=["contract"])
 
-        # exp(x) = 2ⁿ·exp(r) with r = x − n·ln 2. Adding 1.5·2²³ rounds n into the low bits, and
-        # ln 2 is split so that its first part multiplies n exactly.
-        rounder, ln2_head = _FLOATS(1.5 * 2**23), 355 / 512
+        # exp(x) = 2ⁿ·exp(r) with r = x − n·ln 2. Adding 1.5·2²³ rounds n into the low bits, 127
+        # makes it a float's exponent, and ln 2 is split so that its head multiplies n exactly.
+        rounder, ln2_head = _FLOATS(1.5 * 2**23 + 127), 355 / 512
         shifted = multiply_add(x, _FLOATS(1 / math.log(2)), rounder)
         n = builder.fsub(shifted, rounder)
         r = multiply_add(n, _FLOATS(-ln2_head), x)
@@ -84,42 +84,105 @@ def clamped_exp(_: Any, value: Any, limit: Any) -> _Typed:
         for power in reversed(range(6)):
             series = multiply_add(series, r, _FLOATS(1 / math.factorial(power)))
         exponent = builder.shl(builder.bitcast(shifted, _INTEGERS), _INTEGERS(23))
-        return builder.bitcast(builder.add(builder.bitcast(series, _INTEGERS), exponent), _FLOATS)
+        return builder.fmul(series, builder.bitcast(exponent, _FLOATS))
 
     return _lanes(_lanes, _lanes), emit
 
 
 @intrinsic
-def transpose(
-    _: Any, source: Any, first: Any, step: Any, target: Any, target_first: Any, target_step: Any
-) -> _Typed:
-    """Copy a square of 16 rows, `step` apart, to 16 rows of `target`, mirrored in its diagonal."""
+def maximum(_: Any, left: Any, right: Any) -> _Typed:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", *arguments), *arguments)
+
+    return _lanes(_lanes, _lanes), emit
+
+
+@intrinsic
+def exchanged(_: Any, value: Any, bit: Any) -> _Typed | None:
+    """Lane n takes the value of lane n xor `bit`, which must be a literal."""
+    if not isinstance(bit, types.IntegerLiteral):
+        return None
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        order = _INTEGERS([lane ^ bit.literal_value for lane in range(LANES)])
+        return builder.shuffle_vector(arguments[0], arguments[0], order)
+
+    return _lanes(_lanes, bit), emit
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, at: Any) -> _Typed:
+    """Start bringing a line into the L2 cache. Harmless at any address."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        def addresses(kind: Any, rows: Any, first: Any, step: Any) -> list[Any]:
-            numbers = [builder.add(first, builder.mul(step, step.type(i))) for i in range(LANES)]
-            return [_address(context, builder, kind, rows, number) for number in numbers]
+        address = builder.bitcast(_address(context, builder, array, *arguments), cgutils.voidptr_t)
+        hints = [_INTEGERS.element(hint) for hint in (0, 2, 1)]  # read, L2, data
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *(hint.type for hint in hints)])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, *hints])
 
-        square = [builder.load(row, align=4) for row in addresses(source, *arguments[:3])]
-        # Each round exchanges one bit of the row number with the same bit of the lane number.
-        for bit in (8, 4, 2, 1):
-            upper = [lane - bit + LANES if lane & bit else lane for lane in range(LANES)]
-            lower = [lane + bit for lane in upper]
-            for row in (row for row in range(LANES) if not row & bit):
-                pair = square[row], square[row + bit]
-                square[row] = builder.shuffle_vector(*pair, _INTEGERS(upper))
-                square[row + bit] = builder.shuffle_vector(*pair, _INTEGERS(lower))
-        for value, address in zip(square, addresses(target, *arguments[3:]), strict=True):
-            builder.store(value, address, align=4)
-
-    return types.none(source, types.intp, types.intp, target, types.intp, types.intp), emit
+    return types.none(array, types.intp), emit
 
 
-def _address(context: Any, builder: Any, kind: Any, rows: Any, row: Any) -> Any:
+@intrinsic
+def into_lanes(_: Any, array: Any, starts: Any, shift: Any, rows: Any, at: Any) -> _Typed:
+    """Fill 16 rows: lane n of row i, at `at` + 16·i, becomes array[starts[n] + shift + i]."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        runs, square = _square_addresses(context, builder, signature.args, arguments)
+        values = _transposed(builder, [builder.load(run, align=4) for run in runs])
+        for value, row in zip(values, square, strict=True):
+            builder.store(value, row, align=4)
+
+    return types.none(array, starts, types.intp, rows, types.intp), emit
+
+
+@intrinsic
+def out_of_lanes(
+    _: Any, array: Any, starts: Any, shift: Any, rows: Any, at: Any, scale: Any
+) -> _Typed:
+    """The reverse of `into_lanes`, times `scale`. Of lanes with the same start, the first wins."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        runs, square = _square_addresses(context, builder, signature.args, arguments)
+        scaled = [builder.fmul(builder.load(row, align=4), arguments[5]) for row in square]
+        for value, run in reversed(list(zip(_transposed(builder, scaled), runs, strict=True))):
+            builder.store(value, run, align=4)
+
+    return types.none(array, starts, types.intp, rows, types.intp, _lanes), emit
+
+
+def _square_addresses(
+    context: Any, builder: Any, kinds: Any, arguments: Any
+) -> tuple[list[Any], list[Any]]:
+    array, starts, shift, rows, at = arguments[:5]
+    table = context.make_array(kinds[1])(context, builder, starts).data
+    runs, square = [], []
+    for i in range(LANES):
+        start = builder.add(builder.load(cgutils.gep(builder, table, i)), shift)
+        runs.append(_address(context, builder, kinds[0], array, start))
+        row = builder.add(at, at.type(i * LANES))
+        square.append(_address(context, builder, kinds[3], rows, row))
+    return runs, square
+
+
+def _transposed(builder: Any, square: list[Any]) -> list[Any]:
+    # Each round exchanges one bit of the row number with the same bit of the lane number.
+    for bit in (8, 4, 2, 1):
+        upper = [lane - bit + LANES if lane & bit else lane for lane in range(LANES)]
+        lower = [lane + bit for lane in upper]
+        for row in (row for row in range(LANES) if not row & bit):
+            pair = square[row], square[row + bit]
+            square[row] = builder.shuffle_vector(*pair, _INTEGERS(upper))
+            square[row + bit] = builder.shuffle_vector(*pair, _INTEGERS(lower))
+    return square
+
+
+def _address(context: Any, builder: Any, kind: Any, array: Any, at: Any) -> Any:
     if kind.dtype != types.float32:
-        raise TypeError(f"rows must be float32, not {kind.dtype}")
-    data = context.make_array(kind)(context, builder, rows).data
-    return cgutils.gep(builder, builder.bitcast(data, _FLOATS.as_pointer()), row)
+        raise TypeError(f"lanes hold float32, not {kind.dtype}")
+    data = context.make_array(kind)(context, builder, array).data
+    return builder.bitcast(cgutils.gep(builder, data, at), _FLOATS.as_pointer())
 
 
 def _define_operator(instruction: str, *operators: Callable[[Any, Any], Any]) -> None:
@@ -135,5 +198,6 @@ def _define_operator(instruction: str, *operators: Callable[[Any, Any], Any]) ->
 
 
 _define_operator("fadd", operator.add, operator.iadd)
+_define_operator("fsub", operator.sub)
 _define_operator("fmul", operator.mul, operator.imul)
 _define_operator("fdiv", operator.truediv)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from chainlab.lfmmi.cpu.compilation import kernel
+from chainlab.lfmmi.cpu.block import Block
+from chainlab.lfmmi.cpu.compilation import kernel, subroutine
 
 
 class Graphs(NamedTuple):
@@ -25,6 +26,7 @@ class Graphs(NamedTuple):
 class Workspace(NamedTuple):
     """One thread's memory, for graphs of up to a given number of states."""
 
+    emissions: NDArray[np.float32]  # [frames, columns]
     alphas: NDArray[np.float64]  # [frames + 1, states]
     sums: NDArray[np.float64]  # [2, states]
     spans: NDArray[np.int64]  # [frames + 1, 2]: the range of states that α covers
@@ -33,12 +35,26 @@ class Workspace(NamedTuple):
 @kernel
 def forward_backward(
     graphs: Graphs,
-    sequence: int,
-    emissions: NDArray[np.float32],
-    posteriors: NDArray[np.float32],
+    first: int,
+    block: Block,
+    log_probabilities: NDArray[np.float64],
     work: Workspace,
+) -> None:
+    """Fill in the posteriors and log-probabilities of the block that begins at sequence `first`."""
+    for lane in range(len(log_probabilities)):
+        pdfs = block.pdfs[lane]
+        for t in range(block.frames):
+            frame = block.output[block.starts[lane] + t * block.frame_stride :]
+            for column in range(len(pdfs)):
+                work.emissions[t, column] = frame[pdfs[column]]
+        log_probabilities[lane] = _sequence(graphs, first + lane, block.posteriors[lane], work)
+
+
+@subroutine
+def _sequence(
+    graphs: Graphs, sequence: int, posteriors: NDArray[np.float32], work: Workspace
 ) -> float:
-    """Return the log-probability, and add to `posteriors`. Both arrays are [frames, columns].
+    """Return the log-probability, and add to `posteriors`.
 
     Each frame visits only the span of states that the previous one reached. A constrained graph is
     numbered in order of time, so its arcs are visited once, and not once a frame.
@@ -53,7 +69,7 @@ def forward_backward(
         graphs.columns,
         graphs.scores,
     )
-    alphas, spans, frames = work.alphas, work.spans, len(emissions)
+    emissions, alphas, spans, frames = work.emissions, work.alphas, work.spans, len(posteriors)
 
     low, high = np.int64(start), np.int64(start) + 1
     alphas[0, start] = 0.0
