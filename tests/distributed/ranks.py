@@ -10,7 +10,13 @@ from chainlab.training.distributed.placement import Placement
 from jobs.processes import PATIENCE
 
 CONTEXT = multiprocessing.get_context("forkserver")
-CONTEXT.set_forkserver_preload(["torch", "chainlab.training.distributed.group"])
+# There is one server for all tests, so it also loads what a training would take seconds to.
+CONTEXT.set_forkserver_preload(
+    [
+        *("pytest", "torch._dynamo", "torch.utils.tensorboard", "chainlab.lfmmi.cpu.backend"),
+        *("chainlab.cli.train", "chainlab.tasks.chain.task", "chainlab.training.session"),
+    ]
+)
 
 
 class Rank:

@@ -10,13 +10,13 @@ from chainlab.training.info import Info, read_epochs
 from chainlab.training.progress import read_progress
 
 _COLUMNS = {
-    "epoch": ("epoch", "d"),
+    "epoch": ("epoch", ".0f"),
     "learning_rate": ("learning rate", ".3g"),
     "objf": ("objf", ".4f"),
     "validation_objf": ("validation", ".4f"),
-    "frames_per_second": ("frames/s", ",d"),
+    "frames_per_second": ("frames/s", ",.0f"),
     "seconds": ("seconds", ".1f"),
-    "skipped_steps": ("skipped steps", "d"),
+    "skipped_steps": ("skipped steps", ".0f"),
 }
 
 

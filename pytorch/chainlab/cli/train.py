@@ -1,6 +1,7 @@
 """`chainlab train`."""
 
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from functools import partial
@@ -18,10 +19,11 @@ def main(arguments: Sequence[str]) -> int:
     given = _parser().parse_args(arguments)
     config = load_config(given.config, given.set)
     world_size = config.train.world_size
-    if given.task:
-        placement = placement_of_task(given.task, world_size or 1, os.environ)
-    else:
-        placement = detect_placement(os.environ, world_size)
+    placement = (
+        placement_of_task(given.task, world_size or 1, os.environ)
+        if given.task
+        else detect_placement(os.environ, world_size)
+    )
     if placement is None and world_size and world_size > 1:
         command = [sys.executable, "-m", "chainlab", "train", *arguments]
         return launch_local(command, world_size, given.directory / "log")
@@ -36,6 +38,8 @@ def main(arguments: Sequence[str]) -> int:
             train(make_task, config, given.directory, placement, stop, given.resume_from)
         except Interrupted as interruption:
             return interruption.exit_status
+        except KeyboardInterrupt:  # told to stop while waiting for the other ranks, or the lock
+            return 128 + (stop.signum or signal.SIGINT)
     return 0
 
 

@@ -17,7 +17,7 @@ STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, si
 # The dead man's switch. Only we hold the other end of its input, so it reads end-of-file
 # however we die, and then kills its own process group.
 _GUARD = "trap '' INT TERM HUP USR1 USR2 TSTP TTIN TTOU; echo; read -r _; kill -KILL 0"
-_INTERRUPTS_BEFORE_KILL = 3
+INTERRUPTS_BEFORE_KILL = 3
 
 
 class ProcessGroup:
@@ -124,7 +124,7 @@ class Supervisor:
             return
         self.stop_signal = self.stop_signal or signum
         self._interrupts += signum == signal.SIGINT
-        self.send(signal.SIGKILL if self._interrupts >= _INTERRUPTS_BEFORE_KILL else signum)
+        self.send(signal.SIGKILL if self._interrupts >= INTERRUPTS_BEFORE_KILL else signum)
 
     def _suspend(self) -> None:
         self.send(signal.SIGTSTP)
@@ -167,11 +167,18 @@ def pause(waiting_since: float, longest: float = 0.1) -> None:
 
 
 def run_supervised(
-    argv: Sequence[str], *, cwd: Path | None = None, env: Mapping[str, str] | None = None
+    argv: Sequence[str],
+    *,
+    cwd: Path | None = None,
+    env: Mapping[str, str] | None = None,
+    output: int | None = None,
 ) -> int:
-    """Run a command until all that it started has ended, and return its shell-style status."""
+    """Run a command until all that it started has ended, and return its shell-style status.
+
+    `output` is a file descriptor for its standard output and error; by default it has ours.
+    """
     with Supervisor() as supervisor:
-        group = supervisor.adopt(ProcessGroup(argv, cwd=cwd, env=env))
+        group = supervisor.adopt(ProcessGroup(argv, cwd=cwd, env=env, stdout=output, stderr=output))
         began = time.monotonic()
         while (status := group.poll()) is None:
             pause(began)

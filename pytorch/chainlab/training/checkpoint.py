@@ -44,8 +44,9 @@ def load_checkpoint(path: Path, *, verify: bool = True) -> Checkpoint:
         raise InputError(path, "there is no such checkpoint; check the path")
     try:
         with zipfile.ZipFile(path) as archive:
-            if verify and (member := archive.testzip()):
-                raise zipfile.BadZipFile(f"bad checksum of {member}")
+            for member in archive.namelist():  # reading one compares its checksum
+                if verify or "/data/" not in member:
+                    archive.read(member)
         content = torch.load(path, map_location="cpu", weights_only=True, mmap=not verify)
     except PermissionError:
         raise

@@ -3,10 +3,11 @@
 import logging
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from chainlab.errors import ChainlabError
+from chainlab.errors import ChainlabError, InputError
 from chainlab.formats.atomic import PARTIAL_SUFFIX
 from chainlab.training.checkpoint import (
     Checkpoint,
@@ -16,19 +17,15 @@ from chainlab.training.checkpoint import (
     write_checkpoint_bytes,
 )
 from chainlab.training.info import EpochSummary, best_of, write_info
+from chainlab.training.state import TrainingState
 
 BEST, FINAL = "best_model.pt", "final.pt"
-_RESUMABLE = re.compile(r"(epoch-\d+(-interrupted)?|step-\d+)\.pt")
+"""Copies of epochs' checkpoints, which serve in their place if those are deleted or damaged."""
+_BEST_INFO = "best-epoch-info"
+_STEP = re.compile(r"step-(\d+)\.pt")
+_RESUMABLE = re.compile(r"(epoch-\d+(-interrupted)?|step-\d+|best_model|final)\.pt")
 
 log = logging.getLogger(__name__)
-
-Place = tuple[int, int, int]
-
-
-def place_of(checkpoint: Checkpoint) -> Place:
-    """Orders checkpoints by what they hold, since hosts' clocks disagree."""
-    state = checkpoint["state"]
-    return state["epoch"], state["position"], len(state["history"])
 
 
 class TrainingDirectory:
@@ -41,24 +38,35 @@ class TrainingDirectory:
     def newest_sound(self) -> Path | None:
         for path in self.path.glob(f".*{PARTIAL_SUFFIX}"):
             path.unlink(missing_ok=True)
-        places = self._places()
-        for path in sorted(places, key=lambda path: (places[path], path), reverse=True):
+        states = self._states()
+        for path in sorted(states, key=lambda p: (states[p].place, _precedence(p)), reverse=True):
             try:
-                load_checkpoint(path)
-                return path
+                checkpoint = load_checkpoint(path)
             except DamagedCheckpoint as error:
-                log.warning("warning: %s; trying an earlier one", error)
+                log.warning("warning: %s; passing over it", error)
+                continue
+            if path.name not in (BEST, FINAL):
+                return path
+            original = self.epoch_file(checkpoint["epoch"])
+            log.info("restoring %s from its copy, %s", original, path.name)
+            _copy_if_sound(path, original)
+            return original
         if self._resumable():
             raise ChainlabError(
                 f"every checkpoint in {self.path} is damaged; move them away to start afresh"
             )
         return None
 
+    def has_model_of(self, summary: EpochSummary) -> bool:
+        return _find_model(self.path, summary) is not None
+
     def save_step(self, step: int, content: Checkpoint, keep_last: int) -> None:
-        save_checkpoint(self.path / f"step-{step}.pt", content)
-        numbered = {int(path.stem[5:]): path for path in self._resumable() if "step" in path.name}
-        for old in sorted(number for number in numbered if number <= step)[:-keep_last]:
-            numbered[old].unlink()
+        save_checkpoint(self._step_file(step), content)
+        found = filter(None, (_STEP.fullmatch(path.name) for path in self.path.iterdir()))
+        # Later ones are the damaged ones that a resume passed over, and must not count as kept.
+        earlier = sorted((int(match[1]), match[0]) for match in found if int(match[1]) <= step)
+        for _, name in earlier[:-keep_last]:
+            (self.path / name).unlink()
 
     def save_interrupted(
         self, content: Checkpoint, summary: EpochSummary, history: Sequence[EpochSummary]
@@ -75,57 +83,100 @@ class TrainingDirectory:
     def publish(self, history: Sequence[EpochSummary]) -> None:
         """Write what follows from the epochs' checkpoints. A resume repeats it, after a crash."""
         if best := best_of(history):
-            last = self.epoch_file(history[-1].epoch)
-            write_info(_info_of(last), last, history[-1], best)
-            self._copy_if_sound(self.epoch_file(best.epoch), self.path / BEST)
-            write_info(self.path / "best-epoch-info", self.path / BEST, best, best)
+            for number, summary in enumerate(history, start=1):
+                model = self.epoch_file(summary.epoch)
+                if number == len(history) or not _info_of(model).exists():
+                    write_info(_info_of(model), model, summary, best_of(history[:number]))
+            _copy_if_sound(self.epoch_file(best.epoch), self.path / BEST)
+            write_info(self.path / _BEST_INFO, self.path / BEST, best, best)
 
     def publish_final(self, history: Sequence[EpochSummary]) -> None:
-        self._copy_if_sound(self.epoch_file(history[-1].epoch), self.path / FINAL)
+        if history:
+            _copy_if_sound(self.epoch_file(history[-1].epoch), self.path / FINAL)
 
-    def branch_from(self, source: Path, checkpoint: Checkpoint, best: EpochSummary | None) -> None:
-        """Set aside what came after `source` (everything, if it is from elsewhere)."""
-        is_own = source.parent.samefile(self.path)
-        later = [p for p, at in self._places().items() if not is_own or at > place_of(checkpoint)]
-        if later:
-            names = (self.path / f"superseded.{number}" for number in count(1))
-            aside = next(name for name in names if not name.exists())
-            aside.mkdir()
-            for path in (*later, *map(_info_of, later)):
-                if path.exists():
-                    path.rename(aside / path.name)
-            log.info("moved %d later checkpoint(s) to %s", len(later), aside)
-        if not is_own:
-            self._copy_if_sound(source, self.epoch_file(checkpoint["epoch"]))
-            if best:
-                best_file = self.epoch_file(best.epoch)
-                self._copy_if_sound(source.with_name(best_file.name), best_file)
+    def branch_from(self, source: Path, state: TrainingState) -> Path:
+        """Set aside what came after `source`, and return the checkpoint to load.
+
+        If it is from elsewhere, everything is set aside, and it is copied in with its best epoch.
+        """
+        if source.parent.samefile(self.path):
+            self._set_aside([path for path, at in self._states().items() if at.place > state.place])
+            return source
+        self._set_aside(self._resumable())
+        best = best_of(state.history)
+        if best and (model := _find_model(source.parent, best)):
+            _copy_if_sound(model, self.epoch_file(best.epoch))
+        if state.is_summarised:
+            copy = self.epoch_file(state.history[-1].epoch)
+        else:
+            copy = self._step_file(state.step)
+        _copy_if_sound(source, copy)
+        return copy
+
+    def _set_aside(self, checkpoints: Sequence[Path]) -> None:
+        if not checkpoints:
+            return
+        names = (self.path / f"superseded.{number}" for number in count(1))
+        aside = next(name for name in names if not name.exists())
+        aside.mkdir()
+        for path in (*map(_info_of, checkpoints), *checkpoints):
+            if path.exists():
+                path.rename(aside / path.name)
+        log.info("moved %d checkpoint(s) to %s", len(checkpoints), aside)
+
+    def _step_file(self, step: int) -> Path:
+        return self.path / f"step-{step}.pt"
 
     def _resumable(self) -> list[Path]:
         return [path for path in self.path.iterdir() if _RESUMABLE.fullmatch(path.name)]
 
-    def _places(self) -> dict[Path, Place]:
-        places = {}
+    def _states(self) -> dict[Path, TrainingState]:
+        states = {}
         for path in self._resumable():
             try:
-                places[path] = place_of(load_checkpoint(path, verify=False))
+                states[path] = read_state(path)
             except DamagedCheckpoint as error:
                 log.warning("warning: %s; passing over it", error)
-        return places
+        return states
 
-    @staticmethod
-    def _copy_if_sound(source: Path, target: Path) -> None:
-        """A user may have deleted old epochs to make room; the copy made earlier then stays."""
-        if source.exists():
-            content = source.read_bytes()
-            if not target.exists() or target.read_bytes() != content:
-                try:
-                    load_checkpoint(source)
-                except DamagedCheckpoint as error:
-                    log.warning("warning: %s; %s stays as it is", error, target)
-                else:
-                    write_checkpoint_bytes(target, content)
+
+def read_state(path: Path) -> TrainingState:
+    checkpoint = load_checkpoint(path, verify=False)
+    if "state" not in checkpoint:
+        problem = "holds weights only. Start from them with train.init_from, in a new directory."
+        raise InputError(path, problem)
+    return TrainingState.from_plain(checkpoint["state"])
+
+
+def _precedence(path: Path) -> tuple[bool, bool, str]:
+    """Among checkpoints of one place, an interrupted one has the latest settings."""
+    return "interrupted" in path.name, path.name not in (BEST, FINAL), path.name
+
+
+def _find_model(folder: Path, summary: EpochSummary) -> Path | None:
+    """The checkpoint of just this epoch, and not of the same epoch in another branch."""
+    for path in (folder / f"epoch-{summary.epoch}.pt", folder / BEST):
+        with suppress(InputError):
+            # Not `==`, by which a NaN differs from itself.
+            if repr(read_state(path).history[-1:]) == repr([summary]):
+                return path
+    return None
+
+
+def _copy_if_sound(source: Path, target: Path) -> None:
+    """A user may have deleted old epochs to make room; the copy made earlier then stays."""
+    if source.exists():
+        content = source.read_bytes()
+        if not target.exists() or target.read_bytes() != content:
+            try:
+                load_checkpoint(source)
+            except DamagedCheckpoint as error:
+                log.warning("warning: %s; %s stays as it is", error, target)
+            else:
+                write_checkpoint_bytes(target, content)
 
 
 def _info_of(checkpoint: Path) -> Path:
-    return checkpoint.with_name(f"{checkpoint.stem}-info")
+    return checkpoint.with_name(
+        _BEST_INFO if checkpoint.name == BEST else f"{checkpoint.stem}-info"
+    )

@@ -60,26 +60,23 @@ def read_info(path: Path) -> Info:
     """Names have `_` for spaces, and a number that is not finite is None."""
     info: Info = {}
     for number, line in read_entries(path):
-        name, colon, value = line.partition(": ")
-        if not colon:
-            raise InputError(path, "expected NAME: VALUE; is this an info file?", line=number)
-        info[name.replace(" ", "_")] = value if name == "model_path" else _number(value)
+        name, _, value = line.partition(": ")
+        try:
+            info[name.replace(" ", "_")] = value if name == "model_path" else _number(value)
+        except ValueError:
+            problem = "expected NAME: NUMBER. Delete the file; resuming writes an epoch's anew."
+            raise InputError(path, problem, line=number) from None
     return info
 
 
 def read_epochs(directory: Path) -> list[Info]:
-    """Each epoch's info, in order: its interrupted one only if it has not been finished since."""
+    """Each epoch's info, in order: its interrupted one only if that has come further."""
     found = filter(None, (_EPOCH_INFO.fullmatch(path.name) for path in directory.iterdir()))
-    chosen = {int(match[1]): match for match in sorted(found, key=lambda match: not match[2])}
-    return [
-        read_info(directory / match[0]) | {"interrupted": bool(match[2])}
-        for _, match in sorted(chosen.items())
-    ]
+    infos = [(int(m[1]), read_info(directory / m[0]) | {"interrupted": bool(m[2])}) for m in found]
+    infos.sort(key=lambda pair: (pair[0], pair[1].get("step") or 0, not pair[1]["interrupted"]))
+    return list(dict(infos).values())
 
 
-def _number(text: str) -> str | int | float | None:
-    try:
-        number = int(text) if text.lstrip("-").isdecimal() else float(text)
-    except ValueError:
-        return text
+def _number(text: str) -> int | float | None:
+    number = int(text) if text.lstrip("-").isdecimal() else float(text)
     return number if math.isfinite(number) else None

@@ -1,6 +1,7 @@
 """The training loop. Every rank runs it in step; rank 0 alone writes to the directory."""
 
 import logging
+import math
 import time
 from collections.abc import Sequence
 from contextlib import closing
@@ -46,10 +47,6 @@ class Trainer:
         self._monitor = Monitor()
         if config.train.sync_batch_norm:
             convert_batch_norm(task.model, group)
-        if config.train.init_from and not any(path.glob("*.pt")):
-            load_matching_weights(task.model, config.train.init_from)
-        for tensor in task.model.state_dict().values():
-            group.broadcast_(tensor)
         self._updater = Updater(task, config.train, group)
 
     def run(self, resume_from: Path | None = None) -> None:
@@ -70,18 +67,24 @@ class Trainer:
         log.info("training is complete after %d step(s)", state.step)
 
     def _resume(self, named: Path | None) -> None:
-        start: list[str | None] = []
+        model = self._task.model
+        start: list[Any] = []
         if self._group.is_leader:
-            path, branch = choose_start(self._directory, named, self._task, self._config)
-            start = [path and str(path), branch]
-        source, branch = self._group.share(start)
+            path, state = choose_start(self._directory, named, self._task, self._config)
+            start = [path and str(path), state.to_plain()]
+            if path is None and self._settings.init_from:
+                load_matching_weights(model, self._settings.init_from)
+        source, plain_state = self._group.share(start)
+        self._state = TrainingState.from_plain(plain_state)
         if source:
             checkpoint = load_checkpoint(Path(source))
-            self._task.model.load_state_dict(checkpoint["state_dict"])
+            model.load_state_dict(checkpoint["state_dict"])
             self._updater.load_state_dict(checkpoint)
-            self._state = TrainingState.from_plain(checkpoint["state"])
             log.info("resuming from %s, at step %d", source, self._state.step)
-        self._state.branched_from = branch
+        else:
+            for tensor in model.state_dict().values():
+                self._group.broadcast_(tensor)
+        self._updater.accept_buffers()
 
     def _run_epoch(self) -> None:
         state, settings = self._state, self._settings
@@ -168,12 +171,12 @@ class Trainer:
         log.info(
             "epoch %d: objf %.4f, validation %.4f, %.0f frames/s, %.1f%% of it waiting for data",
             *(summary.epoch, summary.objf, summary.validation_objf),
-            summary.frames / summary.seconds,
-            100 * state.totals["seconds_waiting"] / summary.seconds,
+            summary.frames / (summary.seconds or math.inf),
+            100 * state.totals["seconds_waiting"] / (summary.seconds or math.inf),
         )
         state.remember(summary)
         if is_whole:
-            state.begin_next_epoch()
+            state.begin_epoch(state.epoch + 1)
         if self._group.is_leader:
             self._directory.save_epoch(self._checkpoint(summary), state.history)
 
@@ -210,12 +213,11 @@ class Trainer:
             raise Interrupted(signum)
 
     def _is_out_of_steps(self) -> bool:
-        return self._state.step >= (self._settings.max_steps or float("inf"))
+        return self._state.step >= (self._settings.max_steps or math.inf)
 
     def _has_ended_early(self) -> bool:
         """Whether `max_steps` is reached, and its last step has been validated and saved."""
-        history = self._state.history
-        return self._is_out_of_steps() and bool(history) and history[-1].step == self._state.step
+        return self._is_out_of_steps() and self._state.is_summarised
 
     @property
     def _learning_rate(self) -> float:

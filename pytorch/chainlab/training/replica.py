@@ -30,7 +30,7 @@ class Buffers:
         self._agreed = self._read()
 
     def merge(self, group: Group, share: float) -> bool:
-        """Take the ranks' changes, each weighted by its `share` of the step; False if not finite."""
+        """Take each rank's changes, weighted by its `share` of the step; False if not finite."""
         values = self._read()
         if group.world_size > 1 and len(values):
             values = self._agreed + group.sum_((values - self._agreed) * share)

@@ -11,39 +11,63 @@ from chainlab.config.learning import learning_settings
 from chainlab.config.schema import Config
 from chainlab.errors import ChainlabError, InputError
 from chainlab.training.checkpoint import Checkpoint, load_checkpoint
-from chainlab.training.directory import TrainingDirectory
+from chainlab.training.directory import TrainingDirectory, read_state
 from chainlab.training.info import best_of
 from chainlab.training.state import TrainingState
 from chainlab.training.task import Task
+
+_PLAN_SETTINGS = {"train.minibatch_size", "train.seed"}
 
 log = logging.getLogger(__name__)
 
 
 def choose_start(
     directory: TrainingDirectory, named: Path | None, task: Task[Any, Any], config: Config
-) -> tuple[Path | None, str | None]:
-    """The checkpoint to load, if any, and the digest of the named one that the run descends from.
+) -> tuple[Path | None, TrainingState]:
+    """The checkpoint to load, if any, and the state to go on in."""
+    path = directory.newest_sound()
+    if named and not (path and _continues(path, _identity(named, directory), config)):
+        path, state = _branch(directory, named, task, config)
+    elif path:
+        checkpoint = load_checkpoint(path, verify=False)
+        _check_fit(path, checkpoint, task)
+        _check_settings(path, checkpoint, config)
+        state = TrainingState.from_plain(checkpoint["state"])
+    else:
+        return None, TrainingState()
+    while (best := best_of(state.history)) and not directory.has_model_of(best):
+        log.warning(
+            "warning: the checkpoint of epoch %d is gone, so it is not the best", best.epoch
+        )
+        state.history.remove(best)
+    return path, state
 
-    A requeued job names the same checkpoint again, and must not lose what it has done since.
-    """
-    newest = directory.newest_sound()
-    latest = load_checkpoint(newest, verify=False) if newest else None
-    if named is None:
-        if newest and latest:
-            _check_fit(newest, latest, task)
-            _check_settings(newest, latest, config)
-        return newest, latest["state"]["branched_from"] if latest else None
 
-    checkpoint = load_checkpoint(named)
-    if "state" not in checkpoint:
-        raise InputError(named, "holds weights only; start from them with train.init_from")
-    digest = hashlib.sha256(named.read_bytes()).hexdigest()
-    if latest and latest["state"]["branched_from"] == digest and not _changes(latest, config):
-        return newest, digest
+def _continues(newest: Path, identity: str, config: Config) -> bool:
+    """A requeued job names the same checkpoint again, and must not lose what it has done since."""
+    checkpoint = load_checkpoint(newest, verify=False)
+    return checkpoint["state"]["branched_from"] == identity and not _changes(checkpoint, config)
+
+
+def _identity(named: Path, directory: TrainingDirectory) -> str:
+    """One of our own goes by its name, since training on may prune or replace it."""
+    if named.parent.resolve() == directory.path.resolve() or not named.is_file():
+        return named.name
+    with named.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def _branch(
+    directory: TrainingDirectory, named: Path, task: Task[Any, Any], config: Config
+) -> tuple[Path, TrainingState]:
+    checkpoint, state = load_checkpoint(named), read_state(named)
     _check_fit(named, checkpoint, task)
-    history = TrainingState.from_plain(checkpoint["state"]).history
-    directory.branch_from(named, checkpoint, best_of(history))
-    return named, digest
+    state.branched_from = _identity(named, directory)
+    path = directory.branch_from(named, state)
+    if state.position and _PLAN_SETTINGS & _changes(checkpoint, config).keys():
+        log.info("the new settings give other minibatches, so epoch %d starts again", state.epoch)
+        state.begin_epoch(state.epoch)
+    return path, state
 
 
 def load_matching_weights(model: nn.Module, path: Path) -> None:
@@ -74,15 +98,15 @@ def _check_fit(path: Path, checkpoint: Checkpoint, task: Task[Any, Any]) -> None
 def _check_settings(path: Path, checkpoint: Checkpoint, config: Config) -> None:
     if changes := _changes(checkpoint, config):
         raise ChainlabError(
-            f"{path} was trained with other settings: {'; '.join(changes)}. Restore them, train "
-            f"in a new directory, or go on with the new ones by --resume-from {path}"
+            f"{path} was trained with other settings: {'; '.join(changes.values())}. Restore them, "
+            f"train in a new directory, or go on with the new ones by --resume-from {path}"
         )
 
 
-def _changes(checkpoint: Checkpoint, config: Config) -> list[str]:
+def _changes(checkpoint: Checkpoint, config: Config) -> dict[str, str]:
     stored = checkpoint["config"]
-    return [
-        f"{key} was {stored[key]} and is now {value}"
+    return {
+        key: f"{key} was {stored[key]} and is now {value}"
         for key, value in learning_settings(config).items()
         if stored.get(key, value) != value
-    ]
+    }

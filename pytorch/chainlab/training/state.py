@@ -1,7 +1,7 @@
 """How far a training has come. With the weights and optimisers, it is all that a resume needs."""
 
 import math
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 from chainlab.training.info import EpochSummary
@@ -20,7 +20,17 @@ class TrainingState:
     history: list[EpochSummary] = field(default_factory=list)
     """The epochs that have a checkpoint. The last may be one that `max_steps` cut short."""
     branched_from: str | None = None
-    """The digest of the checkpoint that the user named to resume from."""
+    """Identifies the checkpoint that the user named to resume from."""
+
+    @property
+    def is_summarised(self) -> bool:
+        """Whether the last step has been validated and saved as the end of an epoch."""
+        return bool(self.history) and self.history[-1].step == self.step
+
+    @property
+    def place(self) -> tuple[int, bool]:
+        """Orders checkpoints by what they hold, since hosts' clocks disagree."""
+        return self.step, self.is_summarised
 
     def summary(self, learning_rate: float, validation_objf: float = math.nan) -> EpochSummary:
         totals = self.totals
@@ -39,8 +49,8 @@ class TrainingState:
     def remember(self, summary: EpochSummary) -> None:
         self.history = [*(old for old in self.history if old.epoch < summary.epoch), summary]
 
-    def begin_next_epoch(self) -> None:
-        self.epoch, self.position, self.totals = self.epoch + 1, 0, Totals()
+    def begin_epoch(self, epoch: int) -> None:
+        self.epoch, self.position, self.totals = epoch, 0, Totals()
 
     def to_plain(self) -> dict[str, Any]:
         history = [asdict(summary) for summary in self.history]
@@ -49,4 +59,4 @@ class TrainingState:
     @classmethod
     def from_plain(cls, stored: dict[str, Any]) -> Self:
         history = [EpochSummary(**summary) for summary in stored["history"]]
-        return cls(**stored | {"totals": Totals(stored["totals"]), "history": history})
+        return replace(cls(**stored), totals=Totals(stored["totals"]), history=history)

@@ -3,7 +3,7 @@
 import signal
 from collections.abc import Mapping
 
-from chainlab.jobs.process import STOP_SIGNALS
+from chainlab.jobs.process import INTERRUPTS_BEFORE_KILL, STOP_SIGNALS
 
 
 class Interrupted(Exception):
@@ -21,9 +21,13 @@ class StopRequest:
 
     def __init__(self) -> None:
         self.signum: int | None = None
+        self._interrupts = 0
 
     def note(self, signum: int) -> None:
         self.signum = self.signum or signum
+        self._interrupts += signum == signal.SIGINT
+        if self._interrupts == INTERRUPTS_BEFORE_KILL - 1:
+            signal.signal(signal.SIGINT, signal.SIG_DFL)  # which works even if Python is stuck
 
     def votes(self) -> dict[str, float]:
         return {signal.Signals(self.signum).name: 1.0} if self.signum else {}

@@ -75,9 +75,11 @@ class Updater:
         return {"optimisers": optimisers, "scaler": self._scaler.state_dict()}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        """Call after the model's own."""
         for name, optimiser in self._optimisers.items():
             optimiser.load_state_dict(state["optimisers"][name])
         if state["scaler"]:
             self._scaler.load_state_dict(state["scaler"])
+
+    def accept_buffers(self) -> None:
+        """Call after loading weights: a skipped step goes back to the buffers as they are now."""
         self._buffers.accept()
