@@ -25,6 +25,8 @@ tool chainlab.recipe.egs:plan "$data" "$lattices/split" "$dir" "$widths" $((left
 
 supervision=(--{left,right}-tolerance="${config[egs.tolerance]}")
 chunks=(--num-frames="$widths" --left-context="$left" --right-context="$right")
+# The plan crops a few frames off the features' ends: see chainlab/recipe/chunking.py.
+chunks+=(--supervision-length-tolerance="${widths%%,*}")
 if [[ ${config[egs.constrained]} == false ]]; then
   supervision+=(--convert-to-pdfs=false)
   chunks+=(--transition-model="$chain/0.trans_mdl")

@@ -2,7 +2,6 @@
 
 import os
 import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,7 +12,7 @@ from chainlab.config.loading import write_config
 from chainlab.config.schema import Config
 from chainlab.jobs.lock import DirectoryLock
 from chainlab.jobs.orphans import cancel_orphans
-from chainlab.jobs.process import ProcessGroup, Supervisor, pause
+from chainlab.jobs.process import run_supervised
 from chainlab.recipe.environment import exports, write_commands
 from chainlab.recipe.screen import Screen
 from chainlab.recipe.settings import RESOLVED_CONFIG
@@ -62,14 +61,8 @@ def _run_script(run: Run, cwd: Path, home: Path, screen: Screen, extra: dict[str
         **extra,
     }
     script = exports(home / STATE_DIR / "bin") + 'exec bash "$CHAINLAB_ROOT/run.sh"'
-    with _pipe_to(screen) as output, Supervisor() as supervisor:
-        argv = ["bash", "-c", script]
-        group = ProcessGroup(argv, cwd=cwd, env=environment, stdout=output, stderr=output)
-        supervisor.adopt(group)
-        began = time.monotonic()
-        while (status := group.poll()) is None:
-            pause(began)
-        return status
+    with _pipe_to(screen) as output:
+        return run_supervised(["bash", "-c", script], cwd=cwd, env=environment, output=output)
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from chainlab.errors import ChainlabError
 from chainlab.formats.data_dir import read_speakers
 from chainlab.formats.tables import read_table, write_table
 from chainlab.formats.text import write_lines
+from chainlab.recipe.chunking import reproducible_length
 
 _MAX_VALIDATION_SHARE = 0.04
 _SUPERVISION_BYTES_PER_FRAME = 40
@@ -33,6 +34,10 @@ def plan(data: Path, split: Path, egs: Path, widths: str, context: int, validati
     feature_bytes = 40 * (1 + context / chunk_widths[0])
     _check_disk(egs, sum(frames.values()) * (feature_bytes + _SUPERVISION_BYTES_PER_FRAME))
 
+    def cropped(key: str) -> str:
+        length = reproducible_length(frames[key], tuple(chunk_widths))
+        return features[key] if length == frames[key] else f"{features[key]}[0:{length - 1}]"
+
     shares = {f"train.{job}": (usable & set(keys)) - copies for job, keys in jobs.items()}
     for name, keys in {**shares, "valid.1": held_out}.items():
         if not keys:
@@ -40,7 +45,7 @@ def plan(data: Path, split: Path, egs: Path, widths: str, context: int, validati
                 f"too few utterances of {shortest} frames or more for {len(jobs)} job(s) and a "
                 "validation set; lower egs.chunk_widths, or redo stage 3 with --force --nj 1"
             )
-        write_table(egs / "plan" / f"{name}.scp", {key: features[key] for key in keys})
+        write_table(egs / "plan" / f"{name}.scp", {key: cropped(key) for key in keys})
     write_table(egs / "plan" / "utt2spk", read_speakers(data, features))
     write_lines(egs / "valid_uttlist", sorted(copies))
 

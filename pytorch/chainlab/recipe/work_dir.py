@@ -84,7 +84,7 @@ def resolve(
     if not (ROOT / "local" / f"{config.corpus.name}_data.sh").exists():
         name = config.corpus.name
         raise ChainlabError(f"corpus.name is {name}, but there is no local/{name}_data.sh")
-    corpus = config.corpus.dir and str(config.corpus.dir)
+    corpus = str(config.corpus.dir) if config.corpus.dir else None
     return config, Memory(recipe, corpus, str(work_dir), defaults)
 
 
