@@ -1,6 +1,7 @@
 """Audio in any common format, as the mono 16-bit samples that Kaldi takes."""
 
 import io
+import re
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,8 @@ from chainlab.errors import ChainlabError
 from chainlab.formats.tables import split_archive_entry
 
 _FULL_SCALE = 32768
+# Programs that write WAV to a pipe cannot know its size, and give one from here upwards.
+_UNKNOWN_SIZE = 0x7FFF0000
 
 
 class AudioError(ChainlabError):
@@ -36,6 +39,8 @@ def inspect(source: AudioSource) -> AudioInfo:
             with soundfile.SoundFile(stream) as audio:
                 if audio.frames == 0:
                     raise AudioError(f"{source.location} holds no samples")
+                if not source.is_command and _lacks_promised_samples(audio):
+                    raise AudioError(f"{source.location} is truncated: its header promises more")
                 audio.seek(audio.frames - 1)
                 audio.read(1)
                 is_plain = (audio.format, audio.subtype, audio.channels) == ("WAV", "PCM_16", 1)
@@ -63,6 +68,12 @@ def encode_wav(samples: NDArray[np.int16], sample_rate: int) -> bytes:
     wav = io.BytesIO()
     soundfile.write(wav, samples, sample_rate, "PCM_16", format="WAV")
     return wav.getvalue()
+
+
+def _lacks_promised_samples(audio: soundfile.SoundFile) -> bool:
+    """libsndfile reads what there is of a WAV file, and notes the difference only in its log."""
+    sizes = re.search(r"^data : (\d+) \(should be (\d+)\)", audio.extra_info, re.MULTILINE)
+    return bool(sizes and int(sizes[2]) < int(sizes[1]) < _UNKNOWN_SIZE)
 
 
 def _open(source: AudioSource) -> BinaryIO:

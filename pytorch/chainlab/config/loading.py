@@ -61,7 +61,7 @@ def write_config(path: Path, config: Config) -> None:
 
 def _leaves(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for name, value in tree.items():
-        if isinstance(value, dict) and prefix + name != _FREE_FORM:
+        if isinstance(value, dict) and not (prefix + name).startswith(_FREE_FORM):
             yield from _leaves(value, f"{prefix}{name}.")
         else:
             yield prefix + name, value

@@ -35,8 +35,8 @@ def fetch() -> Path:
 def prepare(target: Path, source: Path | None = None) -> None:
     """Write `train`, `dev`, `test` and `lexicon.txt` under `target`.
 
-    Prompts with a word that the dictionary lacks are left out, so the vocabulary is closed.
-    That covers numbers of several digits, whose reading the transcripts do not give.
+    Dev and test leave out prompts with a word that the dictionary lacks, so their vocabulary is
+    closed. That covers numbers of several digits, whose reading the transcripts do not give.
     """
     source = source or fetch()
     transcripts = _read_transcripts(_find(source, "core-sounds-en.txt*"))
@@ -46,15 +46,16 @@ def prepare(target: Path, source: Path | None = None) -> None:
     sets: dict[str, list[Utterance]] = {"train": [], "dev": [], "test": []}
     for name, words in transcripts.items():
         wav, key = audio / f"{name}.wav", name.replace("/", "_")
-        if words and known.issuperset(words) and wav.exists():
-            sets[choose_set(key, words)].append(Utterance(key, _SPEAKER, str(wav), words))
+        chosen, is_known = choose_set(key, words), [word in known for word in words]
+        if wav.exists() and (any if chosen == "train" else all)(is_known):
+            sets[chosen].append(Utterance(key, _SPEAKER, str(wav), words))
     for name, utterances in sets.items():
         write_data_dir(target / name, utterances)
     used = [utterance for utterances in sets.values() for utterance in utterances]
     vocabulary = {word for utterance in used for word in utterance.words}
     write_lexicon(target / "lexicon.txt", (each for each in dictionary if each.word in vocabulary))
     if left_out := len(transcripts) - len(used):
-        print(f"left out {left_out} prompts: no speech, no audio, or a word not in CMUdict")
+        print(f"left out {left_out} prompts: no speech, no audio, or words not in CMUdict")
 
 
 def choose_set(key: str, words: tuple[str, ...]) -> str:

@@ -24,7 +24,7 @@ def split(
     """
     names = (*_BY_UTTERANCE, "wav.scp", "cmvn.scp", "utt2dur")
     tables = {name: read_table(data / name) for name in names if (data / name).exists()}
-    utterances = sorted(tables.get("feats.scp") or tables.get("text", ()))
+    utterances = sorted(tables.get("feats.scp") or tables.get("text", {}))
     if not utterances:
         raise InputError(data, "holds no utterances; name a Kaldi data directory")
     if limit and limit < len(utterances):

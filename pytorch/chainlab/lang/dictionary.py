@@ -11,7 +11,7 @@ from chainlab.formats.text import read_entries, split_words, write_lines
 from chainlab.lang.lexicon import Pronunciation, read_lexicon, write_lexicon
 
 UNKNOWN_WORD = "<UNK>"
-_SILENCE = "SIL"
+_SILENCE, _SPOKEN_NOISE = "SIL", "SPN"
 _SHOWN_WORDS = 5
 _MAX_UNKNOWN_SHARE = 0.5
 
@@ -28,18 +28,20 @@ class Dictionary:
 
     @classmethod
     def read(cls, source: Path) -> Self:
-        """From a dict directory, or from a bare lexicon, whose silence phone is `SIL`."""
+        """From a dict directory, or from a bare lexicon, whose silence phones are SIL and SPN."""
         if not source.is_dir():
             lexicon = read_lexicon(source)
-            phones = sorted({phone for entry in lexicon for phone in entry.phones} - {_SILENCE})
-            return cls(lexicon, [(_SILENCE,)], [(phone,) for phone in phones], _SILENCE, [])
+            phones = {phone for entry in lexicon for phone in entry.phones}
+            speech: PhoneGroups = [(p,) for p in sorted(phones - {_SILENCE, _SPOKEN_NOISE})]
+            return cls(lexicon, [(_SILENCE,), (_SPOKEN_NOISE,)], speech, _SILENCE, [])
         silence = _read_groups(source / "silence_phones.txt")
         nonsilence = _read_groups(source / "nonsilence_phones.txt")
         listed = Counter(phone for group in silence + nonsilence for phone in group)
         if repeated := [phone for phone, count in listed.items() if count > 1]:
             raise InputError(source, f"lists the phone {repeated[0]!r} twice; remove one")
         optional = _read_groups(source / "optional_silence.txt")
-        if optional not in ([(phone,)] for group in silence for phone in group):
+        choices: list[PhoneGroups] = [[(phone,)] for group in silence for phone in group]
+        if optional not in choices:
             raise InputError(source / "optional_silence.txt", "expected one of the silence phones")
         questions = source / "extra_questions.txt"
         extra = _read_groups(questions) if questions.exists() else []
@@ -67,7 +69,10 @@ class Dictionary:
     def with_unknown_word(self) -> Self:
         if UNKNOWN_WORD in self.words:
             return self
-        unknown = Pronunciation(UNKNOWN_WORD, (self.optional_silence,))
+        has_noise = any(_SPOKEN_NOISE in group for group in self.silence)
+        unknown = Pronunciation(
+            UNKNOWN_WORD, (_SPOKEN_NOISE if has_noise else self.optional_silence,)
+        )
         return replace(self, lexicon=sorted([*self.lexicon, unknown]))
 
 

@@ -32,7 +32,8 @@ def print_arpa(arpa: Path, lang: Path) -> None:
     if not any(line == "\\data\\" for _, line in lines):
         raise InputError(arpa, "has no \\data\\ line; name a language model in ARPA format")
     print("\\data\\")
-    order, unigrams = 0, set()
+    order = 0
+    unigrams: set[str] = set()
     for number, line in lines:
         if line == "\\end\\":
             print(f"\n{line}")

@@ -52,7 +52,7 @@ def write_output(
 
 
 def _feature_command(cmvn_options: list[str] | None, data: Path, tables: Path) -> list[str]:
-    """Repeat the normalisation that the egs had; without it, error rates are several times higher."""
+    """Repeat the egs' normalisation; without it, error rates are several times higher."""
     features = f"scp:{tables}/feats.scp"
     if cmvn_options is None:
         return ["copy-feats", features, "ark:-"]
