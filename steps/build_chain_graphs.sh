@@ -12,10 +12,11 @@ lang=$1 lattices=$2 dir=$3
 gmm=$lattices/final.mdl log=$dir/log context=(--context-width=2 --central-position=1)
 
 make_denominator() {
+  local order=${config[tree.phone_lm_order]}
   copy-transition-model "$dir/1.mdl" "$dir/0.trans_mdl"
   gunzip -c "$lattices"/ali.*.gz | ali-to-phones "$gmm" ark:- ark:- |
-    chain-est-phone-lm --num-extra-lm-states="${config[tree.phone_lm_states]}" \
-      ark:- "$dir/phone_lm.fst"
+    chain-est-phone-lm --ngram-order="$order" --no-prune-ngram-order=$((order < 3 ? order : 3)) \
+      --num-extra-lm-states="${config[tree.phone_lm_states]}" ark:- "$dir/phone_lm.fst"
   chain-make-den-fst "$dir"/{tree,0.trans_mdl,phone_lm.fst,den.fst,normalization.fst}
 }
 

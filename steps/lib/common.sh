@@ -7,6 +7,7 @@ tool() {
 }
 
 # load_config [--config FILE | --set KEY=VALUE]...: fills ${config[KEY]}. Lists are joined by spaces.
+# shellcheck disable=SC2034  # for the scripts that source this
 declare -A config=()
 # shellcheck disable=SC2120  # run.sh has no flags to add
 load_config() {

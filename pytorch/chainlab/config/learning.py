@@ -5,7 +5,7 @@ from typing import Any
 from chainlab.config.loading import flatten
 from chainlab.config.schema import Config
 
-_SECTIONS = ("model.", "loss.", "train.")
+_SECTIONS = ("model.", "spec_augment.", "loss.", "train.")
 _FREE_TO_CHANGE = {
     "loss.backend",
     "train.accumulate",

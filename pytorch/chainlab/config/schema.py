@@ -125,6 +125,7 @@ class GmmConfig(Section):
 
 class TreeConfig(Section):
     leaves: Count = 3500
+    phone_lm_order: Annotated[Count, Field(ge=2, le=4)] = 4
     phone_lm_states: CountOrZero = 2000
 
 
@@ -170,6 +171,13 @@ class ModelConfig(Section):
         return math.prod(self.subsampling_factors)
 
 
+class SpecAugmentConfig(Section):
+    band_masks: Annotated[NonNegative, Field(le=100)] = 0.0
+    max_bands: Count = 8
+    time_masks_per_second: Annotated[NonNegative, Field(le=100)] = 0.0
+    max_frames: Count = 10
+
+
 class LossConfig(Section):
     leaky_hmm_coefficient: Annotated[float, Field(gt=0, lt=1)] = 0.1
     xent_regularize: NonNegative = 0.1
@@ -184,6 +192,8 @@ class TrainConfig(Section):
     minibatch_size: Count = 32
     accumulate: Count = 1
     learning_rate: Positive = 1e-3
+    lr_schedule: Literal["epoch", "cosine"] = "epoch"
+    warmup_steps: CountOrZero = 0
     lr_decay: Annotated[Positive, Field(le=1)] = 0.4
     lr_scaling: Literal["sqrt", "linear", "none"] = "sqrt"
     weight_decay: NonNegative = 0.01
@@ -218,6 +228,7 @@ class Config(Section):
     tree: TreeConfig = Field(default_factory=TreeConfig)
     egs: EgsConfig = Field(default_factory=EgsConfig)
     model: ModelConfig = Field(default_factory=ModelConfig)
+    spec_augment: SpecAugmentConfig = Field(default_factory=SpecAugmentConfig)
     loss: LossConfig = Field(default_factory=LossConfig)
     train: TrainConfig = Field(default_factory=TrainConfig)
     decode: DecodeConfig = Field(default_factory=DecodeConfig)

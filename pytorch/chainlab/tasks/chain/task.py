@@ -19,6 +19,7 @@ from chainlab.lfmmi.graph import DenominatorGraph
 from chainlab.lfmmi.loss import ChainLoss
 from chainlab.models.building import NetworkSpec, contexts
 from chainlab.models.layers import FixedAffine
+from chainlab.models.spec_augment import mask_cepstra
 from chainlab.tasks.chain.egs_dir import EgsDir
 from chainlab.tasks.chain.network import run_network
 from chainlab.training.distributed.group import Group
@@ -79,7 +80,10 @@ class ChainTask(Task[EgNumbers, Batch]):
 
     def evaluate(self, batch: Batch) -> Outcome:
         batch = batch.to(self._device)
-        output, xent_output = run_network(self.model, batch.features, batch.ivectors)
+        features = batch.features
+        if self.model.training:
+            features = mask_cepstra(features, self._config.spec_augment)
+        output, xent_output = run_network(self.model, features, batch.ivectors)
         result = self._criterion(output, batch.supervision, xent_output)
         return Outcome(
             losses={"model": result.loss},
