@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# Sets up, then runs the tests. Arguments go to pytest.
+#
+# usage: tests/run.sh [PYTEST_ARGUMENT]...
+set -euo pipefail
+
+root=$(cd "$(dirname "$0")/.." && pwd)
+"$root/local/setup.sh" --dev
+# shellcheck source=path.sh
+source "$root/path.sh"
+
+# Without a compiler, the tests that need the binding skip and say so.
+if command -v "${CXX:-c++}" >/dev/null; then
+  "$root/local/build_kaldi_pybind.sh"
+fi
+
+(($#)) || cd "$root"
+exec python -m pytest "$@"
