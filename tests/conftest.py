@@ -1,8 +1,17 @@
+import os
+
 import pytest
 
+from chainlab.kaldi import program_path
 from jobs.processes import succeed
 from prerequisites import SHARED, require
 from tiny import recipe_command, write_tiny_corpus
+
+
+@pytest.fixture(scope="session")
+def kaldi():
+    """Puts Kaldi's programs on PATH, as path.sh does."""
+    os.environ["PATH"] += os.pathsep + program_path()
 
 
 @pytest.fixture(scope="session")

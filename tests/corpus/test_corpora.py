@@ -1,0 +1,89 @@
+import shutil
+import tarfile
+import zlib
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+from threading import Thread
+
+import pytest
+
+from chainlab.corpus import an4, prompts
+from chainlab.errors import ChainlabError
+from chainlab.formats.data_dir import read_data_dir
+
+
+def read_sets(folder):
+    return [read_data_dir(folder / name) for name in ("train", "dev", "test")]
+
+
+@pytest.fixture
+def publish(tmp_path, monkeypatch):
+    """Serves a folder as an archive on loopback, to a chainlab with an empty cache."""
+    monkeypatch.setenv("CHAINLAB_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with HTTPServer(("127.0.0.1", 0), handler) as server:
+        Thread(target=server.serve_forever, args=[0.01]).start()
+
+        def publish(module, folder, top):
+            with tarfile.open(tmp_path / "corpus.tgz", "w:gz", compresslevel=1) as archive:
+                archive.add(folder, top)
+            url = f"http://127.0.0.1:{server.server_port}/corpus.tgz"
+            monkeypatch.setattr(module, "_ARCHIVE", url)
+            return tmp_path / "corpus.tgz"
+
+        yield publish
+        server.shutdown()
+
+
+def test_prompts_are_divided_by_the_checksum_of_their_names(tmp_path):
+    prompts.prepare(tmp_path)
+
+    train, dev, test = read_sets(tmp_path)
+    assert (len(train), len(dev), len(test)) == (407, 50, 50)
+    for remainder, held_out in enumerate((test, dev)):
+        assert {zlib.crc32(each.id.encode()) % 5 for each in held_out} == {remainder}
+        assert min(len(each.words) for each in held_out) == 3
+    lexicon = {line.split()[0] for line in (tmp_path / "lexicon.txt").read_text().splitlines()}
+    assert {word for each in dev + test for word in each.words} < lexicon
+    assert lexicon < {word for each in train + dev + test for word in each.words}
+
+
+def test_a_prompts_transcript_is_read_as_it_is_spoken():
+    words = prompts.spoken_words("I’m sorry... Press 1, or the # key. [beep]")
+    assert " ".join(words) == "I'M SORRY PRESS ONE OR THE POUND KEY"
+
+
+def test_without_apt_the_prompts_come_from_the_makers(tiny_corpus, publish, monkeypatch):
+    archive = publish(prompts, tiny_corpus, ".")
+    monkeypatch.setattr(shutil, "which", lambda name: None)
+    whole = archive.read_bytes()
+    archive.write_bytes(whole[: len(whole) // 2])
+    with pytest.raises(ChainlabError, match=r"Try again, or unpack .* --corpus-dir"):
+        prompts.fetch()
+
+    archive.write_bytes(whole)
+    folder = prompts.fetch()
+    archive.unlink()
+
+    assert prompts.fetch() == folder
+    assert {p.name for p in folder.glob("[!.]*")} == {p.name for p in tiny_corpus.iterdir()}
+
+
+def test_an4_is_fetched_and_its_dev_set_is_whole_training_speakers(shared, publish, tmp_path):
+    publish(an4, shared / "corpora/an4", "an4-master")
+
+    an4.prepare(tmp_path / "data")
+
+    train, dev, test = sets = read_sets(tmp_path / "data")
+    assert (len(train) + len(dev), len(test)) == (948, 130)
+    assert sum(len(each.words) for each in test) == 773
+    speakers = [{each.speaker for each in utterances} for utterances in sets]
+    assert [len(each) for each in speakers] == [67, 7, 10]
+    assert len(set.union(*speakers)) == 84
+
+
+@pytest.mark.parametrize("corpus", [an4, prompts])
+def test_a_folder_that_is_not_the_corpus(tmp_path, corpus):
+    with pytest.raises(ChainlabError, match=f"{tmp_path}: holds no"):
+        corpus.prepare(tmp_path / "data", tmp_path)

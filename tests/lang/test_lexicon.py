@@ -1,0 +1,40 @@
+import pytest
+
+from chainlab.errors import InputError
+from chainlab.lang.dictionary import Dictionary, prepare_dict
+from chainlab.lang.lexicon import read_lexicon
+from saving import every_way_of_saving
+
+
+@every_way_of_saving
+def test_a_lexicon_as_people_save_it(tmp_path, save):
+    (tmp_path / "lexicon").write_bytes(save(";;; remark\nA AH\nA(2) EY\nA AH\nCAFÉ K AE F EY\n"))
+    expected = [("A", ("AH",)), ("A", ("EY",)), ("CAFÉ", ("K", "AE", "F", "EY"))]
+    assert read_lexicon(tmp_path / "lexicon") == expected
+
+
+@pytest.mark.parametrize(
+    ("line", "complaint"),
+    [
+        ("B", "has no phones"),
+        ("B 0.5 AH", "looks like a probability"),
+        ("#1 AH", "Kaldi reserves"),
+        ("B XX", "the phone 'XX' is not one of: AH SIL SPN"),
+    ],
+)
+def test_a_faulty_added_word_is_placed(tmp_path, line, complaint):
+    (tmp_path / "lexicon").write_text("A AH\n")
+    (tmp_path / "extra").write_text(f"AH AH\n{line}\n")
+    with pytest.raises(InputError, match=f"extra:2: .*{complaint}"):
+        Dictionary.read(tmp_path / "lexicon").with_words_from(tmp_path / "extra")
+
+
+def test_missing_words_are_reported_and_too_many_refused(tmp_path, capsys):
+    (tmp_path / "lexicon").write_text("A AH\n")
+    (tmp_path / "text").write_text("u1 A A A B\n")
+    prepare_dict(tmp_path / "lexicon", tmp_path / "dict", tmp_path / "text")
+    assert "lacks 25.0% of the words" in capsys.readouterr().out
+
+    (tmp_path / "text").write_text("u1 a a\n")
+    with pytest.raises(InputError, match=r"lacks 100% .* is the case the same"):
+        prepare_dict(tmp_path / "lexicon", tmp_path / "dict", tmp_path / "text")

@@ -1,0 +1,107 @@
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+from chainlab.errors import ChainlabError
+from chainlab.recipe.digests import digest
+from chainlab.recipe.tracking import SKIP_STATUS, begin, finish
+
+RESULT = Path("out/result")
+
+
+@pytest.fixture
+def attempt(tmp_path, monkeypatch, capsys):
+    """Runs a step that writes `out/result` from `input`; returns whether it ran, and its words."""
+    monkeypatch.chdir(tmp_path)
+    Path("input").write_text("one")
+
+    def attempt(flags="", killed=False):
+        digest.cache_clear()
+        declaration = f"step out --needs input --makes result {flags}".split()
+        ran = begin(*declaration) != SKIP_STATUS
+        if ran:
+            with RESULT.open("a") as result:
+                result.write("x")
+            if not killed:
+                finish(*declaration)
+        return ran, capsys.readouterr().out.strip()
+
+    return attempt
+
+
+def test_a_current_step_is_skipped_whatever_the_clocks_say(attempt):
+    attempt()
+    os.utime("input", (4e9, 4e9))
+    assert attempt() == (False, "step out: current, so skipped")
+
+
+def test_a_changed_input_redoes_it_even_with_its_old_size_and_time(attempt):
+    attempt()
+    before = Path("input").stat()
+    Path("input").write_text("two")
+    os.utime("input", ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert attempt() == (True, "step out: redone, as input changed")
+    assert RESULT.read_text() == "x"
+
+
+@pytest.mark.parametrize(
+    ("first", "then", "said"),
+    [
+        ("--settings a=1", "--settings a=2", "redone, as a changed from 1 to 2"),
+        ("--settings a=1", "--settings a=1 from_an_upgrade=3", "current, so skipped"),
+        ("--at-least context=9", "--at-least context=5", "current, so skipped"),
+        ("--at-least context=5", "--at-least context=9", "redone, as context grew from 5 to 9"),
+        ("--resumes epochs=2", "--resumes epochs=3", "resumed, as epochs changed from 2 to 3"),
+        ("--resumes epochs=3", "--resumes epochs=2", "redone, as epochs changed from 3 to 2"),
+    ],
+)
+def test_what_a_change_of_settings_does(attempt, first, then, said):
+    attempt(first)
+    assert attempt(then)[1] == f"step out: {said}"
+    assert RESULT.read_text() == ("xx" if "resumed" in said else "x")
+
+
+@pytest.mark.parametrize(("flags", "content"), [("", "x"), ("--resumes epochs=2", "xx")])
+def test_a_half_written_result_never_counts(attempt, flags, content):
+    attempt(flags, killed=True)
+    ran, said = attempt(flags)
+    assert ran and "did not finish" in said
+    assert RESULT.read_text() == content
+
+
+def test_a_deleted_result_is_made_again(attempt):
+    attempt()
+    RESULT.unlink()
+    assert attempt() == (True, "step out: redone, as out/result is missing")
+
+
+def test_force_moves_a_trained_model_aside(attempt, monkeypatch):
+    attempt("--keeps result")
+    monkeypatch.setenv("CHAINLAB_FORCE", "1")
+    for number in (1, 2):
+        RESULT.write_text(f"model {number}")
+        assert f"moved the previous model to out.old.{number}" in attempt("--keeps result")[1]
+    assert [Path(f"out.old.{n}/result").read_text() for n in (1, 2)] == ["model 1", "model 2"]
+
+
+def test_a_directory_that_we_did_not_write_is_never_overwritten(attempt, monkeypatch):
+    monkeypatch.setenv("CHAINLAB_FORCE", "1")
+    Path("out").mkdir()
+    Path("out/notes").write_text("mine")
+    with pytest.raises(ChainlabError, match="did not write out/notes"):
+        attempt()
+
+    RESULT.write_text("mine")
+    ran, said = attempt()
+    assert not ran and "adopted" in said
+    assert RESULT.read_text() == Path("out/notes").read_text() == "mine"
+
+
+def test_a_record_from_a_newer_chainlab_is_refused(attempt):
+    attempt()
+    Path("out/.step.json").write_text(json.dumps({"version": 2}))
+    with pytest.raises(ChainlabError, match="newer chainlab"):
+        attempt()
+    assert RESULT.exists()

@@ -1,0 +1,82 @@
+"""A Kaldi user's way: stock egs, their own network, and Kaldi's own decoder."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from chainlab.corpus import an4
+from chainlab.formats.archive import read_matrices
+from chainlab.formats.data_dir import read_data_dir, write_data_dir
+from jobs.processes import CHAINLAB, run, succeed
+from stepping import step
+from tiny import set_flags
+
+
+@pytest.fixture(scope="module")
+def trained(shared, kaldi, tmp_path_factory):
+    """A folder with `exp`, trained on five minutes of egs, and `data`, from other speakers."""
+    folder, stock = tmp_path_factory.mktemp("stock"), shared / "reference/an4"
+    an4.prepare(folder / "corpus", shared / "corpora/an4")
+    write_data_dir(folder / "source", read_data_dir(folder / "corpus/test")[::2])
+    step(folder, "make_mfcc", "hires", "source", "data")
+    settings = set_flags(
+        f"model.network={Path(__file__).with_name('own_network.py')}:Convolutions",
+        "model.options.width=128",
+        "train={epochs: 9, minibatch_size: 8, learning_rate: 0.004, lr_decay: 0.8}",
+    )
+    inputs = ("--egs", stock / "egs", "--den-fst", stock / "den.fst")
+    succeed([CHAINLAB, "train", *inputs, *settings, "exp"], seconds=300, cwd=folder)
+    succeed([CHAINLAB, "infer", "exp", "data", "ark,scp:out.ark,out.scp"], cwd=folder)
+    return folder
+
+
+def read_archive(path):
+    with path.open("rb") as stream:
+        return dict(read_matrices(stream, str(path)))
+
+
+def test_kaldi_decodes_the_output_to_a_sensible_error_rate(trained, shared):
+    script = """set -eo pipefail
+    compile-graph --read-disambig-syms=$1/lang/phones/disambig.int --self-loop-scale=1 \
+        $1/{tree,0.trans_mdl} $1/lang/{L_disambig,G}.fst HCLG.fst
+    latgen-faster-mapped --acoustic-scale=1 --lattice-beam=1 $1/0.trans_mdl HCLG.fst \
+        scp:out.scp ark:/dev/null ark,t:- |
+        awk 'NR == FNR { word[$2] = $1; next } { for (i = 2; i <= NF; i++) $i = word[$i] } 1' \
+            $1/lang/words.txt - |
+        compute-wer ark:data/text ark:-
+    """
+    report = succeed(["bash", "-c", script, "-", shared / "reference/an4"], cwd=trained)
+    print(report)
+    assert float(report.split()[1]) < 35
+
+
+def test_inference_repeats_the_egs_cmvn_and_can_compress(trained):
+    """Speaker means are removed, so an offset on all features must change nothing."""
+    (trained / "offset").mkdir()
+    (trained / "offset/utt2spk").write_text((trained / "data/utt2spk").read_text())
+    np.savetxt(
+        trained / "offset.mat",
+        np.c_[np.eye(40), np.full(40, 30)],
+        header="[",
+        footer="]",
+        comments="",
+    )
+    tables = ("scp:data/feats.scp", "ark,scp:offset/feats.ark,offset/feats.scp")
+    succeed(["transform-feats", "offset.mat", *tables], cwd=trained)
+
+    succeed(
+        [CHAINLAB, "infer", "--compress", "exp/best_model.pt", "offset", "ark:small.ark"],
+        cwd=trained,
+    )
+
+    plain, small = read_archive(trained / "out.ark"), read_archive(trained / "small.ark")
+    assert plain.keys() == small.keys()
+    assert max(np.abs(plain[key] - small[key]).mean() for key in plain) < 0.05
+    assert (trained / "small.ark").stat().st_size < (trained / "out.ark").stat().st_size / 3
+
+
+def test_features_of_the_wrong_kind_are_refused(trained):
+    step(trained, "make_mfcc", "gmm", "source", "narrow")
+    result = run([CHAINLAB, "infer", "exp", "narrow", "ark:/dev/null"], cwd=trained)
+    assert result.returncode == 1 and "dimension 13, but the model takes 40" in result.stderr
