@@ -13,8 +13,9 @@ CONTEXT = multiprocessing.get_context("forkserver")
 # There is one server for all tests, so it also loads what a training would take seconds to.
 CONTEXT.set_forkserver_preload(
     [
-        *("pytest", "torch._dynamo", "torch.utils.tensorboard", "chainlab.lfmmi.cpu.backend"),
+        *("pytest", "torch._dynamo", "chainlab.lfmmi.cpu.backend"),
         *("chainlab.cli.train", "chainlab.tasks.chain.task", "chainlab.training.session"),
+        "chainlab.models.fused",
     ]
 )
 

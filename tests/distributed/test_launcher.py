@@ -1,12 +1,12 @@
 """The launcher, with shell scripts for workers."""
 
-import signal
 import sys
 
 import pytest
 
 from chainlab.jobs import failures
 from chainlab.jobs.failures import PeerError
+from chainlab.jobs.process import STOP_SIGNALS
 from chainlab.training.distributed import launcher
 from jobs.processes import background, finish, is_alive, read_pid, succeed, wait_for
 
@@ -65,12 +65,13 @@ def test_an_orderly_stop_of_one_rank_lets_the_others_finish(work, capfd):
     assert capfd.readouterr().err == ""
 
 
-def test_signals_are_forwarded(work):
-    with background(SAVERS) as process:
+@pytest.mark.parametrize("signum", STOP_SIGNALS)
+def test_signals_are_forwarded(work, signum):
+    with background(["env", "--default-signal", *SAVERS]) as process:
         read_pid(work / "pid.0"), read_pid(work / "pid.1")
-        process.send_signal(signal.SIGUSR1)
-        assert finish(process).returncode == 128 + signal.SIGUSR1
-    assert [path.read_text() for path in work.glob("saved.*")] == ["SIGUSR1"] * 2
+        process.send_signal(signum)
+        assert finish(process).returncode == 128 + signum
+    assert [path.read_text() for path in work.glob("saved.*")] == [signum.name] * 2
 
 
 def test_workers_do_not_outlive_a_killed_launcher(work):

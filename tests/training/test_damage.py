@@ -49,11 +49,14 @@ def test_if_all_are_damaged_nothing_is_overwritten(train, tmp_path):
 @pytest.mark.parametrize("ranks", [1, 2])
 def test_a_full_disk_leaves_the_previous_checkpoint_whole(train, unbroken, tmp_path, ranks):
     settings = ("train.checkpoint_every=3", "train.keep_last=1")
-    room = (unbroken() / "step-3.pt").stat().st_size // 2
+    room = 2000  # for the test's copy of the screen, but not for TensorBoard's file or the log
+    (tmp_path / "log").mkdir()
+    (tmp_path / "log/train.0.log").write_text(room * "\n")
 
     output = train(tmp_path, *settings, ranks=ranks, hooks=[hooks.fill_the_disk(4, room)], status=1)
 
     assert f"could not write {tmp_path}/step-6.pt" in output and "make room" in output
+    assert output.count("TensorBoard's file ends at step") == 1
     assert [path.name for path in tmp_path.iterdir() if ".pt" in path.name] == ["step-3.pt"]
     assert "at step 3" in train(tmp_path, *settings, ranks=ranks)
     assert_same_training(tmp_path, unbroken(ranks))

@@ -1,5 +1,7 @@
 """What a training leaves in its directory."""
 
+import signal
+
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
@@ -73,6 +75,18 @@ def test_tensorboard_has_objectives_the_learning_rate_and_norms(train, tmp_path)
         f"parameter_norm/{name}": weight[name].norm().item(),
     }.items():
         assert board[tag][-1].value == pytest.approx(expected)
+
+
+def test_tensorboard_shows_each_step_once_after_a_kill(train, tmp_path):
+    settings = ("train.max_steps=7", "train.checkpoint_every=3")
+    for step in (2, 6):
+        kill = hooks.signal_in_step(step, signal.SIGKILL)
+        train(tmp_path, *settings, hooks=[kill], status=-signal.SIGKILL)
+    train(tmp_path, *settings)
+
+    board = scalars(tmp_path)
+    assert [event.step for event in board["train/batch_objf"]] == list(range(1, 8))
+    assert [event.step for event in board["validation/objf"]] == [0, 7]
 
 
 def test_each_rank_has_its_own_log(unbroken):

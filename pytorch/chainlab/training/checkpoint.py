@@ -8,8 +8,8 @@ from typing import Any
 
 import torch
 
-from chainlab.errors import ChainlabError, InputError
-from chainlab.formats.atomic import atomic_writer
+from chainlab.errors import InputError
+from chainlab.training.writing import write_whole
 
 CHECKPOINT_VERSION = 1
 
@@ -24,18 +24,7 @@ def save_checkpoint(path: Path, content: Checkpoint) -> None:
     # Through memory, because torch reports a full disk as an assertion of its own.
     serialised = io.BytesIO()
     torch.save({"version": CHECKPOINT_VERSION, **content}, serialised)
-    write_checkpoint_bytes(path, serialised.getbuffer())
-
-
-def write_checkpoint_bytes(path: Path, content: bytes | memoryview) -> None:
-    try:
-        with atomic_writer(path) as stream:
-            stream.write(content)
-    except OSError as error:
-        raise ChainlabError(
-            f"could not write {path} ({error.strerror}). The earlier checkpoints are whole: "
-            "make room, and run the same command again."
-        ) from None
+    write_whole(path, serialised.getbuffer())
 
 
 def load_checkpoint(path: Path, *, verify: bool = True) -> Checkpoint:

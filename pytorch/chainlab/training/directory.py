@@ -14,10 +14,10 @@ from chainlab.training.checkpoint import (
     DamagedCheckpoint,
     load_checkpoint,
     save_checkpoint,
-    write_checkpoint_bytes,
 )
 from chainlab.training.info import EpochSummary, best_of, write_info
 from chainlab.training.state import TrainingState
+from chainlab.training.writing import write_whole
 
 BEST, FINAL = "best_model.pt", "final.pt"
 """Copies of epochs' checkpoints, which serve in their place if those are deleted or damaged."""
@@ -173,7 +173,7 @@ def _copy_if_sound(source: Path, target: Path) -> None:
             except DamagedCheckpoint as error:
                 log.warning("warning: %s; %s stays as it is", error, target)
             else:
-                write_checkpoint_bytes(target, content)
+                write_whole(target, content)
 
 
 def _info_of(checkpoint: Path) -> Path:

@@ -1,13 +1,15 @@
 """The `epoch-N-info` files: a `name: value` on each line. Reading them needs no torch."""
 
 import math
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from chainlab.errors import InputError
-from chainlab.formats.text import read_entries, write_lines
+from chainlab.formats.text import read_entries
+from chainlab.training.writing import write_whole
 
 INFO_VERSION = 1
 _EPOCH_INFO = re.compile(r"epoch-(\d+)(-interrupted)?-info")
@@ -53,7 +55,7 @@ def write_info(path: Path, model: Path, summary: EpochSummary, best: EpochSummar
         "skipped steps": summary.skipped_steps,
         "version": INFO_VERSION,
     }
-    write_lines(path, (f"{name}: {value}" for name, value in fields.items()))
+    write_whole(path, os.fsencode("".join(f"{name}: {value}\n" for name, value in fields.items())))
 
 
 def read_info(path: Path) -> Info:

@@ -1,18 +1,23 @@
 """What a training shows while it runs: TensorBoard, the progress file, and a bar on a terminal."""
 
+import logging
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from rich.progress import Progress as Bar
 from torch import nn
 
+from chainlab.training.board import Board
 from chainlab.training.progress import Progress, clear_progress, write_progress
 from chainlab.training.totals import Totals
 
 _REFRESH_SECONDS = 1.0
 _RESOLUTION = 1000
+
+log = logging.getLogger(__name__)
 
 
 class Monitor:
@@ -32,42 +37,55 @@ class Monitor:
 
 
 class LeaderMonitor(Monitor):
-    def __init__(self, directory: Path, metric_names: Sequence[str], first_step: int) -> None:
-        from torch.utils.tensorboard import SummaryWriter
+    """A full disk does not stop us here, as it may have room again by the next checkpoint."""
 
+    def __init__(self, directory: Path, metric_names: Sequence[str], steps_done: int) -> None:
         self._directory = directory
         self._metric_names = metric_names
-        # Steps that a killed run logged after its last checkpoint are about to be run again.
-        self._board = SummaryWriter(
-            directory / "tensorboard", purge_step=first_step + 1, flush_secs=10
-        )
+        # Step 0 is the validation before training, which a new start repeats.
+        self._board: Board | None = Board(directory / "tensorboard", steps_done and steps_done + 1)
         self._bar = Bar(transient=True, disable=not sys.stdout.isatty())
         self._bar_task = self._bar.add_task("", total=1.0)
         self._shown_at = -_REFRESH_SECONDS
         self._bar.start()
 
     def step(self, step: int, batch: Totals, running: Totals, learning_rate: float) -> None:
+        scalars = {"train/learning_rate": learning_rate}
         for name in self._metric_names:
-            self._board.add_scalar(f"train/batch_{name}", batch.mean(name), step)
-            self._board.add_scalar(f"train/running_{name}", running.mean(name), step)
-        self._board.add_scalar("train/learning_rate", learning_rate, step)
+            scalars[f"train/batch_{name}"] = batch.mean(name)
+            scalars[f"train/running_{name}"] = running.mean(name)
+        self._record(step, scalars)
 
     def validation(self, step: int, totals: Totals, model: nn.Module) -> None:
-        for name in self._metric_names:
-            self._board.add_scalar(f"validation/{name}", totals.mean(name), step)
+        scalars = {f"validation/{name}": totals.mean(name) for name in self._metric_names}
         for name, parameter in model.named_parameters():
-            self._board.add_scalar(f"parameter_norm/{name}", parameter.detach().norm(), step)
+            scalars[f"parameter_norm/{name}"] = parameter.detach().norm().item()
+        self._record(step, scalars)
 
     def progress(self, fraction: float, label: str) -> None:
         if time.monotonic() - self._shown_at >= _REFRESH_SECONDS:
             self._shown_at = time.monotonic()
             self._bar.update(self._bar_task, completed=fraction, description=label)
-            write_progress(
-                self._directory, Progress(int(fraction * _RESOLUTION), _RESOLUTION, label)
-            )
+            progress = Progress(int(fraction * _RESOLUTION), _RESOLUTION, label)
+            with suppress(OSError):
+                write_progress(self._directory, progress)
 
     def close(self) -> None:
         if not self._bar.disable:
             self._bar.stop()
-        self._board.close()
+        self._close_board()
         clear_progress(self._directory)
+
+    def _record(self, step: int, scalars: Mapping[str, float]) -> None:
+        try:
+            if self._board:
+                self._board.add(step, scalars)
+        except OSError as error:  # nothing after a torn record could be read
+            log.warning("warning: TensorBoard's file ends at step %d (%s)", step, error.strerror)
+            self._close_board()
+
+    def _close_board(self) -> None:
+        board, self._board = self._board, None
+        if board:
+            with suppress(OSError):
+                board.close()

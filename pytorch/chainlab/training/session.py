@@ -5,7 +5,7 @@ import logging
 import socket
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -68,9 +68,21 @@ class _Terminal(logging.Handler):
             self.setLevel(logging.CRITICAL)  # a closed terminal must not cost the checkpoint
 
 
+class _LogFile(logging.FileHandler):
+    """On a full disk, lines are lost quietly: the next checkpoint's error is the one to read."""
+
+    def handleError(self, record: logging.LogRecord) -> None:
+        if not isinstance(sys.exception(), OSError):
+            super().handleError(record)
+
+    def close(self) -> None:
+        with suppress(OSError):
+            super().close()
+
+
 @contextmanager
 def _logging_to(path: Path, is_leader: bool) -> Iterator[None]:
-    file = logging.FileHandler(path, encoding="utf-8")
+    file = _LogFile(path, encoding="utf-8")
     file.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
     handlers = [file, _Terminal(logging.INFO)] if is_leader else [file]
     logger = logging.getLogger("chainlab")
