@@ -5,7 +5,7 @@ from pathlib import Path
 from cluster.sandbox import Sandbox, require_programs
 from jobs.processes import DISPATCH, run, wait_for
 
-SLOTS = 4
+SLOTS = 12
 SECONDS_FROM_WARNING_TO_KILL = 30  # enough for a checkpoint on a busy machine
 
 
@@ -48,6 +48,12 @@ class GridEngine(Cluster):
     def cancel(self, job):
         self.succeed("qdel", job)
 
+    def ended_tasks(self, prefix):
+        """The numbers of the tasks that have run, of all jobs whose names begin so."""
+        lines = (self._root / "default/common/accounting").read_text().splitlines()
+        records = (line.split(":") for line in lines if not line.startswith("#"))
+        return sorted(int(fields[35]) for fields in records if fields[4].startswith(prefix))
+
     def _make_cell(self):
         root, common = self._root, self._root / "default/common"
         for folder in (common, root / "master", root / "node", root / "database"):
@@ -71,6 +77,7 @@ class GridEngine(Cluster):
             min_gid=0,
             mailer="/bin/true",
             login_shells="none",
+            reporting_params="accounting=true accounting_flush_time=00:00:00",
         )
         self.succeed(self.TOOLS / "spoolinit", "berkeleydb", "libspoolb", root / "database", "init")
         for kind, source in {
