@@ -10,7 +10,7 @@ from cluster.sandbox import Sandbox, require_programs
 from cluster.schedulers import SLOTS
 from jobs.processes import background, finish, run, succeed, wait_for
 from tiny import recipe_command, set_flags, train_command
-from training.runs import ENDLESS, ONE_CPU_THREAD, SETTINGS, assert_same_weights, load, run_training
+from training.runs import ENDLESS, ONE_THREAD, SETTINGS, assert_same_weights, load, run_training
 
 TWO_RANKS = "train.world_size=2"
 LIMIT = 240
@@ -35,7 +35,7 @@ def host():
 
 
 def run_on(host, *argv, **variables):
-    return succeed(host.command(*argv), LIMIT, env=host.env | ONE_CPU_THREAD | variables)
+    return succeed(host.command(*argv), LIMIT, env=host.env | ONE_THREAD | variables)
 
 
 def test_torchrun(host, tiny_egs, tmp_path, expected):
@@ -82,7 +82,7 @@ def test_ranks_on_different_addresses(host, tiny_egs, tmp_path, expected):
 
         command = training(tiny_egs, tmp_path, TWO_RANKS)
         ranks = [
-            background(side.contained(*command, "--task", task), env=side.env | ONE_CPU_THREAD)
+            background(side.contained(*command, "--task", task), env=side.env | ONE_THREAD)
             for task, side in enumerate((host, other), start=1)
         ]
         for process in [stack.enter_context(rank) for rank in ranks]:
@@ -94,7 +94,7 @@ def test_ranks_on_different_addresses(host, tiny_egs, tmp_path, expected):
 
 def test_qdel_then_resuming_ends_with_the_unbroken_runs_weights(sge, tiny_egs, tmp_path):
     broken, unbroken = tmp_path / "broken", tmp_path / "unbroken"
-    env = sge.env | ONE_CPU_THREAD
+    env = sge.env | ONE_THREAD
 
     def command(directory, *settings):
         return training(tiny_egs, directory, TWO_RANKS, *ENDLESS, *settings)
@@ -111,7 +111,7 @@ def test_qdel_then_resuming_ends_with_the_unbroken_runs_weights(sge, tiny_egs, t
     end = f"train.max_steps={load(checkpoint)['state']['step'] + 3}"
     # This time as a user's own array, whose tasks find their ranks in SGE_TASK_ID.
     qsub = ("qsub", "-sync", "y", "-t", "1-2", "-b", "y", "-shell", "n", "-wd", tmp_path)
-    run_on(sge, *qsub, "-v", ",".join(ONE_CPU_THREAD), *command(broken, end))
+    run_on(sge, *qsub, "-v", "OMP_NUM_THREADS", *command(broken, end))
     run_training(tiny_egs, unbroken, *ENDLESS, end, ranks=2)
 
     assert f"resuming from {checkpoint}" in (broken / "log/train.1.log").read_text()
@@ -121,7 +121,7 @@ def test_qdel_then_resuming_ends_with_the_unbroken_runs_weights(sge, tiny_egs, t
 def test_the_recipe_through_grid_engine(sge, tiny_corpus, tmp_path, expected):
     flags = set_flags(*SETTINGS, TWO_RANKS)
     command = recipe_command(tiny_corpus, tmp_path, "--nj", "2", *flags)
-    env = sge.env | ONE_CPU_THREAD | {"CHAINLAB_CMD": "chainlab dispatch --scheduler sge"}
+    env = sge.env | ONE_THREAD | {"CHAINLAB_CMD": "chainlab dispatch --scheduler sge"}
 
     screen = succeed(sge.command(*command), seconds=1200, env=env)
 

@@ -48,7 +48,7 @@ def signal_in_step(rank, step, *signals):
     def _(original, trainer, *arguments):
         if trainer._state.step + 1 == step:
             for signum in signals:
-                os.kill(os.getpid(), signum)
+                signal.raise_signal(signum)
         return original(trainer, *arguments)
 
 

@@ -14,11 +14,16 @@ from distributed.ranks import CONTEXT
 from jobs.processes import PATIENCE
 from tiny import train_command
 
-# Dropout is on at every step, at a rate that moves, so an exact resume must restore both.
-SETTINGS = ("model.dropout_schedule=0.1,0.3@0.5,0.1", "train.minibatch_size=16", "train.epochs=2")
+SETTINGS = (
+    # On at every step, at a rate that moves, so an exact resume must restore both.
+    "model.dropout_schedule=0.1,0.3@0.5,0.1",
+    "train.minibatch_size=16",
+    "train.epochs=2",
+    "train.device=cpu",
+)
 ENDLESS = ("train.epochs=10000", "train.lr_decay=1")
-# Weights can be compared bit for bit only between runs with as many threads, on the CPU.
-ONE_CPU_THREAD = {"OMP_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": ""}
+# Weights can be compared bit for bit only between runs with as many threads.
+ONE_THREAD = {"OMP_NUM_THREADS": "1"}
 
 
 class Training:
@@ -57,7 +62,7 @@ class Training:
 
 
 def _main(argv, rank, launch, hooks, output):
-    os.environ.update(ONE_CPU_THREAD | {LOCAL_RUN: launch})
+    os.environ.update(ONE_THREAD | {LOCAL_RUN: launch})
     torch.set_num_threads(1)
     with output.open("a") as file:
         os.dup2(file.fileno(), 1)
@@ -85,9 +90,9 @@ def info(directory, epoch):
     return read_info(directory / f"epoch-{epoch}-info")
 
 
-def assert_same_weights(directory, other, name="final.pt", tolerance=0):
+def assert_same_weights(directory, other, name="final.pt"):
     ours, theirs = (load(path / name)["state_dict"] for path in (directory, other))
-    torch.testing.assert_close(ours, theirs, rtol=tolerance, atol=tolerance)
+    torch.testing.assert_close(ours, theirs, rtol=0, atol=0)
 
 
 def assert_same_training(directory, other):

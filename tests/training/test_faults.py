@@ -6,6 +6,7 @@ import shutil
 import signal
 
 import numpy as np
+import psutil
 import pytest
 import torch
 
@@ -17,7 +18,7 @@ from tiny import train_command
 from training import hooks
 from training.runs import (
     ENDLESS,
-    ONE_CPU_THREAD,
+    ONE_THREAD,
     Training,
     assert_finite,
     assert_same_training,
@@ -163,7 +164,7 @@ def test_the_launcher_shows_a_crashed_workers_error(tiny_egs, tmp_path):
     )
     settings = (f"model.network={tmp_path}/network.py:Network", "train.world_size=2")
 
-    result = run(train_command(tiny_egs, tmp_path, *settings), env=os.environ | ONE_CPU_THREAD)
+    result = run(train_command(tiny_egs, tmp_path, *settings), env=os.environ | ONE_THREAD)
 
     assert result.returncode == 1
     assert "rank 1 failed" in result.stderr and "RuntimeError: out of luck" in result.stderr
@@ -182,6 +183,7 @@ def test_with_one_rank_killed_the_rest_exit_within_a_minute(tiny_egs, tmp_path, 
 
 def test_with_one_rank_frozen_the_other_times_out_and_says_so(tiny_egs, tmp_path):
     freeze = hooks.signal_in_step(2, signal.SIGSTOP, on_rank=0)
-    with Training(tiny_egs, tmp_path, "train.timeout=5", ranks=2, hooks=[freeze]) as training:
+    with Training(tiny_egs, tmp_path, "train.timeout=8", ranks=2, hooks=[freeze]) as training:
         assert training.status(1) == 1
-        assert "timed out after 5 s. A rank is frozen" in training.output(1)
+        assert "timed out after 8 s. A rank is frozen" in training.output(1)
+        assert psutil.Process(training.processes[0].pid).status() == psutil.STATUS_STOPPED

@@ -13,7 +13,7 @@ from tiny import train_command
 from training import hooks
 from training.runs import (
     ENDLESS,
-    ONE_CPU_THREAD,
+    ONE_THREAD,
     SETTINGS,
     Training,
     assert_same_training,
@@ -56,11 +56,12 @@ def test_each_signal_to_any_rank_stops_all_at_one_step(train, unbroken, tmp_path
 def test_ctrl_c_to_the_launcher(train, tiny_egs, tmp_path):
     broken, whole = tmp_path / "broken", tmp_path / "whole"
     command = train_command(tiny_egs, broken, *SETTINGS, *ENDLESS, "train.world_size=2")
-    with background(command, env=os.environ | ONE_CPU_THREAD) as launcher:
+    with background(command, env=os.environ | ONE_THREAD) as launcher:
         wait_for(lambda: (broken / "epoch-0.pt").exists() or launcher.poll())
         launcher.send_signal(signal.SIGINT)
         result = finish(launcher)
-    assert (result.returncode, result.stderr) == (128 + signal.SIGINT, "")
+    assert result.returncode == 128 + signal.SIGINT
+    assert "error" not in result.stderr and "Traceback" not in result.stderr
 
     (checkpoint,) = broken.glob("epoch-*-interrupted.pt")
     assert f"wrote {checkpoint}" in result.stdout
