@@ -9,7 +9,8 @@ from chainlab.jobs.process import run_supervised
 from jobs.processes import DISPATCH, background, finish, is_alive, read_pid, wait_for
 
 SUPERVISE = (
-    "import sys; from chainlab.jobs.process import run_supervised;"
+    "import signal, sys; from chainlab.jobs.process import run_supervised;"
+    "signal.signal(signal.SIGINT, signal.SIG_IGN);"  # or a late Ctrl-C would hide the status
     "sys.exit(run_supervised(sys.argv[1:]))"
 )
 
