@@ -16,8 +16,9 @@ from typing import NamedTuple
 import numba
 import numpy as np
 from timing import time_in_turn
-from workloads import REFERENCE, SIZES, Workload, load_workload, positive
+from workloads import REFERENCE, SIZES, Workload, load_workload
 
+from chainlab.cli.parsing import positive_int
 from chainlab.lfmmi.cpu import denominator
 from chainlab.lfmmi.cpu.backend import Minibatch, NumbaBackend
 from chainlab.lfmmi.cpu.block import Floats, aligned
@@ -35,8 +36,8 @@ class Traffic(NamedTuple):
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--workload", choices=list(SIZES), help="default: each in turn")
-    parser.add_argument("--sequences", type=positive, help="default: 32 for an4, 64 for large")
-    parser.add_argument("--rounds", type=positive, default=15)
+    parser.add_argument("--sequences", type=positive_int, help="default: 32 for an4, 64 for large")
+    parser.add_argument("--rounds", type=positive_int, default=15)
     parser.add_argument(
         "--reference", type=Path, default=REFERENCE, help="without this folder, data is made up"
     )

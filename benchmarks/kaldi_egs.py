@@ -18,8 +18,9 @@ def write_chain_dir(directory: Path, workload: Workload, feat_dim: int, minibatc
     _kaldi(["fstcompile", "-", str(directory / "den.fst")], _fst_text(workload.graph.fst))
     generator = np.random.default_rng(0)
     times = range(-_CONTEXT, 3 * workload.frames + _CONTEXT)
+    shape = (len(times), feat_dim)
     text = "".join(
-        f"eg{number} {_eg_text(workload, numerator, times, generator.normal(size=(len(times), feat_dim)))}"
+        f"eg{number} {_eg_text(workload, numerator, times, generator.normal(size=shape))}"
         for number, numerator in enumerate(workload.numerators)
     )
     one = directory / "egs/valid_diagnostic.cegs"

@@ -13,9 +13,10 @@ from typing import Any
 import torch
 from timing import time_in_turn
 from torch import Tensor
-from workloads import REFERENCE, SIZES, Workload, load_workload, positive
+from workloads import REFERENCE, SIZES, Workload, load_workload
 
 from chainlab import ChainLoss
+from chainlab.cli.parsing import positive_int
 from chainlab.errors import ChainlabError
 from chainlab.lfmmi.selection import BACKEND_NAMES
 from chainlab.training.session import keep_freed_memory
@@ -37,12 +38,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--workload", choices=list(SIZES), help="default: each in turn")
     parser.add_argument(
-        "--sequences", type=positive, nargs="+", help="default: 32 for an4, 64 for large"
+        "--sequences", type=positive_int, nargs="+", help="default: 32 for an4, 64 for large"
     )
-    parser.add_argument("--threads", type=positive, default=1)
+    parser.add_argument("--threads", type=positive_int, default=1)
     parser.add_argument("--device", type=torch.device, default="cpu")
     parser.add_argument("--backend", choices=BACKEND_NAMES, default="auto")
-    parser.add_argument("--rounds", type=positive, default=7)
+    parser.add_argument("--rounds", type=positive_int, default=7)
     parser.add_argument(
         "--reference", type=Path, default=REFERENCE, help="without this folder, data is made up"
     )

@@ -57,9 +57,7 @@ def main() -> None:
 
 def compare(workload: Workload, directory: Path, options: argparse.Namespace) -> None:
     sequences, num_pdfs = options.sequences, workload.graph.num_pdfs
-    print(
-        f"{workload.name}: {sequences} sequences of {workload.frames} frames, {options.cores} core(s)"
-    )
+    print(f"{workload.name}: {sequences} × {workload.frames} frames, {options.cores} core(s)")
     write_chain_dir(directory, workload, FEAT_DIM, WARM_UP + TIMED)
     write_kaldi_network(directory / "0.raw", num_pdfs)
     merge = ["nnet3-chain-merge-egs", f"--minibatch-size={sequences}"]
@@ -97,7 +95,7 @@ def compare(workload: Workload, directory: Path, options: argparse.Namespace) ->
 
 
 def first_minibatch(workload: Workload, directory: Path) -> tuple[dict[str, float], int]:
-    """The objectives per frame that Kaldi should report, and the operations in a step's products."""
+    """The objectives per frame that Kaldi should report, and the operations of the products."""
     network = twin_of(directory / "0.raw", workload.graph.num_pdfs)
     left, right = contexts(network)
     batches = read_egs(

@@ -1,6 +1,5 @@
 """Graphs and minibatches to time: the reference data if it is at hand, else made-up likenesses."""
 
-import argparse
 from dataclasses import dataclass
 from itertools import cycle, islice
 from pathlib import Path
@@ -56,13 +55,6 @@ class Workload:
         """Two heads' outputs, time-major: [2, frames, sequences, pdfs]."""
         shape = (2, self.frames, len(self.numerators), self.graph.num_pdfs)
         return 2 * torch.randn(shape, generator=torch.Generator().manual_seed(0))
-
-
-def positive(text: str) -> int:
-    """An argparse type."""
-    if int(text) < 1:
-        raise argparse.ArgumentTypeError("must be at least 1")
-    return int(text)
 
 
 def load_workload(name: str, sequences: int | None, reference: Path) -> Workload:

@@ -13,7 +13,7 @@ from prerequisites import ROOT
 
 # Like a real kernel, it depends on a neighbouring file, but it compiles in a moment.
 PROBE = """
-from chainlab.lfmmi.cpu.compilation import kernel
+from chainlab.kernels.compilation import kernel
 from chainlab.lfmmi.cpu.factor import FACTOR
 
 @kernel

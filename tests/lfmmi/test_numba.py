@@ -7,8 +7,8 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from chainlab.kernels.team import share_out
 from chainlab.lfmmi.cpu.lanes import LANES, clamped_exp, load, splat, store
-from chainlab.lfmmi.cpu.team import share_out
 from lfmmi.synthetic import assert_same, random_problem
 
 

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 
-from chainlab.lfmmi.cpu.compilation import kernel
-from chainlab.lfmmi.cpu.team import share_out
+from chainlab.kernels.compilation import kernel
+from chainlab.kernels.team import share_out
 
 Floats = NDArray[np.float32]
 _ZERO = np.float32(0)

@@ -5,8 +5,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from chainlab.kernels.compilation import kernel, subroutine
 from chainlab.lfmmi.cpu.block import Block, Floats
-from chainlab.lfmmi.cpu.compilation import kernel, subroutine
 from chainlab.lfmmi.cpu.lanes import (
     LANES,
     clamped_exp,

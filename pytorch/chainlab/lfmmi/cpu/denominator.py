@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from chainlab.kernels.compilation import inlined, kernel, subroutine
 from chainlab.lfmmi.backend import OCCUPANCY_TOLERANCE, OUTPUT_LIMIT
 from chainlab.lfmmi.cpu.block import Block, Floats
-from chainlab.lfmmi.cpu.compilation import inlined, kernel, subroutine
 from chainlab.lfmmi.cpu.lanes import (
     LANES,
     clamped_exp,

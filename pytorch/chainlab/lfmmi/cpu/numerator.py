@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from chainlab.kernels.compilation import kernel, subroutine
 from chainlab.lfmmi.cpu.block import Block
-from chainlab.lfmmi.cpu.compilation import kernel, subroutine
 
 
 class Graphs(NamedTuple):

@@ -23,7 +23,8 @@ inlined: _Decorator = numba.njit(no_cpython_wrapper=True, forceinline=True, **_O
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile on the first call, and cache beside the source or else in the user's cache folder."""
-    function.__qualname__ += f"_{_build_digest()}"  # Numba names the cache's files after this.
+    # Numba names the cache's files after this.
+    function.__qualname__ += f"_{_build_digest(Path(function.__code__.co_filename).parent)}"
     try:
         compiled: Callable[..., Any] = numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # Neither can be written.
@@ -31,8 +32,8 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     return compiled
 
 
-def _build_digest() -> str:
-    """What the machine code depends on.
+def _build_digest(folder: Path) -> str:
+    """What the machine code of a kernel in `folder` depends on.
 
     Numba notices a change only in the kernel's own file. And unlike hosts that compile at the same
     moment on a shared file system would pick the same file name, and then load each other's code.
@@ -40,7 +41,6 @@ def _build_digest() -> str:
     features = binding.get_host_cpu_features().flatten()
     target = (binding.get_host_cpu_name(), features, numba.config.CPU_NAME, numba.__version__)
     digest = hashlib.sha256(repr(target).encode())
-    folder = Path(__file__).parent
-    for source in sorted([*folder.glob("*.py"), *folder.parent.glob("backend.py")]):
+    for source in [Path(__file__), *sorted(folder.glob("*.py")), *folder.parent.glob("backend.py")]:
         digest.update(source.read_bytes())
     return digest.hexdigest()[:12]
