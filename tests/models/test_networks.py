@@ -20,10 +20,13 @@ def test_the_default_is_the_size_of_kaldis_baseline():
 
 @settings(max_examples=25, deadline=None, derandomize=True)
 @given(st.lists(st.tuples(st.integers(1, 4), st.integers(1, 3)), min_size=1, max_size=4))
-def test_the_derived_context_is_exactly_what_an_output_depends_on(layers):
+@pytest.mark.parametrize("name", ["tdnnf", "cnn_tdnnf"])
+def test_the_derived_context_is_exactly_what_an_output_depends_on(name, layers):
     torch.manual_seed(0)
     kernel_sizes, factors = map(list, zip(*layers, strict=True))
-    network = build(kernel_sizes=kernel_sizes, subsampling_factors=factors, hidden_dim=32).eval()
+    network = build(
+        network=name, kernel_sizes=kernel_sizes, subsampling_factors=factors, hidden_dim=32
+    ).eval()
     torch.nn.init.normal_(network.chain_head.output.weight)
     span, step = sum(contexts(network)), network.subsampling
     features = torch.randn(1, span + 3 * step, 40, requires_grad=True)

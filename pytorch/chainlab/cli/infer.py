@@ -41,6 +41,6 @@ def _parser() -> Parser:
     add("data", type=Path, metavar="DATA", help="a data directory with feats.scp")
     add("output", metavar="OUTPUT", help="a Kaldi wspecifier: ark,scp:out.ark,out.scp or ark:-")
     add("--compress", action="store_true", help="write compressed matrices, a quarter of the size")
-    add("--ivectors", type=Path, metavar="SCP", help="ivector_online.scp, if the egs had i-vectors")
+    add("--ivectors", type=Path, metavar="SCP", help="default: DATA/ivector_online.scp")
     add("--device", choices=("auto", "cpu", "cuda"), default="auto", help="default: auto")
     return parser

@@ -9,6 +9,7 @@ _SECTIONS = ("model.", "spec_augment.", "loss.", "train.")
 _FREE_TO_CHANGE = {
     "loss.backend",
     "train.accumulate",
+    "train.average_last",
     "train.checkpoint_every",
     "train.device",
     "train.epochs",

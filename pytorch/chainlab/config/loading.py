@@ -15,10 +15,16 @@ from chainlab.formats.atomic import write_text
 from chainlab.formats.text import read_lines
 
 _PATH_KEYS = {
+    "augment.noise_dir",
+    "augment.room_dir",
     "corpus.dir",
+    "gmm.dir",
+    "gmm.mfcc_config",
     "lexicon.file",
     "lexicon.extra_words",
+    "lexicon.lang_dir",
     "lm.arpa",
+    "lm.rescoring_arpa",
     "model.lda_matrix",
     "train.init_from",
 }
@@ -173,4 +179,4 @@ def _explain(error: ValidationError, settings: list[Setting]) -> str:
         for setting in settings
         if f"{setting.key}.".startswith(f"{key}.") or key.startswith(f"{setting.key}.")
     ]
-    return f"{related[-1].origin}: {key}: {problem}" if related else f"{key}: {problem}"
+    return ": ".join(filter(None, [related[-1].origin if related else "", key, problem]))

@@ -18,6 +18,7 @@ from chainlab.config.schedule import parse_schedule
 
 SUBSAMPLING = 3
 """Input frames per output frame in the recipes' trees and egs."""
+_BUILT_IN_NETWORKS = ("tdnnf", "cnn_tdnnf")
 
 
 def _listed(value: object) -> object:
@@ -39,8 +40,8 @@ def _checked_schedule(value: object) -> str:
 
 
 def _checked_network(name: str) -> str:
-    if name != "tdnnf" and not all(name.rpartition(":")):
-        raise ValueError("expected tdnnf, FILE.py:CLASS or MODULE:CLASS")
+    if name not in _BUILT_IN_NETWORKS and not all(name.rpartition(":")):
+        raise ValueError("expected tdnnf, cnn_tdnnf, FILE.py:CLASS or MODULE:CLASS")
     return name
 
 
@@ -51,6 +52,7 @@ CountOrZero = Annotated[int, _NUMBER, Field(ge=0)]
 Positive = Annotated[float, _NUMBER, Field(gt=0)]
 NonNegative = Annotated[float, _NUMBER, Field(ge=0)]
 Counts = Annotated[list[Count], _LIST, Field(min_length=1)]
+Share = Annotated[NonNegative, Field(le=1)]
 Speed = Annotated[float, Field(ge=0.5, le=2)]
 GmmKind = Literal["mono", "delta", "lda_mllt", "sat"]
 
@@ -64,10 +66,23 @@ class CorpusConfig(Section):
     dir: Path | None = None
 
 
+class TextConfig(Section):
+    case: Literal["auto", "upper", "lower", "keep"] = "auto"
+    punctuation: Literal["remove", "keep"] = "remove"
+
+
 class LexiconConfig(Section):
+    source: Literal["auto", "cmudict", "graphemes"] = "auto"
     file: Path | None = None
+    lang_dir: Path | None = None
     extra_words: Path | None = None
     silence_probability: Annotated[float, Field(gt=0, lt=1)] = 0.5
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.lang_dir and (self.file or self.extra_words):
+            raise ValueError("a lang_dir has its own lexicon; drop it, or file and extra_words")
+        return self
 
 
 class LmConfig(Section):
@@ -75,6 +90,7 @@ class LmConfig(Section):
     smoothing: Literal["witten_bell", "kneser_ney"] = "witten_bell"
     from_corpus: bool = False
     arpa: Path | None = None
+    rescoring_arpa: Path | None = None
 
 
 class FeaturesConfig(Section):
@@ -93,6 +109,29 @@ class FeaturesConfig(Section):
         return self
 
 
+class AugmentConfig(Section):
+    noise_dir: Path | None = None
+    noise_share: Share = 0.3
+    min_snr: float = 5.0
+    max_snr: float = 25.0
+    reverb_share: Share = 0.0
+    room_dir: Path | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.min_snr > self.max_snr:
+            raise ValueError("min_snr must not exceed max_snr")
+        if self.room_dir and not self.reverb_share:
+            raise ValueError("room_dir is of no use while reverb_share is 0; try 0.3")
+        return self
+
+
+class IvectorsConfig(Section):
+    dim: Annotated[CountOrZero, Field(le=400)] = 0
+    gaussians: Annotated[Count, Field(ge=2)] = 256
+    max_utterances: Count | None = 30000
+
+
 class MonophoneConfig(Section):
     iterations: Annotated[Count, Field(ge=2)] = 25
     gaussians: Count = 1000
@@ -107,6 +146,8 @@ class TriphoneConfig(Section):
 
 
 class GmmConfig(Section):
+    dir: Path | None = None
+    mfcc_config: Path | None = None
     models: Annotated[list[GmmKind], _LIST] = ["mono", "delta", "lda_mllt", "sat"]
     mono: MonophoneConfig = Field(default_factory=MonophoneConfig)
     delta: TriphoneConfig = Field(
@@ -124,6 +165,7 @@ class GmmConfig(Section):
 
 
 class TreeConfig(Section):
+    flat_start: bool = False
     leaves: Count = 3500
     phone_lm_order: Annotated[Count, Field(ge=2, le=4)] = 4
     phone_lm_states: CountOrZero = 2000
@@ -147,6 +189,7 @@ class ModelConfig(Section):
     options: dict[str, JsonValue] = {}
     input: Literal["batch_norm", "lda"] = "batch_norm"
     lda_matrix: Path | None = None
+    conv_channels: Counts = [16, 32]
     hidden_dim: Count = 384
     bottleneck_dim: Count = 64
     prefinal_dim: Count = 128
@@ -162,9 +205,15 @@ class ModelConfig(Section):
                 f"there are {len(self.kernel_sizes)} kernel_sizes and "
                 f"{len(self.subsampling_factors)} subsampling_factors; give one of each per layer"
             )
-        if self.options and self.network == "tdnnf":
+        if self.options and self.is_built_in:
             raise ValueError("options are for a network of your own; name it in model.network")
+        if self.network == "cnn_tdnnf" and self.input == "lda":
+            raise ValueError("cnn_tdnnf works on mel bands, so its input must be batch_norm")
         return self
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.network in _BUILT_IN_NETWORKS
 
     @property
     def subsampling(self) -> int:
@@ -198,6 +247,7 @@ class TrainConfig(Section):
     lr_scaling: Literal["sqrt", "linear", "none"] = "sqrt"
     weight_decay: NonNegative = 0.01
     clip_value: Positive = 5.0
+    average_last: Count = 1
     seed: CountOrZero = 0
     init_from: Path | None = None
     precision: Literal["fp32", "bf16", "fp16"] = "fp32"
@@ -212,7 +262,8 @@ class TrainConfig(Section):
 
 
 class DecodeConfig(Section):
-    checkpoint: Literal["best", "last"] = "best"
+    checkpoint: Literal["best", "last", "averaged"] = "best"
+    metric: Literal["wer", "cer"] = "wer"
     beam: Positive = 15.0
     lattice_beam: Positive = 8.0
     max_active: Annotated[Count, Field(ge=201)] = 7000
@@ -221,9 +272,12 @@ class DecodeConfig(Section):
 class Config(Section):
     version: Literal[1] = 1
     corpus: CorpusConfig = Field(default_factory=CorpusConfig)
+    text: TextConfig = Field(default_factory=TextConfig)
     lexicon: LexiconConfig = Field(default_factory=LexiconConfig)
     lm: LmConfig = Field(default_factory=LmConfig)
     features: FeaturesConfig = Field(default_factory=FeaturesConfig)
+    augment: AugmentConfig = Field(default_factory=AugmentConfig)
+    ivectors: IvectorsConfig = Field(default_factory=IvectorsConfig)
     gmm: GmmConfig = Field(default_factory=GmmConfig)
     tree: TreeConfig = Field(default_factory=TreeConfig)
     egs: EgsConfig = Field(default_factory=EgsConfig)
@@ -232,3 +286,9 @@ class Config(Section):
     loss: LossConfig = Field(default_factory=LossConfig)
     train: TrainConfig = Field(default_factory=TrainConfig)
     decode: DecodeConfig = Field(default_factory=DecodeConfig)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.decode.checkpoint == "averaged" and self.train.average_last == 1:
+            raise ValueError("decode.checkpoint is averaged, so set train.average_last above 1")
+        return self

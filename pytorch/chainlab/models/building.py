@@ -13,15 +13,17 @@ from torch import nn
 
 from chainlab.config.schema import ModelConfig
 from chainlab.errors import ChainlabError
+from chainlab.models.cnn_tdnnf import CnnTdnnf
 from chainlab.models.tdnnf import Tdnnf
 
+_BUILT_IN: dict[str, type[Any]] = {"tdnnf": Tdnnf, "cnn_tdnnf": CnnTdnnf}
 _NOT_FOR_THE_CONSTRUCTOR = {"network", "options", "lda_matrix", "dropout_schedule"}
 
 
 @dataclass(frozen=True)
 class NetworkSpec:
     name: str
-    """`tdnnf`, `FILE.py:CLASS` or `MODULE:CLASS`."""
+    """A built-in network, `FILE.py:CLASS` or `MODULE:CLASS`."""
     feat_dim: int
     ivector_dim: int
     num_pdfs: int
@@ -29,8 +31,11 @@ class NetworkSpec:
 
     @classmethod
     def from_config(cls, model: ModelConfig, feat_dim: int, ivector_dim: int, pdfs: int) -> Self:
-        built_in = model.model_dump(exclude=_NOT_FOR_THE_CONSTRUCTOR)
-        options = built_in if model.network == "tdnnf" else model.options
+        options = model.options
+        if model.is_built_in:
+            options = model.model_dump(exclude=_NOT_FOR_THE_CONSTRUCTOR)
+        if model.network == "tdnnf":
+            del options["conv_channels"]
         return cls(model.network, feat_dim, ivector_dim, pdfs, options)
 
     @property
@@ -40,7 +45,7 @@ class NetworkSpec:
 
     def build(self, home: Path = Path()) -> nn.Module:
         """A source file with a relative name is sought in `home`."""
-        network_class = Tdnnf if self.name == "tdnnf" else self._own_class(home)
+        network_class = _BUILT_IN.get(self.name) or self._own_class(home)
         sizes = (self.feat_dim, self.ivector_dim, self.num_pdfs)
         try:
             inspect.signature(network_class).bind(*sizes, **self.options)
@@ -49,7 +54,7 @@ class NetworkSpec:
                 f"{self.name} cannot be built from (feat_dim, ivector_dim, num_pdfs) and "
                 f"model.options: {error}"
             ) from None
-        network = network_class(*sizes, **self.options)
+        network: nn.Module = network_class(*sizes, **self.options)
         for side in ("left_context", "right_context"):
             if not isinstance(getattr(network, side, None), int):
                 raise ChainlabError(f"{self.name} must have `{side}`, a number of input frames")

@@ -1,24 +1,24 @@
 """SpecAugment (Park et al., 2019): random bands and stretches of time give way to their mean."""
 
 import math
-from functools import cache
 
 import torch
 from torch import Tensor
 
 from chainlab.config.schema import SpecAugmentConfig
+from chainlab.models.cepstra import bands_to_cepstra, cepstra_to_bands
 
 _FRAMES_PER_SECOND = 100
-_LIFTER = 22
 
 
 def mask_cepstra(cepstra: Tensor, config: SpecAugmentConfig) -> Tensor:
     """For [sequences, frames, dim] of MFCCs that keep as many coefficients as there are bands."""
     if not (config.band_masks or config.time_masks_per_second):
         return cepstra
-    to_cepstra, to_bands = (each.to(cepstra) for each in _cosine_transforms(cepstra.shape[2]))
+    dim = cepstra.shape[2]
     with torch.autocast(cepstra.device.type, enabled=False):
-        return mask_bands(cepstra @ to_bands, config) @ to_cepstra
+        bands = mask_bands(cepstra @ cepstra_to_bands(dim).to(cepstra), config)
+        return bands @ bands_to_cepstra(dim).to(bands)
 
 
 def mask_bands(bands: Tensor, config: SpecAugmentConfig) -> Tensor:
@@ -38,13 +38,3 @@ def _spans(sequences: int, length: int, mean_count: float, max_width: int) -> Te
     starts = (torch.rand(shape) * (length - widths + 1)).long()
     places = torch.arange(length)
     return ((starts <= places) & (places < starts + widths)).any(1)
-
-
-@cache
-def _cosine_transforms(dim: int) -> tuple[Tensor, Tensor]:
-    """The matrices from log mel energies to Kaldi's liftered cepstra, and back."""
-    order = torch.arange(dim, dtype=torch.float64)
-    cosines = torch.cos(math.pi / dim * (order[:, None] + 0.5) * order)
-    lifter = 1 + _LIFTER / 2 * torch.sin(math.pi * order / _LIFTER)
-    to_cepstra = cosines / cosines.norm(dim=0) * lifter
-    return to_cepstra, to_cepstra.inverse()

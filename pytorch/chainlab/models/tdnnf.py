@@ -1,6 +1,7 @@
 """The factorised time-delay network, TDNN-F."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -15,7 +16,18 @@ from chainlab.models.layers import (
     splice,
 )
 
-_INPUT_CONTEXT = 1
+
+class Neighbours(nn.Module):
+    """Each frame beside the one before and the one after."""
+
+    context = 1
+
+    def __init__(self, feat_dim: int) -> None:
+        super().__init__()
+        self.out_dim = 3 * feat_dim
+
+    def forward(self, input: Tensor) -> Tensor:
+        return splice(input, 3)
 
 
 class Tdnnf(nn.Module):
@@ -39,11 +51,14 @@ class Tdnnf(nn.Module):
         kernel_sizes: Sequence[int],
         subsampling_factors: Sequence[int],
         bypass_scale: float,
+        front: Any = None,
     ) -> None:
+        """`front`, a module with `context` and `out_dim`, takes the place of the splicing."""
         super().__init__()
-        spliced_dim = (2 * _INPUT_CONTEXT + 1) * feat_dim + ivector_dim
-        self.normalise = FixedAffine(spliced_dim) if input == "lda" else BatchNorm(spliced_dim)
-        self.first = AffineReluNorm(spliced_dim, hidden_dim)
+        self.front = front or Neighbours(feat_dim)
+        in_dim = self.front.out_dim + ivector_dim
+        self.normalise = FixedAffine(in_dim) if input == "lda" else BatchNorm(in_dim)
+        self.first = AffineReluNorm(in_dim, hidden_dim)
         layers = [
             FactorisedLayer(hidden_dim, bottleneck_dim, kernel_size, factor, bypass_scale)
             for kernel_size, factor in zip(kernel_sizes, subsampling_factors, strict=True)
@@ -53,7 +68,7 @@ class Tdnnf(nn.Module):
         self.chain_head = Head(prefinal_dim, hidden_dim, num_pdfs)
         self.xent_head = Head(prefinal_dim, hidden_dim, num_pdfs)
 
-        self.left_context = self.right_context = _INPUT_CONTEXT
+        self.left_context = self.right_context = self.front.context
         self.subsampling = 1
         for layer in layers:
             self.left_context += layer.left_context * self.subsampling
@@ -66,7 +81,7 @@ class Tdnnf(nn.Module):
         # Frames after the last output's context would be computed and then thrown away.
         unused = (features.shape[1] - self.left_context - self.right_context - 1) % self.subsampling
         frames = features[:, : features.shape[1] - unused].transpose(0, 1)
-        hidden = splice(frames, 2 * _INPUT_CONTEXT + 1)
+        hidden = self.front(frames)
         if ivectors is not None:
             hidden = torch.cat([hidden, ivectors.expand(len(hidden), -1, -1)], dim=2)
         hidden = self.prefinal(self.layers(self.first(self.normalise(hidden))))

@@ -13,6 +13,7 @@ import torch
 from chainlab.config.loading import flatten
 from chainlab.config.schema import Config
 from chainlab.errors import ChainlabError
+from chainlab.training.averaging import write_average
 from chainlab.training.checkpoint import Checkpoint, load_checkpoint
 from chainlab.training.directory import TrainingDirectory
 from chainlab.training.distributed.group import Group
@@ -63,6 +64,15 @@ class Trainer:
                 self._run_epoch()
         if self._group.is_leader:
             self._directory.publish_final(state.history)
+        if self._settings.average_last > 1:
+            self._monitor = Monitor()
+            write_average(
+                self._task,
+                self._group,
+                self._directory,
+                state.history[-self._settings.average_last :],
+                self._validate,
+            )
         self._group.barrier()
         log.info("training is complete after %d step(s)", state.step)
 
@@ -101,22 +111,22 @@ class Trainer:
         began = time.monotonic()
         with closing(prefetch(load_share, starts)) as shares:
             while state.position < len(plan) and not self._is_out_of_steps():
-                fraction = (state.epoch + state.position / len(plan)) / settings.epochs
+                epochs_done = state.epoch + state.position / len(plan)
                 asked = time.monotonic()
                 share = next(shares)
                 state.totals["seconds_waiting"] += time.monotonic() - asked
-                totals = self._step(share, fraction)
+                totals = self._step(share, epochs_done)
                 state.position = min(state.position + per_step, len(plan))
                 state.totals["seconds"] += time.monotonic() - began
                 self._stop_if_asked(totals)
-                self._after_step(fraction)
+                self._after_step(epochs_done / settings.epochs)
                 began = time.monotonic()
         self._end_epoch(is_whole=state.position == len(plan))
 
-    def _step(self, share: Sequence[tuple[int, Any]], fraction: float) -> Totals:
+    def _step(self, share: Sequence[tuple[int, Any]], epochs_done: float) -> Totals:
         state, task, updater = self._state, self._task, self._updater
         task.model.train()
-        task.before_step(fraction)
+        task.before_step(epochs_done / self._settings.epochs)
         totals = Totals()
         for number, batch in share:
             seed_generators(self._settings.seed, state.epoch, number)
@@ -133,13 +143,14 @@ class Trainer:
         own_weight = totals["weight"]
         self._exchange(totals)
         is_sound = updater.combine(own_weight, totals["weight"]) and not totals["failed"]
-        updater.finish(is_sound, self._learning_rate)
+        rate = learning_rate(self._settings, epochs_done, self._group.world_size, state.step)
+        updater.finish(is_sound, rate)
         state.step += 1
         if is_sound:
             task.after_update(state.step)
             state.failures_in_a_row = 0
             state.totals.add(totals)
-            self._monitor.step(state.step, totals, state.totals, self._learning_rate)
+            self._monitor.step(state.step, totals, state.totals, rate)
         else:
             self._count_failure(totals)
         return totals
@@ -221,6 +232,7 @@ class Trainer:
 
     @property
     def _learning_rate(self) -> float:
+        """As the epoch began, warm-up aside."""
         return learning_rate(self._settings, self._state.epoch, self._group.world_size)
 
     def _checkpoint(self, summary: EpochSummary) -> Checkpoint:

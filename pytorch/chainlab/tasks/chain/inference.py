@@ -15,6 +15,7 @@ from chainlab.formats.tables import read_table, write_table
 from chainlab.kaldi import find_program
 from chainlab.tasks.chain.acoustic_model import AcousticModel, Features
 
+_IVECTORS = "ivector_online.scp"
 _SHOWN_LOG_LINES = 8
 
 
@@ -32,6 +33,8 @@ def write_output(
         command = _feature_command(model.cmvn_options, data, tables)
         stream = stack.enter_context(_kaldi(command, reading=True))
         utterances = (Features(*entry) for entry in read_matrices(stream, str(data / "feats.scp")))
+        if ivectors is None and model.spec.ivector_dim and (data / _IVECTORS).exists():
+            ivectors = data / _IVECTORS
         if ivectors:
             write_table(tables / "ivectors.scp", _select(ivectors, list(features)))
             command = ["copy-feats", f"scp:{tables}/ivectors.scp", "ark:-"]

@@ -26,6 +26,7 @@ from chainlab.training.distributed.group import Group
 from chainlab.training.task import Outcome, Task
 
 _CONSTRAIN_EVERY = 4
+_EGS_TO_CHECK = 200
 
 log = logging.getLogger(__name__)
 
@@ -107,12 +108,18 @@ class ChainTask(Task[EgNumbers, Batch]):
             constrain()
 
     def _read_graph(self, den_fst: Path) -> DenominatorGraph:
-        num_pdfs = self._egs.training.num_pdfs
-        graph = DenominatorGraph.read(den_fst, num_pdfs)
-        # A graph may lack a few of its tree's pdfs, those of phones that were never spoken.
-        if graph.max_pdf_id + 1 < 0.9 * num_pdfs:
-            problem = f"has {graph.max_pdf_id + 1} pdfs, but the egs have {num_pdfs}"
-            raise InputError(den_fst, f"{problem}; both must come from the same tree")
+        """Numerators are composed with the denominator, so they can use no pdf that it lacks."""
+        egs = self._egs.training
+        graph = DenominatorGraph.read(den_fst, egs.num_pdfs)
+        sample = np.unique(np.linspace(0, len(egs) - 1, _EGS_TO_CHECK).astype(np.intp))
+        batches = (egs.load(number, 0, 0, frame_shift=0) for number in sample[:, None])
+        used = np.concatenate([batch.supervision.numerator(0).labels for batch in batches])
+        if len(lacking := np.setdiff1d(used, graph.fst.labels)):
+            raise InputError(
+                den_fst,
+                f"has {graph.max_pdf_id + 1} pdfs, but the egs have {egs.num_pdfs}, and use "
+                f"{len(lacking)} that it lacks; both must come from the same tree",
+            )
         return graph
 
     def _read_lda(self, shape: torch.Size) -> Tensor:
