@@ -29,6 +29,13 @@ class InputError(ChainlabError):
         super().__init__(f"{place}: {problem}")
 
 
+def note_or_raise(error: ChainlabError, faults: list[str] | None) -> None:
+    """For a fault that a caller may choose to skip and count."""
+    if faults is None:
+        raise error
+    faults.append(str(error))
+
+
 def exit_status(command: Callable[[Sequence[str]], int], arguments: Sequence[str]) -> int:
     """Run `command`, turning the errors that a user can mend into a message and a status."""
     try:

@@ -1,15 +1,15 @@
+import random
 import shutil
 import tarfile
 import zlib
-from functools import partial
-from http.server import HTTPServer, SimpleHTTPRequestHandler
-from threading import Thread
 
 import pytest
 
-from chainlab.corpus import an4, prompts
+from chainlab.corpus import aishell, an4, mini_librispeech, prompts
+from chainlab.corpus.download import download
 from chainlab.errors import ChainlabError
 from chainlab.formats.data_dir import read_data_dir
+from serving import serving
 
 
 def read_sets(folder):
@@ -19,28 +19,22 @@ def read_sets(folder):
 @pytest.fixture
 def publish(tmp_path, monkeypatch):
     """Serves a folder as an archive on loopback, to a chainlab with an empty cache."""
-    monkeypatch.setenv("CHAINLAB_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
-    with HTTPServer(("127.0.0.1", 0), handler) as server:
-        Thread(target=server.serve_forever, args=[0.01]).start()
+    with serving(tmp_path, monkeypatch) as site:
 
         def publish(module, folder, top):
             with tarfile.open(tmp_path / "corpus.tgz", "w:gz", compresslevel=1) as archive:
                 archive.add(folder, top)
-            url = f"http://127.0.0.1:{server.server_port}/corpus.tgz"
-            monkeypatch.setattr(module, "_ARCHIVE", url)
+            monkeypatch.setattr(module, "_ARCHIVE", f"{site.url}/corpus.tgz")
             return tmp_path / "corpus.tgz"
 
         yield publish
-        server.shutdown()
 
 
 def test_prompts_are_divided_by_the_checksum_of_their_names(tmp_path):
     prompts.prepare(tmp_path)
 
     train, dev, test = read_sets(tmp_path)
-    assert (len(train), len(dev), len(test)) == (407, 50, 50)
+    assert (len(train), len(dev), len(test)) == (425, 50, 50)
     for remainder, held_out in enumerate((test, dev)):
         assert {zlib.crc32(each.id.encode()) % 5 for each in held_out} == {remainder}
         assert min(len(each.words) for each in held_out) == 3
@@ -83,7 +77,22 @@ def test_an4_is_fetched_and_its_dev_set_is_whole_training_speakers(shared, publi
     assert len(set.union(*speakers)) == 84
 
 
-@pytest.mark.parametrize("corpus", [an4, prompts])
+def test_a_download_goes_on_from_where_it_broke_off(tmp_path, monkeypatch):
+    content = random.Random(0).randbytes(10_000)
+    (tmp_path / "big").write_bytes(content)
+    with serving(tmp_path, monkeypatch) as site:
+        site.bytes_per_request, site.requests_left = 3000, 2
+        with pytest.raises(ChainlabError, match="could not download"):
+            download(f"{site.url}/big", tmp_path / "copy")
+        assert not (tmp_path / "copy").exists()
+
+        site.requests_left = 2
+        download(f"{site.url}/big", tmp_path / "copy")
+
+    assert (tmp_path / "copy").read_bytes() == content
+
+
+@pytest.mark.parametrize("corpus", [aishell, an4, mini_librispeech, prompts])
 def test_a_folder_that_is_not_the_corpus(tmp_path, corpus):
-    with pytest.raises(ChainlabError, match=f"{tmp_path}: holds no"):
+    with pytest.raises(ChainlabError, match=f"{tmp_path}.*(holds no|is missing).*; name"):
         corpus.prepare(tmp_path / "data", tmp_path)

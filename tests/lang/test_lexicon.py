@@ -1,5 +1,6 @@
 import pytest
 
+from chainlab.corpus.spelling import add_words, write_spelled_lexicon
 from chainlab.errors import InputError
 from chainlab.lang.dictionary import Dictionary, prepare_dict
 from chainlab.lang.lexicon import read_lexicon
@@ -16,7 +17,7 @@ def test_a_lexicon_as_people_save_it(tmp_path, save):
 @pytest.mark.parametrize(
     ("line", "complaint"),
     [
-        ("B", "has no phones"),
+        ("B", "found no pronunciation of 'B'"),
         ("B 0.5 AH", "looks like a probability"),
         ("#1 AH", "Kaldi reserves"),
         ("B XX", "the phone 'XX' is not one of: AH SIL SPN"),
@@ -26,15 +27,33 @@ def test_a_faulty_added_word_is_placed(tmp_path, line, complaint):
     (tmp_path / "lexicon").write_text("A AH\n")
     (tmp_path / "extra").write_text(f"AH AH\n{line}\n")
     with pytest.raises(InputError, match=f"extra:2: .*{complaint}"):
-        Dictionary.read(tmp_path / "lexicon").with_words_from(tmp_path / "extra")
+        add_words(tmp_path, tmp_path / "lexicon", tmp_path / "dict", tmp_path / "extra", None)
+
+
+def test_new_words_are_pronounced_as_the_corpuss_were(tmp_path):
+    write_spelled_lexicon(tmp_path, {"más", "한", "か"}, "graphemes")
+    (tmp_path / "extra").write_text("sam\nok h a\n")
+    (tmp_path / "lm").write_text("\\data\\\n\\1-grams:\n-1 ana\n-1 zzz\n\\end\\\n")
+
+    add_words(tmp_path, *(tmp_path / name for name in ("lexicon.txt", "dict", "extra", "lm")))
+
+    spelled = {word: "".join(phones) for word, phones in Dictionary.read(tmp_path / "dict").lexicon}
+    assert spelled == {
+        "más": "más",
+        "한": "han",
+        "か": "ka",
+        "sam": "sam",
+        "ok": "ha",
+        "ana": "ana",
+    }
 
 
 def test_missing_words_are_reported_and_too_many_refused(tmp_path, capsys):
     (tmp_path / "lexicon").write_text("A AH\n")
     (tmp_path / "text").write_text("u1 A A A B\n")
     prepare_dict(tmp_path / "lexicon", tmp_path / "dict", tmp_path / "text")
-    assert "lacks 25.0% of the words" in capsys.readouterr().out
+    assert "25.0% of the words are not in the lexicon, mostly B" in capsys.readouterr().out
 
     (tmp_path / "text").write_text("u1 a a\n")
-    with pytest.raises(InputError, match=r"lacks 100% .* is the case the same"):
+    with pytest.raises(InputError, match=r"100.0% .* is the case the same"):
         prepare_dict(tmp_path / "lexicon", tmp_path / "dict", tmp_path / "text")

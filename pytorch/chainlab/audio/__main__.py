@@ -1,4 +1,4 @@
-"""`python -m chainlab.audio LOCATION RATE SPEED VOLUME` writes a WAV file to standard output.
+"""`python -m chainlab.audio LOCATION RATE SPEED VOLUME [ROOM NOISE SNR SEED]` prints a WAV file.
 
 Stored `wav.scp` files hold this command, so its arguments cannot change.
 """
@@ -9,8 +9,8 @@ from chainlab.audio.reading import AudioError, encode_wav, read_samples
 from chainlab.audio.source import AudioSource
 
 if __name__ == "__main__":
-    if len(sys.argv) != 5:
-        sys.exit("usage: python -m chainlab.audio LOCATION RATE SPEED VOLUME")
+    if len(sys.argv) not in (5, 9):
+        sys.exit("usage: python -m chainlab.audio LOCATION RATE SPEED VOLUME [ROOM NOISE SNR SEED]")
     source, rate = AudioSource.from_arguments(sys.argv[1:]), int(sys.argv[2])
     try:
         sys.stdout.buffer.write(encode_wav(read_samples(source, rate), rate))

@@ -12,8 +12,10 @@ import soundfile
 import soxr
 from numpy.typing import NDArray
 
-from chainlab.audio.source import AudioSource
+from chainlab.audio.source import AUDIO_SUFFIXES, AudioSource, Surroundings
+from chainlab.audio.surroundings import Signal, add_noise, reverberate, simulate_room
 from chainlab.errors import ChainlabError
+from chainlab.formats.folders import visible_files
 from chainlab.formats.tables import split_archive_entry
 
 _FULL_SCALE = 32768
@@ -30,6 +32,10 @@ class AudioInfo:
     duration: float
     sample_rate: int
     is_kaldi_wav: bool
+
+
+def find_audio(folder: Path) -> list[Path]:
+    return [path for path in visible_files(folder) if path.suffix.lower() in AUDIO_SUFFIXES]
 
 
 def inspect(source: AudioSource) -> AudioInfo:
@@ -51,15 +57,9 @@ def inspect(source: AudioSource) -> AudioInfo:
 
 
 def read_samples(source: AudioSource, sample_rate: int) -> NDArray[np.int16]:
-    """Channels are averaged. A change of speed changes the pitch too, as `sox speed` does."""
-    with _open(source) as stream:
-        try:
-            channels, stored_rate = soundfile.read(stream, dtype="float32", always_2d=True)
-        except soundfile.LibsndfileError as error:
-            raise _unreadable(source, error) from None
-    samples = channels.mean(axis=1)
-    if stored_rate * source.speed != sample_rate:
-        samples = soxr.resample(samples, stored_rate * source.speed, sample_rate)
+    samples = _read_signal(source, sample_rate)
+    if source.surroundings:
+        samples = _surround(samples, source.surroundings, sample_rate)
     scaled = np.rint(samples * (source.volume * _FULL_SCALE))
     return np.asarray(scaled.clip(-_FULL_SCALE, _FULL_SCALE - 1), dtype=np.int16)
 
@@ -68,6 +68,31 @@ def encode_wav(samples: NDArray[np.int16], sample_rate: int) -> bytes:
     wav = io.BytesIO()
     soundfile.write(wav, samples, sample_rate, "PCM_16", format="WAV")
     return wav.getvalue()
+
+
+def _read_signal(source: AudioSource, sample_rate: int) -> Signal:
+    """Channels are averaged. A change of speed changes the pitch too, as `sox speed` does."""
+    with _open(source) as stream:
+        try:
+            channels, stored_rate = soundfile.read(stream, dtype="float32", always_2d=True)
+        except soundfile.LibsndfileError as error:
+            raise _unreadable(source, error) from None
+    samples: Signal = channels.mean(axis=1)
+    if stored_rate * source.speed != sample_rate:
+        samples = soxr.resample(samples, stored_rate * source.speed, sample_rate)
+    return samples
+
+
+def _surround(samples: Signal, surroundings: Surroundings, sample_rate: int) -> Signal:
+    room, noise, snr, seed = surroundings
+    generator = np.random.default_rng(seed)
+    if room.startswith("/"):
+        samples = reverberate(samples, _read_signal(AudioSource(room), sample_rate))
+    elif room:
+        samples = reverberate(samples, simulate_room(float(room), sample_rate, generator))
+    if noise:
+        samples = add_noise(samples, _read_signal(AudioSource(noise), sample_rate), snr, generator)
+    return samples
 
 
 def _lacks_promised_samples(audio: soundfile.SoundFile) -> bool:

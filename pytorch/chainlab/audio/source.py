@@ -7,9 +7,21 @@ extraction recognises that pipe and converts in process, which saves a start-up 
 
 import shlex
 from dataclasses import dataclass
-from typing import Self
+from pathlib import Path
+from typing import NamedTuple, Self
 
+from chainlab.formats.tables import split_archive_entry
+
+AUDIO_SUFFIXES = {".aif", ".aiff", ".flac", ".mp3", ".ogg", ".opus", ".sph", ".wav"}
 _CONVERTER = "python -m chainlab.audio "
+
+
+class Surroundings(NamedTuple):
+    room: str
+    """The absolute path of an impulse response, a simulated room's seconds of decay, or empty."""
+    noise: str
+    snr: float
+    seed: int
 
 
 @dataclass(frozen=True)
@@ -19,6 +31,7 @@ class AudioSource:
     sample_rate: int | None = None
     speed: float = 1.0
     volume: float = 1.0
+    surroundings: Surroundings | None = None
 
     @classmethod
     def parse(cls, entry: str) -> Self:
@@ -28,8 +41,18 @@ class AudioSource:
 
     @classmethod
     def from_arguments(cls, arguments: list[str]) -> Self:
-        location, rate, speed, volume = arguments
-        return cls(location, int(rate), float(speed), float(volume))
+        location, rate, speed, volume, *rest = arguments
+        surroundings = (
+            Surroundings(rest[0], rest[1], float(rest[2]), int(rest[3])) if rest else None
+        )
+        return cls(location, int(rate), float(speed), float(volume), surroundings)
+
+    @classmethod
+    def of_file(cls, path: Path) -> Self:
+        """Whatever the file is called, it is not taken for a command or a place in an archive."""
+        location = str(path.absolute())
+        is_plain = location == location.rstrip().rstrip("|") and not split_archive_entry(location)
+        return cls(location if is_plain else f"{location}/")
 
     @property
     def is_command(self) -> bool:
@@ -38,5 +61,5 @@ class AudioSource:
     def entry(self) -> str:
         if self.sample_rate is None:
             return self.location
-        conversion = f"{self.sample_rate} {self.speed:g} {self.volume:g}"
-        return f"{_CONVERTER}{shlex.quote(self.location)} {conversion} |"
+        conversion = [self.location, self.sample_rate, f"{self.speed:g}", f"{self.volume:g}"]
+        return f"{_CONVERTER}{shlex.join(map(str, [*conversion, *(self.surroundings or ())]))} |"

@@ -7,10 +7,10 @@ from pathlib import Path
 from chainlab.cache import cached
 from chainlab.corpus.cmudict import read_cmudict
 from chainlab.corpus.download import unpack_debian_packages, unpack_url
+from chainlab.corpus.spelling import write_spelled_lexicon
 from chainlab.errors import InputError
 from chainlab.formats.data_dir import Utterance, write_data_dir
 from chainlab.formats.text import read_entries
-from chainlab.lang.lexicon import write_lexicon
 
 _PACKAGES = ("asterisk-core-sounds-en-wav", "asterisk-core-sounds-en")
 _ARCHIVE = (
@@ -41,8 +41,7 @@ def prepare(target: Path, source: Path | None = None) -> None:
     source = source or fetch()
     transcripts = _read_transcripts(_find(source, "core-sounds-en.txt*"))
     audio = _find(source, "*.wav").parent
-    dictionary = read_cmudict()
-    known = {entry.word for entry in dictionary}
+    known = read_cmudict()
     sets: dict[str, list[Utterance]] = {"train": [], "dev": [], "test": []}
     for name, words in transcripts.items():
         wav, key = audio / f"{name}.wav", name.replace("/", "_")
@@ -52,8 +51,7 @@ def prepare(target: Path, source: Path | None = None) -> None:
     for name, utterances in sets.items():
         write_data_dir(target / name, utterances)
     used = [utterance for utterances in sets.values() for utterance in utterances]
-    vocabulary = {word for utterance in used for word in utterance.words}
-    write_lexicon(target / "lexicon.txt", (each for each in dictionary if each.word in vocabulary))
+    write_spelled_lexicon(target, {word for each in used for word in each.words}, "cmudict")
     if left_out := len(transcripts) - len(used):
         print(f"left out {left_out} prompts: no speech, no audio, or words not in CMUdict")
 

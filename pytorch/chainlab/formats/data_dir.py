@@ -3,13 +3,16 @@
 import math
 from collections import defaultdict
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from chainlab.errors import InputError
-from chainlab.formats.tables import Row, read_rows, read_table, write_table
+from chainlab.errors import InputError, note_or_raise
+from chainlab.formats.tables import Row, read_rows, write_table
 from chainlab.formats.text import split_words
+
+ORIGINS = {"utt2text_origin": "text_origin", "utt2audio_origin": "audio_origin"}
+"""Tables of our own, in a directory that was converted from another layout."""
 
 
 class Segment(NamedTuple):
@@ -29,33 +32,50 @@ class Utterance:
     words: tuple[str, ...]
     segment: Segment | None = None
     duration: float | None = None
+    text_origin: str = field(default="", compare=False)
+    audio_origin: str = field(default="", compare=False)
+    """The file and line that the user should look at if something is wrong."""
 
     @property
     def recording(self) -> str:
         return self.segment.recording if self.segment else self.id
 
 
-def read_data_dir(directory: Path) -> list[Utterance]:
-    """The utterances of `text`, sorted by id. Without `utt2spk`, each is its own speaker."""
-    recordings = read_table(directory / "wav.scp")
-    speakers = _read_if_present(directory / "utt2spk")
-    segments = _read_if_present(directory / "segments")
-    durations = _read_if_present(directory / "utt2dur")
+def read_data_dir(directory: Path, faults: list[str] | None = None) -> list[Utterance]:
+    """The utterances of `text`, sorted by id. Without `utt2spk`, each is its own speaker.
+
+    A repeated id, or one that another table lacks, is an error unless `faults` is there to take it.
+    """
+    recordings, text = (read_rows(directory / name, faults) for name in ("wav.scp", "text"))
+    speakers, segments, durations, text_origins, audio_origins = (
+        _read_if_present(directory / name, None if faults is None else [])
+        for name in ("utt2spk", "segments", "utt2dur", *ORIGINS)
+    )
     utterances = []
-    for key, (transcript, line) in sorted(read_rows(directory / "text").items()):
+    for key, (transcript, line) in sorted(text.items()):
         segment = _parse_segment(directory / "segments", segments[key]) if key in segments else None
         audio = recordings.get(segment.recording if segment else key)
-        if not audio or (speakers and key not in speakers):
-            table = "utt2spk" if audio else "wav.scp (through segments)" if segments else "wav.scp"
+        speaker = speakers.get(key) if speakers else Row(key, line)
+        if not (audio and audio.value and speaker and speaker.value):
+            table = "wav.scp (through segments)" if segments else "wav.scp"
+            table = "utt2spk" if audio and audio.value else table
             problem = f"{key!r} has no entry in {table}; add one, or remove this line"
-            raise InputError(directory / "text", problem, line=line)
-        speaker = speakers[key].value if speakers else key
-        duration = (
-            _parse_seconds(directory / "utt2dur", durations[key]) if key in durations else None
+            note_or_raise(InputError(directory / "text", problem, line=line), faults)
+            continue
+        duration = durations.get(key)
+        utterance = Utterance(
+            key,
+            "_".join(speaker.value.split()),
+            audio.value,
+            split_words(transcript),
+            segment,
+            _parse_seconds(directory / "utt2dur", duration) if duration else None,
+            text_origins[key].value if key in text_origins else f"{directory}/text:{line}",
+            audio_origins[key].value
+            if key in audio_origins
+            else f"{directory}/wav.scp:{audio.line}",
         )
-        utterances.append(
-            Utterance(key, speaker, audio, split_words(transcript), segment, duration)
-        )
+        utterances.append(utterance)
     return utterances
 
 
@@ -89,8 +109,8 @@ def write_speaker_maps(directory: Path, utt2spk: Mapping[str, str]) -> None:
     write_table(directory / "spk2utt", {key: " ".join(ids) for key, ids in spk2utt.items()})
 
 
-def _read_if_present(path: Path) -> dict[str, Row]:
-    return read_rows(path) if path.exists() else {}
+def _read_if_present(path: Path, faults: list[str] | None = None) -> dict[str, Row]:
+    return read_rows(path, faults) if path.exists() else {}
 
 
 def _parse_seconds(path: Path, row: Row) -> float:
@@ -106,7 +126,7 @@ def _parse_segment(path: Path, row: Row) -> Segment:
     fields = row.value.split()
     if len(fields) != 3:
         raise InputError(path, "expected: utterance, recording, start, end", line=row.line)
-    start, end = (_parse_seconds(path, Row(field, row.line)) for field in fields[1:])
+    start, end = (_parse_seconds(path, Row(each, row.line)) for each in fields[1:])
     if start < 0 or (end <= start and end != -1):
         raise InputError(path, "a segment must start at 0 or later, before its end", line=row.line)
     return Segment(fields[0], start, end)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from chainlab.errors import InputError
+from chainlab.errors import InputError, note_or_raise
 from chainlab.formats.text import read_entries, write_lines
 
 _ARCHIVE_ENTRY = re.compile(r"(.+):(\d+(?:\[[\d:,]*\])?)")
@@ -16,14 +16,15 @@ class Row(NamedTuple):
     line: int
 
 
-def read_rows(path: Path) -> dict[str, Row]:
+def read_rows(path: Path, faults: list[str] | None = None) -> dict[str, Row]:
+    """A repeated key is an error, unless `faults` is there to take it; then the first stands."""
     rows: dict[str, Row] = {}
     for number, entry in read_entries(path):
         key, *rest = entry.split(maxsplit=1)
         if key in rows:
             problem = f"the id {key!r} is also on line {rows[key].line}; remove or rename one"
-            raise InputError(path, problem, line=number)
-        rows[key] = Row("".join(rest), number)
+            note_or_raise(InputError(path, problem, line=number), faults)
+        rows.setdefault(key, Row("".join(rest), number))
     return rows
 
 

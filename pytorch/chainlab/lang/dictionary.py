@@ -1,6 +1,7 @@
 """Kaldi's dict directory: a lexicon, and its phones grouped by the tree root that they share."""
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -61,10 +62,9 @@ class Dictionary:
     def words(self) -> list[str]:
         return sorted({entry.word for entry in self.lexicon})
 
-    def with_words_from(self, path: Path) -> Self:
-        """Added words may use only the phones that the acoustic model has."""
-        phones = {phone for group in self.silence + self.nonsilence for phone in group}
-        return replace(self, lexicon=sorted({*self.lexicon, *read_lexicon(path, phones)}))
+    @property
+    def phones(self) -> set[str]:
+        return {phone for group in self.silence + self.nonsilence for phone in group}
 
     def with_unknown_word(self) -> Self:
         if UNKNOWN_WORD in self.words:
@@ -79,17 +79,23 @@ class Dictionary:
 def prepare_dict(source: Path, target: Path, text: Path) -> None:
     """Write the dict directory `target`, and report the words of `text` that it lacks."""
     dictionary = Dictionary.read(source)
-    known = set(dictionary.words)
-    spoken = [word for transcript in read_table(text).values() for word in split_words(transcript)]
-    unknown = Counter(word for word in spoken if word not in known)
-    share = unknown.total() / max(1, len(spoken))
-    commonest = ", ".join(word for word, _ in unknown.most_common(_SHOWN_WORDS))
-    if share > _MAX_UNKNOWN_SHARE:
-        problem = f"lacks {share:.0%} of the words in {text} ({commonest}); is the case the same?"
-        raise InputError(source, problem)
+    known = {*dictionary.words, UNKNOWN_WORD}
+    spoken = Counter(word for line in read_table(text).values() for word in split_words(line))
+    missing = sum(count for word, count in spoken.items() if word not in known)
+    if missing > _MAX_UNKNOWN_SHARE * spoken.total():
+        raise InputError(
+            source, f"in {text}, {describe_unknown(spoken, known)}; is the case the same?"
+        )
     dictionary.with_unknown_word().write(target)
-    if unknown:
-        print(f"warning: the lexicon lacks {share:.1%} of the words in {text}, mostly {commonest}")
+    if missing:
+        print(f"{text}: {describe_unknown(spoken, known)}")
+
+
+def describe_unknown(spoken: Counter[str], known: Collection[str]) -> str:
+    unknown = Counter({word: count for word, count in spoken.items() if word not in known})
+    share = f"{unknown.total() / max(1, spoken.total()):.1%} of the words are not in the lexicon"
+    commonest = ", ".join(word for word, _ in unknown.most_common(_SHOWN_WORDS))
+    return f"{share}, mostly {commonest}" if unknown else share
 
 
 def _read_groups(path: Path) -> PhoneGroups:

@@ -15,13 +15,9 @@ _SILENCE_SUFFIXES = tuple(_POSITIONS)
 _SPEECH_SUFFIXES = _SILENCE_SUFFIXES[1:]
 
 
-def prepare_lang(
-    dict_dir: Path, lang: Path, silence_probability: float, extra_words: Path | None = None
-) -> None:
+def prepare_lang(dict_dir: Path, lang: Path, silence_probability: float) -> None:
     """Write all of `lang` but the binary FSTs, which are left as `L.txt` and `L_disambig.txt`."""
     dictionary = Dictionary.read(dict_dir).with_unknown_word()
-    if extra_words:
-        dictionary = dictionary.with_words_from(extra_words)
     lexicon = [Pronunciation(word, _with_positions(phones)) for word, phones in dictionary.lexicon]
     marked, last_mark = disambiguate(lexicon)
     marks = [f"#{number}" for number in range(last_mark + 2)]

@@ -23,17 +23,21 @@ def strip_variant(word: str) -> str:
     return _VARIANT_MARK.sub("", word)
 
 
-def read_lexicon(path: Path, allowed_phones: Collection[str] | None = None) -> list[Pronunciation]:
-    """The distinct entries, sorted."""
+def read_lexicon(
+    path: Path, allowed_phones: Collection[str] | None = None, *, bare_words: bool = False
+) -> list[Pronunciation]:
+    """The distinct entries, sorted. With `bare_words`, a line without phones is passed over."""
     entries = set()
     for number, line in read_entries(path):
         if line.startswith(";;;"):
             continue
         word, *phones = split_words(line)
+        if bare_words and not phones:
+            continue
         if problem := _fault(word, phones, allowed_phones):
             raise InputError(path, problem, line=number)
         entries.add(Pronunciation(strip_variant(word), tuple(phones)))
-    if not entries:
+    if not (entries or bare_words):
         raise InputError(path, "holds no words; write a word and its phones on each line")
     return sorted(entries)
 

@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# Prepares your own corpus, from corpus.dir: train, dev and test sets, and unless you give one, a
+# lexicon. docs/own-data.md lists the layouts that it reads.
+#
+# usage: local/custom_data.sh DIR
+
+# shellcheck source=steps/lib/step.sh
+source "$(dirname "$0")/../steps/lib/step.sh"
+dir=$1 source=${config[corpus.dir]}
+lexicon=${config[lexicon.lang_dir]:+${config[lexicon.lang_dir]}/words.txt}
+lexicon=${lexicon:-${config[lexicon.file]}}
+
+begin "$dir" --settings corpus text lexicon.{source,file,lang_dir} \
+  --needs ${source:+"$source"} ${lexicon:+"$lexicon"} --makes {train,dev,test}/{wav.scp,text}
+tool chainlab.recipe.data:prepare_custom "$dir" "${config_flags[@]}"
+finish

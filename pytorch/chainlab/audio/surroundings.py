@@ -1,0 +1,38 @@
+"""What a room and a noise do to speech. Signals are mono, in floats."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Signal = NDArray[np.floating]
+
+_DIRECT_TO_REVERBERANT = 1.0
+
+
+def simulate_room(decay_seconds: float, sample_rate: int, generator: np.random.Generator) -> Signal:
+    """An impulse response: the direct sound, then noise that falls by 60 dB in `decay_seconds`."""
+    times = np.arange(1, round(decay_seconds * sample_rate)) / sample_rate
+    tail = generator.normal(size=len(times)) * 10 ** (-3 * times / decay_seconds)
+    return np.concatenate([[_DIRECT_TO_REVERBERANT * np.linalg.norm(tail)], tail])
+
+
+def reverberate(speech: Signal, response: Signal) -> Signal:
+    """As loud and as long as before, and not delayed: the strongest path counts as direct."""
+    size = 1 << (len(speech) + len(response)).bit_length()
+    heard = np.fft.irfft(np.fft.rfft(speech, size) * np.fft.rfft(response, size))
+    delay = int(np.abs(response).argmax())
+    return _at_power(heard[delay : delay + len(speech)], _power(speech))
+
+
+def add_noise(speech: Signal, noise: Signal, snr: float, generator: np.random.Generator) -> Signal:
+    """The noise starts at a random point and repeats; `snr` is in dB over the whole signal."""
+    stretch = np.resize(np.roll(noise, generator.integers(len(noise))), len(speech))
+    return speech + _at_power(stretch, _power(speech) / 10 ** (snr / 10))
+
+
+def _power(signal: Signal) -> float:
+    return float(np.mean(np.square(signal)))
+
+
+def _at_power(signal: Signal, power: float) -> Signal:
+    scale: float = (power / _power(signal)) ** 0.5 if signal.any() else 0.0
+    return signal * scale

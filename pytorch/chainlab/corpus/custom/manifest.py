@@ -1,0 +1,91 @@
+"""Manifests: a row of audio, transcript and perhaps speaker for each utterance."""
+
+import math
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from chainlab.audio.source import AudioSource
+from chainlab.corpus.custom.found import Found, as_id, set_named_by
+from chainlab.errors import InputError
+from chainlab.formats.data_dir import Segment, Utterance
+from chainlab.formats.sheets import Row, read_sheet
+from chainlab.formats.text import split_words
+
+MANIFEST_SUFFIXES = {".csv", ".tsv", ".json", ".jsonl", ".ndjson"}
+COLUMNS = {
+    "audio": (
+        *("audio_filepath", "audio_path", "audio_file", "audio", "wav_filename", "wav_path", "wav"),
+        *("path", "file_path", "filepath", "file_name", "filename", "file"),
+    ),
+    "text": ("text", "sentence", "transcript", "transcription"),
+    "speaker": ("speaker", "speaker_id", "client_id", "spk_id", "spk"),
+    "id": ("utterance_id", "utt_id", "id"),
+    "start": ("start", "offset"),
+    "end": ("end",),
+    "duration": ("duration",),
+    "set": ("split", "set"),
+}
+_AUDIO_FOLDERS = ("", "clips", "wavs", "audio", "..")
+
+
+def read_manifest(path: Path, default_set: str, found: Found) -> None:
+    for line, cells in read_sheet(path, COLUMNS, required=("audio", "text")):
+        origin = f"{path}:{line}"
+        if not cells["audio"].strip("/\\. ") or re.search("[\0\n\r]", cells["audio"]):
+            found.faults.append(f"{origin}: expected the path of an audio file, on one line")
+            continue
+        named = Path(cells["audio"].replace("\\", "/"))
+        name = as_id(str(named.parent / named.stem).replace("/", " "))
+        segment = _segment(path, Row(line, cells), name)
+        key = as_id(cells["id"]) or (
+            f"{name}-{round(1000 * segment.start):08}" if segment else name
+        )
+        chosen = set_named_by(cells["set"]) if cells["set"] else default_set
+        if chosen is None:
+            raise InputError(path, f"expected train, dev or test, not {cells['set']!r}", line=line)
+        utterance = Utterance(
+            id=key,
+            speaker=as_id(cells["speaker"]) or key,
+            audio=AudioSource.of_file(_locate(named, path.parent)).entry(),
+            words=split_words(cells["text"]),
+            segment=segment,
+            text_origin=origin,
+            audio_origin=origin,
+        )
+        found.add(chosen, utterance)
+
+
+def _locate(named: Path, home: Path) -> Path:
+    places = [home / folder / named for folder in _AUDIO_FOLDERS]
+    return next((place for place in places if _exists(place)), places[0])
+
+
+def _exists(path: Path) -> bool:
+    try:
+        return path.is_file()
+    except OSError:  # a name too long to be a file's
+        return False
+
+
+def _segment(path: Path, row: Row, recording: str) -> Segment | None:
+    """A duration alone, which NeMo's manifests always have, is just the file's."""
+    cells: Mapping[str, str] = row.cells
+
+    def seconds(column: str) -> float:
+        # Spreadsheets write a decimal comma in much of the world; no time has thousands marked.
+        try:
+            if 0 <= (value := float(cells[column].replace(",", "."))) < math.inf:
+                return value
+        except ValueError:
+            pass
+        problem = f"expected the {column} in seconds, such as 1.25, not {cells[column]!r}"
+        raise InputError(path, problem, line=row.line)
+
+    if not (cells["start"] or cells["end"]):
+        return None
+    start = seconds("start") if cells["start"] else 0.0
+    end = (
+        seconds("end") if cells["end"] else start + seconds("duration") if cells["duration"] else -1
+    )
+    return Segment(recording, start, end)

@@ -1,0 +1,25 @@
+"""The files in a user's folder."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+_WORK_DIR_MARK = ".chainlab"
+
+
+def visible_files(top: Path) -> Iterator[Path]:
+    """In order of name, through links. What is hidden is left out, and so are work directories."""
+    seen = {os.path.realpath(top)}
+    for folder, folders, files in os.walk(top, followlinks=True):
+        entered = []
+        for name in sorted(filter(_is_visible, folders)):
+            real = os.path.realpath(Path(folder, name))
+            if real not in seen and not Path(real, _WORK_DIR_MARK).exists():
+                seen.add(real)
+                entered.append(name)
+        folders[:] = entered
+        yield from (Path(folder, name) for name in sorted(filter(_is_visible, files)))
+
+
+def _is_visible(name: str) -> bool:
+    return not name.startswith(".") and name != "__MACOSX"
