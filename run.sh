@@ -9,6 +9,14 @@ source "$(dirname "${BASH_SOURCE[0]}")/steps/lib/recipe.sh"
 
 corpus=data/local/corpus
 chain=exp/chain
+extractor=exp/extractor
+rescoring=data/lang_rescore
+
+declare -A gmm_dirs=([mono]=exp/mono [delta]=exp/tri1 [lda_mllt]=exp/tri2 [sat]=exp/tri3)
+gmm=${gmm_dirs[${config[gmm.models]##* }]}
+[[ ! ${config[gmm.dir]} ]] || gmm=exp/gmm
+lattices=${gmm}_lats
+[[ ${config[tree.flat_start]} == false ]] || lattices=
 
 if stage 0 "Corpus"; then
   "$CHAINLAB_ROOT/local/${config[corpus.name]}_data.sh" $corpus
@@ -18,39 +26,53 @@ if stage 0 "Corpus"; then
 fi
 
 if stage 1 "Lexicon and language model"; then
-  step prepare_dict $corpus data/train data/local/dict
+  [[ ${config[lexicon.lang_dir]} ]] || step prepare_dict $corpus data/train data/local/dict
   step prepare_lang data/local/dict data/lang
   step prepare_grammar $corpus data/train data/local/dict data/lang_test
+  [[ ! ${config[lm.rescoring_arpa]} ]] || step prepare_rescoring data/lang_test $rescoring
 fi
 
 if stage 2 "Features"; then
   step perturb_data data/train data/train_sp
+  step augment_data data/train_sp data/train_aug
   for set in train train_sp dev test; do
     step make_mfcc gmm data/$set data/$set
   done
-  for set in train_sp dev test; do
+  step make_mfcc hires data/train_aug data/train_sp_hires
+  for set in dev test; do
     step make_mfcc hires data/$set data/${set}_hires
   done
 fi
 
-declare -A gmm_dirs=([mono]=exp/mono [delta]=exp/tri1 [lda_mllt]=exp/tri2 [sat]=exp/tri3)
-gmm=${gmm_dirs[${config[gmm.models]##* }]}
+if stage 3 "GMMs, lattices and i-vectors"; then
+  if [[ ! $lattices ]]; then
+    echo "a flat start needs no GMM"
+  elif [[ ${config[gmm.dir]} ]]; then
+    step import_gmm data/lang "$gmm"
+  else
+    previous=
+    for kind in ${config[gmm.models]}; do
+      step train_gmm "$kind" data/train data/lang "${gmm_dirs[$kind]}" ${previous:+"$previous"}
+      previous=${gmm_dirs[$kind]}
+    done
+  fi
+  [[ ! $lattices ]] || step align_lattices data/train_sp data/lang "$gmm" "$lattices"
 
-if stage 3 "GMMs and alignment lattices"; then
-  previous=
-  for kind in ${config[gmm.models]}; do
-    step train_gmm "$kind" data/train data/lang "${gmm_dirs[$kind]}" ${previous:+"$previous"}
-    previous=${gmm_dirs[$kind]}
-  done
-  step align_lattices data/train_sp data/lang "$gmm" "${gmm}_lats"
+  if ((config[ivectors.dim])); then
+    step train_ivector_extractor data/train_sp_hires $extractor
+    step extract_ivectors data/train_sp_hires $extractor 2
+    for set in dev test; do
+      step extract_ivectors data/${set}_hires $extractor
+    done
+  fi
 fi
 
 if stage 4 "Chain tree and denominator FST"; then
-  step build_chain_graphs data/lang "${gmm}_lats" $chain
+  step build_chain_graphs data/train_sp data/lang $chain ${lattices:+"$lattices"}
 fi
 
 if stage 5 "Chain egs"; then
-  step get_egs data/train_sp_hires "${gmm}_lats" $chain $chain/egs
+  step get_egs data/train_sp_hires $chain $chain/egs ${lattices:+"$lattices"}
 fi
 
 if stage 6 "Training"; then
@@ -60,7 +82,8 @@ fi
 if stage 7 "Decoding"; then
   step make_graph data/lang_test $chain $chain/graph
   for set in dev test; do
-    step decode $chain $chain/graph data/${set}_hires $chain/decode_$set
+    step decode $chain $chain/graph data/${set}_hires $chain/decode_$set \
+      ${config[lm.rescoring_arpa]:+"$rescoring"}
   done
 fi
 
@@ -68,7 +91,8 @@ if stage 8 "Scoring and model bundle"; then
   for set in dev test; do
     step score data/$set $chain/graph $chain/decode_$set $chain/decode_dev
   done
-  step make_bundle data/lang_test data/dev_hires $chain $chain/graph $chain/decode_dev $chain/model
+  step make_bundle data/lang_test $rescoring data/dev_hires $extractor $chain $chain/decode_dev \
+    $chain/model
   result dev $chain/decode_dev
   result test $chain/decode_test
 fi

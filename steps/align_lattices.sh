@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Aligns DATA with its transcripts, using the GMM in MODEL_DIR and fMLLR if it was trained so.
-# DIR gets lattices of the likely alignments (lat.JOB.gz) and the best of them (ali.JOB.gz).
+# DIR gets lattices of the likely alignments, lat.JOB.gz.
 #
 # usage: steps/align_lattices.sh DATA LANG MODEL_DIR DIR
 
@@ -12,7 +12,7 @@ data=$1 lang=$2 model_dir=$3 dir=$4
 split=$dir/split model=$dir/final.mdl graphs=ark:$dir/graphs.JOB
 
 begin "$dir" --needs "$data"/{feats.scp,cmvn.scp,text} "$lang"/{L.fst,words.txt} \
-  "$model_dir"/{final.mdl,tree} --makes final.mdl num_jobs lat.1.gz ali.1.gz
+  "$model_dir"/{final.mdl,tree} --makes final.mdl num_jobs lat.1.gz
 
 split_data "$data" "$split" "$lang"
 echo "$nj" >"$dir/num_jobs"
@@ -38,10 +38,7 @@ fi
 $gmm_cmd JOB=1:"$nj" "$dir/log/lattices.JOB.log" \
   gmm-latgen-faster --acoustic-scale=0.1 --beam=20 --lattice-beam=20 --allow-partial=false \
   --word-determinize=false "$model" "$graphs" "$(model_features "$dir" "$split" "$dir")" \
-  "ark:| gzip -1 >$dir/lat.JOB.gz" \&\& \
-  lattice-best-path --acoustic-scale=0.1 "ark:gunzip -c $dir/lat.JOB.gz |" \
-  "ark,t:$dir/aligned.JOB" "ark:| gzip -1 >$dir/ali.JOB.gz"
+  "ark:| gzip -1 >$dir/lat.JOB.gz"
 
-tool chainlab.recipe.alignments:report_failures "$data" "$dir"
-rm -f "$dir"/{graphs,first,aligned}.*
+rm -rf "$split" "$dir"/{graphs,first}.*
 finish

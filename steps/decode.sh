@@ -1,15 +1,21 @@
 #!/usr/bin/env bash
 # Runs CHAIN's network over DATA and searches GRAPH, which gives the lattices DIR/lat.JOB.gz.
+# With RESCORING, from prepare_rescoring.sh, its LM takes the place of the graph's in them.
 #
-# usage: steps/decode.sh CHAIN GRAPH DATA DIR
+# usage: steps/decode.sh CHAIN GRAPH DATA DIR [RESCORING]
 
 # shellcheck source=steps/lib/step.sh
 source "$(dirname "$0")/lib/step.sh"
-chain=$1 graph=$2 data=$3 dir=$4
+chain=$1 graph=$2 data=$3 dir=$4 rescoring=${5:-}
 checkpoint=$(decoding_checkpoint "$chain")
 
-begin "$dir" --settings decode --needs "$checkpoint" "$chain/0.trans_mdl" "$graph/HCLG.fst" \
-  "$data"/{feats.scp,cmvn.scp} --makes lat.1.gz num_jobs
+begin "$dir" --settings decode.{beam,lattice_beam,max_active} "rescoring=$rescoring" \
+  --needs "$checkpoint" "$chain/0.trans_mdl" "$graph/HCLG.fst" "$data"/{feats.scp,cmvn.scp} \
+  ${rescoring:+"$rescoring/G.carpa"} --uses "$data/ivector_online.scp" --makes lat.1.gz num_jobs
+
+rescore=()
+[[ ! $rescoring ]] ||
+  rescore=(lattice-lmrescore-pruned --add-const-arpa "$rescoring"/G.{fst,carpa} ark:- ark:- \|)
 
 split_data "$data" "$dir/split"
 echo "$nj" >"$dir/num_jobs"
@@ -20,6 +26,6 @@ $decode_cmd JOB=1:"$nj" "$dir/log/decode.JOB.log" \
   latgen-faster-mapped --acoustic-scale=1.0 --allow-partial=true --beam="${config[decode.beam]}" \
   --lattice-beam="${config[decode.lattice_beam]}" --max-active="${config[decode.max_active]}" \
   "$chain/0.trans_mdl" "$graph/HCLG.fst" ark:- ark:- \| \
-  lattice-scale --acoustic-scale=10 ark:- "ark:| gzip -1 >$dir/lat.JOB.gz"
+  "${rescore[@]}" lattice-scale --acoustic-scale=10 ark:- "ark:| gzip -1 >$dir/lat.JOB.gz"
 rm -r "$dir/split"
 finish

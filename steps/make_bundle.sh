@@ -1,21 +1,28 @@
 #!/usr/bin/env bash
-# Gathers into BUNDLE all that recognition needs: CHAIN's network and tree, GRAPH, LANG, the
-# feature settings of DATA, and the LM weight and insertion penalty chosen in DEV_DIR.
+# Gathers into BUNDLE all that recognition needs: CHAIN's network, tree and graph, LANG, the
+# feature settings of DATA, and the LM weight and insertion penalty chosen in DEV_DIR. EXTRACTOR
+# and RESCORING go in too, if the config uses them.
 #
-# usage: steps/make_bundle.sh LANG DATA CHAIN GRAPH DEV_DIR BUNDLE
+# usage: steps/make_bundle.sh LANG RESCORING DATA EXTRACTOR CHAIN DEV_DIR BUNDLE
 
 # shellcheck source=steps/lib/step.sh
 source "$(dirname "$0")/lib/step.sh"
-lang=$1 data=$2 chain=$3 graph=$4 dev=$5 bundle=$6
+lang=$1 rescoring=$2 data=$3 extractor=$4 chain=$5 graph=$5/graph dev=$6 bundle=$7
 checkpoint=$(decoding_checkpoint "$chain")
+adaptation=()
+((config[ivectors.dim] == 0)) ||
+  adaptation=("$extractor"/{final.{ie,dubm,mat},global_cmvn.stats,{splice,online_cmvn}.conf})
+large_lm=${config[lm.rescoring_arpa]:+$rescoring/G.carpa}
 
-begin "$bundle" --settings decode --needs "$checkpoint" "$chain"/{tree,0.trans_mdl} \
+begin "$bundle" --settings decode lm.rescoring_arpa --needs "$checkpoint" "$chain"/{tree,0.trans_mdl} \
   "$graph/HCLG.fst" "$lang/L.fst" "$data/mfcc.conf" "$dev/scoring_kaldi/best_point" \
-  --makes bundle.json network.pt
+  "${adaptation[@]}" ${large_lm:+"$large_lm"} --makes bundle.json network.pt
 
 mkdir "$bundle"/{graph,lang}
 cp "$chain"/{tree,0.trans_mdl} "$data/mfcc.conf" "$bundle"
 cp -r "$graph"/{HCLG.fst,words.txt,phones} "$bundle/graph"
-cp -r "$lang"/{L.fst,L_disambig.fst,G.fst,words.txt,phones.txt,oov.*,phones} "$bundle/lang"
+cp -r "$lang"/{L.fst,L_disambig.fst,G.fst,words.txt,phones.txt,oov.*,phones} \
+  ${large_lm:+"$large_lm"} "$bundle/lang"
+((${#adaptation[@]} == 0)) || install -D -m 644 -t "$bundle/ivector" "${adaptation[@]}"
 tool chainlab.recipe.bundle:write_bundle "$checkpoint" "$dev" "$bundle" "${config_flags[@]}"
 finish

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Computes MFCCs and CMVN statistics for SOURCE, into the data directory DATA, which may be SOURCE
-# itself. KIND is gmm (13 coefficients) or hires (40, for the network).
+# Computes MFCCs and CMVN statistics for SOURCE, into the data directory DATA, which may be SOURCE.
+# KIND is gmm (13 coefficients, or as gmm.mfcc_config says) or hires (40, for the network).
 #
 # usage: steps/make_mfcc.sh KIND SOURCE DATA
 
@@ -8,17 +8,18 @@
 source "$(dirname "$0")/lib/step.sh"
 kind=$1 source=$2 data=$3 rate=${config[features.sample_rate]}
 
+own_config=
 options=(--sample-frequency="$rate" --use-energy=false)
 case $kind in
-  gmm) ;;
+  gmm) own_config=${config[gmm.mfcc_config]} ;;
   hires) options+=(--num-mel-bins=40 --num-ceps=40 --low-freq=20 --high-freq=-$((rate / 40))) ;;
   *) usage_error "KIND is gmm or hires, not $kind" ;;
 esac
 owned=('*')
 [[ ! $source -ef $data ]] || owned=(feats.scp cmvn.scp utt2num_frames mfcc.conf mfcc)
 
-begin "$data" --settings features.sample_rate "kind=$kind" \
-  --needs "$source"/{wav.scp,text} --uses "$source"/{utt2spk,segments} \
+begin "$data" --settings features.sample_rate "kind=$kind" "mfcc_config=$own_config" \
+  --needs "$source"/{wav.scp,text} ${own_config:+"$own_config"} --uses "$source"/{utt2spk,segments} \
   --makes feats.scp cmvn.scp --owns "${owned[@]}"
 
 if [[ ! $source -ef $data ]]; then
@@ -29,6 +30,7 @@ fi
 out=$data/mfcc
 split_data "$data" "$out/split"
 printf '%s\n' "${options[@]}" >"$data/mfcc.conf"
+[[ ! $own_config ]] || tr -d '\r' <"$own_config" >"$data/mfcc.conf"
 
 $feature_cmd JOB=1:"$nj" "$out/log/make_mfcc.JOB.log" \
   python -m chainlab.recipe chainlab.corpus.waveforms:write_wav_archive "$out/split/JOB" "$rate" \| \

@@ -1,12 +1,15 @@
 #!/usr/bin/env bash
 # Writes the dict directory DICT from lexicon.file (a lexicon or a dict directory), or else from
-# CORPUS/lexicon.txt, and reports the words of DATA that it lacks.
+# CORPUS/dict or CORPUS/lexicon.txt, and reports the words of DATA that it lacks.
 #
 # usage: steps/prepare_dict.sh CORPUS DATA DICT
 
 # shellcheck source=steps/lib/step.sh
 source "$(dirname "$0")/lib/step.sh"
-lexicon=${config[lexicon.file]:-$1/lexicon.txt} data=$2 dict=$3
+corpus=$1 data=$2 dict=$3
+lexicon=$corpus/lexicon.txt
+[[ ! -d $corpus/dict ]] || lexicon=$corpus/dict
+lexicon=${config[lexicon.file]:-$lexicon}
 
 begin "$dict" --settings lexicon.file --needs "$lexicon" "$data/text" \
   --makes {lexicon,silence_phones,nonsilence_phones,optional_silence}.txt

@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Scores the lattices in DIR against DATA/text, over LM weights 7 to 17 and insertion penalties 0,
-# 0.5 and 1. hyp.txt, wer and cer are at the point that is best in DEV_DIR, which is scored first
-# and may be DIR itself. scoring_kaldi/best_wer and best_cer are the best on this set.
+# 0.5 and 1. hyp.txt, wer and cer are at the point that is best by decode.metric in DEV_DIR, which
+# is scored first and may be DIR itself. scoring_kaldi/best_wer and best_cer are the best on this
+# set; wer_details and cer_details there go by speaker and by utterance.
 #
 # usage: steps/score.sh DATA GRAPH DIR DEV_DIR
 
@@ -12,7 +13,8 @@ scoring=$dir/scoring_kaldi
 
 tuning=()
 [[ $dir == "$dev" ]] || tuning=("$dev/scoring_kaldi/best_point")
-begin "$dir" --needs "$data/text" "$graph/words.txt" "$dir/lat.1.gz" "${tuning[@]}" \
+begin "$dir" --settings decode.metric \
+  --needs "$data/text" "$graph/words.txt" "$dir/lat.1.gz" "${tuning[@]}" \
   --uses "$dir"/lat.*.gz --makes wer hyp.txt scoring_kaldi/best_wer \
   --owns 'wer*' 'cer*' hyp.txt scoring_kaldi
 
@@ -26,5 +28,5 @@ for penalty in 0.0 0.5 1.0; do
   )
 done
 $decode_cmd JOB=7:17 "$scoring/log/best_path.JOB.log" "${best_paths[@]}" true
-tool chainlab.scoring.grid:score "$data/text" "$graph" "$dir" "$dev"
+tool chainlab.scoring.grid:score "$data" "$graph" "$dir" "$dev" "${config[decode.metric]}"
 finish

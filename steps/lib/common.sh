@@ -11,9 +11,10 @@ tool() {
 declare -A config=()
 # shellcheck disable=SC2120  # run.sh has no flags to add
 load_config() {
-  local assignments
-  assignments=$(tool chainlab.recipe.settings:print_for_shell "$@") || exit
-  eval "$assignments"
+  if (($#)) || [[ ! ${CHAINLAB_SHELL_CONFIG:-} ]]; then
+    CHAINLAB_SHELL_CONFIG=$(tool chainlab.recipe.settings:print_for_shell "$@") || exit
+  fi
+  eval "$CHAINLAB_SHELL_CONFIG"
 }
 
 # announce EVENT ARGUMENT...: tells the screen of `chainlab run`, if there is one.

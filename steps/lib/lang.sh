@@ -1,9 +1,15 @@
 # shellcheck shell=bash
 # What the two kinds of lang directory share.
 
-# write_lang DICT LANG SILENCE_PROBABILITY [EXTRA_WORDS]
+own_lang=${config[lexicon.lang_dir]}
+
+copy_own_lang() {
+  cp -rL --no-preserve=mode "$own_lang"/{*.fst,{words,phones}.txt,oov.{int,txt},topo,phones} "$1"
+}
+
+# write_lang DICT LANG
 write_lang() {
-  tool chainlab.lang.directory:prepare_lang "$@"
+  tool chainlab.lang.directory:prepare_lang "$1" "$2" "${config[lexicon.silence_probability]}"
   logged "$2/log/compile_lexicon.log" compile_lexicon "$2"
 }
 

@@ -11,7 +11,9 @@ fi
 
 # shellcheck source=steps/lib/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+unset CHAINLAB_SHELL_CONFIG
 load_config
+export CHAINLAB_SHELL_CONFIG # spares each step a start of Python
 
 # stage N TITLE: true if stage N is to run.
 stage() {
@@ -24,5 +26,5 @@ step() {
 
 # result SET DECODE_DIR: shows a set's error rates at the end of the run.
 result() {
-  [[ ${CHAINLAB_DRY_RUN:-} ]] || announce result "$1" "$2"
+  [[ ${CHAINLAB_DRY_RUN:-} ]] || announce result "$1" "$2" "${config[decode.metric]}"
 }

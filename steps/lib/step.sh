@@ -129,7 +129,6 @@ split_data() {
 
 # decoding_checkpoint CHAIN: the checkpoint that decode.checkpoint chooses.
 decoding_checkpoint() {
-  local name=best_model.pt
-  [[ ${config[decode.checkpoint]} == best ]] || name=final.pt
-  echo "$1/$name"
+  local -A names=([best]=best_model.pt [last]=final.pt [averaged]=averaged.pt)
+  echo "$1/${names[${config[decode.checkpoint]}]}"
 }

@@ -37,7 +37,7 @@ def test_the_screen_has_a_line_per_stage_then_the_error_rates(tiny_run):
     screen = (tiny_run.parent / "screen.txt").read_text()
     assert re.findall(r"^Stage (\d) .* \d\d:\d\d$", screen, re.MULTILINE) == list("012345678")
     wer = (tiny_run / "exp/chain/decode_test/wer").read_text().strip()
-    assert screen.strip().splitlines()[-1].startswith(f"test {wer}  CER ")
+    assert screen.strip().splitlines()[-1].startswith(f"test {wer}  95% interval ")
     assert "LOG (" not in screen and len(screen.splitlines()) < 25
 
 
@@ -120,9 +120,9 @@ def test_a_failure_shows_the_end_of_its_log_and_how_to_resume(tiny_corpus, work_
 def test_too_little_disk_for_the_egs_is_refused_with_the_estimate(work_dir, monkeypatch):
     nearly_full = shutil.disk_usage(work_dir)._replace(free=100_000)
     monkeypatch.setattr(shutil, "disk_usage", lambda path: nearly_full)
-    data, split = work_dir / "data/train_sp_hires", work_dir / "exp/tri2_lats/split"
+    data, split = work_dir / "data/train_sp_hires", work_dir / "exp/chain/split"
     with pytest.raises(ChainlabError, match=r"need about [1-3] MB, and .* has 0 MB free"):
-        egs.plan(data, split, work_dir / "new", "90,45", context=12, validation=2)
+        egs.plan(data, split, work_dir / "new", context=12)
     assert not (work_dir / "new").exists()
 
 

@@ -54,6 +54,7 @@ def test_a_changed_input_redoes_it_even_with_its_old_size_and_time(attempt):
         ("--at-least context=9", "--at-least context=5", "current, so skipped"),
         ("--at-least context=5", "--at-least context=9", "redone, as context grew from 5 to 9"),
         ("--resumes epochs=2", "--resumes epochs=3", "resumed, as epochs changed from 2 to 3"),
+        ("--revises mean=1", "--revises mean=4", "resumed, as mean changed from 1 to 4"),
         ("--resumes epochs=3", "--resumes epochs=2", "redone, as epochs changed from 3 to 2"),
     ],
 )

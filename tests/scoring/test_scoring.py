@@ -1,8 +1,10 @@
 import random
+import re
 
 import pytest
 
 from chainlab.formats.tables import write_symbols, write_table
+from chainlab.scoring.details import confidence_interval, write_details
 from chainlab.scoring.error_rate import as_characters, count_errors
 from chainlab.scoring.grid import score
 from jobs.processes import succeed
@@ -22,6 +24,37 @@ def test_the_error_rate_is_kaldis(tmp_path, kaldi):
     assert str(count_errors(*sets.values())) == report.splitlines()[0]
 
 
+def test_the_interval_agrees_with_kaldis_bootstrap(tmp_path, kaldi):
+    generator = random.Random(0)
+    references = {f"u{n}": generator.choices("ABC", k=6) for n in range(300)}
+    hypotheses = {key: words[generator.randrange(3) :] for key, words in references.items()}
+    for name, transcripts in {"ref": references, "hyp": hypotheses}.items():
+        write_table(tmp_path / name, {key: " ".join(words) for key, words in transcripts.items()})
+
+    report = succeed(["compute-wer-bootci", "ark:ref", "ark:hyp"], cwd=tmp_path)
+
+    theirs = tuple(map(float, re.search(r"\[ *(\S+), +(\S+) *\]", report).groups()))
+    assert confidence_interval(references, hypotheses) == pytest.approx(theirs, abs=0.2)
+
+
+def test_details_by_speaker_and_by_utterance(tmp_path):
+    references = {"a": ["ONE", "你好", "X"], "b": ["Y"], "c": ["Z"]}
+    hypotheses = {"a": ["ONE", "A", "X", "MORE"], "c": ["Z"]}
+
+    write_details(tmp_path, references, hypotheses, {"a": "s1", "b": "s2", "c": "s2"})
+
+    assert (tmp_path / "per_spk").read_text().splitlines() == [
+        "s1 %WER 66.67 [ 2 / 3, 1 ins, 0 del, 1 sub ]",
+        "s2 %WER 50.00 [ 1 / 2, 0 ins, 1 del, 0 sub ]",
+    ]
+    assert (tmp_path / "per_utt").read_text().splitlines()[:6] == [
+        "a ref ONE 你好 X ***",
+        "a hyp ONE A    X MORE",
+        "a op  C   S    C I",
+        *("b ref Y", "b hyp ***", "b op  D"),
+    ]
+
+
 def test_characters_are_counted_without_spaces():
     counts = count_errors(as_characters({"u": ["你好", "吗"]}), as_characters({"u": ["你", "好"]}))
     assert (counts.errors, counts.reference_length) == (1, 3)
@@ -37,7 +70,7 @@ def scored(tmp_path):
     def scored(name, paths):
         for weight, table in paths.items():
             write_table(tmp_path / name / f"scoring_kaldi/penalty_0.0/{weight}.int", table)
-        score(tmp_path / "text", tmp_path, tmp_path / name, tmp_path / "dev")
+        score(tmp_path, tmp_path, tmp_path / name, tmp_path / "dev", "wer")
         return tmp_path / name
 
     return scored

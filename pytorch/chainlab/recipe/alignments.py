@@ -1,7 +1,8 @@
-"""Tells the user about utterances that could not be aligned with their transcripts."""
+"""Divides the data as its lattices are divided, and reports the utterances that have none."""
 
 from pathlib import Path
 
+from chainlab.corpus.splitting import write_shares
 from chainlab.errors import ChainlabError
 from chainlab.formats.tables import read_table
 from chainlab.formats.text import write_lines
@@ -9,13 +10,16 @@ from chainlab.formats.text import write_lines
 _MAX_FAILED_SHARE = 0.5
 
 
-def report_failures(data: Path, lattices: Path) -> None:
-    utterances = set(read_table(data / "feats.scp"))
-    failed = utterances.difference(*map(read_table, lattices.glob("aligned.*")))
-    listing = lattices / "failed.txt"
+def split_as_aligned(data: Path, chain: Path, jobs: int) -> None:
+    """From the tables `chain/aligned.JOB`, write `chain/split` and `chain/unaligned.txt`."""
+    utterances = read_table(data / "feats.scp").keys()
+    shares = [utterances & read_table(chain / f"aligned.{job + 1}") for job in range(jobs)]
+    failed = set(utterances).difference(*shares)
+    listing = chain / "unaligned.txt"
     write_lines(listing, sorted(failed))
     problem = f"{len(failed)} of {len(utterances)} utterances could not be aligned (see {listing})"
     if len(failed) > _MAX_FAILED_SHARE * len(utterances):
         raise ChainlabError(f"{problem}; check that the transcripts belong to the audio")
     if failed:
         print(f"warning: {problem} and are left out")
+    write_shares(data, chain / "split", shares)

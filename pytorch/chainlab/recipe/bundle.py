@@ -27,6 +27,6 @@ def write_bundle(checkpoint: Path, dev_dir: Path, bundle: Path, *flags: str) -> 
         "task": "chain",
         "sample_rate": config.features.sample_rate,
         **Point.best_in(dev_dir)._asdict(),
-        **config.decode.model_dump(exclude={"checkpoint"}),
+        **config.decode.model_dump(exclude={"checkpoint", "metric"}),
     }
     write_text(bundle / "bundle.json", json.dumps(manifest, indent=2) + "\n")

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from chainlab.audio.source import AudioSource
+from chainlab.audio.source import AUDIO_SUFFIXES, AudioSource
+from chainlab.formats.folders import visible_files
 from chainlab.formats.tables import read_table, split_archive_entry
 
 _SAMPLES, _SAMPLE_BYTES = 64, 2**18
-_AUDIO_SUFFIXES = {".wav", ".flac", ".mp3", ".ogg", ".opus", ".sph", ".raw"}
 
 
 @cache
@@ -20,7 +20,7 @@ def digest(path: Path) -> str | None:
         pieces = _directory_pieces(path)
     elif not path.exists():
         return None
-    elif path.suffix.lower() in _AUDIO_SUFFIXES:
+    elif path.suffix.lower() in AUDIO_SUFFIXES:
         return str(path.stat().st_size)
     else:
         pieces = _script_pieces(path) if path.suffix == ".scp" else _file_pieces(path)
@@ -57,7 +57,5 @@ def _script_pieces(path: Path) -> Iterator[bytes]:
 
 
 def _directory_pieces(directory: Path) -> Iterator[bytes]:
-    for folder, folders, files in os.walk(directory):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        for path in (Path(folder, name) for name in sorted(files) if not name.startswith(".")):
-            yield os.fsencode(f"{path.relative_to(directory)} {digest(path)}\n")
+    for path in visible_files(directory):
+        yield os.fsencode(f"{path.relative_to(directory)} {digest(path)}\n")

@@ -10,47 +10,44 @@ from chainlab.formats.data_dir import read_speakers
 from chainlab.formats.tables import read_table, write_table
 from chainlab.formats.text import write_lines
 from chainlab.recipe.chunking import reproducible_length
+from chainlab.recipe.flat_start import WHOLE_LENGTHS
+from chainlab.recipe.settings import step_config
 
 _MAX_VALIDATION_SHARE = 0.04
 _SUPERVISION_BYTES_PER_FRAME = 40
 
 
-def plan(data: Path, split: Path, egs: Path, widths: str, context: int, validation: int) -> None:
-    """Write `train.JOB.scp` for each lattice job, `valid.1.scp` and `utt2spk`, in `egs/plan`."""
-    features = read_table(data / "feats.scp")
-    jobs = {job.name: read_table(job / "utt2num_frames") for job in split.iterdir()}
-    failed = read_table(split.parent / "failed.txt")
-    frames = {key: int(n) for job in jobs.values() for key, n in job.items() if key not in failed}
-    chunk_widths = [int(width) for width in widths.split(",")]
-    shortest = -(-min(chunk_widths) // SUBSAMPLING) * SUBSAMPLING
-    usable = {key for key in frames if key in features and frames[key] >= shortest}
-    if too_short := sum(length < shortest for length in frames.values()):
-        print(
-            f"warning: {too_short} of {len(frames)} utterances are shorter than the shortest "
-            f"chunk, {shortest} frames, and are left out; a smaller egs.chunk_widths uses them"
-        )
-    held_out, copies = _hold_out(data, usable, validation)
+def plan(data: Path, split: Path, egs: Path, context: int, *flags: str) -> None:
+    """Write `train.JOB.scp` for each job of `split`, `valid.1.scp` and `utt2spk`, in `egs/plan`."""
+    config = step_config(flags)
+    features, counted = read_table(data / "feats.scp"), read_table(data / "utt2num_frames")
+    jobs = {job.name: features.keys() & read_table(job / "utt2spk") for job in split.iterdir()}
+    frames = {key: int(counted[key]) for keys in jobs.values() for key in keys}
+    if config.tree.flat_start:
+        usable, widths = _usable_whole(frames), WHOLE_LENGTHS
+    else:
+        widths = tuple(config.egs.chunk_widths)
+        usable = _usable_in_chunks(frames, widths)
+        features = {key: _cropped(features[key], frames[key], widths) for key in usable}
+    held_out, copies = _hold_out(data, usable, config.egs.validation_utterances)
     # Features are stored at a byte a value, each chunk with its own context.
-    feature_bytes = 40 * (1 + context / chunk_widths[0])
+    feature_bytes = 40 * (1 + context / config.egs.chunk_widths[0])
     _check_disk(egs, sum(frames.values()) * (feature_bytes + _SUPERVISION_BYTES_PER_FRAME))
 
-    def cropped(key: str) -> str:
-        length = reproducible_length(frames[key], tuple(chunk_widths))
-        return features[key] if length == frames[key] else f"{features[key]}[0:{length - 1}]"
-
-    shares = {f"train.{job}": (usable & set(keys)) - copies for job, keys in jobs.items()}
+    shares = {f"train.{job}": (usable & keys) - copies for job, keys in jobs.items()}
     for name, keys in {**shares, "valid.1": held_out}.items():
         if not keys:
             raise ChainlabError(
-                f"too few utterances of {shortest} frames or more for {len(jobs)} job(s) and a "
-                "validation set; lower egs.chunk_widths, or redo stage 3 with --force --nj 1"
+                f"too few utterances are usable for {len(jobs)} job(s) and a validation set; "
+                "lower egs.chunk_widths, or redo stage 3 with --force --nj 1"
             )
-        write_table(egs / "plan" / f"{name}.scp", {key: cropped(key) for key in keys})
+        write_table(egs / "plan" / f"{name}.scp", {key: features[key] for key in keys})
     write_table(egs / "plan" / "utt2spk", read_speakers(data, features))
     write_lines(egs / "valid_uttlist", sorted(copies))
+    write_lines(egs / "info" / "frames_per_eg", [",".join(map(str, widths))])
 
 
-def write_info(egs: Path, widths: str) -> None:
+def write_info(egs: Path) -> None:
     from chainlab.egs import EgsSet
 
     archives = sorted(egs.glob("cegs.*.ark"))
@@ -58,7 +55,6 @@ def write_info(egs: Path, widths: str) -> None:
     for name, value in {
         "egs_per_archive": len(training) // len(archives),
         "feat_dim": training.feat_dim,
-        "frames_per_eg": widths,
         "ivector_dim": training.ivector_dim,
         "left_context": training.left_context,
         "num_archives": len(archives),
@@ -67,6 +63,32 @@ def write_info(egs: Path, widths: str) -> None:
         "right_context": training.right_context,
     }.items():
         write_lines(egs / "info" / name, [value])
+
+
+def _usable_in_chunks(frames: dict[str, int], widths: tuple[int, ...]) -> set[str]:
+    shortest = -(-min(widths) // SUBSAMPLING) * SUBSAMPLING
+    usable = {key for key, length in frames.items() if length >= shortest}
+    if too_short := len(frames) - len(usable):
+        print(
+            f"warning: {too_short} of {len(frames)} utterances are shorter than the shortest "
+            f"chunk, {shortest} frames, and are left out; a smaller egs.chunk_widths uses them"
+        )
+    return usable
+
+
+def _usable_whole(frames: dict[str, int]) -> set[str]:
+    usable = {key for key, length in frames.items() if length <= WHOLE_LENGTHS[-1]}
+    if too_long := len(frames) - len(usable):
+        print(
+            f"warning: {too_long} of {len(frames)} utterances are longer than a flat start takes, "
+            f"{WHOLE_LENGTHS[-1]} frames, and are left out; cut them with a `segments` file"
+        )
+    return usable
+
+
+def _cropped(location: str, frames: int, widths: tuple[int, ...]) -> str:
+    length = reproducible_length(frames, widths)
+    return location if length == frames or location.endswith("]") else f"{location}[0:{length - 1}]"
 
 
 def _hold_out(data: Path, usable: set[str], wanted: int) -> tuple[set[str], set[str]]:

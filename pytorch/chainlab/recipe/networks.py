@@ -17,7 +17,7 @@ def print_egs_context(*flags: str) -> None:
     from chainlab.models.building import NetworkSpec, contexts
 
     model = step_config(flags).model
-    if model.network == "tdnnf" and model.subsampling != SUBSAMPLING:
+    if model.is_built_in and model.subsampling != SUBSAMPLING:
         raise ChainlabError(
             f"model.subsampling_factors multiply to {model.subsampling}; "
             f"the recipe's tree and egs need {SUBSAMPLING}"

@@ -104,9 +104,14 @@ class Screen:
         )
         return row
 
-    def _result(self, name: str, decode_dir: str) -> str:
-        wer, cer = ((self._work_dir / decode_dir / kind).read_text() for kind in ("wer", "cer"))
-        return f"{name:<5}{wer.strip()}  CER {cer.split()[1]}"
+    def _result(self, name: str, decode_dir: str, metric: str) -> str:
+        other = "cer" if metric == "wer" else "wer"
+        files = (metric, f"scoring_kaldi/{metric}_details/interval", other)
+        main, interval, beside = (
+            (self._work_dir / decode_dir / f).read_text().strip() for f in files
+        )
+        main = main.replace("WER", metric.upper())
+        return f"{name:<5}{main}  {interval}  {other.upper()} {beside.split()[1]}"
 
     @staticmethod
     def _elapsed(since: float) -> str:

@@ -7,7 +7,8 @@ from pathlib import Path
 LAST_STAGE = 8
 
 _MAKERS = (
-    (r"data/\w+/(feats.scp|cmvn.scp|mfcc.conf)|data/\w+_(sp|hires)/.*", 2),
+    (r"data/\w+/ivector.*|exp/(extractor|gmm).*", 3),
+    (r"data/\w+/(feats.scp|cmvn.scp|mfcc.conf)|data/\w+_(sp|aug|hires)/.*", 2),
     (r"data/(local/dict|lang).*", 1),
     (r"data/.*", 0),
     (r"exp/(mono|tri).*", 3),

@@ -25,6 +25,7 @@ _FLAGS = {
     "settings": "KEY=VALUE: the step is redone if one changes",
     "at-least": "KEY=NUMBER: redone if one grows",
     "resumes": "KEY=NUMBER: the step can go on from its own output, and does if one grows",
+    "revises": "KEY=VALUE: the step goes on from its own output if one changes",
     "needs": "inputs",
     "uses": "inputs that may be absent",
     "makes": "the files in DIR that show that the result is there",
@@ -39,6 +40,7 @@ class Record:
     settings: dict[str, str] = field(default_factory=dict)
     minimums: dict[str, float] = field(default_factory=dict)
     goals: dict[str, str] = field(default_factory=dict)
+    revisions: dict[str, str] = field(default_factory=dict)
     inputs: dict[str, str | None] = field(default_factory=dict)
     state: str = "clearing"
     """Then "started", then "done"."""
@@ -69,7 +71,8 @@ class Step:
     def wanted(self) -> Record:
         minimums = {key: float(value) for key, value in self._pairs("at-least").items()}
         inputs = {str(path): digest(path) for path in self.inputs}
-        return Record(self._pairs("settings"), minimums, self._pairs("resumes"), inputs, "started")
+        settings, goals, revisions = map(self._pairs, ("settings", "resumes", "revises"))
+        return Record(settings, minimums, goals, revisions, inputs, "started")
 
     def recorded(self) -> Record | None:
         if not self._record_path.exists():
@@ -192,10 +195,8 @@ def _judge(step: Step, was: Record | None, now: Record, pending: list[Path]) -> 
         return Verdict("--force was given")
     if was.state == "clearing":
         return Verdict("it did not finish")
-    # Keys that only one side knows come from an upgrade, which invalidates nothing.
-    for key, value in sorted(now.settings.items()):
-        if was.settings.get(key, value) != value:
-            return Verdict(f"{key} changed from {was.settings[key] or 'null'} to {value or 'null'}")
+    if change := _changed_setting(was.settings, now.settings):
+        return Verdict(change)
     for key, minimum in now.minimums.items():
         if was.minimums.get(key, minimum) < minimum:
             return Verdict(f"{key} grew from {was.minimums[key]:g} to {minimum:g}")
@@ -212,6 +213,15 @@ def _judge(step: Step, was: Record | None, now: Record, pending: list[Path]) -> 
         grew = all(float(goal) > float(was.goals[key]) for key, goal in moved.items())
         key, goal = moved.popitem()
         return Verdict(f"{key} changed from {was.goals[key]} to {goal}", resume=grew)
+    change = _changed_setting(was.revisions, now.revisions)
+    return Verdict(change, resume=True) if change else None
+
+
+def _changed_setting(was: dict[str, str], now: dict[str, str]) -> str | None:
+    # Keys that only one side knows come from an upgrade, which invalidates nothing.
+    for key, value in sorted(now.items()):
+        if was.get(key, value) != value:
+            return f"{key} changed from {was[key] or 'null'} to {value or 'null'}"
     return None
 
 

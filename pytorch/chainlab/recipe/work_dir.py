@@ -76,11 +76,22 @@ def resolve(
         raise ChainlabError(f"there is no recipe {recipe!r}; there are {', '.join(recipe_names())}")
     defaults = flatten(Config()) | (earlier.defaults if earlier else {})
     own = work_dir / "config.yaml"
-    config = load_config(
-        [own if own.exists() else ROOT / "egs" / recipe / "config.yaml", *files],
-        [*assignments, *([f"corpus.dir={corpus_dir}"] if corpus_dir else [])],
-        defaults | {"corpus.dir": earlier and earlier.corpus_dir},
-    )
+
+    def load() -> Config:
+        return load_config(
+            [own if own.exists() else ROOT / "egs" / recipe / "config.yaml", *files],
+            [*assignments, *([f"corpus.dir={corpus_dir}"] if corpus_dir else [])],
+            defaults | {"corpus.dir": earlier and earlier.corpus_dir},
+        )
+
+    config = load()
+    if config.corpus.name == "custom" and (
+        not earlier or earlier.corpus_dir != str(config.corpus.dir)
+    ):
+        from chainlab.recipe.sizing import suggest_settings  # other recipes start without NumPy
+
+        defaults = flatten(Config()) | suggest_settings(config.corpus.dir)
+        config = load()
     if not (ROOT / "local" / f"{config.corpus.name}_data.sh").exists():
         name = config.corpus.name
         raise ChainlabError(f"corpus.name is {name}, but there is no local/{name}_data.sh")

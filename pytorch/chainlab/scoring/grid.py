@@ -3,8 +3,10 @@
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from chainlab.formats.data_dir import read_speakers
 from chainlab.formats.tables import read_symbols, read_table, write_table
 from chainlab.formats.text import split_words, write_lines
+from chainlab.scoring.details import write_details
 from chainlab.scoring.error_rate import ErrorCounts, Transcripts, as_characters, count_errors
 
 _NEUTRAL_WEIGHT = 10
@@ -24,17 +26,17 @@ class Point(NamedTuple):
         return cls(int(weight), float(penalty))
 
 
-def score(text: Path, graph: Path, decode_dir: Path, dev_dir: Path) -> None:
+def score(data: Path, graph: Path, decode_dir: Path, dev_dir: Path, metric: str) -> None:
     """From the best paths in `scoring_kaldi/penalty_P/WEIGHT.int`; see steps/score.sh."""
     scoring = decode_dir / "scoring_kaldi"
-    references = {key: split_words(words) for key, words in read_table(text).items()}
+    references = {key: split_words(words) for key, words in read_table(data / "text").items()}
     hypotheses = _read_hypotheses(scoring, graph)
     characters = as_characters(references)
     grids = {
         "wer": {point: count_errors(references, said) for point, said in hypotheses.items()},
         "cer": {p: count_errors(characters, as_characters(said)) for p, said in hypotheses.items()},
     }
-    write_lines(scoring / "best_point", [" ".join(map(str, best_point(grids["wer"])))])
+    write_lines(scoring / "best_point", [" ".join(map(str, best_point(grids[metric])))])
     chosen = Point.best_in(dev_dir)
     for name, grid in grids.items():
         for point, counts in grid.items():
@@ -44,6 +46,9 @@ def score(text: Path, graph: Path, decode_dir: Path, dev_dir: Path) -> None:
         write_lines(decode_dir / name, [grid[chosen]])
     said = hypotheses[chosen]
     write_table(decode_dir / "hyp.txt", {key: " ".join(said.get(key, ())) for key in references})
+    speakers = read_speakers(data, references)
+    write_details(scoring / "wer_details", references, said, speakers)
+    write_details(scoring / "cer_details", characters, as_characters(said), speakers)
 
     if absent := len(references.keys() - said.keys()):
         print(f"warning: {absent} utterance(s) have no lattice in {decode_dir}; scored as deleted")

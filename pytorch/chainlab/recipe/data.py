@@ -1,0 +1,20 @@
+"""What the steps of stages 0 and 2 call, where they need a whole section of the config."""
+
+from pathlib import Path
+
+from chainlab.corpus import augmentation
+from chainlab.corpus.custom import preparation
+from chainlab.formats.data_dir import read_data_dir, write_data_dir
+from chainlab.formats.tables import read_table, write_table
+from chainlab.recipe.settings import step_config
+
+
+def prepare_custom(target: Path, *flags: str) -> None:
+    preparation.prepare(target, step_config(flags))
+
+
+def augment(source: Path, target: Path, *flags: str) -> None:
+    config, clean = step_config(flags), read_data_dir(source)
+    write_data_dir(target, augmentation.augment(clean, config.augment, config.features.sample_rate))
+    if (source / "utt2uniq").exists():
+        write_table(target / "utt2uniq", read_table(source / "utt2uniq"))

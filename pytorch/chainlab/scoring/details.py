@@ -1,0 +1,61 @@
+"""What lies behind an error rate: its uncertainty, the speakers, and each utterance's errors."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from unicodedata import east_asian_width
+
+import numpy as np
+from kaldialign import align
+
+from chainlab.formats.text import write_lines
+from chainlab.scoring.error_rate import Transcripts, count_errors
+
+_GAP = "***"
+_REPLICATIONS = 2000
+
+
+def write_details(
+    folder: Path, references: Transcripts, hypotheses: Transcripts, speakers: Mapping[str, str]
+) -> None:
+    low, high = confidence_interval(references, hypotheses)
+    write_lines(folder / "interval", [f"95% interval {low:.2f} to {high:.2f}"])
+    by_speaker: dict[str, dict[str, Sequence[str]]] = defaultdict(dict)
+    for key, reference in references.items():
+        by_speaker[speakers[key]][key] = reference
+    rates = (f"{name} {count_errors(own, hypotheses)}" for name, own in sorted(by_speaker.items()))
+    write_lines(folder / "per_spk", rates)
+    write_lines(folder / "per_utt", _alignments(references, hypotheses))
+
+
+def confidence_interval(references: Transcripts, hypotheses: Transcripts) -> tuple[float, float]:
+    """In per cent, by drawing utterances with replacement (Bisani and Ney, ICASSP 2004)."""
+    counts = [count_errors({key: words}, hypotheses) for key, words in sorted(references.items())]
+    table = np.array([(each.errors, each.reference_length) for each in counts])
+    generator = np.random.default_rng(0)
+    draws = (generator.integers(len(table), size=len(table)) for _ in range(_REPLICATIONS))
+    errors, lengths = np.array([table[draw].sum(0) for draw in draws]).T
+    low, high = np.percentile(100 * errors / lengths.clip(min=1), (2.5, 97.5))
+    return float(low), float(high)
+
+
+def _alignments(references: Transcripts, hypotheses: Transcripts) -> Iterator[str]:
+    """Three lines each; the third marks what is correct, substituted, inserted and deleted."""
+    for key, reference in sorted(references.items()):
+        pairs = align(list(reference), list(hypotheses.get(key, ())), "")
+        columns = [(said or _GAP, heard or _GAP, _operation(said, heard)) for said, heard in pairs]
+        for row, name in enumerate(("ref", "hyp", "op ")):
+            cells = (
+                each[row] + " " * (max(map(_width, each)) - _width(each[row])) for each in columns
+            )
+            yield f"{key} {name} {' '.join(cells)}".rstrip()
+
+
+def _operation(said: str, heard: str) -> str:
+    if said and heard:
+        return "C" if said == heard else "S"
+    return "D" if said else "I"
+
+
+def _width(text: str) -> int:
+    return len(text) + sum(east_asian_width(character) in "WF" for character in text)

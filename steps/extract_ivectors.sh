@@ -1,0 +1,27 @@
+#!/usr/bin/env bash
+# Writes DATA/ivector_online.scp: for every tenth frame, the i-vector of the speaker's speech so
+# far. With UTTERANCES, a speaker starts afresh after that many, which gives training more kinds.
+#
+# usage: steps/extract_ivectors.sh DATA EXTRACTOR [UTTERANCES]
+
+# shellcheck source=steps/lib/step.sh
+source "$(dirname "$0")/lib/step.sh"
+# shellcheck source=steps/lib/ivectors.sh
+source "$lib/ivectors.sh"
+data=$1 extractor=$2 utterances=${3:-} dir=$1/ivectors
+
+begin "$data" --settings "utterances=$utterances" --needs "$data/feats.scp" \
+  "$extractor"/final.{ie,dubm,mat} --makes ivector_online.scp --owns 'ivector*'
+
+split_data "$data" "$dir/split"
+[[ ! $utterances ]] || tool chainlab.corpus.splitting:divide_speakers "$utterances" "$dir"/split/*
+extractor_options "$extractor" >"$dir/ivector_extractor.conf"
+echo $ivector_period >"$data/ivector_period"
+
+$feature_cmd JOB=1:"$nj" "$dir/log/extract.JOB.log" \
+  ivector-extract-online2 --config="$dir/ivector_extractor.conf" --num-threads=1 \
+  "ark:$dir/split/JOB/spk2utt" "scp:$dir/split/JOB/feats.scp" \
+  "ark,scp:$dir/ivectors.JOB.ark,$dir/ivectors.JOB.scp"
+tool chainlab.recipe.features:join_scripts "$data/ivector_online.scp" "$dir"/ivectors.*.scp
+rm -r "$dir"/{split,ivectors.*.scp}
+finish

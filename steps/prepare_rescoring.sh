@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# Compiles lm.rescoring_arpa for LANG's words into DIR/G.carpa, beside the G.fst that it replaces.
+#
+# usage: steps/prepare_rescoring.sh LANG DIR
+
+# shellcheck source=steps/lib/step.sh
+source "$(dirname "$0")/lib/step.sh"
+lang=$1 dir=$2 arpa=${config[lm.rescoring_arpa]}
+[[ $arpa ]] || usage_error "lm.rescoring_arpa is not set"
+
+number_of() {
+  awk -v word="$1" '$1 == word { print $2 }' "$lang/words.txt"
+}
+
+compile_lm() {
+  tool chainlab.lang.language_model:print_numbered_arpa "$arpa" "$lang" |
+    arpa-to-const-arpa --bos-symbol="$(number_of '<s>')" --eos-symbol="$(number_of '</s>')" \
+      --unk-symbol="$(<"$lang/oov.int")" - "$dir/G.carpa"
+}
+
+begin "$dir" --needs "$arpa" "$lang"/{G.fst,words.txt} --makes G.carpa G.fst
+logged "$dir/log/compile.log" compile_lm
+cp "$lang/G.fst" "$dir"
+finish

@@ -1,0 +1,141 @@
+"""One run over a corpus with every awkwardness at once, and with every option switched on."""
+
+import os
+import re
+import unicodedata
+
+import numpy as np
+import pytest
+import soundfile
+import soxr
+
+from chainlab.formats.data_dir import read_data_dir
+from chainlab.formats.tables import read_table
+from chainlab.formats.text import write_lines
+from chainlab.lang.lexicon import read_lexicon
+from chainlab.training.checkpoint import load_checkpoint
+from chainlab.training.info import read_epochs
+from jobs.processes import CHAINLAB, succeed
+from tiny import recipe_command, set_flags
+
+# Speakers 1, 13 and 134: their utterances' ids sort in the opposite order.
+SPEAKERS = ("1", "13", "134")
+FORMATS = [("wav", "PCM_24", 48000), ("flac", "PCM_16", 44100), ("ogg", "VORBIS", 8000)]
+RESPELLED = {"MESSAGE": "MESSAGÉ", "PRESS": "押す", "YOUR": "당신의"}
+
+
+def write_kaldi_corpus(folder, source):
+    """50 utterances that can be used, some cut from one recording, and one that is missing."""
+    utterances = read_data_dir(source / "train")[:50]
+    tables = {name: [] for name in ("text", "wav.scp", "segments", "utt2spk")}
+    joined = []
+    for number, utterance in enumerate([*utterances, utterances[0]]):
+        speaker, samples = SPEAKERS[number % 3], soundfile.read(utterance.audio)[0]
+        key, start, recording = f"{speaker}_{number}", 0, f"r{number}"
+        suffix, subtype, rate = FORMATS[number // 3 % 3]
+        path = folder / f"it's {number}; $(touch ran).{suffix}"
+        if number < 9:
+            start, recording = sum(map(len, joined)) / 8000, "long"
+            joined.append(samples)
+        else:
+            tables["wav.scp"].append(f"{recording} {path}")
+        if 9 <= number < 50:
+            stereo = np.tile(soxr.resample(samples, 8000, rate)[:, None], 2).clip(-1, 1)
+            soundfile.write(path, stereo, rate, subtype)
+        words = " ".join(RESPELLED.get(word, word) for word in utterance.words)
+        tables["text"].append(f"{key}\t“{words.capitalize()}”; $ `.\r")
+        tables["segments"].append(f"{key} {recording} {start} {start + len(samples) / 8000}")
+        tables["utt2spk"].append(f"{key} {speaker}")
+    soundfile.write(folder / "long.wav", np.concatenate(joined), 8000)
+    tables["wav.scp"].append("long cat long.wav |")
+    for name, lines in tables.items():
+        write_lines(folder / name, lines)
+    entries = read_lexicon(source / "lexicon.txt")
+    lines = (" ".join([RESPELLED.get(word, word), *phones]) for word, phones in entries)
+    write_lines(folder / "lexicon", (unicodedata.normalize("NFD", line) for line in lines))
+
+
+@pytest.fixture(scope="module")
+def outcome(tiny_run, tmp_path_factory):
+    top = tmp_path_factory.mktemp("own")
+    corpus, work_dir = top / "my corpus", top / "work"
+    for folder in (corpus, top / "noise"):
+        folder.mkdir()
+    write_kaldi_corpus(corpus, tiny_run / "data/local/corpus")
+    soundfile.write(top / "noise/hiss.flac", np.random.default_rng(0).normal(0, 0.1, 9000), 22050)
+    # It allows one word only, so its effect is plain.
+    unigrams = ["-99 <s>", "-0.3 </s>", "-0.3 MESSAGÉ", "-99 <UNK>", "-1 UNHEARD"]
+    write_lines(top / "lm", ["\\data\\", "ngram 1=5", "\\1-grams:", *unigrams, "\\end\\"])
+    flags = set_flags(
+        *(f"lexicon.file={corpus}/lexicon", f"lm.rescoring_arpa={top}/lm", "features.speeds=1"),
+        *(f"augment.noise_dir={top}/noise", "augment.reverb_share=0.3"),
+        *("gmm.models=mono,sat", "gmm.sat={iterations: 2, leaves: 60, gaussians: 200}"),
+        *("ivectors={dim: 8, gaussians: 8}", "spec_augment.band_masks=1", "features.cmvn=speaker"),
+        *("model={network: cnn_tdnnf, conv_channels: [4], input: batch_norm}", "train.epochs=3"),
+        *("train={average_last: 2, warmup_steps: 3}", "decode.checkpoint=averaged"),
+        "egs.chunk_widths=[90, 78]",
+    )
+    command = recipe_command(corpus, work_dir, "--recipe", "custom", "--nj", "4", *flags)
+    before = {path: path.read_bytes() for path in corpus.iterdir()}
+    screen = succeed(command, seconds=900, env=os.environ | {"LC_ALL": "C"})
+    assert {path: path.read_bytes() for path in corpus.iterdir()} == before
+    return work_dir, screen
+
+
+def test_stage_0_says_what_it_found(outcome):
+    _, screen = outcome
+    assert "split off dev and test by utterance, as speakers are few" in screen
+    assert re.search(r"data/train: \d+ utterances, .* min, 3 speaker\(s\), 8, 44.1, 48 kHz", screen)
+    assert re.search(r"skipped 1, .*my corpus/wav.scp:42: .* cannot be opened", screen)
+    assert re.search(r"dev: [\d.]+% of the words are not in the lexicon", screen)
+    assert re.search(r"warning: \d+ of \d+ utterances are shorter than the shortest chunk", screen)
+
+
+def test_text_is_normalised_and_stays_text(outcome):
+    work_dir, _ = outcome
+    words = set(" ".join(read_table(work_dir / "data/train/text").values()).split())
+    assert (
+        set(RESPELLED.values())
+        <= words
+        <= {*read_table(work_dir / "data/lang/words.txt"), "RERECORD", "UNDELETE", "UNDELETED"}
+    )
+    assert not list(work_dir.parent.rglob("ran"))
+
+
+def test_results_carry_the_users_ids(outcome):
+    work_dir, _ = outcome
+    decoded = work_dir / "exp/chain/decode_test"
+    assert read_table(decoded / "hyp.txt").keys() == read_table(work_dir / "data/test/text").keys()
+    assert all(re.fullmatch(r"1(34?)?_\d+", key) for key in read_table(decoded / "hyp.txt"))
+    assert set(read_table(decoded / "scoring_kaldi/wer_details/per_spk")) <= set(SPEAKERS)
+    assert "no lattice" not in outcome[1]
+    assert all(epoch["validation_objf"] for epoch in read_epochs(work_dir / "exp/chain"))
+
+
+def test_the_rescoring_lm_replaces_the_graphs(outcome):
+    command = ". ./path.sh; gunzip -c exp/chain/decode_*/lat.*.gz | lattice-to-nbest ark:- ark:- |"
+    command += " nbest-to-linear ark:- ark:/dev/null ark,t:words ark,t:costs"
+    succeed(["bash", "-c", command], cwd=outcome[0])
+    allowed = read_table(outcome[0] / "data/lang_test/words.txt")["MESSAGÉ"]
+    words, costs = (read_table(outcome[0] / name) for name in ("words", "costs"))
+    forbidden = {key for key in words if set(words[key].split()) - {allowed}}
+    assert forbidden == {key for key in costs if float(costs[key]) > 99 * np.log(10)}
+    assert words
+
+
+def test_the_bundle_has_the_averaged_network_the_extractor_and_the_large_lm(outcome):
+    chain = outcome[0] / "exp/chain"
+    network, averaged = (
+        load_checkpoint(chain / name) for name in ("model/network.pt", "averaged.pt")
+    )
+    assert network["task"]["network"]["ivector_dim"] == 8 and network["objf"] == averaged["objf"]
+    assert (chain / "model/ivector/final.ie").exists() and (chain / "model/lang/G.carpa").exists()
+
+
+def test_a_range_of_rows_in_feats_scp_means_what_it_does_in_kaldi(outcome, tmp_path, kaldi):
+    data = outcome[0] / "data/dev_hires"
+    key, location = read_table(data / "feats.scp").popitem()
+    write_lines(tmp_path / "feats.scp", [f"{key} {location}[3:8]"])
+    ivectors = ("--ivectors", data / "ivector_online.scp")
+    text = succeed([CHAINLAB, "infer", *ivectors, outcome[0] / "exp/chain", tmp_path, "ark,t:-"])
+    assert len(text.splitlines()) == 1 + 2
