@@ -24,6 +24,8 @@ SAVED = {
     "a title": f"sep=,\nRecordings, 2nd week,,\n\n{CLEAN}".encode(),
     "other columns": b"n,speaker,text,duration,path\n0,Ann B,"
     b'"Ol\xc3\xa1, ""you""",1.5,a b.wav\n1,7,two,2,x\\c.wav\n',
+    "json list": b'[\n{"file": "a b.wav", "text": "Ol\\u00e1, \\"you\\"", "spk": "Ann B"},\n'
+    b'{"file": "x/c.wav",\n "text": "two", "spk": 7}]',
     "json lines": "\n".join(
         json.dumps({"audio_filepath": path, "duration": 1, "text": text, "speaker": speaker})
         for path, text, speaker in [("a b.wav", 'Olá, "you"', "Ann B"), ("x/c.wav", "two", 7)]

@@ -4,6 +4,7 @@ Only the chosen module is imported, so commands that need no network never load 
 """
 
 import importlib
+import io
 import sys
 from collections.abc import Sequence
 
@@ -24,6 +25,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     if not arguments or arguments[0] not in COMMANDS:
         _explain(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a word that the terminal cannot show is no error
+        sys.stdout.reconfigure(errors="backslashreplace")
     command = importlib.import_module(f"chainlab.cli.{arguments[0]}")
     return exit_status(command.main, arguments[1:])
 

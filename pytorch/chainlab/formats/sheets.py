@@ -1,4 +1,4 @@
-"""Tables with named columns, as spreadsheets and scripts save them: CSV, TSV and JSON Lines."""
+"""Tables with named columns, as spreadsheets and scripts save them: CSV, TSV and JSON."""
 
 import csv
 import json
@@ -12,6 +12,7 @@ from chainlab.formats.text import read_entries, read_lines
 
 _DELIMITERS = "\t,;|"
 _LINES_BEFORE_HEADER = 50
+_START_OF_OBJECT = re.compile(r"[^][,\s]")
 
 Columns = Mapping[str, Sequence[str]]
 """What we call each column, and the headings that it goes by, the likeliest first."""
@@ -30,7 +31,7 @@ class NotASheet(InputError):
 def read_sheet(path: Path, columns: Columns, required: Sequence[str]) -> Iterator[Row]:
     wanted = " and ".join(f"{name} (or {', '.join(columns[name][:3])})" for name in required)
     _, first = next(read_entries(path), (0, ""))
-    reader = _json_rows if first.startswith("{") else _delimited_rows
+    reader = _json_rows if re.match(r"\[?\s*({|$)", first) else _delimited_rows
     rows = reader(path, columns, required)
     if (row := next(rows, None)) is None:
         raise NotASheet(path, f"has no rows under a header with the columns {wanted}")
@@ -55,19 +56,23 @@ def _row(line: int, values: Sequence[str], places: Mapping[str, int], columns: C
 
 
 def _json_rows(path: Path, columns: Columns, required: Sequence[str]) -> Iterator[Row]:
-    is_first = True
-    for number, line in read_entries(path):
+    """Objects one after another: a line each, or in a list."""
+    text = "".join(f"{line}\n" for _, line in read_lines(path))
+    decoder = json.JSONDecoder(parse_int=str, parse_float=str)
+    line, counted, end = 1, 0, 0
+    while found := _START_OF_OBJECT.search(text, end):
+        is_first, start = end == 0, found.start()
+        line, counted = line + text.count("\n", counted, start), start
         try:
-            fields = json.loads(line, parse_int=str, parse_float=str)
+            fields, end = decoder.raw_decode(text, start)
             places = _places(list(fields.keys()), columns)
         except (ValueError, AttributeError, RecursionError):
             kind = NotASheet if is_first else InputError
-            raise kind(path, "expected one whole JSON object on each line", line=number) from None
+            raise kind(path, "expected one whole JSON object on each line", line=line) from None
         if is_first and not places.keys() >= set(required):
             return
-        is_first = False
         values = [value if isinstance(value, str) else "" for value in fields.values()]
-        yield _row(number, values, places, columns)
+        yield _row(line, values, places, columns)
 
 
 def _delimited_rows(path: Path, columns: Columns, required: Sequence[str]) -> Iterator[Row]:

@@ -19,6 +19,7 @@ def exports(commands: Path) -> str:
         f"export CHAINLAB_ROOT={shlex.quote(str(ROOT))}\n"
         f'export PATH={shlex.quote(f"{commands}:{program_path()}")}:"$PATH"\n'
         "export LC_ALL=C  # the order in which Kaldi expects its tables\n"
+        "export PYTHONUTF8=1  # whatever that locale says\n"
         "export OPENBLAS_NUM_THREADS=1  # Kaldi's jobs run side by side instead\n"
     )
 
