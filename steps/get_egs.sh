@@ -28,8 +28,10 @@ tool chainlab.recipe.egs:plan "$data" "$chain/split" "$dir" $((left + right)) "$
 widths=$(<"$dir/info/frames_per_eg")
 shape=(--frame-subsampling-factor=3 --srand=JOB --num-frames="$widths")
 shape+=(--left-context="$left" --right-context="$right")
-[[ ! $ivectors ]] ||
-  shape+=(--online-ivectors="scp:$ivectors" --online-ivector-period="$(<"$data/ivector_period")")
+if [[ $ivectors ]]; then
+  period=$(<"$data/ivector_period")
+  shape+=(--online-ivectors="scp:$ivectors" --online-ivector-period="$period")
+fi
 
 # Each of these two sets ${maker[@]}, which prints the egs of the utterances in SCRIPT.
 # FUNCTION SCRIPT JOBS SORTED FEATURES; JOBS is JOB or *, and SORTED is ark's options.
@@ -59,25 +61,38 @@ whole_utterances() {
   )
 }
 
+features_of() {
+  echo "apply-cmvn --norm-means=$means --utt2spk=ark:$dir/plan/utt2spk scp:$data/cmvn.scp" \
+    "scp:$1 ark:- |"
+}
+
 # dump COUNT NAME JOBS SORTED OUTPUT
 dump() {
   local script=$dir/plan/$2.scp kind=chunks
   [[ $lattices ]] || kind=whole_utterances
-  $kind "$script" "$3" "$4" \
-    "apply-cmvn --norm-means=$means --utt2spk=ark:$dir/plan/utt2spk scp:$data/cmvn.scp scp:$script ark:- |"
+  $kind "$script" "$3" "$4" "$(features_of "$script")"
   $egs_cmd JOB=1:"$1" "$dir/log/$2.log" \
     "${maker[@]}" \| nnet3-chain-shuffle-egs --buffer-size=5000 --srand=JOB ark:- "ark:$dir/$5"
 }
 
+# For the network's input: three frames and the i-vector. The classes are the GMM's states, as
+# Kaldi draws those in the egs without a seed. With no classes, a flat start merely whitens.
 estimate_lda() {
-  nnet3-init - "$dir/plan/splice.raw" <<END
-input-node name=input dim=$(<"$dir/info/feat_dim")
-${ivectors:+input-node name=ivector dim=${config[ivectors.dim]}}
-output-node name=output input=Append(Offset(input, -1), input, Offset(input, 1)${ivectors:+, ReplaceIndex(ivector, t, 0)})
-END
-  nnet3-chain-acc-lda-stats --rand-prune=4 "$dir/plan/splice.raw" "ark:$dir/cegs.1.ark" \
-    "$dir/plan/lda.acc"
-  nnet-get-feature-transform "$dir/lda.mat" "$dir/plan/lda.acc"
+  local sample=$dir/plan/sample.scp inputs=ark:$dir/plan/inputs.ark
+  splice-feats --{left,right}-context=1 "ark:$(features_of "$sample")" "$inputs"
+  if [[ $ivectors ]]; then
+    subsample-feats --n=-"$period" "scp:$dir/plan/ivectors.scp" ark:- |
+      paste-feats --length-tolerance="$period" "$inputs" ark,s,cs:- "$inputs.joined"
+    inputs+=.joined
+  fi
+  if [[ $lattices ]]; then
+    lattice-copy --include="$sample" --ignore-missing "ark:gunzip -c $lattices/lat.*.gz |" ark:- |
+      lattice-best-path --acoustic-scale=0.1 ark:- ark:/dev/null ark:- | ali-to-post ark:- ark:- |
+      acc-lda "$lattices/final.mdl" "$inputs" ark:- "$dir/plan/lda.acc"
+    nnet-get-feature-transform "$dir/lda.mat" "$dir/plan/lda.acc"
+  else
+    est-pca --normalize-{mean,variance} "$inputs" "$dir/lda.mat"
+  fi
 }
 
 jobs=("$chain"/split/*)
@@ -85,6 +100,6 @@ dump ${#jobs[@]} train.JOB JOB ark,s,cs cegs.JOB.ark
 dump 1 valid.JOB '*' ark valid_diagnostic.cegs
 
 tool chainlab.recipe.egs:write_info "$dir"
-[[ ! $lattices ]] || logged "$dir/log/lda.log" estimate_lda # which needs alignments
+logged "$dir/log/lda.log" estimate_lda
 rm -r "$dir/plan"
 finish

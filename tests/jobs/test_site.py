@@ -46,7 +46,7 @@ def test_a_site_names_its_queues_and_rewords_or_drops_requests(tmp_path):
         ("mem_options: --mem={mem}", "bare {}"),
         ("file_delay: soon", "number of seconds"),
         ("version: 2", "upgrade"),
-        ("options: a: b", "not YAML"),
+        ("options: a: b", "not valid YAML"),
     ],
 )
 def test_mistakes_are_placed_and_explained(tmp_path, line, complaint):
@@ -55,5 +55,5 @@ def test_mistakes_are_placed_and_explained(tmp_path, line, complaint):
 
 
 def test_kaldis_queue_conf_is_not_mistaken_for_ours(tmp_path):
-    with pytest.raises(InputError, match=r"site\.yaml:1: expected lines such as"):
+    with pytest.raises(InputError, match=r"site\.yaml:1: expected lines of KEY"):
         site(tmp_path, "command qsub -v PATH\noption gpu=* -l gpu=$0\n")

@@ -7,7 +7,6 @@ import pytest
 
 from chainlab.corpus import an4
 from chainlab.formats.archive import read_matrices
-from chainlab.formats.data_dir import read_data_dir, write_data_dir
 from jobs.processes import CHAINLAB, run, succeed
 from stepping import step
 from tiny import set_flags
@@ -15,19 +14,19 @@ from tiny import set_flags
 
 @pytest.fixture(scope="module")
 def trained(shared, kaldi, tmp_path_factory):
-    """A folder with `exp`, trained on five minutes of egs, and `data`, from other speakers."""
+    """A folder with `exp`, trained on five minutes of egs, and `data`, AN4's dev set."""
     folder, stock = tmp_path_factory.mktemp("stock"), shared / "reference/an4"
     an4.prepare(folder / "corpus", shared / "corpora/an4")
-    write_data_dir(folder / "source", read_data_dir(folder / "corpus/test")[::2])
-    step(folder, "make_mfcc", "hires", "source", "data")
+    step(folder, "make_mfcc", "hires", "corpus/dev", "data")
     settings = set_flags(
         f"model.network={Path(__file__).with_name('own_network.py')}:Convolutions",
         "model.options.width=128",
-        "train={epochs: 9, minibatch_size: 8, learning_rate: 0.004, lr_decay: 0.8}",
+        "train={epochs: 12, minibatch_size: 8, learning_rate: 0.004, lr_decay: 0.85}",
+        "loss.xent_regularize=1",
     )
     inputs = ("--egs", stock / "egs", "--den-fst", stock / "den.fst")
     succeed([CHAINLAB, "train", *inputs, *settings, "exp"], seconds=300, cwd=folder)
-    succeed([CHAINLAB, "infer", "exp", "data", "ark,scp:out.ark,out.scp"], cwd=folder)
+    succeed([CHAINLAB, "infer", "exp/final.pt", "data", "ark,scp:out.ark,out.scp"], cwd=folder)
     return folder
 
 
@@ -66,7 +65,7 @@ def test_inference_repeats_the_egs_cmvn_and_can_compress(trained):
     succeed(["transform-feats", "offset.mat", *tables], cwd=trained)
 
     succeed(
-        [CHAINLAB, "infer", "--compress", "exp/best_model.pt", "offset", "ark:small.ark"],
+        [CHAINLAB, "infer", "--compress", "exp/final.pt", "offset", "ark:small.ark"],
         cwd=trained,
     )
 
@@ -77,6 +76,6 @@ def test_inference_repeats_the_egs_cmvn_and_can_compress(trained):
 
 
 def test_features_of_the_wrong_kind_are_refused(trained):
-    step(trained, "make_mfcc", "gmm", "source", "narrow")
+    step(trained, "make_mfcc", "gmm", "corpus/dev", "narrow")
     result = run([CHAINLAB, "infer", "exp", "narrow", "ark:/dev/null"], cwd=trained)
     assert result.returncode == 1 and "dimension 13, but the model takes 40" in result.stderr

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from chainlab.config.schema import Config
 from chainlab.errors import ChainlabError
 from chainlab.formats.atomic import write_text
-from chainlab.formats.text import read_lines
+from chainlab.formats.yaml_files import not_yaml, read_yaml
 
 _PATH_KEYS = {
     "augment.noise_dir",
@@ -29,7 +29,6 @@ _PATH_KEYS = {
     "train.init_from",
 }
 _FREE_FORM = "model.options"
-_MAX_FILE_BYTES = 2**20
 
 
 @dataclass(frozen=True)
@@ -74,18 +73,10 @@ def _leaves(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, An
 
 
 def _read_file(path: Path) -> list[Setting]:
-    if path.is_file() and path.stat().st_size > _MAX_FILE_BYTES:
-        raise ChainlabError(f"{path}: a config may hold 1 MiB at most; is this the right file?")
-    # YAML forbids tabs as indentation, and chat tools turn spaces into no-break ones.
-    lines = (line.expandtabs(2).replace("\xa0", " ") for _, line in read_lines(path))
     try:
-        root = yaml.compose("\n".join(lines), yaml.SafeLoader)
-        settings = list(_walk(root, "", str(path), path.parent)) if root else []
+        settings = list(_walk(read_yaml(path), "", path))
     except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        place = f"{path}:{mark.line + 1}" if mark else str(path)
-        problem = getattr(error, "problem", error)
-        raise ChainlabError(f"{place}: not valid YAML ({problem}); write KEY: VALUE") from None
+        raise not_yaml(path, error) from None
     first: dict[str, Setting] = {}
     for setting in settings:
         if first.setdefault(setting.key, setting) is not setting:
@@ -96,17 +87,17 @@ def _read_file(path: Path) -> list[Setting]:
     return settings
 
 
-def _walk(node: yaml.Node, prefix: str, name: str, base: Path) -> Iterator[Setting]:
-    if not isinstance(node, yaml.MappingNode):
-        raise ChainlabError(f"{name}:{node.start_mark.line + 1}: expected lines of KEY: VALUE")
-    for key_node, value_node in node.value:
+def _walk(
+    entries: Iterable[tuple[yaml.Node, yaml.Node]], prefix: str, path: Path
+) -> Iterator[Setting]:
+    for key_node, value_node in entries:
         key = prefix + str(key_node.value)
         if isinstance(value_node, yaml.MappingNode) and not key.startswith(_FREE_FORM):
-            yield from _walk(value_node, f"{key}.", name, base)
+            yield from _walk(value_node.value, f"{key}.", path)
         else:
             value = yaml.SafeLoader("").construct_object(value_node, deep=True)
-            origin = f"{name}:{key_node.start_mark.line + 1}"
-            yield Setting(key, _anchored(key, value, base), origin)
+            origin = f"{path}:{key_node.start_mark.line + 1}"
+            yield Setting(key, _anchored(key, value, path.parent), origin)
 
 
 def _read_assignment(assignment: str) -> list[Setting]:

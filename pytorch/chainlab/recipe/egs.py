@@ -14,15 +14,17 @@ from chainlab.recipe.flat_start import WHOLE_LENGTHS
 from chainlab.recipe.settings import step_config
 
 _MAX_VALIDATION_SHARE = 0.04
+_UTTERANCES_FOR_LDA = 1000
 _SUPERVISION_BYTES_PER_FRAME = 40
 
 
 def plan(data: Path, split: Path, egs: Path, context: int, *flags: str) -> None:
-    """Write `train.JOB.scp` for each job of `split`, `valid.1.scp` and `utt2spk`, in `egs/plan`."""
+    """Write in `egs/plan` the scripts for each job of `split`, for validation, and for LDA."""
     config = step_config(flags)
     features, counted = read_table(data / "feats.scp"), read_table(data / "utt2num_frames")
     jobs = {job.name: features.keys() & read_table(job / "utt2spk") for job in split.iterdir()}
     frames = {key: int(counted[key]) for keys in jobs.values() for key in keys}
+    whole = features
     if config.tree.flat_start:
         usable, widths = _usable_whole(frames), WHOLE_LENGTHS
     else:
@@ -42,6 +44,12 @@ def plan(data: Path, split: Path, egs: Path, context: int, *flags: str) -> None:
                 "lower egs.chunk_widths, or redo stage 3 with --force --nj 1"
             )
         write_table(egs / "plan" / f"{name}.scp", {key: features[key] for key in keys})
+    training = sorted(usable - copies)
+    sample = random.Random(0).sample(training, min(_UTTERANCES_FOR_LDA, len(training)))
+    write_table(egs / "plan" / "sample.scp", {key: whole[key] for key in sample})
+    if config.ivectors.dim:
+        ivectors = read_table(data / "ivector_online.scp")
+        write_table(egs / "plan" / "ivectors.scp", {key: ivectors[key] for key in sample})
     write_table(egs / "plan" / "utt2spk", read_speakers(data, features))
     write_lines(egs / "valid_uttlist", sorted(copies))
     write_lines(egs / "info" / "frames_per_eg", [",".join(map(str, widths))])

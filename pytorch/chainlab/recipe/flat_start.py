@@ -49,7 +49,7 @@ def guess_phones(lang: Path, chain: Path, leaves: int) -> None:
 
 
 def stretch_to_whole_lengths() -> None:
-    """Copy an archive of features, repeating or dropping evenly spaced frames (6% at most)."""
+    """Copy an archive of features, repeating or dropping evenly spaced frames."""
     import numpy as np
 
     from chainlab.formats.archive import read_matrices, write_matrix

@@ -1,6 +1,7 @@
 """Manifests: a row of audio, transcript and perhaps speaker for each utterance."""
 
 import math
+import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -30,13 +31,16 @@ _AUDIO_FOLDERS = ("", "clips", "wavs", "audio", "..")
 
 
 def read_manifest(path: Path, default_set: str, found: Found) -> None:
-    for line, cells in read_sheet(path, COLUMNS, required=("audio", "text")):
+    rows = list(read_sheet(path, COLUMNS, required=("audio", "text")))
+    files = [Path(row.cells["audio"].replace("\\", "/")) for row in rows]
+    # Ids come from the paths, less the folder that all absolute ones begin with.
+    top = os.path.commonpath([each.parent for each in files if each.is_absolute()] or ["/"])
+    for (line, cells), named in zip(rows, files, strict=True):
         origin = f"{path}:{line}"
-        if not cells["audio"].strip("/\\. ") or re.search("[\0\n\r]", cells["audio"]):
+        name = as_id(str(named.parent / named.stem).removeprefix(top).replace("/", " "))
+        if not name.strip(".") or re.search("[\0\n\r]", cells["audio"]):
             found.faults.append(f"{origin}: expected the path of an audio file, on one line")
             continue
-        named = Path(cells["audio"].replace("\\", "/"))
-        name = as_id(str(named.parent / named.stem).replace("/", " "))
         segment = _segment(path, Row(line, cells), name)
         key = as_id(cells["id"]) or (
             f"{name}-{round(1000 * segment.start):08}" if segment else name

@@ -10,6 +10,7 @@ from typing import Any, Self
 import yaml
 
 from chainlab.errors import InputError
+from chainlab.formats.yaml_files import read_yaml
 from chainlab.jobs.array import Resources
 from chainlab.jobs.cluster.scheduler import Scheduler
 
@@ -33,7 +34,7 @@ class Site:
     def read(cls, path: Path) -> Self:
         """Read a flat YAML mapping. Every value is taken as it is written, so `no` is a queue."""
         values = {}
-        for key, value in _entries(path):
+        for key, value in read_yaml(path):
             try:
                 values[key.value] = _convert(key.value, value)
             except ValueError as error:
@@ -54,23 +55,6 @@ class Site:
                 form = scheduler.requests[kind] if own_form is None else own_form
                 words += [word.replace("{}", str(amount)) for word in shlex.split(form)]
         return words
-
-
-def _entries(path: Path) -> list[tuple[yaml.Node, yaml.Node]]:
-    hint = "expected lines such as `queue: all.q`"
-    try:
-        document = yaml.compose(path.read_bytes())
-    except OSError as error:
-        raise InputError(path.absolute(), f"cannot read --config: {error.strerror}") from None
-    except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        problem = f"not YAML ({getattr(error, 'problem', 'not text')}); {hint}"
-        raise InputError(path, problem, line=mark and mark.line + 1) from None
-    if document is None:
-        return []
-    if not isinstance(document, yaml.MappingNode):
-        raise InputError(path, hint, line=document.start_mark.line + 1)
-    return list(document.value)
 
 
 def _convert(key: object, node: yaml.Node) -> Any:
