@@ -23,6 +23,7 @@ if stage 0 "Corpus"; then
   for set in train dev test; do
     step validate_data $corpus/$set data/$set
   done
+  tool chainlab.corpus.overlap:check data/{train,dev,test}
 fi
 
 if stage 1 "Lexicon and language model"; then

@@ -25,7 +25,7 @@ tree_from_lattices() {
     "$dir/topo" 1 "$dir"/mono.{mdl,tree}
   $gmm_cmd JOB=1:"$nj" "$log/tree_stats.JOB.log" \
     convert-ali --frame-subsampling-factor=3 "$gmm" "$dir"/mono.{mdl,tree} "$alignments" ark:- \| \
-    acc-tree-stats "${context[@]}" --ci-phones="$(<"$lang/phones/context_indep.csl")" \
+    acc-tree-stats "${context[@]}" --ci-phones="$(read_options "$lang/phones/context_indep.csl")" \
     "$dir/mono.mdl" \
     "$(model_features "$lattices" "$split" "$lattices") subsample-feats --n=3 ark:- ark:- |" \
     ark,s,cs:- "$dir/JOB.treeacc"
@@ -37,7 +37,7 @@ tree_from_text() {
   split_data "$data" "$split" "$lang"
   tool chainlab.recipe.flat_start:guess_phones "$lang" "$dir" "${config[tree.leaves]}"
   logged "$log/tree.log" gmm-init-biphone --shared-phones="$lang/phones/sets.int" \
-    --ci-phones="$(<"$lang/phones/context_indep.csl")" --phone-counts="$dir/phone_counts.txt" \
+    --ci-phones="$(read_options "$lang/phones/context_indep.csl")" --phone-counts="$dir/phone_counts.txt" \
     --min-biphone-count=1 --min-monophone-count=0 "$dir/topo" 1 "$dir"/{1.mdl,tree}
   $gmm_cmd JOB=1:"$nj" "$log/graphs.JOB.log" \
     compile-train-graphs --{transition,self-loop}-scale=0 "$dir"/{tree,1.mdl} "$lang/L.fst" \
@@ -57,7 +57,8 @@ supervision=("$data/text" "$lang/L.fst")
 [[ ! $lattices ]] || supervision=("$lattices"/{final.mdl,num_jobs,lat.1.gz})
 # A network is of no use without its tree, so when this is redone they move aside together.
 begin "$dir" --settings tree --needs "$data/feats.scp" "${supervision[@]}" \
-  "$lang"/phones/{sets,roots}.int --makes tree 0.trans_mdl den.fst normalization.fst --keeps '*.pt'
+  "$lang"/phones/{sets,roots}.int --makes tree 0.trans_mdl den.fst normalization.fst \
+  --keeps '**/*.pt' '**/final.mdl'
 
 tool chainlab.lang.topology:write_chain_topology "$lang" "$dir/topo"
 if [[ $lattices ]]; then tree_from_lattices; else tree_from_text; fi

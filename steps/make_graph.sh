@@ -13,7 +13,5 @@ begin "$graph" --needs "$lang"/{L_disambig.fst,G.fst,words.txt} "$chain"/{tree,0
 $decode_cmd "$graph/log/compile.log" \
   compile-graph --read-disambig-syms="$lang/phones/disambig.int" --self-loop-scale=1.0 \
   "$chain"/{tree,0.trans_mdl} "$lang"/{L_disambig,G}.fst "$graph/HCLG.fst"
-mkdir "$graph/phones"
-cp "$lang"/{words.txt,phones.txt,oov.txt} "$graph"
-cp "$lang"/phones/{word_boundary.int,silence.csl} "$graph/phones"
+cp -r "$lang"/{words.txt,phones.txt,oov.txt,phones} "$graph"
 finish

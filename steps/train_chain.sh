@@ -15,8 +15,8 @@ network_file=${config[model.network]%:*}
 begin "$dir" --settings "${learned[@]}" \
   --resumes "epochs=${config[train.epochs]}" "max_steps=${config[train.max_steps]:-inf}" \
   --revises "average_last=${config[train.average_last]}" \
-  --needs "$egs/cegs.1.ark" "$dir/den.fst" --uses "$egs"/cegs.*.ark \
-  "${config[model.lda_matrix]}" "$network_file" \
+  --needs "$egs/cegs.1.ark" "$dir/den.fst" ${config[train.init_from]:+"${config[train.init_from]}"} \
+  --uses "$egs"/cegs.*.ark "${config[model.lda_matrix]}" "$network_file" \
   --makes best_model.pt --keeps '*.pt' --with tree 0.trans_mdl \
   --owns 'epoch-*' 'step-*' 'best*' {final,averaged}.pt config.yaml tensorboard 'log/train*' \
   model 'decode_*'

@@ -50,7 +50,7 @@ start_from_previous() {
     sat) copy_feature_setup "$previous" "$dir" && estimate_fmllr "$model" "$speech" trans 0 ;;
   esac
   $gmm_cmd JOB=1:"$nj" "$log/tree_stats.JOB.log" \
-    acc-tree-stats --ci-phones="$(<"$lang/phones/context_indep.csl")" \
+    acc-tree-stats --ci-phones="$(read_options "$lang/phones/context_indep.csl")" \
     "$model" "$(features)" "$first" "$dir/JOB.treeacc"
   cp "$lang/topo" "$dir"
   logged "$log/tree.log" grow_tree "$lang" "$dir" "${config[gmm.$kind.leaves]}"

@@ -22,6 +22,9 @@ TINY_SETTINGS = (
     "train.minibatch_size=16",
     "train.learning_rate=0.02",
     "train.lr_decay=0.5",
+    "train.warmup_steps=0",
+    "train.average_last=1",
+    "decode.checkpoint=best",
     "decode.beam=8",
     "decode.lattice_beam=2",
 )

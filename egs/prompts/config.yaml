@@ -1,4 +1,4 @@
-# Asterisk's English prompts: 20 minutes of one speaker at 8 kHz.
+# Asterisk's English prompts: one speaker at 8 kHz.
 corpus:
   name: prompts
 features:
@@ -6,9 +6,23 @@ features:
 gmm:
   models: [mono, lda_mllt]
   mono: {iterations: 16, gaussians: 500}
-  lda_mllt: {iterations: 13, leaves: 400, gaussians: 2500}
+  lda_mllt: {iterations: 13, leaves: 250, gaussians: 2500}
 tree:
-  leaves: 300
-  phone_lm_states: 200
+  leaves: 100
+  phone_lm_order: 2
 egs:
-  chunk_widths: [150, 99, 60]
+  chunk_widths: [150, 99, 60, 30]
+model:
+  input: lda
+  dropout_schedule: "0"
+train:
+  epochs: 12
+  minibatch_size: 16
+  learning_rate: 0.004
+  lr_decay: 0.8
+  warmup_steps: 100
+  weight_decay: 0.1
+  average_last: 5
+decode:
+  checkpoint: averaged
+  lattice_beam: 5

@@ -8,14 +8,16 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from chainlab.egs.stream import read_egs
+    from chainlab.errors import ChainlabError
     from chainlab.lfmmi.graph import DenominatorGraph
     from chainlab.lfmmi.loss import ChainLoss
 
-__all__ = ["ChainLoss", "DenominatorGraph", "read_egs"]
+__all__ = ["ChainLoss", "ChainlabError", "DenominatorGraph", "read_egs"]
 
 # Imported on first use, so that commands which need no network start without loading torch.
 _HOMES = {
     "ChainLoss": "chainlab.lfmmi.loss",
+    "ChainlabError": "chainlab.errors",
     "DenominatorGraph": "chainlab.lfmmi.graph",
     "read_egs": "chainlab.egs.stream",
 }

@@ -5,18 +5,19 @@
 # shellcheck disable=SC2034  # for the steps that source this
 graph_scales=(--transition-scale=1.0 --self-loop-scale=0.1)
 
-read_if_present() {
-  [[ ! -f $1 ]] || cat "$1"
+# read_options FILE, if it exists. It may be a stranger's, and Kaldi hands its words to a shell.
+read_options() {
+  [[ ! -f $1 ]] || tr -cd '[:alnum:]=:._ \n-' <"$1" | paste -sd ' '
 }
 
 # normalised_features MODEL_DIR SPLIT: a pipe that gives job JOB's mean-normalised MFCCs.
 normalised_features() {
-  echo "ark,s,cs:apply-cmvn $(read_if_present "$1/cmvn_opts") --utt2spk=ark:$2/JOB/utt2spk" \
+  echo "ark,s,cs:apply-cmvn $(read_options "$1/cmvn_opts") --utt2spk=ark:$2/JOB/utt2spk" \
     "scp:$2/JOB/cmvn.scp scp:$2/JOB/feats.scp ark:- |"
 }
 
 spliced_features() {
-  echo "$(normalised_features "$@") splice-feats $(read_if_present "$1/splice_opts") ark:- ark:- |"
+  echo "$(normalised_features "$@") splice-feats $(read_options "$1/splice_opts") ark:- ark:- |"
 }
 
 # model_features MODEL_DIR SPLIT [TRANSFORM_DIR]: the features that the model takes, adapted to the
@@ -27,7 +28,7 @@ model_features() {
     pipe="$(spliced_features "$1" "$2") transform-feats $1/final.mat ark:- ark:- |"
   else
     pipe="$(normalised_features "$1" "$2")"
-    pipe+=" add-deltas $(read_if_present "$1/delta_opts") ark:- ark:- |"
+    pipe+=" add-deltas $(read_options "$1/delta_opts") ark:- ark:- |"
   fi
   if [[ ${3:-} && -f $3/trans.1 ]]; then
     pipe+=" transform-feats --utt2spk=ark:$2/JOB/utt2spk ark:$3/trans.JOB ark:- ark:- |"
@@ -38,7 +39,7 @@ model_features() {
 # speech_posteriors LANG MODEL ALIGNMENTS: a pipe of the aligned states, with silence weighted 0.
 speech_posteriors() {
   echo "ark,s,cs:ali-to-post $3 ark:- |" \
-    "weight-silence-post 0 $(<"$1/phones/silence.csl") $2 ark:- ark:- |"
+    "weight-silence-post 0 $(read_options "$1/phones/silence.csl") $2 ark:- ark:- |"
 }
 
 # by_speaker SPLIT RSPECIFIER: for a program that goes through spk2utt. If ids do not sort like

@@ -1,12 +1,17 @@
+import os
+
 import pytest
 
 from chainlab.config.loading import load_config
 from chainlab.corpus.custom.holding_out import hold_out
 from chainlab.corpus.custom.layouts import read_corpus
-from chainlab.corpus.custom.preparation import prepare
+from chainlab.corpus.custom.preparation import prepare, read_sets
+from chainlab.corpus.overlap import check
+from chainlab.corpus.spelling import add_words, write_spelled_lexicon
 from chainlab.errors import ChainlabError
-from chainlab.formats.data_dir import Utterance
+from chainlab.formats.data_dir import Utterance, read_data_dir, write_data_dir
 from chainlab.formats.tables import read_table
+from chainlab.lang.dictionary import Dictionary
 from chainlab.recipe.sizing import settings_for
 
 
@@ -82,6 +87,56 @@ def test_missing_sets_are_split_off_by_speaker_where_that_can_be(utterances, spe
     assert len({each.id for part in sets.values() for each in part}) == utterances
     shared = sum(len({each.speaker for each in part}) for part in sets.values()) > speakers
     assert shared == (speakers < 5)
+
+
+def test_audio_that_is_held_out_leaves_the_training_set(tmp_path):
+    rows = "".join(f"{n}.wav,A\n" for n in range(20))
+    write_files(
+        tmp_path, {"train.csv": f"path,text\n{rows}", "test.csv": "id,path,text\nx,3.wav,A"}
+    )
+    sets, _, remarks = read_sets(tmp_path)
+    assert "3" not in {each.id for each in sets["train"]}
+    assert len(sets["train"]) + len(sets["dev"]) == 19 and "left 1 out" in remarks[-1]
+
+
+def test_an_adopted_training_set_that_holds_the_test_set_is_refused(tmp_path):
+    first, second = (Utterance(name, "s", f"/{name}.wav", ("A",)) for name in "ab")
+    for name, utterances in {"train": [first], "all": [first, second], "test": [second]}.items():
+        write_data_dir(tmp_path / name, utterances)
+    check(tmp_path / "train", tmp_path / "test")
+    with pytest.raises(ChainlabError, match=r"all/text:2: 1 utterance\(s\) .* also in .*/test"):
+        check(tmp_path / "all", tmp_path / "test")
+
+
+def test_recordings_of_one_name_in_two_manifests_stay_apart(tmp_path):
+    header = "path,text,start,end\n"
+    files = {"a/m.csv": f"{header}talk.wav,A,0,1\n", "b/m.csv": f"{header}talk.wav,B,1,2\n"}
+    write_files(tmp_path / "in", files)
+    write_data_dir(tmp_path / "out", read_corpus(tmp_path / "in")[1].sets["train"].values())
+    audio = {each.words[0]: each.audio for each in read_data_dir(tmp_path / "out")}
+    assert audio == {"A": f"{tmp_path}/in/a/talk.wav", "B": f"{tmp_path}/in/b/talk.wav"}
+
+
+def test_an_empty_segment_is_blamed_on_its_row(tmp_path):
+    write_files(tmp_path, {"m.csv": "path,text,start,end\na.wav,A,0,1\na.wav,B,2,2\n"})
+    assert read_corpus(tmp_path)[1].faults == [
+        f"{tmp_path}/m.csv:3: the end must come after the start"
+    ]
+
+
+def test_a_file_name_in_another_encoding_is_reported(tmp_path):
+    name = os.fsdecode("café".encode("latin-1"))
+    write_files(tmp_path, {f"{name}.wav": "", f"{name}.txt": "A", "b.wav": "", "b.txt": "B"})
+    (fault,) = read_corpus(tmp_path)[1].faults
+    assert fault.endswith("caf\ufffd.wav: the name is not UTF-8; rename the file")
+
+
+def test_an_lm_in_another_case_adds_no_second_spelling(tmp_path):
+    write_spelled_lexicon(tmp_path, ["yes", "no"], "graphemes")
+    Dictionary.read(tmp_path / "lexicon.txt").write(tmp_path / "dict")
+    write_files(tmp_path, {"lm": "\\data\\\n\\1-grams:\n-1 YES\n-1 NO\n\\end\\\n"})
+    with pytest.raises(ChainlabError, match="such as 'NO'; write them in the lexicon's case"):
+        add_words(tmp_path, tmp_path / "dict", tmp_path / "out", None, tmp_path / "lm")
 
 
 def test_too_small_a_corpus_is_refused():

@@ -2,7 +2,7 @@ import pytest
 
 from chainlab.lang.normalisation import Normaliser, case_of
 
-KNOWN = {"DON'T", "E-MAIL", "'EM", "[noise]", "A."}
+KNOWN = {"DON'T", "E-MAIL", "'EM", "[noise]", "A.", "[lip-smack]", "!SIL"}
 
 
 @pytest.mark.parametrize(
@@ -14,6 +14,7 @@ KNOWN = {"DON'T", "E-MAIL", "'EM", "[noise]", "A."}
             "DON'T E-MAIL WELL KNOWN 'EM A HI",
         ),
         ("upper", "[noise] <cough>, R&B 42", "[noise] <UNK> R B 42"),
+        ("lower", "[lip-smack] !SIL <no-speech> !Go", "[lip-smack] !SIL <UNK> go"),
         ("lower", "¿QUÉ tal? Ёлка… l'été", "qué tal ёлка l'été"),
         ("lower", "今日は、PC。 안녕 하세요 नमस्ते", "今 日 は pc 안녕 하세요 नमस्ते"),
         ("keep", "A. Smith, #1", "A. Smith 1"),

@@ -27,7 +27,9 @@ def test_a_flat_start_learns_from_whole_utterances(tiny_corpus, tiny_run, tmp_pa
 def test_a_lang_directory_and_a_gmm_are_brought_along(tiny_corpus, tiny_run, tmp_path):
     for name in ("local/corpus", "train", "train_sp"):
         shutil.copytree(tiny_run / "data" / name, tmp_path / "data" / name)
-    own = set_flags(f"lexicon.lang_dir={tiny_run}/data/lang_test", f"gmm.dir={tiny_run}/exp/tri2")
+    gmm = shutil.copytree(tiny_run / "exp/tri2", tmp_path / "their_gmm")
+    (gmm / "cmvn_opts").write_text("--norm-vars=false;\r\n")  # no shell may see its `;`
+    own = set_flags(f"lexicon.lang_dir={tiny_run}/data/lang_test", f"gmm.dir={gmm}")
 
     for first, last in ((1, 1), (3, 4)):
         stages = (f"--stage={first}", f"--stop-stage={last}", "--nj=2")

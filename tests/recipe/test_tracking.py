@@ -100,6 +100,44 @@ def test_a_directory_that_we_did_not_write_is_never_overwritten(attempt, monkeyp
     assert RESULT.read_text() == Path("out/notes").read_text() == "mine"
 
 
+def test_a_link_into_another_work_directory_is_never_written_through(attempt):
+    Path("disk/out").mkdir(parents=True)
+    Path("out").symlink_to("disk/out")
+    attempt("--settings a=1")
+    assert attempt("--settings a=2")[0]
+
+    Path("disk/.chainlab").mkdir()
+    ran, said = attempt("--settings a=3")
+    assert not ran and "adopted" in said
+
+
+def test_a_model_in_a_subfolder_is_moved_aside_too(attempt):
+    attempt("--settings a=1")
+    Path("out/mine/run").mkdir(parents=True)
+    Path("out/mine/run/final.pt").write_text("mine")
+    attempt("--settings a=2 --keeps **/*.pt")
+    assert Path("out.old.1/mine/run/final.pt").read_text() == "mine"
+
+
+def test_an_input_that_lies_in_the_old_result_is_not_deleted(attempt):
+    attempt("--settings a=1")
+    with pytest.raises(ChainlabError, match="would replace out/result, its input"):
+        attempt("--settings a=2 --uses out/result")
+    assert not attempt("--settings a=1")[0]
+
+
+def test_a_setting_that_names_a_file_inside_survives_a_move(attempt, tmp_path, monkeypatch):
+    attempt(f"--settings lm={tmp_path}/input --uses {tmp_path}/input")
+    moved = tmp_path.rename(f"{tmp_path}-moved")
+    monkeypatch.chdir(moved)
+    assert not attempt(f"--settings lm={moved}/input --uses {moved}/input")[0]
+
+
+def test_a_repeated_id_in_an_input_is_left_for_the_step_to_report(attempt):
+    Path("wav.scp").write_text("a a.wav\na b.wav\n")
+    assert attempt("--uses wav.scp")[0]
+
+
 def test_a_record_from_a_newer_chainlab_is_refused(attempt):
     attempt()
     Path("out/.step.json").write_text(json.dumps({"version": 2}))

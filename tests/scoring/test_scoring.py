@@ -62,10 +62,10 @@ def test_characters_are_counted_without_spaces():
 
 @pytest.fixture
 def scored(tmp_path):
-    """Scores `u A B` against word numbers, given per LM weight, and returns the directory."""
+    """Scores `u A <UNK> B` against word numbers, given per LM weight, and returns the directory."""
     write_symbols(tmp_path / "words.txt", ["<eps>", "A", "B", "<UNK>"])
     (tmp_path / "oov.txt").write_text("<UNK>\n")
-    (tmp_path / "text").write_text("u A B\n")
+    (tmp_path / "text").write_text("u A <UNK> B\n")
 
     def scored(name, paths):
         for weight, table in paths.items():

@@ -43,7 +43,7 @@ def add_words(
     phones, added = dictionary.phones, []
     bare = _bare_words(extra) if extra else {}
     if source:
-        new = bare.keys() | (read_arpa_words(arpa) if arpa else set())
+        new = bare.keys() | (_words_in_our_case(arpa, set(dictionary.words)) if arpa else set())
         spelled = pronounce(new.difference(dictionary.words), source)
         added = [entry for entry in spelled if phones.issuperset(entry.phones)]
     if extra:
@@ -55,6 +55,15 @@ def add_words(
             )
             raise InputError(extra, f"{problem}, from: {' '.join(sorted(phones))}", line=bare[word])
     replace(dictionary, lexicon=sorted({*dictionary.lexicon, *added})).write(target)
+
+
+def _words_in_our_case(arpa: Path, known: set[str]) -> set[str]:
+    """Words in another case could be pronounced, but would never match a transcript."""
+    words, folded = read_arpa_words(arpa), set(map(str.lower, known))
+    if 2 * len(words & known) < sum(word.lower() in folded for word in words):
+        example = min(word for word in words - known if word.lower() in folded)
+        raise InputError(arpa, f"has words such as {example!r}; write them in the lexicon's case")
+    return words
 
 
 def _bare_words(path: Path) -> dict[str, int]:

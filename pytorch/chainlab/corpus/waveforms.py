@@ -11,9 +11,8 @@ from chainlab.formats.data_dir import read_data_dir
 
 def write_wav_archive(data: Path, sample_rate: int) -> None:
     """Write each utterance to standard output, as an archive of 16-bit WAV files."""
-    # The segments of a recording are usually neighbours, so one decoded recording is enough.
     read_recording = lru_cache(maxsize=1)(read_samples)
-    for utterance in read_data_dir(data):
+    for utterance in sorted(read_data_dir(data), key=lambda each: each.recording):
         samples = read_recording(AudioSource.parse(utterance.audio), sample_rate)
         if segment := utterance.segment:
             end = round(segment.end * sample_rate) if segment.end > 0 else None

@@ -4,7 +4,12 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-_WORK_DIR_MARK = ".chainlab"
+STATE_DIR = Path(".chainlab")
+"""What `chainlab run` keeps in a work directory."""
+
+
+def is_work_dir(folder: Path) -> bool:
+    return (folder / STATE_DIR).exists()
 
 
 def visible_files(top: Path) -> Iterator[Path]:
@@ -14,7 +19,7 @@ def visible_files(top: Path) -> Iterator[Path]:
         entered = []
         for name in sorted(filter(_is_visible, folders)):
             real = os.path.realpath(Path(folder, name))
-            if real not in seen and not Path(real, _WORK_DIR_MARK).exists():
+            if real not in seen and not is_work_dir(Path(real)):
                 seen.add(real)
                 entered.append(name)
         folders[:] = entered

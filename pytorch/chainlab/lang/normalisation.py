@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from chainlab.lang.dictionary import UNKNOWN_WORD
 
-_MARKER = re.compile(r"(\[\w+\]|<\w+>)\W*")
+_MARKER = re.compile(r"(\[[\w-]+\]|<[\w-]+>)\W*")
+_MARKER_SIGNS = ("!", "%")  # as in !SIL and %HESITATION
 _APOSTROPHES = str.maketrans("’‘ʼ`´", "'''''")
 _JOINERS = "\u200c\u200d"  # part of the spelling in Persian and in Indian scripts
 _UNSPACED = re.compile("([\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff])")
@@ -39,7 +40,7 @@ class Normaliser:
         cased = unicodedata.normalize("NFC", _CASES[self.case](token).translate(_APOSTROPHES))
         if marker:
             yield marker[1] if marker[1] in self.known else UNKNOWN_WORD
-        elif token in self.known and self.case == "keep":
+        elif token in self.known and (self.case == "keep" or token.startswith(_MARKER_SIGNS)):
             yield token
         elif not self.removes_punctuation:
             yield cased

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from chainlab.audio.source import AUDIO_SUFFIXES, AudioSource
 from chainlab.formats.folders import visible_files
-from chainlab.formats.tables import read_table, split_archive_entry
+from chainlab.formats.tables import read_rows, split_archive_entry
 
 _SAMPLES, _SAMPLE_BYTES = 64, 2**18
 
@@ -45,7 +45,7 @@ def _file_pieces(path: Path) -> Iterator[bytes]:
 
 def _script_pieces(path: Path) -> Iterator[bytes]:
     """An scp file stands for what it points to."""
-    for key, location in read_table(path).items():
+    for key, (location, _) in read_rows(path, faults=[]).items():
         if in_archive := split_archive_entry(location):
             target = f"{digest(in_archive[0])} {in_archive[1]}"
         else:
@@ -53,7 +53,7 @@ def _script_pieces(path: Path) -> Iterator[bytes]:
             audio = Path(source.location)
             size = audio.stat().st_size if not source.is_command and audio.is_file() else None
             target = f"{location} {size}"
-        yield f"{key} {target}\n".encode()
+        yield os.fsencode(f"{key} {target}\n")
 
 
 def _directory_pieces(directory: Path) -> Iterator[bytes]:

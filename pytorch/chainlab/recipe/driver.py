@@ -10,13 +10,14 @@ from threading import Thread
 
 from chainlab.config.loading import write_config
 from chainlab.config.schema import Config
+from chainlab.formats.folders import STATE_DIR
 from chainlab.jobs.lock import DirectoryLock
 from chainlab.jobs.orphans import cancel_orphans
 from chainlab.jobs.process import run_supervised
 from chainlab.recipe.environment import exports, write_commands
 from chainlab.recipe.screen import Screen
 from chainlab.recipe.settings import RESOLVED_CONFIG
-from chainlab.recipe.work_dir import STATE_DIR, Memory, furnish
+from chainlab.recipe.work_dir import Memory, furnish
 
 
 @dataclass(frozen=True)

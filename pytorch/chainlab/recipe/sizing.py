@@ -16,7 +16,7 @@ _SAMPLE = 100
 _MIN_SECONDS_TO_ADAPT = 20
 
 
-def suggest_settings(corpus: Path | None) -> dict[str, Any]:
+def suggest_settings(corpus: Path) -> dict[str, Any]:
     training = read_sets(corpus)[0]["train"]
     sample = list(_measure(random.Random(0).sample(training, min(_SAMPLE, len(training)))))
     if not sample:

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from chainlab.errors import ChainlabError
 from chainlab.formats.atomic import write_text
+from chainlab.formats.folders import is_work_dir
 from chainlab.recipe.digests import digest
 from chainlab.recipe.events import announce
 from chainlab.recipe.stages import explain_missing
@@ -70,7 +71,7 @@ class Step:
 
     def wanted(self) -> Record:
         minimums = {key: float(value) for key, value in self._pairs("at-least").items()}
-        inputs = {str(path): digest(path) for path in self.inputs}
+        inputs = {_portable(str(path)): digest(path) for path in self.inputs}
         settings, goals, revisions = map(self._pairs, ("settings", "resumes", "revises"))
         return Record(settings, minimums, goals, revisions, inputs, "started")
 
@@ -101,6 +102,10 @@ class Step:
 
     def make_way(self) -> None:
         """Remove the old result, or move it aside if it holds a trained model."""
+        doomed = {path.resolve() for path in self.owned()}
+        for path in self.inputs:
+            if not doomed.isdisjoint({path.resolve(), *path.resolve().parents}):
+                raise ChainlabError(f"{self} would replace {path}, its input; name a copy of it")
         self.record(Record())
         if any(any(self.directory.glob(pattern)) for pattern in self._flags["keeps"]):
             self._move_aside()
@@ -125,7 +130,13 @@ class Step:
         print(f"moved the previous model to {aside}")
 
     def _pairs(self, flag: str) -> dict[str, str]:
-        return dict(pair.split("=", 1) for pair in self._flags[flag])
+        pairs = (pair.split("=", 1) for pair in self._flags[flag])
+        return {key: _portable(value) for key, value in pairs}
+
+
+def _portable(path: str) -> str:
+    """A file inside the work directory is the same file after a move."""
+    return path.removeprefix(f"{Path.cwd()}/")
 
 
 @dataclass(frozen=True)
@@ -139,9 +150,9 @@ class Verdict:
 def begin(*arguments: str) -> int:
     """Return 0 if the step is to run, with its way cleared, or else SKIP_STATUS."""
     step = Step(arguments)
-    recorded = step.recorded()
+    recorded = None if _is_borrowed(step.directory) else step.recorded()
     if recorded is None and _adopt(step):
-        print(f"{step}: adopted as it is, since chainlab did not write it")
+        print(f"{step}: adopted as it is, since it was not written here")
         return SKIP_STATUS
 
     # A dry run lists in this file what it would make, for the steps that follow.
@@ -174,6 +185,13 @@ def finish(*arguments: str) -> None:
     if missing := [path for path in step.makes if not path.exists()]:
         raise ChainlabError(f"{step} ended without writing {missing[0]}; see its logs")
     step.record(replace(step.recorded() or Record(), state="done"))
+
+
+def _is_borrowed(directory: Path) -> bool:
+    """Whether it is a link into another work directory, as against one to a larger disk."""
+    real = directory.resolve()
+    owner = next(filter(is_work_dir, real.parents), None)
+    return real != directory.absolute() and owner not in (None, Path.cwd())
 
 
 def _adopt(step: Step) -> bool:

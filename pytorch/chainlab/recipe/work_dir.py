@@ -11,11 +11,12 @@ from chainlab.config.loading import flatten, load_config
 from chainlab.config.schema import Config
 from chainlab.errors import ChainlabError, InputError
 from chainlab.formats.atomic import write_text
+from chainlab.formats.folders import STATE_DIR
 from chainlab.recipe.environment import IS_CHECKOUT, ROOT, exports
 
-STATE_DIR = Path(".chainlab")
 DEFAULT_RECIPE = "prompts"
 _VERSION = 1
+_TREE = "exp/chain/tree"
 _GENERATED = (
     "# Written by chainlab run. `. ./path.sh` puts chainlab and Kaldi's programs on PATH.\n"
 )
@@ -29,7 +30,7 @@ class Memory:
     corpus_dir: str | None
     location: str
     defaults: dict[str, Any]
-    """Every setting's default as it was then, so that an upgrade changes no result."""
+    """The defaults and the recipe's settings as they were, so that an upgrade changes no result."""
     version: int = _VERSION
 
     @classmethod
@@ -65,6 +66,8 @@ def resolve(
     assignments: Sequence[str],
 ) -> tuple[Config, Memory]:
     """The run's settings, and what the work directory is to remember of them."""
+    if ":" in str(work_dir):
+        raise ChainlabError(f"{work_dir} has a colon, which PATH cannot; give another --work-dir")
     earlier = Memory.read(work_dir)
     if earlier and recipe not in (None, earlier.recipe):
         raise ChainlabError(
@@ -74,28 +77,32 @@ def resolve(
     recipe = recipe or (earlier.recipe if earlier else DEFAULT_RECIPE)
     if recipe not in recipe_names():
         raise ChainlabError(f"there is no recipe {recipe!r}; there are {', '.join(recipe_names())}")
-    defaults = flatten(Config()) | (earlier.defaults if earlier else {})
-    own = work_dir / "config.yaml"
+    shipped, own = ROOT / "egs" / recipe / "config.yaml", work_dir / "config.yaml"
+
+    def first_defaults(sizes: dict[str, Any]) -> dict[str, Any]:
+        return flatten(load_config([] if shipped == own else [shipped], defaults=sizes))
+
+    defaults = flatten(Config()) | earlier.defaults if earlier else first_defaults({})
 
     def load() -> Config:
         return load_config(
-            [own if own.exists() else ROOT / "egs" / recipe / "config.yaml", *files],
+            [own, *files] if own.exists() else files,
             [*assignments, *([f"corpus.dir={corpus_dir}"] if corpus_dir else [])],
             defaults | {"corpus.dir": earlier and earlier.corpus_dir},
         )
 
     config = load()
-    if config.corpus.name == "custom" and (
-        not earlier or earlier.corpus_dir != str(config.corpus.dir)
-    ):
+    corpus = str(config.corpus.dir) if config.corpus.dir else None
+    # Until there is a tree the user may still be mending the corpus, so its sizes may change.
+    is_settled = earlier and earlier.corpus_dir == corpus and (work_dir / _TREE).exists()
+    if config.corpus.name == "custom" and corpus and Path(corpus).is_dir() and not is_settled:
         from chainlab.recipe.sizing import suggest_settings  # other recipes start without NumPy
 
-        defaults = flatten(Config()) | suggest_settings(config.corpus.dir)
+        defaults = first_defaults(suggest_settings(Path(corpus)))
         config = load()
     if not (ROOT / "local" / f"{config.corpus.name}_data.sh").exists():
         name = config.corpus.name
         raise ChainlabError(f"corpus.name is {name}, but there is no local/{name}_data.sh")
-    corpus = str(config.corpus.dir) if config.corpus.dir else None
     return config, Memory(recipe, corpus, str(work_dir), defaults)
 
 
@@ -107,15 +114,15 @@ def furnish(work_dir: Path, memory: Memory) -> None:
     path_sh = work_dir / "path.sh"
     if not path_sh.exists() or path_sh.read_text(errors="replace").startswith(_GENERATED):
         write_text(path_sh, _GENERATED + exports(work_dir / STATE_DIR / "bin"))
-    if not IS_CHECKOUT:  # copies to edit, which an upgrade leaves as they are
-        for original in (ROOT / "egs" / memory.recipe / "config.yaml", ROOT / "cmd.sh"):
-            if not (work_dir / original.name).exists():
-                shutil.copyfile(original, work_dir / original.name)
+    to_edit = [] if earlier else [ROOT / "egs" / memory.recipe / "config.yaml"]
+    for original in to_edit + ([] if IS_CHECKOUT else [ROOT / "cmd.sh"]):
+        if not (work_dir / original.name).exists():
+            shutil.copyfile(original, work_dir / original.name)
 
 
 def _relocate(work_dir: Path, old_location: str) -> None:
     """Point the scp files of a work directory that was moved or copied at its own archives."""
-    for pattern in ("data/*/*.scp", "exp/*/split/*/*.scp"):
+    for pattern in ("data/*/*.scp", "data/local/corpus/*/wav.scp", "exp/*/split/*/*.scp"):
         for script in work_dir.glob(pattern):
             text = script.read_text("utf-8", "surrogateescape")
             if (moved := text.replace(f" {old_location}/data/", f" {work_dir}/data/")) != text:

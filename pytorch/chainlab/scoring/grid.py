@@ -1,5 +1,6 @@
 """Scores a decode directory over Kaldi's grid of LM weights and insertion penalties."""
 
+from collections.abc import Container
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -29,8 +30,12 @@ class Point(NamedTuple):
 def score(data: Path, graph: Path, decode_dir: Path, dev_dir: Path, metric: str) -> None:
     """From the best paths in `scoring_kaldi/penalty_P/WEIGHT.int`; see steps/score.sh."""
     scoring = decode_dir / "scoring_kaldi"
-    references = {key: split_words(words) for key, words in read_table(data / "text").items()}
-    hypotheses = _read_hypotheses(scoring, graph)
+    unknown = read_table(graph / "oov.txt")
+    references = {
+        key: [word for word in split_words(words) if word not in unknown]
+        for key, words in read_table(data / "text").items()
+    }
+    hypotheses = _read_hypotheses(scoring, graph, unknown)
     characters = as_characters(references)
     grids = {
         "wer": {point: count_errors(references, said) for point, said in hypotheses.items()},
@@ -65,10 +70,11 @@ def best_point(grid: dict[Point, ErrorCounts]) -> Point:
     return min(grid, key=lambda p: (grid[p].errors, abs(p.lm_weight - _NEUTRAL_WEIGHT), p[1], p[0]))
 
 
-def _read_hypotheses(scoring: Path, graph: Path) -> dict[Point, Transcripts]:
+def _read_hypotheses(
+    scoring: Path, graph: Path, unknown: Container[str]
+) -> dict[Point, Transcripts]:
     """Replace each file of word numbers with one of words, less the unknown word."""
     words = {str(number): word for word, number in read_symbols(graph / "words.txt").items()}
-    unknown = read_table(graph / "oov.txt")
     hypotheses: dict[Point, Transcripts] = {}
     for path in scoring.glob("penalty_*/*.int"):
         said = {

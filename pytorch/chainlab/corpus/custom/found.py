@@ -1,12 +1,14 @@
 """What the readers of all layouts fill in."""
 
+import os
 import re
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from chainlab.formats.data_dir import Utterance
+from chainlab.formats.data_dir import Segment, Utterance
 
+_UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
 _SET_WORDS = {
     "train": ("train", "training"),
     "dev": ("dev", "devel", "development", "val", "valid", "validation"),
@@ -20,8 +22,22 @@ class Found:
     """By set, then by id."""
     faults: list[str] = field(default_factory=list)
     """One for each utterance that was skipped, with its place."""
+    _recordings: dict[tuple[str, str], str] = field(default_factory=dict)
 
     def add(self, name: str, utterance: Utterance) -> None:
+        if _UNDECODED_BYTE.search(utterance.audio):
+            path = os.fsencode(utterance.audio).decode(errors="replace")
+            self.faults.append(f"{path}: the name is not UTF-8; rename the file")
+            return
+        # Two manifests may each have a `talk.wav`, while a set has one table of recordings.
+        while (
+            self._recordings.setdefault((name, utterance.recording), utterance.audio)
+            != utterance.audio
+        ):
+            segment = utterance.segment or Segment(utterance.id, 0, -1)
+            utterance = replace(
+                utterance, segment=segment._replace(recording=f"{segment.recording}+")
+            )
         earlier = self.sets[name].setdefault(utterance.id, utterance)
         if earlier is not utterance:
             problem = f"the id {utterance.id!r} is also at {earlier.text_origin}; rename one"

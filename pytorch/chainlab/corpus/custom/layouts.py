@@ -26,7 +26,8 @@ def read_corpus(top: Path) -> tuple[str, Found]:
     if kaldi_dirs := _kaldi_dirs(top):
         for name, directory in kaldi_dirs.items():
             read_kaldi_dir(directory, name, found)
-        return "Kaldi data directories", found
+        names = sorted(directory.name for directory in kaldi_dirs.values())
+        return f"Kaldi data directories ({', '.join(names)})", found
 
     files = list(visible_files(top))
     if any(map(is_librispeech_listing, files)):

@@ -27,6 +27,7 @@ COLUMNS = {
     "duration": ("duration",),
     "set": ("split", "set"),
 }
+_MIN_SECONDS = 0.001
 _AUDIO_FOLDERS = ("", "clips", "wavs", "audio", "..")
 
 
@@ -42,6 +43,9 @@ def read_manifest(path: Path, default_set: str, found: Found) -> None:
             found.faults.append(f"{origin}: expected the path of an audio file, on one line")
             continue
         segment = _segment(path, Row(line, cells), name)
+        if segment and 0 <= segment.end < segment.start + _MIN_SECONDS:
+            found.faults.append(f"{origin}: the end must come after the start")
+            continue
         key = as_id(cells["id"]) or (
             f"{name}-{round(1000 * segment.start):08}" if segment else name
         )

@@ -9,6 +9,7 @@ from chainlab.config.schema import Config
 from chainlab.corpus.cmudict import read_cmudict
 from chainlab.corpus.custom.holding_out import hold_out
 from chainlab.corpus.custom.layouts import read_corpus
+from chainlab.corpus.overlap import repeated
 from chainlab.corpus.spelling import write_spelled_lexicon
 from chainlab.corpus.validation import write_unvalidated
 from chainlab.errors import ChainlabError
@@ -27,10 +28,18 @@ def read_sets(corpus: Path | None) -> tuple[dict[str, list[Utterance]], list[str
     layout, found = read_corpus(corpus)
     sets = {name: [table[key] for key in sorted(table)] for name, table in found.sets.items()}
     try:
-        remarks = [f"read {layout}", *filter(None, [hold_out(sets)])]
+        remarks = [f"read {layout}", hold_out(sets), _drop_repeats(sets)]
     except ChainlabError as error:
         raise ChainlabError("\n".join([f"{corpus}: {error}", *found.faults[:3]])) from None
-    return sets, found.faults, remarks
+    return sets, found.faults, list(filter(None, remarks))
+
+
+def _drop_repeats(sets: dict[str, list[Utterance]]) -> str | None:
+    dropped = {each.id for each in repeated(sets["train"], sets["dev"] + sets["test"])}
+    sets["train"] = [each for each in sets["train"] if each.id not in dropped]
+    if not sets["train"]:
+        raise ChainlabError("all training audio is also in dev or test; give those other audio")
+    return f"left {len(dropped)} out of training, as dev or test has them" if dropped else None
 
 
 def prepare(target: Path, config: Config) -> None:

@@ -1,0 +1,56 @@
+"""Where a run's settings come from."""
+
+import shutil
+
+import numpy as np
+import pytest
+import soundfile
+
+from chainlab.errors import ChainlabError
+from chainlab.recipe import work_dir
+from prerequisites import ROOT
+
+
+def start(folder, recipe=None, corpus=None):
+    config, memory = work_dir.resolve(folder, recipe, corpus, [], [])
+    (folder / ".chainlab").mkdir(parents=True, exist_ok=True)
+    work_dir.furnish(folder, memory)
+    return config
+
+
+def test_the_work_directorys_config_lies_over_the_recipes(tmp_path):
+    (tmp_path / "config.yaml").write_text("train: {epochs: 99}")
+    config = start(tmp_path, "an4")
+    assert (config.train.epochs, config.corpus.name) == (99, "an4")
+
+
+def test_an_upgrade_of_the_recipe_changes_no_run(tmp_path, monkeypatch):
+    before = start(tmp_path / "work", "an4")
+    shutil.copytree(ROOT / "local", tmp_path / "local")
+    (tmp_path / "egs/an4").mkdir(parents=True)
+    (tmp_path / "egs/an4/config.yaml").write_text("train: {seed: 7}")
+    monkeypatch.setattr(work_dir, "ROOT", tmp_path)
+
+    assert start(tmp_path / "work") == before
+    assert start(tmp_path / "new", "an4").train.seed == 7
+
+
+def test_sizes_follow_the_corpus_until_there_is_a_tree(tmp_path):
+    corpus, work = tmp_path / "corpus", tmp_path / "work"
+    corpus.mkdir()
+
+    def chosen_rate(rate):
+        for number in range(12):
+            soundfile.write(corpus / f"{number}.wav", np.zeros(rate), rate)
+            (corpus / f"{number}.txt").write_text("a")
+        return start(work, "custom", corpus).features.sample_rate
+
+    assert [chosen_rate(16000), chosen_rate(8000)] == [16000, 8000]
+    (work / "exp/chain").mkdir(parents=True)
+    (work / "exp/chain/tree").touch()
+    assert chosen_rate(16000) == 8000
+
+
+def test_a_colon_in_the_work_directory_is_refused(tmp_path):
+    with pytest.raises(ChainlabError, match="has a colon"):
+        start(tmp_path / "10:30")
