@@ -35,7 +35,7 @@ def read_manifest(path: Path, default_set: str, found: Found) -> None:
     rows = list(read_sheet(path, COLUMNS, required=("audio", "text")))
     files = [Path(row.cells["audio"].replace("\\", "/")) for row in rows]
     # Ids come from the paths, less the folder that all absolute ones begin with.
-    top = os.path.commonpath([each.parent for each in files if each.is_absolute()] or ["/"])
+    top = os.path.commonpath([each.parent for each in files if each.is_absolute()] or [Path("/")])
     for (line, cells), named in zip(rows, files, strict=True):
         origin = f"{path}:{line}"
         name = as_id(str(named.parent / named.stem).removeprefix(top).replace("/", " "))
