@@ -59,7 +59,7 @@ if stage 3 "GMMs, lattices and i-vectors"; then
   fi
   [[ ! $lattices ]] || step align_lattices data/train_sp data/lang "$gmm" "$lattices"
 
-  if ((config[ivectors.dim])); then
+  if [[ ${config[ivectors.dim]} != 0 ]]; then
     step train_ivector_extractor data/train_sp_hires $extractor
     step extract_ivectors data/train_sp_hires $extractor 2
     for set in dev test; do

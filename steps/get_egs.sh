@@ -9,7 +9,7 @@
 source "$(dirname "$0")/lib/step.sh"
 data=$1 chain=$2 dir=$3 lattices=${4:-}
 ivectors=
-((config[ivectors.dim] == 0)) || ivectors=$data/ivector_online.scp
+[[ ${config[ivectors.dim]} == 0 ]] || ivectors=$data/ivector_online.scp
 
 context=$(tool chainlab.recipe.networks:print_egs_context "${config_flags[@]}")
 read -r left right <<<"$context"
@@ -78,20 +78,20 @@ dump() {
 # For the network's input: three frames and the i-vector. The classes are the GMM's states, as
 # Kaldi draws those in the egs without a seed. With no classes, a flat start merely whitens.
 estimate_lda() {
-  local sample=$dir/plan/sample.scp inputs=ark:$dir/plan/inputs.ark
-  splice-feats --{left,right}-context=1 "ark:$(features_of "$sample")" "$inputs"
+  local sample=$dir/plan/sample.scp spliced=ark:$dir/plan/spliced.ark
+  splice-feats --{left,right}-context=1 "ark:$(features_of "$sample")" "$spliced"
   if [[ $ivectors ]]; then
     subsample-feats --n=-"$period" "scp:$dir/plan/ivectors.scp" ark:- |
-      paste-feats --length-tolerance="$period" "$inputs" ark,s,cs:- "$inputs.joined"
-    inputs+=.joined
+      paste-feats --length-tolerance="$period" "$spliced" ark,s,cs:- "$spliced.joined"
+    spliced+=.joined
   fi
   if [[ $lattices ]]; then
     lattice-copy --include="$sample" --ignore-missing "ark:gunzip -c $lattices/lat.*.gz |" ark:- |
       lattice-best-path --acoustic-scale=0.1 ark:- ark:/dev/null ark:- | ali-to-post ark:- ark:- |
-      acc-lda "$lattices/final.mdl" "$inputs" ark:- "$dir/plan/lda.acc"
+      acc-lda "$lattices/final.mdl" "$spliced" ark:- "$dir/plan/lda.acc"
     nnet-get-feature-transform "$dir/lda.mat" "$dir/plan/lda.acc"
   else
-    est-pca --normalize-{mean,variance} "$inputs" "$dir/lda.mat"
+    est-pca --normalize-{mean,variance} "$spliced" "$dir/lda.mat"
   fi
 }
 

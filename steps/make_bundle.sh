@@ -10,7 +10,7 @@ source "$(dirname "$0")/lib/step.sh"
 lang=$1 rescoring=$2 data=$3 extractor=$4 chain=$5 graph=$5/graph dev=$6 bundle=$7
 checkpoint=$(decoding_checkpoint "$chain")
 adaptation=()
-((config[ivectors.dim] == 0)) ||
+[[ ${config[ivectors.dim]} == 0 ]] ||
   adaptation=("$extractor"/{final.{ie,dubm,mat},global_cmvn.stats,{splice,online_cmvn}.conf})
 large_lm=${config[lm.rescoring_arpa]:+$rescoring/G.carpa}
 

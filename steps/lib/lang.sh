@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # What the two kinds of lang directory share.
 
+# shellcheck disable=SC2154  # step.sh fills it
 own_lang=${config[lexicon.lang_dir]}
 
 copy_own_lang() {
