@@ -1,7 +1,8 @@
 """A TDNN-F that begins with convolutions over time and frequency."""
 
+import math
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, starmap
 from typing import Any
 
 import torch
@@ -34,17 +35,26 @@ class Convolutions(nn.Module):
         self.to_bands = FixedAffine(feat_dim)
         self.to_bands.matrix[:, :-1] = cepstra_to_bands(feat_dim).T
         self.norm = BatchNorm(feat_dim)
-        self.layers = nn.Sequential()
-        height = feat_dim
-        for below, above in pairwise([1, *channels]):
-            self.layers.append(nn.Conv2d(below, above, 3, stride=(1, 2), padding=(0, 1)))
-            self.layers.append(nn.ReLU(inplace=True))
-            self.layers.append(nn.BatchNorm2d(above, eps=self.norm.eps, affine=False))
-            height = (height + 1) // 2
+        self.layers = nn.Sequential(*starmap(ConvReluNorm, pairwise([1, *channels])))
+        height = math.ceil(feat_dim / 2 ** len(channels))
         self.context, self.out_dim = len(channels), height * channels[-1]
 
     def forward(self, input: Tensor) -> Tensor:
         """Time-major in and out, with the channel fastest in the output, as nnet3 has it."""
         images = self.norm(self.to_bands(input)).transpose(0, 1).contiguous()[..., None]
-        maps: Tensor = self.layers(images.permute(0, 3, 1, 2))
-        return torch.flatten(maps.permute(2, 0, 3, 1), 2)
+        return torch.flatten(self.layers(images).transpose(0, 1), 2)
+
+
+class ConvReluNorm(nn.Module):
+    """On [sequences, frames, bands, channels]."""
+
+    def __init__(self, in_channels: int, out_channels: int) -> None:
+        super().__init__()
+        self.conv = nn.Conv2d(in_channels, out_channels, 3, stride=(1, 2), padding=(0, 1))
+        # Not BatchNorm2d, whose gradient on the CPU is wrong for one sequence in this layout.
+        self.norm = BatchNorm(out_channels)
+
+    def forward(self, input: Tensor) -> Tensor:
+        maps: Tensor = self.conv(input.permute(0, 3, 1, 2)).relu_().permute(0, 2, 3, 1)
+        normal: Tensor = self.norm(maps.flatten(1, 2))
+        return normal.view(maps.shape)
