@@ -1,4 +1,6 @@
+import fcntl
 import os
+import shutil
 
 import pytest
 
@@ -21,21 +23,40 @@ def shared():
 
 
 @pytest.fixture(scope="session")
-def tiny_corpus(tmp_path_factory):
-    # Every test of the recipe thereby shows that such characters stay text.
-    folder = tmp_path_factory.mktemp("corpus") / "Allison's $HOME; (1)"
-    folder.mkdir()
-    write_tiny_corpus(folder)
-    return folder
+def made_once(tmp_path_factory, worker_id):
+    """`made_once(name, fill)` is a folder that the first worker to ask fills for all."""
+    base = tmp_path_factory.getbasetemp()
+    common = base if worker_id == "master" else base.parent
+
+    def made_once(name, fill):
+        folder = common / name
+        with (common / f"{name}.lock").open("a+") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not os.fstat(lock.fileno()).st_size:
+                shutil.rmtree(folder, ignore_errors=True)
+                folder.mkdir()
+                fill(folder)
+                lock.write("done")
+        return folder
+
+    return made_once
 
 
 @pytest.fixture(scope="session")
-def tiny_run(tiny_corpus, tmp_path_factory):
+def tiny_corpus(made_once):
+    # Every test of the recipe thereby shows that such characters stay text.
+    return made_once("Allison's $HOME; (1)", write_tiny_corpus)
+
+
+@pytest.fixture(scope="session")
+def tiny_run(made_once, tiny_corpus):
     """A finished work directory. Copy it before changing it."""
-    work_dir = tmp_path_factory.mktemp("run") / "work dir"
-    screen = succeed(recipe_command(tiny_corpus, work_dir, "--nj", "2"), seconds=600)
-    (work_dir.parent / "screen.txt").write_text(screen)
-    return work_dir
+
+    def fill(folder):
+        screen = succeed(recipe_command(tiny_corpus, folder / "work dir", "--nj", "2"), seconds=600)
+        (folder / "screen.txt").write_text(screen)
+
+    return made_once("run", fill) / "work dir"
 
 
 @pytest.fixture(scope="session")

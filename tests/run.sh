@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Sets up, then runs the tests. Arguments go to pytest.
+# Sets up, then runs the tests. Arguments go to pytest; -n 0 runs one at a time.
 #
 # usage: tests/run.sh [PYTEST_ARGUMENT]...
 set -euo pipefail
@@ -15,4 +15,4 @@ if command -v "${CXX:-c++}" >/dev/null; then
 fi
 
 (($#)) || cd "$root"
-exec python -m pytest "$@"
+exec python -m pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile "$@"

@@ -1,4 +1,7 @@
-"""The default recipe, shortened: two minutes of its corpus, and a very small network."""
+"""The default recipe, shortened: two minutes of its corpus, and a very small network.
+
+The settings cover all that the recipe says of training, so `chainlab train` learns the same alone.
+"""
 
 import shutil
 
@@ -13,6 +16,8 @@ TINY_SETTINGS = (
     "tree.leaves=90",
     "tree.phone_lm_states=20",
     "egs.chunk_widths=[90, 45]",
+    "model.input=batch_norm",
+    "model.dropout_schedule=0,0@0.2,0.3@0.5,0",
     "model.hidden_dim=48",
     "model.bottleneck_dim=16",
     "model.prefinal_dim=24",
@@ -23,6 +28,7 @@ TINY_SETTINGS = (
     "train.learning_rate=0.02",
     "train.lr_decay=0.5",
     "train.warmup_steps=0",
+    "train.weight_decay=0.01",
     "train.average_last=1",
     "decode.checkpoint=best",
     "decode.beam=8",

@@ -123,7 +123,7 @@ def test_the_local_path_imports_nothing_heavy():
         ("JOB=1:2 JOB.log", "expected a log file and a command"),
         ("--mem 4 a.log true", "a size such as 500M"),
         ("--config site.yaml a.log true", "add --scheduler"),
-        ("--scheduler sge --config site.yaml a.log true", "site.yaml: cannot read --config"),
+        ("--scheduler sge --config site.yaml a.log true", "site.yaml: cannot be read"),
         ("--scheduler slurm a.log true", "sbatch is not on PATH"),
     ],
 )
