@@ -30,5 +30,5 @@ train:
   weight_decay: 0.1
   average_last: 4
 decode:
-  checkpoint: last
+  checkpoint: averaged
   lattice_beam: 5

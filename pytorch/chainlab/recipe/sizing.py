@@ -14,6 +14,8 @@ from chainlab.formats.data_dir import Utterance
 
 _SAMPLE = 100
 _MIN_SECONDS_TO_ADAPT = 20
+_MIN_SPEAKERS_FOR_IVECTORS = 20
+_TINY_HOURS = 0.4
 
 
 def suggest_settings(corpus: Path) -> dict[str, Any]:
@@ -61,11 +63,20 @@ def settings_for(
         "model.prefinal_dim": prefinal,
         "model.kernel_sizes": [3, 3, 1, *[3] * (layers - 3)],
         "model.subsampling_factors": [1, 3, *[1] * (layers - 2)],
-        "train.epochs": max(6, min(round(16 * hours**-0.2), 30)),
+        "train.epochs": max(6, min(round(12 * hours**-0.2), 30)),
         "train.minibatch_size": 16 if hours < 0.3 else 32 if is_small else 64,
         "train.learning_rate": 0.004 if is_small else 0.002,
     }
+    if can_adapt and speakers >= _MIN_SPEAKERS_FOR_IVECTORS:
+        dim, gaussians = (30, 64) if is_small else (100, 512)
+        settings |= {"ivectors.dim": dim, "ivectors.gaussians": gaussians}
+    if hours < _TINY_HOURS:
+        settings |= {"model.input": "lda"}
+    else:
+        settings |= {"model.network": "cnn_tdnnf"}
+        settings |= {"spec_augment.band_masks": 1, "spec_augment.time_masks_per_second": 1}
     if is_small:
+        settings |= {"model.dropout_schedule": "0"}
         settings |= {"gmm.mono.iterations": 16, "gmm.mono.gaussians": 500}
         settings |= {"gmm.lda_mllt.iterations": 13, "gmm.lda_mllt.leaves": int(1.5 * leaves)}
         settings |= {"gmm.lda_mllt.gaussians": int(10 * leaves)}
