@@ -35,7 +35,8 @@ tree_from_lattices() {
 
 tree_from_text() {
   split_data "$data" "$split" "$lang"
-  tool chainlab.recipe.flat_start:guess_phones "$lang" "$dir" "${config[tree.leaves]}"
+  tool chainlab.recipe.flat_start:guess_phones "$lang" "$dir" "${config[tree.leaves]}" \
+    "${config[tree.random_sentences]}"
   logged "$log/tree.log" gmm-init-biphone --shared-phones="$lang/phones/sets.int" \
     --ci-phones="$(read_options "$lang/phones/context_indep.csl")" --phone-counts="$dir/phone_counts.txt" \
     --min-biphone-count=1 --min-monophone-count=0 "$dir/topo" 1 "$dir"/{1.mdl,tree}

@@ -4,6 +4,8 @@ import shutil
 
 from chainlab import read_egs
 from chainlab.formats.tables import read_table
+from chainlab.formats.text import write_lines
+from chainlab.recipe.flat_start import guess_phones
 from chainlab.training.info import read_epochs
 from jobs.processes import succeed
 from tiny import recipe_command, set_flags
@@ -22,6 +24,23 @@ def test_a_flat_start_learns_from_whole_utterances(tiny_corpus, tiny_run, tmp_pa
     egs = sum(1 for path in tmp_path.glob("exp/chain/egs/cegs.*") for _ in read_egs(path, 1))
     held_out = read_table(tmp_path / "exp/chain/egs/valid_uttlist")
     assert egs == len(read_table(tmp_path / "data/train_sp/text")) - len(held_out)
+
+
+def test_random_sentences_reach_the_phone_lm_and_not_the_tree(tmp_path):
+    write_lines(tmp_path / "phones/align_lexicon.int", ["0 0 1", "1 1 2 3", "2 2 4 5"])
+    write_lines(tmp_path / "phones/optional_silence.int", [1])
+    write_lines(tmp_path / "phones/sets.int", range(1, 6))
+    write_lines(tmp_path / "split/1/text.int", (f"u{number} 1" for number in range(20)))
+
+    def outcome(random_sentences):
+        guess_phones(tmp_path, tmp_path, 100, random_sentences)
+        rows = read_table(tmp_path / "phones.txt").values()
+        tree_counts = (tmp_path / "phone_counts.txt").read_text()
+        return len(rows), any("4 5" in row for row in rows), tree_counts
+
+    plain = outcome(0)
+    assert plain[:2] == (20, False)
+    assert outcome(1.5) == (50, True, plain[2])
 
 
 def test_a_lang_directory_and_a_gmm_are_brought_along(tiny_corpus, tiny_run, tmp_path):

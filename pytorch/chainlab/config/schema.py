@@ -169,6 +169,7 @@ class TreeConfig(Section):
     leaves: Count = 3500
     phone_lm_order: Annotated[Count, Field(ge=2, le=4)] = 4
     phone_lm_states: CountOrZero = 2000
+    random_sentences: Annotated[NonNegative, Field(le=10)] = 0.0
 
 
 class EgsConfig(Section):

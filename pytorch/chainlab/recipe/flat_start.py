@@ -8,7 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from chainlab.config.schema import SUBSAMPLING
-from chainlab.formats.tables import read_table, write_table
+from chainlab.formats.tables import read_table
 from chainlab.formats.text import read_entries, write_lines
 
 WHOLE_LENGTHS = tuple(sorted({SUBSAMPLING * round(3 * 1.12**power) for power in range(54)}))
@@ -16,12 +16,15 @@ WHOLE_LENGTHS = tuple(sorted({SUBSAMPLING * round(3 * 1.12**power) for power in 
 
 _SILENCE_AT_AN_EDGE, _SILENCE_BETWEEN_WORDS = 0.8, 0.2
 _MIN_BIPHONE_COUNT = 10
+_RANDOM_SENTENCE_LENGTH = 6
+_NO_WORD = "0"
 
 
-def guess_phones(lang: Path, chain: Path, leaves: int) -> None:
-    """Write `chain/phones.txt`, a phone sequence per utterance, and `chain/phone_counts.txt`.
+def guess_phones(lang: Path, chain: Path, leaves: int, random_sentences: float) -> None:
+    """Write `chain/phones.txt` for the phone LM, and `chain/phone_counts.txt` for the tree.
 
-    Only the commonest biphones are counted there: as many as give the tree about `leaves` pdfs.
+    The first has a phone sequence per utterance, and `random_sentences` times as many made up.
+    The second has only the commonest biphones: as many as give the tree about `leaves` pdfs.
     """
     pronunciations = defaultdict(list)
     for word, _, *phones in _rows(lang / "phones/align_lexicon.int"):
@@ -41,7 +44,15 @@ def guess_phones(lang: Path, chain: Path, leaves: int) -> None:
         for text in chain.glob("split/*/text.int")
         for key, words in read_table(text).items()
     }
-    write_table(chain / "phones.txt", {key: " ".join(each) for key, each in sequences.items()})
+    # A word that is rare in the text hardly competes in the denominator, so nothing would teach the
+    # network not to hear it everywhere.
+    draw, vocabulary = random.Random(0), sorted(pronunciations.keys() - {_NO_WORD})
+    made_up = [
+        list(spoken(f"x{number}", draw.choices(vocabulary, k=_RANDOM_SENTENCE_LENGTH)))
+        for number in range(round(random_sentences * len(sequences)))
+    ]
+    rows = enumerate([*(sequences[key] for key in sorted(sequences)), *made_up])
+    write_lines(chain / "phones.txt", (f"{number} {' '.join(each)}" for number, each in rows))
     counts = _count_lines(
         (sequences[key] for key in sorted(sequences)), _rows(lang / "phones/sets.int"), leaves
     )
