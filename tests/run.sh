@@ -14,5 +14,6 @@ if command -v "${CXX:-c++}" >/dev/null; then
   "$root/local/build_kaldi_pybind.sh"
 fi
 
+export OMP_WAIT_POLICY=passive # tests run side by side, so an idle thread must not spin
 (($#)) || cd "$root"
 exec python -m pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile "$@"
