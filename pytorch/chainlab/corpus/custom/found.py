@@ -29,19 +29,19 @@ class Found:
             path = os.fsencode(utterance.audio).decode(errors="replace")
             self.faults.append(f"{path}: the name is not UTF-8; rename the file")
             return
-        # Two manifests may each have a `talk.wav`, while a set has one table of recordings.
-        while (
-            self._recordings.setdefault((name, utterance.recording), utterance.audio)
-            != utterance.audio
-        ):
-            segment = utterance.segment or Segment(utterance.id, 0, -1)
-            utterance = replace(
-                utterance, segment=segment._replace(recording=f"{segment.recording}+")
-            )
+        utterance = self._with_own_recording(name, utterance)
         earlier = self.sets[name].setdefault(utterance.id, utterance)
         if earlier is not utterance:
             problem = f"the id {utterance.id!r} is also at {earlier.text_origin}; rename one"
             self.faults.append(f"{utterance.text_origin}: {problem}")
+
+    def _with_own_recording(self, name: str, utterance: Utterance) -> Utterance:
+        """Two manifests may each have a `talk.wav`, while a set has one table of recordings."""
+        audio = utterance.audio
+        while self._recordings.setdefault((name, utterance.recording), audio) != audio:
+            recording, start, end = utterance.segment or (utterance.id, 0, -1)
+            utterance = replace(utterance, segment=Segment(f"{recording}+", start, end))
+        return utterance
 
 
 def set_named_by(name: str) -> str | None:
