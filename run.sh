@@ -92,8 +92,9 @@ if stage 8 "Scoring and model bundle"; then
   for set in dev test; do
     step score data/$set $chain/graph $chain/decode_$set $chain/decode_dev
   done
-  step make_bundle data/lang_test $rescoring data/dev_hires $extractor $chain $chain/decode_dev \
-    $chain/model
+  step make_bundle $corpus data/lang_test $rescoring data/dev_hires $extractor $chain \
+    $chain/decode_dev $chain/model
+  report $chain
   result dev $chain/decode_dev
   result test $chain/decode_test
 fi

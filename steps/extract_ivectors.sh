@@ -6,8 +6,6 @@
 
 # shellcheck source=steps/lib/step.sh
 source "$(dirname "$0")/lib/step.sh"
-# shellcheck source=steps/lib/ivectors.sh
-source "$lib/ivectors.sh"
 data=$1 extractor=$2 utterances=${3:-} dir=$1/ivectors
 
 begin "$data" --settings "utterances=$utterances" --needs "$data/feats.scp" \
@@ -15,8 +13,8 @@ begin "$data" --settings "utterances=$utterances" --needs "$data/feats.scp" \
 
 split_data "$data" "$dir/split"
 [[ ! $utterances ]] || tool chainlab.corpus.splitting:divide_speakers "$utterances" "$dir"/split/*
-extractor_options "$extractor" >"$dir/ivector_extractor.conf"
-echo $ivector_period >"$data/ivector_period"
+tool chainlab.tasks.chain.ivectors:print_extractor_options "$extractor" >"$dir/ivector_extractor.conf"
+sed -n 's/^--ivector-period=//p' "$dir/ivector_extractor.conf" >"$data/ivector_period"
 
 $feature_cmd JOB=1:"$nj" "$dir/log/extract.JOB.log" \
   ivector-extract-online2 --config="$dir/ivector_extractor.conf" --num-threads=1 \

@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
 # Gathers into BUNDLE all that recognition needs: CHAIN's network, tree and graph, LANG, the
-# feature settings of DATA, and the LM weight and insertion penalty chosen in DEV_DIR. EXTRACTOR
-# and RESCORING go in too, if the config uses them.
+# feature settings and statistics of DATA, how CORPUS's words were pronounced, and the LM weight and
+# insertion penalty chosen in DEV_DIR. EXTRACTOR and RESCORING go in too, if the config uses them.
 #
-# usage: steps/make_bundle.sh LANG RESCORING DATA EXTRACTOR CHAIN DEV_DIR BUNDLE
+# usage: steps/make_bundle.sh CORPUS LANG RESCORING DATA EXTRACTOR CHAIN DEV_DIR BUNDLE
 
 # shellcheck source=steps/lib/step.sh
 source "$(dirname "$0")/lib/step.sh"
-lang=$1 rescoring=$2 data=$3 extractor=$4 chain=$5 graph=$5/graph dev=$6 bundle=$7
+corpus=$1 lang=$2 rescoring=$3 data=$4 extractor=$5 chain=$6 graph=$6/graph dev=$7 bundle=$8
 checkpoint=$(decoding_checkpoint "$chain")
 adaptation=()
 [[ ${config[ivectors.dim]} == 0 ]] ||
@@ -24,5 +24,6 @@ cp -r "$graph"/{HCLG.fst,words.txt,phones} "$bundle/graph"
 cp -r "$lang"/{L.fst,L_disambig.fst,G.fst,words.txt,phones.txt,oov.*,phones} \
   ${large_lm:+"$large_lm"} "$bundle/lang"
 ((${#adaptation[@]} == 0)) || install -D -m 644 -t "$bundle/ivector" "${adaptation[@]}"
-tool chainlab.recipe.bundle:write_bundle "$checkpoint" "$dev" "$bundle" "${config_flags[@]}"
+logged "$chain/log/bundle.log" matrix-sum --binary=false "scp:$data/cmvn.scp" "$bundle/global_cmvn.stats"
+tool chainlab.recipe.bundle:write_bundle "$corpus" "$checkpoint" "$dev" "$bundle" "${config_flags[@]}"
 finish

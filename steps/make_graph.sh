@@ -13,5 +13,5 @@ begin "$graph" --needs "$lang"/{L_disambig.fst,G.fst,words.txt} "$chain"/{tree,0
 $decode_cmd "$graph/log/compile.log" \
   compile-graph --read-disambig-syms="$lang/phones/disambig.int" --self-loop-scale=1.0 \
   "$chain"/{tree,0.trans_mdl} "$lang"/{L_disambig,G}.fst "$graph/HCLG.fst"
-cp -r "$lang"/{words.txt,phones.txt,oov.txt,phones} "$graph"
+cp -r --no-preserve=mode "$lang"/{words.txt,phones.txt,oov.txt,phones} "$graph"
 finish

@@ -19,7 +19,7 @@ begin "$dir" --settings "${learned[@]}" \
   --uses "$egs"/cegs.*.ark "${config[model.lda_matrix]}" "$network_file" \
   --makes best_model.pt --keeps '*.pt' --with tree 0.trans_mdl \
   --owns 'epoch-*' 'step-*' 'best*' {final,averaged}.pt config.yaml tensorboard 'log/train*' \
-  model 'decode_*'
+  model 'decode_*' report.html
 
 tool chainlab.recipe.settings:write "$dir/config.yaml" "${config_flags[@]}"
 announce watch "$dir"

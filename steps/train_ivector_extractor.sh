@@ -6,10 +6,10 @@
 
 # shellcheck source=steps/lib/step.sh
 source "$(dirname "$0")/lib/step.sh"
-# shellcheck source=steps/lib/ivectors.sh
-source "$lib/ivectors.sh"
 data=$1 dir=$2 split=$2/split gaussians=${config[ivectors.gaussians]}
 iterations=5
+# As in extraction: see chainlab/tasks/chain/ivectors.py.
+posterior_scale=0.1 gaussians_per_frame=5 min_posterior=0.025
 
 # The background model sees features less their running mean. The extractor sees the raw ones,
 # since that mean is part of what it is to describe.

@@ -1,13 +1,19 @@
 import fcntl
+import json
 import os
 import shutil
 
 import pytest
+import torch
 
+from chainlab.cli import main
 from chainlab.kaldi import program_path
 from jobs.processes import succeed
 from prerequisites import SHARED, require
 from tiny import recipe_command, write_tiny_corpus
+from training.runs import run_training
+
+ODD_NAME = "my model #1; $(touch ran) |"
 
 
 @pytest.fixture(scope="session")
@@ -63,3 +69,38 @@ def tiny_run(made_once, tiny_corpus):
 def tiny_egs(tiny_run):
     """An egs directory, with den.fst in the one above it."""
     return tiny_run / "exp/chain/egs"
+
+
+@pytest.fixture(scope="session")
+def bundle(made_once, tiny_run, tiny_egs):
+    """The tiny run's bundle, moved, with a network that has learnt its training set by heart."""
+
+    def fill(folder):
+        settings = ("train={epochs: 24, lr_schedule: cosine}", "model.dropout_schedule=0")
+        run_training(tiny_egs, folder / "exp", *settings)
+        moved = shutil.copytree(tiny_run / "exp/chain/model", folder / ODD_NAME)
+        shutil.copy(folder / "exp/final.pt", moved / "network.pt")
+        manifest = json.loads((moved / "bundle.json").read_text())
+        search = {"lm_weight": 9, "insertion_penalty": 0.5, "beam": 13, "lattice_beam": 4}
+        (moved / "bundle.json").write_text(json.dumps(manifest | search))
+
+    return made_once("bundle", fill) / ODD_NAME
+
+
+@pytest.fixture
+def chainlab(capsys):
+    """Runs the command in this process, which has torch loaded. Gives its output and errors."""
+
+    def command(*arguments, status=0):
+        threads = torch.get_num_threads()
+        try:
+            outcome = main([str(argument) for argument in arguments])
+        except SystemExit as usage_error:
+            outcome = usage_error.code
+        finally:
+            torch.set_num_threads(threads)
+        captured = capsys.readouterr()
+        assert outcome == status, captured.err
+        return captured
+
+    return command

@@ -14,6 +14,7 @@ if command -v "${CXX:-c++}" >/dev/null; then
   "$root/local/build_kaldi_pybind.sh"
 fi
 
+python -m compileall -q "$root/pytorch/chainlab" # thousands of short processes import it
 export OMP_WAIT_POLICY=passive # tests run side by side, so an idle thread must not spin
 (($#)) || cd "$root"
 exec python -m pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile "$@"

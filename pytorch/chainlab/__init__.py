@@ -11,14 +11,16 @@ if TYPE_CHECKING:
     from chainlab.errors import ChainlabError
     from chainlab.lfmmi.graph import DenominatorGraph
     from chainlab.lfmmi.loss import ChainLoss
+    from chainlab.recognition.recognizer import Recognizer
 
-__all__ = ["ChainLoss", "ChainlabError", "DenominatorGraph", "read_egs"]
+__all__ = ["ChainLoss", "ChainlabError", "DenominatorGraph", "Recognizer", "read_egs"]
 
 # Imported on first use, so that commands which need no network start without loading torch.
 _HOMES = {
     "ChainLoss": "chainlab.lfmmi.loss",
     "ChainlabError": "chainlab.errors",
     "DenominatorGraph": "chainlab.lfmmi.graph",
+    "Recognizer": "chainlab.recognition.recognizer",
     "read_egs": "chainlab.egs.stream",
 }
 

@@ -1,8 +1,10 @@
 """Errors that the user can mend. Commands print them as a message, with no traceback."""
 
+import shlex
 import signal
 import sys
 from collections.abc import Callable, Sequence
+from importlib.util import find_spec
 from os import PathLike
 
 
@@ -34,6 +36,15 @@ def note_or_raise(error: ChainlabError, faults: list[str] | None) -> None:
     if faults is None:
         raise error
     faults.append(str(error))
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    """For libraries that only one task or export needs."""
+    if lacking := [module for module in modules if not find_spec(module)]:
+        raise ChainlabError(
+            f"this needs {', '.join(lacking)}. In chainlab's checkout, run: "
+            f"{shlex.quote(sys.executable)} -m pip install '.[{extra}]'"
+        )
 
 
 def exit_status(command: Callable[[Sequence[str]], int], arguments: Sequence[str]) -> int:

@@ -24,6 +24,11 @@ step() {
   "$CHAINLAB_ROOT/steps/$1.sh" "${@:2}"
 }
 
+# report DIR: writes DIR/report.html. It shows how long the run took, so it is never current.
+report() {
+  [[ ${CHAINLAB_DRY_RUN:-} ]] || chainlab report --metric "${config[decode.metric]}" "$1" >/dev/null
+}
+
 # result SET DECODE_DIR: shows a set's error rates at the end of the run.
 result() {
   [[ ${CHAINLAB_DRY_RUN:-} ]] || announce result "$1" "$2" "${config[decode.metric]}"

@@ -15,6 +15,7 @@ from chainlab.formats.text import write_lines
 from chainlab.lang.lexicon import read_lexicon
 from chainlab.training.checkpoint import load_checkpoint
 from chainlab.training.info import read_epochs
+from export.streaming import stream_with_kaldi, stream_with_vosk
 from jobs.processes import CHAINLAB, succeed
 from tiny import recipe_command, set_flags
 
@@ -130,6 +131,18 @@ def test_the_bundle_has_the_averaged_network_the_extractor_and_the_large_lm(outc
     )
     assert network["task"]["network"]["ivector_dim"] == 8 and network["objf"] == averaged["objf"]
     assert (chain / "model/ivector/final.ie").exists() and (chain / "model/lang/G.carpa").exists()
+
+
+def test_the_bundle_transcribes_and_streams_with_all_these_options(outcome, chainlab, tmp_path):
+    """With i-vectors, speaker CMVN, convolutions and the large LM."""
+    model, data = outcome[0] / "exp/chain/model", outcome[0] / "data/test"
+    lines = chainlab("transcribe", model, data).out.splitlines()
+    assert [line.split()[0] for line in lines] == list(read_table(data / "text"))
+    for format in ("kaldi", "vosk"):
+        chainlab("export", "--format", format, model, tmp_path / format)
+    assert (tmp_path / "vosk/am/global_cmvn.stats").exists()
+    assert stream_with_kaldi(tmp_path / "kaldi", data).keys() == read_table(data / "text").keys()
+    assert stream_with_vosk(tmp_path / "vosk", data).keys() == read_table(data / "text").keys()
 
 
 def test_a_range_of_rows_in_feats_scp_means_what_it_does_in_kaldi(outcome, tmp_path, kaldi):

@@ -20,6 +20,6 @@ def test_chunked_and_whole_utterance_inference_agree(tiny_run):
     ]
     for utterance, (_, rows) in zip(utterances, outputs, strict=True):
         if len(rows):
-            padded = np.pad(utterance.frames, (contexts(model._network), (0, 0)), mode="edge")
-            whole = model._network(torch.from_numpy(padded)[None])[0][0].detach()
+            padded = np.pad(utterance.frames, (contexts(model.network), (0, 0)), mode="edge")
+            whole = model.network(torch.from_numpy(padded)[None])[0][0].detach()
             np.testing.assert_allclose(rows, whole, atol=1e-3)

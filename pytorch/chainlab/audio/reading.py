@@ -3,6 +3,8 @@
 import io
 import re
 import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -18,7 +20,7 @@ from chainlab.errors import ChainlabError
 from chainlab.formats.folders import visible_files
 from chainlab.formats.tables import split_archive_entry
 
-_FULL_SCALE = 32768
+FULL_SCALE = 32768
 # Programs that write WAV to a pipe cannot know its size, and give one from here upwards.
 _UNKNOWN_SIZE = 0x7FFF0000
 
@@ -38,30 +40,39 @@ def find_audio(folder: Path) -> list[Path]:
     return [path for path in visible_files(folder) if path.suffix.lower() in AUDIO_SUFFIXES]
 
 
-def inspect(source: AudioSource) -> AudioInfo:
-    """Read the header, and the last sample, which a truncated file lacks."""
+@contextmanager
+def open_audio(source: AudioSource) -> Iterator[soundfile.SoundFile]:
     with _open(source) as stream:
         try:
             with soundfile.SoundFile(stream) as audio:
-                if audio.frames == 0:
-                    raise AudioError(f"{source.location} holds no samples")
                 if not source.is_command and _lacks_promised_samples(audio):
                     raise AudioError(f"{source.location} is truncated: its header promises more")
-                audio.seek(audio.frames - 1)
-                audio.read(1)
-                is_plain = (audio.format, audio.subtype, audio.channels) == ("WAV", "PCM_16", 1)
-                duration = audio.frames / audio.samplerate / source.speed
-                return AudioInfo(duration, audio.samplerate, is_plain)
+                yield audio
         except soundfile.LibsndfileError as error:
-            raise _unreadable(source, error) from None
+            problem = f"is truncated or not audio ({error.error_string})"
+            raise AudioError(f"{source.location} {problem}") from None
+
+
+def inspect(source: AudioSource) -> AudioInfo:
+    """Read the header, and the last sample, which a truncated file lacks."""
+    with open_audio(source) as audio:
+        if audio.frames == 0:
+            raise AudioError(f"{source.location} holds no samples")
+        audio.seek(audio.frames - 1)
+        audio.read(1)
+        is_plain = (audio.format, audio.subtype, audio.channels) == ("WAV", "PCM_16", 1)
+        return AudioInfo(audio.frames / audio.samplerate / source.speed, audio.samplerate, is_plain)
 
 
 def read_samples(source: AudioSource, sample_rate: int) -> NDArray[np.int16]:
-    samples = _read_signal(source, sample_rate)
+    samples = read_signal(source, sample_rate)
     if source.surroundings:
         samples = _surround(samples, source.surroundings, sample_rate)
-    scaled = np.rint(samples * (source.volume * _FULL_SCALE))
-    return np.asarray(scaled.clip(-_FULL_SCALE, _FULL_SCALE - 1), dtype=np.int16)
+    return to_integers(samples * source.volume)
+
+
+def to_integers(samples: Signal) -> NDArray[np.int16]:
+    return np.asarray(np.rint(samples * FULL_SCALE).clip(-FULL_SCALE, FULL_SCALE - 1), np.int16)
 
 
 def encode_wav(samples: NDArray[np.int16], sample_rate: int) -> bytes:
@@ -70,13 +81,10 @@ def encode_wav(samples: NDArray[np.int16], sample_rate: int) -> bytes:
     return wav.getvalue()
 
 
-def _read_signal(source: AudioSource, sample_rate: int) -> Signal:
+def read_signal(source: AudioSource, sample_rate: int) -> Signal:
     """Channels are averaged. A change of speed changes the pitch too, as `sox speed` does."""
-    with _open(source) as stream:
-        try:
-            channels, stored_rate = soundfile.read(stream, dtype="float32", always_2d=True)
-        except soundfile.LibsndfileError as error:
-            raise _unreadable(source, error) from None
+    with open_audio(source) as audio:
+        channels, stored_rate = audio.read(dtype="float32", always_2d=True), audio.samplerate
     samples: Signal = channels.mean(axis=1)
     if stored_rate * source.speed != sample_rate:
         samples = soxr.resample(samples, stored_rate * source.speed, sample_rate)
@@ -87,11 +95,11 @@ def _surround(samples: Signal, surroundings: Surroundings, sample_rate: int) -> 
     room, noise, snr, seed = surroundings
     generator = np.random.default_rng(seed)
     if room.startswith("/"):
-        samples = reverberate(samples, _read_signal(AudioSource(room), sample_rate))
+        samples = reverberate(samples, read_signal(AudioSource(room), sample_rate))
     elif room:
         samples = reverberate(samples, simulate_room(float(room), sample_rate, generator))
     if noise:
-        samples = add_noise(samples, _read_signal(AudioSource(noise), sample_rate), snr, generator)
+        samples = add_noise(samples, read_signal(AudioSource(noise), sample_rate), snr, generator)
     return samples
 
 
@@ -126,7 +134,3 @@ def _read_from_archive(archive: Path, offset: str) -> BinaryIO:
         riff_header = stream.read(8)
         size = min(int.from_bytes(riff_header[4:], "little"), archive.stat().st_size)
         return io.BytesIO(riff_header + stream.read(size))
-
-
-def _unreadable(source: AudioSource, error: soundfile.LibsndfileError) -> AudioError:
-    return AudioError(f"{source.location} is truncated or not audio ({error.error_string})")

@@ -15,6 +15,10 @@ COMMANDS = {
     "run": "run a recipe, from audio to word error rate",
     "train": "train a network on chain egs",
     "infer": "write a network's output for a data directory",
+    "transcribe": "turn audio into text, subtitles or words with times",
+    "align": "find the times of a transcript's words and phones",
+    "export": "write a model for Kaldi, Vosk or ONNX",
+    "report": "write a page on how a training went",
     "info": "show the epochs of a training run",
     "dispatch": "run an array of jobs here, on Grid Engine or on Slurm",
 }

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from chainlab.cli.parsing import Parser
+from chainlab.cli.parsing import Parser, add_device_option
 
 _WSPECIFIER = re.compile(r"(ark|scp)(,\w+)*:.+", re.DOTALL)
 
@@ -16,15 +16,11 @@ def main(arguments: Sequence[str]) -> int:
     if not _WSPECIFIER.fullmatch(given.output):
         parser.error("OUTPUT must be a Kaldi wspecifier, such as ark,scp:out.ark,out.scp or ark:-")
 
-    import torch
-
     from chainlab.tasks.chain.acoustic_model import AcousticModel
     from chainlab.tasks.chain.inference import write_output
+    from chainlab.tasks.devices import inference_device
 
-    has_gpu = given.device != "cpu" and torch.cuda.is_available()
-    if given.device == "cuda" and not has_gpu:
-        parser.error("--device is cuda, but torch finds no GPU")
-    model = AcousticModel(given.model, torch.device("cuda" if has_gpu else "cpu"))
+    model = AcousticModel(given.model, inference_device(given.device))
     written = write_output(model, given.data, given.output, given.compress, given.ivectors)
     print(f"chainlab infer: wrote {written} utterance(s)", file=sys.stderr)
     return 0
@@ -42,5 +38,5 @@ def _parser() -> Parser:
     add("output", metavar="OUTPUT", help="a Kaldi wspecifier: ark,scp:out.ark,out.scp or ark:-")
     add("--compress", action="store_true", help="write compressed matrices, a quarter of the size")
     add("--ivectors", type=Path, metavar="SCP", help="default: DATA/ivector_online.scp")
-    add("--device", choices=("auto", "cpu", "cuda"), default="auto", help="default: auto")
+    add_device_option(parser)
     return parser

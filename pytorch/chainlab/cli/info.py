@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from chainlab.cli.parsing import Parser
-from chainlab.errors import InputError
-from chainlab.training.info import Info, read_epochs
+from chainlab.training.info import Info, read_training
 from chainlab.training.progress import read_progress
 
 _COLUMNS = {
@@ -26,9 +25,7 @@ def main(arguments: Sequence[str]) -> int:
     parser.add_argument("--json", action="store_true", help="print a list with an object per epoch")
     given = parser.parse_args(arguments)
     directory = given.directory
-    epochs = read_epochs(directory) if directory.is_dir() else []
-    if not epochs and not any(directory.glob("log/train.*.log")):
-        raise InputError(directory, "holds no training; name a directory such as exp/chain")
+    epochs = read_training(directory)
     if given.json:
         print(json.dumps(epochs, indent=2))
         return 0

@@ -1,6 +1,7 @@
 """The spelling of options, which all commands share."""
 
 import argparse
+import os
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,21 @@ def positive_int(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"expected a whole number of at least 1, not {text!r}")
     return int(text)
+
+
+def add_device_option(parser: Parser) -> None:
+    choices = ("auto", "cpu", "cuda")
+    parser.add_argument("--device", choices=choices, default="auto", help="default: auto")
+
+
+def add_jobs_option(parser: Parser, most: int) -> None:
+    parser.add_argument(
+        "--nj",
+        type=positive_int,
+        metavar="N",
+        default=min(len(os.sched_getaffinity(0)), most),
+        help="parallel jobs (default: %(default)s, from this machine's cores)",
+    )
 
 
 def add_config_options(parser: Parser) -> None:

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
-from chainlab.cli.parsing import Parser, add_config_options, positive_int
+from chainlab.cli.parsing import Parser, add_config_options, add_jobs_option
 from chainlab.jobs.process import STOP_SIGNALS
 from chainlab.recipe.driver import Run, execute, rehearse
 from chainlab.recipe.screen import Screen
@@ -51,13 +51,7 @@ def _parser(script: str | None) -> Parser:
     )
     add("--stage", default=0, help="the first stage to run", **stage)
     add("--stop-stage", default=LAST_STAGE, help="the last stage to run", **stage)
-    add(
-        "--nj",
-        type=positive_int,
-        metavar="N",
-        default=min(len(os.sched_getaffinity(0)), _MAX_DEFAULT_JOBS),
-        help="parallel jobs (default: %(default)s, from this machine's cores)",
-    )
+    add_jobs_option(parser, _MAX_DEFAULT_JOBS)
     add("--corpus-dir", type=Path, metavar="DIR", help="read the corpus here; download nothing")
     add("--work-dir", type=Path, metavar="DIR", help="where data/ and exp/ go")
     add_config_options(parser)

@@ -34,12 +34,16 @@ def write_spelled_lexicon(corpus: Path, words: Collection[str], source: str) -> 
     write_lines(corpus / _SOURCE_FILE, [source])
 
 
+def recorded_source(corpus: Path) -> str | None:
+    record = corpus / _SOURCE_FILE
+    return record.read_text().strip() if record.exists() else None
+
+
 def add_words(
     corpus: Path, dict_dir: Path, target: Path, extra: Path | None, arpa: Path | None
 ) -> None:
     """Write a dict directory with the `extra` words, and those of `arpa` that can be pronounced."""
-    dictionary, record = Dictionary.read(dict_dir), corpus / _SOURCE_FILE
-    source = record.read_text().strip() if record.exists() else None
+    dictionary, source = Dictionary.read(dict_dir), recorded_source(corpus)
     phones, added = dictionary.phones, []
     bare = _bare_words(extra) if extra else {}
     if source:

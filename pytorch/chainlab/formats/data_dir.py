@@ -95,6 +95,20 @@ def write_data_dir(directory: Path, utterances: Collection[Utterance]) -> None:
         write_table(directory / "utt2dur", durations)
 
 
+def read_segments(directory: Path, recordings: Collection[str]) -> dict[str, Segment]:
+    """By utterance. Without a `segments` file, each recording is one."""
+    path = directory / "segments"
+    if not path.exists():
+        return {key: Segment(key, 0, -1) for key in recordings}
+    segments = {}
+    for key, row in read_rows(path).items():
+        segments[key] = segment = _parse_segment(path, row)
+        if segment.recording not in recordings:
+            problem = f"{segment.recording!r} has no entry in wav.scp; add one, or remove this line"
+            raise InputError(path, problem, line=row.line)
+    return segments
+
+
 def read_speakers(directory: Path, utterances: Collection[str]) -> dict[str, str]:
     """The speaker of each of `utterances`; one that `utt2spk` does not list is its own."""
     rows = _read_if_present(directory / "utt2spk")

@@ -18,7 +18,7 @@ _SPEECH_SUFFIXES = _SILENCE_SUFFIXES[1:]
 def prepare_lang(dict_dir: Path, lang: Path, silence_probability: float) -> None:
     """Write all of `lang` but the binary FSTs, which are left as `L.txt` and `L_disambig.txt`."""
     dictionary = Dictionary.read(dict_dir).with_unknown_word()
-    lexicon = [Pronunciation(word, _with_positions(phones)) for word, phones in dictionary.lexicon]
+    lexicon = [Pronunciation(word, with_positions(phones)) for word, phones in dictionary.lexicon]
     marked, last_mark = disambiguate(lexicon)
     marks = [f"#{number}" for number in range(last_mark + 2)]
     pause = dictionary.optional_silence
@@ -93,7 +93,7 @@ def _questions(dictionary: Dictionary) -> PhoneGroups:
     ]
 
 
-def _with_positions(phones: tuple[str, ...]) -> tuple[str, ...]:
+def with_positions(phones: tuple[str, ...]) -> tuple[str, ...]:
     if len(phones) == 1:
         return (f"{phones[0]}_S",)
     return (f"{phones[0]}_B", *(f"{phone}_I" for phone in phones[1:-1]), f"{phones[-1]}_E")

@@ -35,9 +35,12 @@ class Normaliser:
     def __call__(self, tokens: Iterable[str]) -> tuple[str, ...]:
         return tuple(word for token in tokens for word in self._words(token))
 
+    def in_case(self, token: str) -> str:
+        return unicodedata.normalize("NFC", _CASES[self.case](token).translate(_APOSTROPHES))
+
     def _words(self, token: str) -> Iterator[str]:
         marker = _MARKER.fullmatch(token)
-        cased = unicodedata.normalize("NFC", _CASES[self.case](token).translate(_APOSTROPHES))
+        cased = self.in_case(token)
         if marker:
             yield marker[1] if marker[1] in self.known else UNKNOWN_WORD
         elif token in self.known and (self.case == "keep" or token.startswith(_MARKER_SIGNS)):

@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor
+from torch.compiler import is_compiling
 from torch.nn import functional
 
 # torch's products go to MKL, which leaves AVX-512 unused on AMD's processors and so runs at under
@@ -12,7 +13,7 @@ _CONVOLUTION_IS_FASTER = torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """As `functional.linear`."""
-    if not (_CONVOLUTION_IS_FASTER and input.is_cpu and input.numel()):
+    if is_compiling() or not (_CONVOLUTION_IS_FASTER and input.is_cpu and input.numel()):
         return functional.linear(input, weight, bias)
     # One row of pixels, with the channels last in memory: none of these views copies.
     pixels = input.reshape(1, 1, -1, input.shape[-1]).permute(0, 3, 1, 2)

@@ -1,6 +1,7 @@
 """What `chainlab run` shows: a line for each stage, a bar while it runs, the result at the end."""
 
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
@@ -10,6 +11,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
+from chainlab.formats.stage_times import add_stage_time
 from chainlab.recipe.events import MARK
 from chainlab.training.progress import read_progress
 
@@ -25,7 +27,7 @@ class Screen:
         self._work_dir = work_dir
         self._console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
         self._title = ""
-        self._started = self._stage_started = time.monotonic()
+        self._started = self._stage_started = self._recorded_until = time.monotonic()
         self._notes: list[str] = []
         self._current: list[str] = []
         self._results: list[str] = []
@@ -56,6 +58,7 @@ class Screen:
         elif event == "progress":
             done, total, label = detail.split(maxsplit=2)
             self._activity, self._has_worked = (label, int(done), int(total)), True
+            self._record_time()
         elif event == "watch":
             self._training = self._work_dir / detail
         elif event == "result":
@@ -76,6 +79,7 @@ class Screen:
         errors.print("\n".join([*notes, advice]))
 
     def _end_stage(self, outcome: str = "") -> None:
+        self._record_time()
         if self._current and not (self._has_worked or self._notes or outcome):
             outcome = "current, so skipped"
         elif self._current:
@@ -87,7 +91,14 @@ class Screen:
             self._console.print(f"  {note}", style="yellow" if "warning:" in note else "dim")
         self._title, self._notes, self._current, self._has_worked = "", [], [], False
         self._activity, self._training = ("", 0, 0), None
-        self._stage_started = time.monotonic()
+        self._recorded_until = self._stage_started = time.monotonic()
+
+    def _record_time(self) -> None:
+        """As the stage goes, since the report is written before the last one ends."""
+        if self._has_worked:
+            since, self._recorded_until = self._recorded_until, time.monotonic()
+            with suppress(OSError):
+                add_stage_time(self._work_dir, self._title, self._recorded_until - since)
 
     def _render(self) -> RenderableType:
         if not self._title:

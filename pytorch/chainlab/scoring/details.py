@@ -3,16 +3,24 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 from unicodedata import east_asian_width
 
 import numpy as np
 from kaldialign import align
 
-from chainlab.formats.text import write_lines
+from chainlab.formats.text import read_entries, write_lines
 from chainlab.scoring.error_rate import Transcripts, count_errors
 
 _GAP = "***"
 _REPLICATIONS = 2000
+
+
+class Column(NamedTuple):
+    said: str
+    heard: str
+    """Either may be empty."""
+    operation: str
 
 
 def write_details(
@@ -26,6 +34,17 @@ def write_details(
     rates = (f"{name} {count_errors(own, hypotheses)}" for name, own in sorted(by_speaker.items()))
     write_lines(folder / "per_spk", rates)
     write_lines(folder / "per_utt", _alignments(references, hypotheses))
+
+
+def read_alignments(per_utt: Path) -> dict[str, list[Column]]:
+    rows = [line.split() for _, line in read_entries(per_utt)]
+    return {
+        reference[0]: [
+            Column("" if kind == "I" else said, "" if kind == "D" else heard, kind)
+            for said, heard, kind in zip(reference[2:], hypothesis[2:], kinds[2:], strict=False)
+        ]
+        for reference, hypothesis, kinds in zip(rows[::3], rows[1::3], rows[2::3], strict=False)
+    }
 
 
 def confidence_interval(references: Transcripts, hypotheses: Transcripts) -> tuple[float, float]:

@@ -1,9 +1,15 @@
 """Edit distance summed over a set of utterances."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 from kaldialign import edit_distance
+
+from chainlab.errors import ChainlabError
+
+_COUNTS = re.compile(r"/ (\d+), (\d+) ins, (\d+) del, (\d+) sub")
 
 Transcripts = Mapping[str, Sequence[str]]
 
@@ -19,10 +25,21 @@ class ErrorCounts:
     def errors(self) -> int:
         return self.insertions + self.deletions + self.substitutions
 
+    @property
+    def rate(self) -> float:
+        """In per cent."""
+        return 100 * self.errors / max(1, self.reference_length)
+
+    @classmethod
+    def parse(cls, line: str) -> Self:
+        if not (found := _COUNTS.search(line)):
+            raise ChainlabError(f"{line!r} is no error rate; score again, with --stage 8 --force")
+        return cls(*map(int, found.groups()))
+
     def __str__(self) -> str:
         """The line of Kaldi's `compute-wer`, which says %WER for characters too."""
         return (
-            f"%WER {100 * self.errors / max(1, self.reference_length):.2f} "
+            f"%WER {self.rate:.2f} "
             f"[ {self.errors} / {self.reference_length}, {self.insertions} ins, "
             f"{self.deletions} del, {self.substitutions} sub ]"
         )

@@ -4,15 +4,20 @@ torch's SummaryWriter writes from a thread, which a full disk ends with a traceb
 file anew for each scalar, which is slow on NFS.
 """
 
+import struct
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from google.protobuf.message import DecodeError  # type: ignore[import-untyped]
 from tensorboard.compat.proto.event_pb2 import Event, SessionLog  # type: ignore[import-untyped]
 from tensorboard.summary.writer.record_writer import RecordWriter  # type: ignore[import-untyped]
 
 _PREFIX = "events.out.tfevents"
+_HEADER = struct.Struct("<QI")  # a record's length, and that number's checksum
+_CHECKSUM_BYTES = 4
 
 
 class Board:
@@ -38,3 +43,25 @@ class Board:
     def _write(self, **fields: Any) -> None:
         self._records.write(Event(wall_time=time.time(), **fields).SerializeToString())
         self._file.flush()
+
+
+def read_scalars(folder: Path, tags: Collection[str]) -> dict[str, list[tuple[float, float]]]:
+    """Steps and values, as TensorBoard shows them. Its own reader is slow without TensorFlow."""
+    curves: dict[str, list[tuple[float, float]]] = {tag: [] for tag in tags}
+    for path in sorted(folder.glob(f"{_PREFIX}.*")):
+        for event in _events(path):
+            if event.HasField("session_log"):
+                curves = {tag: [p for p in own if p[0] < event.step] for tag, own in curves.items()}
+            for value in event.summary.value:
+                if value.tag in curves:
+                    curves[value.tag].append((event.step, value.simple_value))
+    return curves
+
+
+def _events(path: Path) -> Iterator[Any]:
+    """Up to a torn record, which a running or killed training may have left."""
+    size = path.stat().st_size
+    with path.open("rb") as file, suppress(struct.error, DecodeError):
+        while (length := _HEADER.unpack(file.read(_HEADER.size))[0]) <= size - file.tell():
+            yield Event.FromString(file.read(length))
+            file.read(_CHECKSUM_BYTES)

@@ -79,6 +79,14 @@ def read_epochs(directory: Path) -> list[Info]:
     return list(dict(infos).values())
 
 
+def read_training(directory: Path) -> list[Info]:
+    """As `read_epochs`, for a directory that the user has named."""
+    epochs = read_epochs(directory) if directory.is_dir() else []
+    if not epochs and not any(directory.glob("log/train.*.log")):
+        raise InputError(directory, "holds no training; name a directory such as exp/chain")
+    return epochs
+
+
 def _number(text: str) -> int | float | None:
     number = int(text) if text.lstrip("-").isdecimal() else float(text)
     return number if math.isfinite(number) else None

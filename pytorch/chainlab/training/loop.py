@@ -13,6 +13,7 @@ import torch
 from chainlab.config.loading import flatten
 from chainlab.config.schema import Config
 from chainlab.errors import ChainlabError
+from chainlab.jobs.prefetch import prefetch
 from chainlab.training.averaging import write_average
 from chainlab.training.checkpoint import Checkpoint, load_checkpoint
 from chainlab.training.directory import TrainingDirectory
@@ -20,7 +21,6 @@ from chainlab.training.distributed.group import Group
 from chainlab.training.distributed.sync_batch_norm import convert_batch_norm
 from chainlab.training.info import EpochSummary
 from chainlab.training.monitor import LeaderMonitor, Monitor
-from chainlab.training.prefetch import prefetch
 from chainlab.training.resuming import choose_start, load_matching_weights
 from chainlab.training.schedule import learning_rate, seed_generators
 from chainlab.training.state import TrainingState

@@ -11,13 +11,13 @@ import torch
 from numpy.typing import NDArray
 
 from chainlab.errors import ChainlabError, InputError
+from chainlab.formats.bundle import BUNDLED_NETWORK
 from chainlab.models.building import NetworkSpec, contexts
 from chainlab.tasks.chain.egs_dir import check_cmvn_options
 from chainlab.tasks.chain.network import run_network
 from chainlab.training.checkpoint import load_checkpoint
 from chainlab.training.directory import BEST
 
-BUNDLED_NETWORK = "network.pt"
 _CHUNK_OUTPUT_FRAMES = 50
 _CHUNKS_PER_BATCH = 32
 
@@ -53,9 +53,9 @@ class AcousticModel:
         self.cmvn_options: list[str] | None = task["cmvn_options"]
         check_cmvn_options(self.cmvn_options or [], path)
         self._device = device
-        self._network = self.spec.build(home=path.parent)
-        self._network.load_state_dict(checkpoint["state_dict"])
-        self._network.to(device).eval()
+        self.network = self.spec.build(home=path.parent)
+        self.network.load_state_dict(checkpoint["state_dict"])
+        self.network.to(device).eval()
 
     def compute(self, utterances: Iterable[Features]) -> Iterator[tuple[str, Matrix]]:
         """Each utterance's output, in order: a row for every `subsampling` frames, rounded up."""
@@ -84,7 +84,7 @@ class AcousticModel:
 
     def _chunks(self, utterance: Features) -> Iterator[tuple[Matrix, Matrix | None]]:
         """Context beyond the edges repeats the first and last frame, as in the egs."""
-        left, right = contexts(self._network)
+        left, right = contexts(self.network)
         length, width = len(utterance.frames), _CHUNK_OUTPUT_FRAMES * self.subsampling
         for start in range(0, length, width):
             times = np.arange(start - left, start + width + right).clip(0, length - 1)
@@ -100,7 +100,7 @@ class AcousticModel:
             return torch.from_numpy(np.array(rows, np.float32)).to(self._device)
 
         speakers = stacked(ivectors) if self.spec.ivector_dim else None
-        return run_network(self._network, stacked(frames), speakers)[0].float().cpu().numpy()
+        return run_network(self.network, stacked(frames), speakers)[0].float().cpu().numpy()
 
     def _check(self, utterance: Features) -> None:
         if len(utterance.frames) and utterance.frames.shape[1] != self.spec.feat_dim:

@@ -1,22 +1,19 @@
 """Network output for a data directory, read and written through Kaldi's own table programs."""
 
-import subprocess
 import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import BinaryIO, cast
 
-from chainlab.errors import ChainlabError, InputError
+from chainlab.errors import InputError
 from chainlab.formats.archive import read_matrices, write_matrix
 from chainlab.formats.data_dir import read_speakers, write_speaker_maps
 from chainlab.formats.tables import read_table, write_table
-from chainlab.kaldi import find_program
+from chainlab.jobs.kaldi_pipes import kaldi_pipe, run_kaldi
 from chainlab.tasks.chain.acoustic_model import AcousticModel, Features
 
 _IVECTORS = "ivector_online.scp"
-_SHOWN_LOG_LINES = 8
 
 
 def write_output(
@@ -31,19 +28,19 @@ def write_output(
         tables = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         write_table(tables / "feats.scp", features)
         command = _feature_command(model.cmvn_options, data, tables)
-        stream = stack.enter_context(_kaldi(command, reading=True))
+        stream = stack.enter_context(kaldi_pipe("from", command))
         utterances = (Features(*entry) for entry in read_matrices(stream, str(data / "feats.scp")))
         if ivectors is None and model.spec.ivector_dim and (data / _IVECTORS).exists():
             ivectors = data / _IVECTORS
         if ivectors:
             write_table(tables / "ivectors.scp", _select(ivectors, list(features)))
             command = ["copy-feats", f"scp:{tables}/ivectors.scp", "ark:-"]
-            rows = read_matrices(stack.enter_context(_kaldi(command, reading=True)), str(ivectors))
+            rows = read_matrices(stack.enter_context(kaldi_pipe("from", command)), str(ivectors))
             utterances = (
                 replace(u, ivectors=i) for u, (_, i) in zip(utterances, rows, strict=True)
             )
         command = ["copy-feats", f"--compress={str(compress).lower()}", "ark:-", wspecifier]
-        output = stack.enter_context(_kaldi(command, reading=False))
+        output = stack.enter_context(kaldi_pipe("to", command))
         written = 0
         for key, matrix in model.compute(utterances):
             write_matrix(output, key, matrix)
@@ -67,8 +64,7 @@ def _feature_command(cmvn_options: list[str] | None, data: Path, tables: Path) -
     else:
         stats = f"ark:{tables}/cmvn.ark"
         command = ["compute-cmvn-stats", f"--spk2utt=ark:{tables}/spk2utt", features, stats]
-        with _kaldi(command, reading=True):
-            pass
+        run_kaldi(command)
     return [
         "apply-cmvn",
         *cmvn_options,
@@ -84,25 +80,3 @@ def _select(script: Path, keys: Sequence[str]) -> dict[str, str]:
     if missing := [key for key in keys if key not in table]:
         raise InputError(script, f"has no entry for {missing[0]}; compute it for this data")
     return {key: table[key] for key in keys}
-
-
-@contextmanager
-def _kaldi(command: list[str], reading: bool) -> Iterator[BinaryIO]:
-    """A pipe from or to a Kaldi program, whose chatter is shown only if it fails."""
-    argv = [find_program(command[0]), *command[1:]]
-    with tempfile.TemporaryFile() as chatter:
-        stdin, stdout = (None, subprocess.PIPE) if reading else (subprocess.PIPE, None)
-        process = subprocess.Popen(argv, stdin=stdin, stdout=stdout, stderr=chatter)
-        pipe = cast(BinaryIO, process.stdout or process.stdin)
-        try:
-            with suppress(BrokenPipeError), pipe:  # the program's own message says more
-                yield pipe
-        except BaseException:
-            process.kill()
-            process.wait()
-            raise
-        if process.wait():
-            chatter.seek(0)
-            lines = chatter.read().decode(errors="replace").partition("\n[ Stack-Trace")[0]
-            shown = "\n".join(lines.strip().splitlines()[-_SHOWN_LOG_LINES:])
-            raise ChainlabError(f"{command[0]} failed:\n{shown}")

@@ -1,4 +1,4 @@
-"""Loads minibatches in the background, in order."""
+"""Works through items in the background, and gives the results in order."""
 
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
@@ -8,17 +8,19 @@ from typing import TypeVar
 Item = TypeVar("Item")
 Loaded = TypeVar("Loaded")
 
-_AHEAD = 3
+_SPARE = 2
 
 
-def prefetch(load: Callable[[Item], Loaded], items: Iterable[Item]) -> Generator[Loaded]:
+def prefetch(
+    load: Callable[[Item], Loaded], items: Iterable[Item], threads: int = 1
+) -> Generator[Loaded]:
     """As `map`, a few items ahead. An error is raised when its item's turn comes."""
-    pool = ThreadPoolExecutor(1, "prefetch")
+    pool = ThreadPoolExecutor(threads, "prefetch")
     waiting: deque[Future[Loaded]] = deque()
     try:
         for item in items:
             waiting.append(pool.submit(load, item))
-            if len(waiting) > _AHEAD:
+            if len(waiting) > threads + _SPARE:
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()

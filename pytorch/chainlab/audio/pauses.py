@@ -1,0 +1,49 @@
+"""Where speech pauses, judged by loudness alone."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from chainlab.audio.surroundings import Signal
+
+LEVELS_PER_SECOND = 100
+_SILENT_DB = -70.0
+_SHORTEST_SOUND = 5
+_SHORTEST_PIECE, _LONGEST_PIECE = 4, 20
+_PAUSE_LEVELS = 40
+
+
+def levels(samples: Signal, sample_rate: int) -> Signal:
+    """In dB below full scale, for each hundredth of a second. A constant offset is no sound."""
+    count = len(samples) * LEVELS_PER_SECOND // sample_rate
+    starts = np.arange(count) * sample_rate // LEVELS_PER_SECOND
+    frames = samples[starts[:, None] + np.arange(sample_rate // LEVELS_PER_SECOND)]
+    decibels: Signal = 10 * np.log10(frames.var(axis=1) + 1e-10) if count else np.zeros(0)
+    return decibels
+
+
+def is_silent(samples: Signal, sample_rate: int) -> bool:
+    """Whether it is too faint or too short to hold a word."""
+    return bool((levels(samples, sample_rate) > _SILENT_DB).sum() < _SHORTEST_SOUND)
+
+
+def cut_at_pauses(blocks: Iterable[Signal], sample_rate: int) -> Iterator[Signal]:
+    """Pieces of at most 20 seconds that, joined, are the whole."""
+    longest = _LONGEST_PIECE * sample_rate
+    held: Signal = np.zeros(0, np.float32)
+    for block in blocks:
+        held = np.concatenate([held, block])
+        while len(held) > longest:
+            cut = _quietest_moment(held[:longest], sample_rate)
+            yield held[:cut]
+            held = held[cut:]
+    if len(held):
+        yield held
+
+
+def _quietest_moment(samples: Signal, sample_rate: int) -> int:
+    """The window is longer than a stop consonant's closure, and favours a pause's middle."""
+    first = _SHORTEST_PIECE * LEVELS_PER_SECOND
+    window = np.hanning(_PAUSE_LEVELS + 1)
+    loudness = np.convolve(levels(samples, sample_rate)[first:], window, "valid")
+    return (first + int(loudness.argmin()) + _PAUSE_LEVELS // 2) * sample_rate // LEVELS_PER_SECOND

@@ -1,0 +1,36 @@
+"""What the commands that work through many recordings share: their files, and their failures."""
+
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from chainlab.errors import InputError
+from chainlab.formats.atomic import write_text
+
+
+def refuse_to_replace(paths: Iterable[Path]) -> None:
+    """Before any work is done. A file of that name may be the user's own transcript."""
+    for path in paths:
+        if path.exists():
+            raise InputError(path, "exists; give --force to replace it, or choose another place")
+
+
+def write_result(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_text(path, text)
+
+
+class Failures:
+    """One bad recording does not stop the others."""
+
+    def __init__(self, command: str, total: int) -> None:
+        self._command, self._total, self._count = command, total, 0
+
+    def report(self, name: str, error: Exception) -> None:
+        self._count += 1
+        print(f"{self._command}: error: {name}: {error}", file=sys.stderr)
+
+    def exit_status(self) -> int:
+        if self._count and self._total > 1:
+            print(f"{self._command}: {self._count} of {self._total} failed", file=sys.stderr)
+        return 1 if self._count else 0

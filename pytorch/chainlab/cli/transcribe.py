@@ -1,0 +1,74 @@
+"""`chainlab transcribe`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from chainlab.cli.parsing import Parser, add_device_option, add_jobs_option
+from chainlab.cli.results import Failures, refuse_to_replace, write_result
+from chainlab.formats.transcripts import Transcript, as_ctm, as_json, as_srt
+
+_SUFFIXES = {"text": ".txt", "json": ".json", "ctm": ".ctm", "srt": ".srt"}
+_MAX_DEFAULT_JOBS = 4  # each holds the graph in memory
+
+
+def main(arguments: Sequence[str]) -> int:
+    parser = _parser()
+    given = parser.parse_intermixed_args(arguments)
+
+    from chainlab.recognition.inputs import find_recordings
+
+    recordings = find_recordings(given.audio)
+    folder, suffix = given.output_dir, _SUFFIXES[given.format]
+    if given.format == "srt" and len(recordings) > 1 and not folder:
+        parser.error("subtitles for several recordings need --output-dir")
+    if folder and not given.force:
+        refuse_to_replace(each.place_in(folder, suffix) for each in recordings)
+
+    import torch
+
+    from chainlab.recognition.recognizer import Recognizer, transcribe_all
+
+    torch.set_num_threads(1)  # the jobs run side by side instead
+    recognizer = Recognizer.load(given.model, device=given.device)
+    failures = Failures(parser.prog, len(recordings))
+    results = transcribe_all(recognizer, (each.blocks for each in recordings), given.nj)
+    for recording, result in zip(recordings, results, strict=True):
+        if isinstance(result, Exception):
+            failures.report(recording.key, result)
+            continue
+        text = _rendered(given.format, recording.key, result)
+        if folder:
+            write_result(recording.place_in(folder, suffix), text)
+        else:
+            print(
+                f"{recording.key}\t{text}" if given.format == "text" else text, end="", flush=True
+            )
+    return failures.exit_status()
+
+
+def _rendered(format: str, key: str, transcript: Transcript) -> str:
+    match format:
+        case "json":
+            return as_json(key, transcript)
+        case "ctm":
+            return as_ctm(key, transcript.words, with_confidence=True)
+        case "srt":
+            return as_srt(transcript.words)
+    return f"{transcript.text}\n"
+
+
+def _parser() -> Parser:
+    parser = Parser(
+        "chainlab transcribe",
+        "Transcribe audio of any length. A recording that cannot be read is reported, the rest "
+        "are done, and the exit status is 1.",
+    )
+    add = parser.add_argument
+    add("model", type=Path, metavar="MODEL", help="a bundle, such as exp/chain/model")
+    add("audio", type=Path, nargs="+", metavar="AUDIO", help="a file, folder or data directory")
+    add("--format", choices=_SUFFIXES, default="text", help="default: text")
+    add("--output-dir", type=Path, metavar="DIR", help="write a file for each recording here")
+    add("--force", action="store_true", help="replace files that are in DIR")
+    add_jobs_option(parser, _MAX_DEFAULT_JOBS)
+    add_device_option(parser)
+    return parser

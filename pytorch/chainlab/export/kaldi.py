@@ -1,0 +1,133 @@
+"""A folder for Kaldi's own decoders, offline and streaming."""
+
+import io
+import shutil
+import tempfile
+from pathlib import Path
+
+from chainlab.decoding.lattices import acoustic_scale, search_options
+from chainlab.errors import InputError
+from chainlab.export.agreement import check_agreement, probe
+from chainlab.export.nnet3.tracing import translate
+from chainlab.formats.archive import read_matrices, write_matrix
+from chainlab.formats.bundle import Bundle
+from chainlab.formats.tables import read_symbols
+from chainlab.formats.text import read_entries, write_lines
+from chainlab.jobs.kaldi_pipes import run_kaldi
+from chainlab.tasks.chain.acoustic_model import AcousticModel, Features, Matrix
+from chainlab.tasks.chain.ivectors import extractor_options
+
+_PROBE_FRAMES = 200
+_NUDGE = 0.01
+
+
+def export_bundle(bundle: Bundle, model: AcousticModel, folder: Path) -> None:
+    """Its configs name files relative to the folder, so that it can be moved."""
+    export_network(model, bundle.path, folder)
+    write_decoding_files(bundle, folder)
+    options = ["--feature-type=mfcc", "--mfcc-config=conf/mfcc.conf"]
+    if bundle.has("ivector"):
+        write_lines(folder / "conf/ivector_extractor.conf", extractor_options("ivector"))
+        options.append("--ivector-extraction-config=conf/ivector_extractor.conf")
+    if model.cmvn_options is not None:
+        shutil.copyfile(cmvn_statistics(bundle), folder / "global_cmvn.stats")
+        write_lines(folder / "conf/online_cmvn.conf", ["# Kaldi's defaults"])
+        options += ["--cmvn-config=conf/online_cmvn.conf", "--global-cmvn-stats=global_cmvn.stats"]
+    search = decoding_options(bundle, model, acoustic_scale(bundle))
+    write_lines(folder / "conf/decode.conf", search)
+    write_lines(folder / "conf/online.conf", [*options, *search, endpoint_option(bundle)])
+
+
+def export_network(model: AcousticModel, source: Path, folder: Path) -> None:
+    """What Kaldi's `steps/nnet3/decode.sh` reads. `source` has the tree and transition model."""
+    write_final_model(model, source, folder / "final.mdl")
+    if (source / "tree").exists():
+        shutil.copyfile(source / "tree", folder / "tree")
+    normalisation = ["--norm-means=false"] if model.cmvn_options is None else model.cmvn_options
+    write_lines(folder / "cmvn_opts", [" ".join(normalisation)])
+    write_lines(folder / "frame_subsampling_factor", [model.subsampling])
+
+
+def write_final_model(model: AcousticModel, source: Path, target: Path) -> None:
+    transitions = source / "0.trans_mdl"
+    if not transitions.exists():
+        raise InputError(transitions, "is missing; copy it here from the directory of den.fst")
+    ivectors = probe(1, model.spec.ivector_dim) if model.spec.ivector_dim else None
+    example = Features("x", probe(_PROBE_FRAMES, model.spec.feat_dim), ivectors)
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        (scratch / "raw").write_bytes(translate(model).encode())
+        shutil.copyfile(transitions, scratch / "transitions")
+        run_kaldi(["nnet3-am-init", "transitions", "raw", "final.mdl"], cwd=scratch)
+        ((_, expected),) = model.compute([example])
+        check_agreement("nnet3-compute", _compute(scratch, example, model.subsampling), expected)
+        target.parent.mkdir(exist_ok=True)
+        shutil.copyfile(scratch / "final.mdl", target)
+
+
+def write_decoding_files(bundle: Bundle, folder: Path) -> None:
+    """`graph/`, `conf/mfcc.conf`, `ivector/` and `rescore/`, which Vosk wants in these places."""
+    for name in ("graph", "ivector"):
+        if bundle.has(name):
+            shutil.copytree(bundle.path / name, folder / name, copy_function=shutil.copyfile)
+    _add_word_costs(folder / "graph", float(bundle["insertion_penalty"]))
+    options = [line for _, line in read_entries(bundle.file("mfcc.conf"))]
+    resampling = ["--allow-downsample=true", "--allow-upsample=true"]
+    write_lines(folder / "conf/mfcc.conf", options + resampling)
+    if bundle.has("lang/G.carpa"):
+        (folder / "rescore").mkdir()
+        for name in ("G.fst", "G.carpa"):
+            shutil.copyfile(bundle.file(f"lang/{name}"), folder / "rescore" / name)
+
+
+def decoding_options(bundle: Bundle, model: AcousticModel, scale: float) -> list[str]:
+    rate = f"--frame-subsampling-factor={model.subsampling}"
+    return [rate, f"--acoustic-scale={scale:.4g}", *search_options(bundle)]
+
+
+def endpoint_option(bundle: Bundle) -> str:
+    phones = bundle.file("lang/phones/silence.csl").read_text().strip()
+    return f"--endpoint.silence-phones={phones}"
+
+
+def cmvn_statistics(bundle: Bundle) -> Path:
+    """Streaming cannot know a speaker's mean, and starts its running one from these."""
+    if not bundle.has("global_cmvn.stats"):
+        problem = "has speaker CMVN but no statistics for streaming; write it again"
+        raise InputError(bundle.path, f"{problem} with --stage 8 --force")
+    return bundle.file("global_cmvn.stats")
+
+
+def _add_word_costs(graph: Path, penalty: float) -> None:
+    """Streaming decoders have no insertion penalty, so it goes into the graph.
+
+    So does a nudge: of homophones that the LM cannot tell apart, the first wins, as in stage 8.
+    """
+    costs = dict.fromkeys(filter(None, read_symbols(graph / "words.txt").values()), penalty)
+    rows = [line.split() for _, line in read_entries(graph / "phones/align_lexicon.int")]
+    first: dict[tuple[str, ...], int] = {}
+    for word, phones in sorted((int(row[0]), tuple(row[2:])) for row in rows if row[0] != "0"):
+        if first.setdefault(phones, word) != word:
+            costs[word] = penalty + _NUDGE
+    arcs = (f"0 0 {word} {word} {cost}" for word, cost in sorted(costs.items()))
+    write_lines(graph / "loop.txt", [*arcs, 0])
+    run_kaldi(
+        ["fstcompile", "loop.txt"],
+        ["fstcompose", "HCLG.fst", "-"],
+        ["fstconvert", "--fst_type=const", "-", "penalised.fst"],
+        cwd=graph,
+    )
+    (graph / "loop.txt").unlink()
+    (graph / "penalised.fst").replace(graph / "HCLG.fst")
+
+
+def _compute(scratch: Path, example: Features, subsampling: int) -> Matrix:
+    options = ["--use-gpu=no", f"--frame-subsampling-factor={subsampling}"]
+    with (scratch / "features").open("wb") as stream:
+        write_matrix(stream, example.key, example.frames)
+    if example.ivectors is not None:
+        write_lines(scratch / "ivectors", [f"x [ {' '.join(map(str, example.ivectors[0]))} ]"])
+        options.append("--ivectors=ark:ivectors")
+    command = ["nnet3-compute", *options, "final.mdl", "ark:features", "ark:-"]
+    ((_, output),) = read_matrices(io.BytesIO(run_kaldi(command, cwd=scratch)), "nnet3-compute")
+    return output

@@ -1,0 +1,102 @@
+"""A network as an ONNX file, for any number of sequences of any length."""
+
+import logging
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from chainlab.errors import ChainlabError, require_extra
+from chainlab.export.agreement import check_agreement, probe
+from chainlab.formats.bundle import Bundle
+from chainlab.models.building import contexts
+from chainlab.tasks.chain.acoustic_model import AcousticModel
+from chainlab.tasks.chain.network import run_network
+
+_TRACED_SHAPE = (2, 100)
+_CHECKED_SHAPES = ((1, 1), (3, 47), (1, 201))
+
+
+@dataclass(frozen=True)
+class Interface:
+    network: nn.Module
+    examples: Callable[[int, int], Mapping[str, Tensor]]
+    """Inputs by name, for so many sequences of so many frames. The first has a time axis."""
+    outputs: tuple[str, ...]
+    metadata: Mapping[str, str]
+
+
+class _WholeUtterances(nn.Module):
+    """Repeats the edge frames for context, as Kaldi does."""
+
+    def __init__(self, model: AcousticModel) -> None:
+        super().__init__()
+        self.network, self.subsampling = model.network, model.subsampling
+
+    def forward(self, features: Tensor, ivectors: Tensor | None = None) -> Tensor:
+        left, right = contexts(self.network)
+        frames = features.shape[1]
+        rounded_up = (frames + self.subsampling - 1) // self.subsampling * self.subsampling
+        times = torch.arange(-left, rounded_up + right).clamp(0, frames - 1)
+        return run_network(self.network, features[:, times], ivectors)[0]
+
+
+def chain_interface(model: AcousticModel, bundle: Bundle | None) -> Interface:
+    def examples(sequences: int, frames: int) -> dict[str, Tensor]:
+        inputs = {"features": probe(sequences, frames, model.spec.feat_dim)}
+        if model.spec.ivector_dim:
+            inputs["ivectors"] = probe(sequences, model.spec.ivector_dim)
+        return {name: torch.from_numpy(values) for name, values in inputs.items()}
+
+    left, right = contexts(model.network)
+    metadata = {"left_context": left, "right_context": right, "subsampling": model.subsampling}
+    texts = {key: str(value) for key, value in metadata.items()}
+    if model.cmvn_options is not None:
+        texts["cmvn_opts"] = " ".join(model.cmvn_options)
+    if bundle:
+        texts["mfcc.conf"] = bundle.file("mfcc.conf").read_text()
+    return Interface(_WholeUtterances(model), examples, ("output",), texts)
+
+
+def write_onnx(interface: Interface, target: Path) -> None:
+    require_extra("onnx", "onnx", "onnxscript", "onnxruntime")
+    import onnxruntime
+
+    network, inputs = interface.network.eval(), interface.examples(*_TRACED_SHAPE)
+    axes = [{0: "batch", 1: "frames"}, *({0: "batch"} for _ in range(len(inputs) - 1))]
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            program = torch.onnx.export(
+                network,
+                tuple(inputs.values()),
+                input_names=list(inputs),
+                output_names=interface.outputs,
+                dynamic_shapes=tuple(axes),
+                dynamo=True,
+                verbose=False,
+            )
+    except torch.onnx.OnnxExporterError as error:
+        reason = str(error.__cause__ or error).strip().partition("\n")[0]
+        raise ChainlabError(f"torch cannot export this network to ONNX: {reason}") from None
+    assert program is not None
+    program.model.metadata_props.update(interface.metadata)
+    program.save(target, external_data=False)
+
+    session = onnxruntime.InferenceSession(target, providers=["CPUExecutionProvider"])
+    if any(isinstance(size, int) for size in session.get_inputs()[0].shape[:2]):
+        raise ChainlabError(
+            "the network fixes its input's size, so nothing was exported; "
+            "in its forward method, write x.shape[0] for len(x), and take no int() of a size"
+        )
+    for shape in _CHECKED_SHAPES:
+        inputs = interface.examples(*shape)
+        with torch.no_grad():
+            expected = network(*inputs.values())
+        feed = {name: tensor.numpy() for name, tensor in inputs.items()}
+        first = expected if isinstance(expected, Tensor) else expected[0]
+        check_agreement("onnxruntime", np.asarray(session.run(None, feed)[0]), first.numpy())

@@ -1,0 +1,22 @@
+"""A folder that the `vosk` package loads."""
+
+import shutil
+from pathlib import Path
+
+from chainlab.decoding.lattices import acoustic_scale
+from chainlab.export import kaldi
+from chainlab.formats.bundle import Bundle
+from chainlab.formats.text import write_lines
+from chainlab.tasks.chain.acoustic_model import AcousticModel
+
+# Vosk scales the graph's costs by this, so the acoustic ones follow, to keep the LM weight.
+_GRAPH_SCALE = 0.9
+
+
+def export_bundle(bundle: Bundle, model: AcousticModel, folder: Path) -> None:
+    kaldi.write_final_model(model, bundle.path, folder / "am/final.mdl")
+    kaldi.write_decoding_files(bundle, folder)
+    if model.cmvn_options is not None:  # this file's presence is what switches normalisation on
+        shutil.copyfile(kaldi.cmvn_statistics(bundle), folder / "am/global_cmvn.stats")
+    options = kaldi.decoding_options(bundle, model, _GRAPH_SCALE * acoustic_scale(bundle))
+    write_lines(folder / "conf/model.conf", [*options, kaldi.endpoint_option(bundle)])

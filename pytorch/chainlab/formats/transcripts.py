@@ -1,0 +1,97 @@
+"""Words with times, and the files that other tools read them from."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+
+_CUE_COLUMNS, _CUE_SECONDS, _CUE_PAUSE = 42, 6.0, 0.7
+
+
+@dataclass(frozen=True)
+class Word:
+    text: str
+    start: float
+    end: float
+    """Seconds from the start of the recording."""
+    confidence: float = 1.0
+
+
+@dataclass(frozen=True)
+class Transcript:
+    words: tuple[Word, ...]
+    duration: float
+
+    @property
+    def text(self) -> str:
+        return " ".join(word.text for word in self.words)
+
+
+def as_json(key: str, transcript: Transcript) -> str:
+    fields = {"id": key, "text": transcript.text, **asdict(transcript)}
+    return json.dumps(fields, ensure_ascii=False) + "\n"
+
+
+def as_ctm(key: str, words: Sequence[Word], with_confidence: bool) -> str:
+    return "".join(
+        f"{key} 1 {word.start:.2f} {word.end - word.start:.2f} {word.text}"
+        + (f" {word.confidence:.2f}\n" if with_confidence else "\n")
+        for word in words
+    )
+
+
+def as_srt(words: Sequence[Word]) -> str:
+    return "".join(
+        f"{number}\n{_clock(cue[0].start)} --> {_clock(cue[-1].end)}\n"
+        f"{' '.join(word.text for word in cue)}\n\n"
+        for number, cue in enumerate(_cues(words), 1)
+    )
+
+
+def as_textgrid(tiers: Mapping[str, Sequence[Word]], duration: float) -> str:
+    """Praat's long text format."""
+    span = ["xmin = 0", f"xmax = {duration}"]
+    lines = ['File type = "ooTextFile"', 'Object class = "TextGrid"', "", *span]
+    lines += ["tiers? <exists>", f"size = {len(tiers)}", "item []:"]
+    for tier_number, (name, words) in enumerate(tiers.items(), 1):
+        intervals = list(_without_gaps(words, duration))
+        header = ['class = "IntervalTier"', f'name = "{name}"', *span]
+        lines.append(f"    item [{tier_number}]:")
+        lines += (" " * 8 + line for line in [*header, f"intervals: size = {len(intervals)}"])
+        for number, word in enumerate(intervals, 1):
+            text = word.text.replace('"', '""')
+            fields = (f"xmin = {word.start}", f"xmax = {word.end}", f'text = "{text}"')
+            lines += [f"        intervals [{number}]:", *(" " * 12 + field for field in fields)]
+    return "\n".join(lines) + "\n"
+
+
+def _cues(words: Sequence[Word]) -> Iterator[list[Word]]:
+    """A subtitle is one line, and ends at a pause."""
+    cue: list[Word] = []
+    for word in words:
+        if cue and (
+            word.start - cue[-1].end > _CUE_PAUSE
+            or word.end - cue[0].start > _CUE_SECONDS
+            or sum(len(each.text) + 1 for each in cue) + len(word.text) > _CUE_COLUMNS
+        ):
+            yield cue
+            cue = []
+        cue.append(word)
+    if cue:
+        yield cue
+
+
+def _clock(seconds: float) -> str:
+    whole, milliseconds = divmod(round(seconds * 1000), 1000)
+    return f"{whole // 3600:02}:{whole // 60 % 60:02}:{whole % 60:02},{milliseconds:03}"
+
+
+def _without_gaps(words: Sequence[Word], duration: float) -> Iterator[Word]:
+    """Praat's intervals cover their whole tier."""
+    reached = 0.0
+    for word in words:
+        if word.start > reached:
+            yield Word("", reached, word.start)
+        yield word
+        reached = word.end
+    if duration > reached:
+        yield Word("", reached, duration)

@@ -1,0 +1,1 @@
+"""Using a bundle on audio: transcription and forced alignment."""

@@ -1,0 +1,54 @@
+"""Gathers what a training directory holds, and fills in `page.html`."""
+
+from pathlib import Path
+
+import jinja2
+
+from chainlab.formats.folders import is_work_dir
+from chainlab.formats.stage_times import read_stage_times
+from chainlab.report.charts import Curve, line_chart
+from chainlab.report.results import SetResults, read_results
+from chainlab.training.board import read_scalars
+from chainlab.training.info import Info, read_training
+
+_CURVES = {
+    "train/batch_objf": "objf",
+    "validation/objf": "validation_objf",
+    "train/learning_rate": "learning_rate",
+}
+"""TensorBoard's tags, and the fields of the info files that stand in if it has none."""
+
+
+def render_report(directory: Path, metric: str) -> str:
+    epochs, directory = read_training(directory), directory.absolute()
+    training, validation, rate = _curves(directory, epochs)
+    work_dir = next(filter(is_work_dir, directory.parents), None)
+    results = read_results(directory, metric)
+    template = Path(__file__).with_name("page.html").read_text("utf-8")
+    page = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
+    return page.from_string(template).render(
+        title=directory.relative_to(work_dir.parent) if work_dir else directory.name,
+        metric=metric.upper(),
+        epochs=epochs,
+        objective=line_chart({"training": training, "validation": validation}, "step", zoom=True),
+        learning_rate=line_chart({"": rate}, "step"),
+        stages=read_stage_times(work_dir) if work_dir else {},
+        sets=[(each, _grid_chart(each)) for each in results],
+    )
+
+
+def _curves(directory: Path, epochs: list[Info]) -> list[Curve]:
+    logged = read_scalars(directory / "tensorboard", _CURVES)
+
+    def by_epoch(field: str) -> Curve:
+        pairs = ((info.get("step"), info.get(field)) for info in epochs)
+        return [(float(step), float(value)) for step, value in pairs if step and value is not None]
+
+    return [logged.get(tag) or by_epoch(field) for tag, field in _CURVES.items()]
+
+
+def _grid_chart(results: SetResults) -> str | None:
+    curves = {f"penalty {penalty:g}": list(row.items()) for penalty, row in results.grid.items()}
+    return (
+        line_chart(curves, "LM weight") if any(len(each) > 1 for each in curves.values()) else None
+    )

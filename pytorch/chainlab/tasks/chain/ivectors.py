@@ -1,0 +1,27 @@
+"""How Kaldi extracts online i-vectors for us: in stage 3, in recognition, and in the exports."""
+
+_FILES = {
+    "cmvn-config": "online_cmvn.conf",
+    "splice-config": "splice.conf",
+    "lda-matrix": "final.mat",
+    "global-cmvn-stats": "global_cmvn.stats",
+    "diag-ubm": "final.dubm",
+    "ivector-extractor": "final.ie",
+}
+# Vosk has these built in.
+_SETTINGS = {
+    "ivector-period": 10,
+    "posterior-scale": 0.1,
+    "num-gselect": 5,
+    "min-post": 0.025,
+    "max-count": 100,
+}
+
+
+def extractor_options(extractor: str) -> list[str]:
+    values = {option: f"{extractor}/{name}" for option, name in _FILES.items()} | _SETTINGS
+    return [f"--{option}={value}" for option, value in values.items()]
+
+
+def print_extractor_options(extractor: str) -> None:
+    print(*extractor_options(extractor), sep="\n")

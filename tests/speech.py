@@ -1,0 +1,36 @@
+"""Real speech for the bundle that the tests train."""
+
+import numpy as np
+import soundfile
+
+from chainlab.audio.pauses import levels
+from chainlab.formats.data_dir import read_data_dir
+from chainlab.scoring.error_rate import count_errors
+
+RATE = 8000
+
+
+def learnt(tiny_run):
+    return read_data_dir(tiny_run / "data/train")
+
+
+def join_with_gaps(utterances, seed=0):
+    """The samples, and where each clip's sound starts and ends in them."""
+    generator, parts, spans = np.random.default_rng(seed), [], []
+    for utterance in utterances:
+        samples = soundfile.read(utterance.audio, dtype="float32")[0]
+        loudness = levels(samples, RATE)
+        first, last = np.flatnonzero(loudness > loudness.max() - 30)[[0, -1]]
+        parts.append(np.zeros(generator.integers(RATE // 3, RATE), np.float32))
+        start = sum(map(len, parts)) / RATE
+        parts.append(samples)
+        spans.append((start + first / 100, start + (last + 1) / 100))
+    return np.concatenate([*parts, np.zeros(RATE // 2, np.float32)]), spans
+
+
+def error_rate(utterances, hypotheses):
+    return count_errors({each.id: each.words for each in utterances}, hypotheses).rate
+
+
+def parse_text(output):
+    return {line.split()[0]: line.split()[1:] for line in output.splitlines()}
