@@ -35,9 +35,8 @@ tree_from_lattices() {
 
 tree_from_text() {
   split_data "$data" "$split" "$lang"
-  tool chainlab.recipe.flat_start:guess_phones "$lang" "$dir" "${config[tree.leaves]}" \
-    "${config[tree.random_sentences]}"
-  logged "$log/tree.log" gmm-init-biphone --shared-phones="$lang/phones/sets.int" \
+  tool chainlab.recipe.flat_start:guess_phones "$lang" "$dir" "${config[tree.leaves]}"
+  logged "$log/tree.log" gmm-init-biphone --shared-phones="$dir/phone_sets.txt" \
     --ci-phones="$(read_options "$lang/phones/context_indep.csl")" --phone-counts="$dir/phone_counts.txt" \
     --min-biphone-count=1 --min-monophone-count=0 "$dir/topo" 1 "$dir"/{1.mdl,tree}
   $gmm_cmd JOB=1:"$nj" "$log/graphs.JOB.log" \
@@ -63,6 +62,8 @@ begin "$dir" --settings tree --needs "$data/feats.scp" "${supervision[@]}" \
 
 tool chainlab.lang.topology:write_chain_topology "$lang" "$dir/topo"
 if [[ $lattices ]]; then tree_from_lattices; else tree_from_text; fi
+[[ ${config[tree.random_sentences]} == 0.0 ]] || tool \
+  chainlab.recipe.phone_sequences:add_random_sentences "$lang" "$dir" "${config[tree.random_sentences]}"
 logged "$log/denominator.log" make_denominator
 rm "$dir"/{1.mdl,phone*.txt}
 finish

@@ -6,6 +6,7 @@ from chainlab import read_egs
 from chainlab.formats.tables import read_table
 from chainlab.formats.text import write_lines
 from chainlab.recipe.flat_start import guess_phones
+from chainlab.recipe.phone_sequences import add_random_sentences
 from chainlab.training.info import read_epochs
 from jobs.processes import succeed
 from tiny import recipe_command, set_flags
@@ -26,21 +27,19 @@ def test_a_flat_start_learns_from_whole_utterances(tiny_corpus, tiny_run, tmp_pa
     assert egs == len(read_table(tmp_path / "data/train_sp/text")) - len(held_out)
 
 
-def test_random_sentences_reach_the_phone_lm_and_not_the_tree(tmp_path):
+def test_common_positions_get_their_own_pdfs_and_random_sentences_have_all_words(tmp_path):
     write_lines(tmp_path / "phones/align_lexicon.int", ["0 0 1", "1 1 2 3", "2 2 4 5"])
     write_lines(tmp_path / "phones/optional_silence.int", [1])
-    write_lines(tmp_path / "phones/sets.int", range(1, 6))
-    write_lines(tmp_path / "split/1/text.int", (f"u{number} 1" for number in range(20)))
+    write_lines(tmp_path / "phones/sets.int", ["1", "2 3 4", "5"])
+    write_lines(tmp_path / "split/1/text.int", (f"u{number} 1" for number in range(100)))
 
-    def outcome(random_sentences):
-        guess_phones(tmp_path, tmp_path, 100, random_sentences)
-        rows = read_table(tmp_path / "phones.txt").values()
-        tree_counts = (tmp_path / "phone_counts.txt").read_text()
-        return len(rows), any("4 5" in row for row in rows), tree_counts
+    guess_phones(tmp_path, tmp_path, 100)
+    add_random_sentences(tmp_path, tmp_path, 1.5)
 
-    plain = outcome(0)
-    assert plain[:2] == (20, False)
-    assert outcome(1.5) == (50, True, plain[2])
+    assert (tmp_path / "phone_sets.txt").read_text().splitlines() == ["1", "2 4", "3", "5"]
+    real, made_up = (read_table(tmp_path / name) for name in ("phones.txt", "phones.random.txt"))
+    assert (len(real), len(made_up)) == (100, 150)
+    assert [any("4 5" in row for row in each.values()) for each in (real, made_up)] == [False, True]
 
 
 def test_a_lang_directory_and_a_gmm_are_brought_along(tiny_corpus, tiny_run, tmp_path):

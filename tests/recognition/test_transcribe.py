@@ -36,7 +36,7 @@ def test_bad_files_are_reported_and_the_rest_are_done(chainlab, bundle, utteranc
 
     result = chainlab("transcribe", bundle, tmp_path, tmp_path / "gone.wav", status=1)
 
-    assert parse_text(result.out) == dict.fromkeys(("a", "c", "in/b_$(x)"), list(utterance.words))
+    assert parse_text(result.out) == {key: [*utterance.words] for key in ("a", "c", "in/b_$(x)")}
     for part in ("b-cut.flac is truncated", "b-empty.wav is", "gone.wav cannot", "3 of 6 failed"):
         assert part in result.err
 

@@ -14,10 +14,10 @@ from chainlab.errors import ChainlabError, require_extra
 from chainlab.export.agreement import check_agreement, probe
 from chainlab.formats.bundle import Bundle
 from chainlab.models.building import contexts
-from chainlab.tasks.chain.acoustic_model import AcousticModel
+from chainlab.tasks.chain.acoustic_model import CHUNK_OUTPUT_FRAMES, AcousticModel
 from chainlab.tasks.chain.network import run_network
 
-_TRACED_SHAPE = (2, 100)
+_TRACED_SHAPE = (2, 400)
 _CHECKED_SHAPES = ((1, 1), (3, 47), (1, 201))
 
 
@@ -31,18 +31,25 @@ class Interface:
 
 
 class _WholeUtterances(nn.Module):
-    """Repeats the edge frames for context, as Kaldi does."""
+    """Works in chunks, as `AcousticModel` does. The network then sees one length, and torch need
+    not reason about strides of an unknown one, which is slow and often fails.
+    """
 
     def __init__(self, model: AcousticModel) -> None:
         super().__init__()
         self.network, self.subsampling = model.network, model.subsampling
 
     def forward(self, features: Tensor, ivectors: Tensor | None = None) -> Tensor:
-        left, right = contexts(self.network)
-        frames = features.shape[1]
-        rounded_up = (frames + self.subsampling - 1) // self.subsampling * self.subsampling
-        times = torch.arange(-left, rounded_up + right).clamp(0, frames - 1)
-        return run_network(self.network, features[:, times], ivectors)[0]
+        (left, right), width = contexts(self.network), CHUNK_OUTPUT_FRAMES * self.subsampling
+        sequences, frames = features.shape[:2]
+        chunks = (frames + width - 1) // width
+        times = torch.arange(chunks)[:, None] * width + torch.arange(-left, width + right)
+        if ivectors is not None:
+            ivectors = ivectors[:, None].expand(-1, chunks, -1).flatten(0, 1)
+        inputs = features[:, times.clamp(0, frames - 1)].flatten(0, 1)
+        output = run_network(self.network, inputs, ivectors)[0]
+        kept = torch.arange((frames + self.subsampling - 1) // self.subsampling)
+        return output.reshape(sequences, -1, output.shape[2])[:, kept]
 
 
 def chain_interface(model: AcousticModel, bundle: Bundle | None) -> Interface:

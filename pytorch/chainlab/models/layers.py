@@ -12,7 +12,7 @@ from chainlab.models.semi_orthogonal import step_towards_semi_orthogonal
 
 def splice(frames: Tensor, taps: int, stride: int = 1) -> Tensor:
     """Set `taps` neighbouring frames side by side, at every `stride`th position."""
-    last = frames.shape[0] - taps + 1
+    last = len(frames) - taps + 1
     if taps == 1:
         return frames[::stride]
     return torch.cat([frames[tap : last + tap : stride] for tap in range(taps)], dim=2)
@@ -47,7 +47,7 @@ class SemiOrthogonalLinear(Linear):
         # Project first and shift afterwards: the narrow side is cheaper to copy.
         by_tap = self.weight.unflatten(1, (self.taps, -1)).transpose(0, 1).flatten(0, 1)
         parts = linear(input, by_tap).chunk(self.taps, dim=2)
-        last = input.shape[0] - self.taps + 1
+        last = len(input) - self.taps + 1
         shifted = [part[tap : last + tap] for tap, part in enumerate(parts)]
         return sum(shifted[1:], start=shifted[0])
 
@@ -112,7 +112,7 @@ class FactorisedLayer(nn.Module):
         self.widen = AffineReluNorm(bottleneck_dim * (self.right_context + 1), dim)
 
     def forward(self, input: Tensor) -> Tensor:
-        centres = slice(self.left_context, input.shape[0] - self.right_context, self.stride)
+        centres = slice(self.left_context, len(input) - self.right_context, self.stride)
         narrow = splice(self.narrow(input), self.right_context + 1, self.stride)
         output: Tensor = self.widen(narrow, input, centres, self.bypass_scale)
         return output

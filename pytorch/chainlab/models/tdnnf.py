@@ -83,7 +83,7 @@ class Tdnnf(nn.Module):
         frames = features[:, : features.shape[1] - unused].transpose(0, 1)
         hidden = self.front(frames)
         if ivectors is not None:
-            hidden = torch.cat([hidden, ivectors.expand(hidden.shape[0], -1, -1)], dim=2)
+            hidden = torch.cat([hidden, ivectors.expand(len(hidden), -1, -1)], dim=2)
         hidden = self.prefinal(self.layers(self.first(self.normalise(hidden))))
         return self.chain_head(hidden).transpose(0, 1), self.xent_head(hidden).transpose(0, 1)
 

@@ -18,7 +18,7 @@ from chainlab.tasks.chain.network import run_network
 from chainlab.training.checkpoint import load_checkpoint
 from chainlab.training.directory import BEST
 
-_CHUNK_OUTPUT_FRAMES = 50
+CHUNK_OUTPUT_FRAMES = 50
 _CHUNKS_PER_BATCH = 32
 
 Matrix = NDArray[np.floating]
@@ -85,7 +85,7 @@ class AcousticModel:
     def _chunks(self, utterance: Features) -> Iterator[tuple[Matrix, Matrix | None]]:
         """Context beyond the edges repeats the first and last frame, as in the egs."""
         left, right = contexts(self.network)
-        length, width = len(utterance.frames), _CHUNK_OUTPUT_FRAMES * self.subsampling
+        length, width = len(utterance.frames), CHUNK_OUTPUT_FRAMES * self.subsampling
         for start in range(0, length, width):
             times = np.arange(start - left, start + width + right).clip(0, length - 1)
             ivector = None
