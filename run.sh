@@ -2,12 +2,15 @@
 # The recipe, from audio to word error rate. See ./run.sh --help and docs/stages.md.
 #
 # `step NAME` runs steps/NAME.sh in the work directory. Each step takes its settings from the
-# config, and skips itself if its result is current.
+# config, and skips itself if its result is current. The tasks other than chain go on, after stage
+# 0, in steps/tasks/.
 
 # shellcheck source=steps/lib/recipe.sh
 source "$(dirname "${BASH_SOURCE[0]}")/steps/lib/recipe.sh"
 
 corpus=data/local/corpus
+training_set=$corpus/train
+[[ ! ${config[corpus.extra_dirs]} ]] || training_set=data/local/combined
 chain=exp/chain
 extractor=exp/extractor
 rescoring=data/lang_rescore
@@ -20,10 +23,18 @@ lattices=${gmm}_lats
 
 if stage 0 "Corpus"; then
   "$CHAINLAB_ROOT/local/${config[corpus.name]}_data.sh" $corpus
-  for set in train dev test; do
+  [[ ! ${config[corpus.extra_dirs]} ]] || step add_corpora $corpus/train data/local/combined
+  step validate_data "$training_set" data/train
+  for set in dev test; do
     step validate_data $corpus/$set data/$set
   done
   tool chainlab.corpus.overlap:check data/{train,dev,test}
+fi
+
+if [[ ${config[task]} != chain ]]; then
+  # shellcheck source=/dev/null
+  source "$CHAINLAB_ROOT/steps/tasks/${config[task]}.sh"
+  exit
 fi
 
 if stage 1 "Lexicon and language model"; then

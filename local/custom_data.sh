@@ -10,7 +10,7 @@ dir=$1 source=${config[corpus.dir]}
 lexicon=${config[lexicon.lang_dir]:+${config[lexicon.lang_dir]}/words.txt}
 lexicon=${lexicon:-${config[lexicon.file]}}
 
-begin "$dir" --settings corpus text lexicon.{source,file,lang_dir} \
+begin "$dir" --settings task corpus text lexicon.{source,file,lang_dir} \
   --needs ${source:+"$source"} ${lexicon:+"$lexicon"} --makes {train,dev,test}/{wav.scp,text}
 tool chainlab.recipe.data:prepare_custom "$dir" "${config_flags[@]}"
 finish

@@ -22,11 +22,7 @@ begin "$data" --settings features.sample_rate "kind=$kind" "mfcc_config=$own_con
   --needs "$source"/{wav.scp,text} ${own_config:+"$own_config"} --uses "$source"/{utt2spk,segments} \
   --makes feats.scp cmvn.scp --owns "${owned[@]}"
 
-if [[ ! $source -ef $data ]]; then
-  for name in wav.scp text utt2spk segments utt2dur utt2uniq; do
-    [[ ! -f $source/$name ]] || cp "$source/$name" "$data"
-  done
-fi
+[[ $source -ef $data ]] || copy_data "$source" "$data"
 out=$data/mfcc
 split_data "$data" "$out/split"
 printf '%s\n' "${options[@]}" >"$data/mfcc.conf"

@@ -14,13 +14,9 @@ arpa=${config[lm.arpa]} extra_words=${config[lexicon.extra_words]}
 [[ $arpa || ${config[lm.from_corpus]} == false ]] || arpa=$corpus/lm.arpa
 
 estimate_lm() {
-  local vocabulary=$lang/vocabulary.txt prior
+  local prior
   prior=$(tool chainlab.lang.language_model:write_lm_text "$data/text" "$lang" "$lang")
-  farcompilestrings --symbols="$vocabulary" --keep_symbols --generate_keys=9 "$lang/sentences.txt" |
-    ngramcount --order="${config[lm.order]}" --add_to_symbol_unigram_count="$prior" |
-    ngrammake --method="${config[lm.smoothing]}" |
-    ngramprint --ARPA >"$lang/lm.arpa"
-  rm "$vocabulary" "$lang/sentences.txt"
+  count_ngrams "$lang" "$prior"
 }
 
 compile_grammar() {

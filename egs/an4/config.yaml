@@ -14,7 +14,7 @@ gmm:
 tree:
   leaves: 250
   phone_lm_order: 2
-  random_sentences: 2
+  random_sentences: 6
 egs:
   chunk_widths: [150, 99, 60]
 model:

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What the two kinds of lang directory share.
+# What the steps of stage 1 share.
 
 # shellcheck disable=SC2154  # step.sh fills it
 own_lang=${config[lexicon.lang_dir]}
@@ -21,4 +21,14 @@ compile_lexicon() {
       fstarcsort --sort_type=olabel >"$1/$name.fst"
     rm "$1/$name.txt"
   done
+}
+
+# count_ngrams DIR PRIOR: turns DIR/{sentences,vocabulary}.txt into DIR/lm.arpa. Every symbol of the
+# vocabulary gets the count PRIOR beyond its own.
+count_ngrams() {
+  farcompilestrings --symbols="$1/vocabulary.txt" --keep_symbols --generate_keys=9 "$1/sentences.txt" |
+    ngramcount --order="${config[lm.order]}" --add_to_symbol_unigram_count="$2" |
+    ngrammake --method="${config[lm.smoothing]}" |
+    ngramprint --ARPA >"$1/lm.arpa"
+  rm "$1"/{sentences,vocabulary}.txt
 }

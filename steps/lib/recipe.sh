@@ -20,6 +20,11 @@ stage() {
   [[ " $CHAINLAB_STAGES " == *" $1 "* ]] && announce stage "$@"
 }
 
+# needless N TITLE: a stage that this task has no use for.
+needless() {
+  if stage "$@"; then echo "${config[task]} does not need this stage"; fi
+}
+
 step() {
   "$CHAINLAB_ROOT/steps/$1.sh" "${@:2}"
 }

@@ -122,6 +122,14 @@ logged() {
   fi
 }
 
+# copy_data SOURCE DATA: copies a data directory's tables, less its features.
+copy_data() {
+  local name
+  for name in wav.scp text utt2spk segments utt2dur utt2uniq; do
+    [[ ! -f $1/$name ]] || cp "$1/$name" "$2"
+  done
+}
+
 # split_data DATA TARGET [LANG [LIMIT]]: divides DATA among the jobs, lowering $nj if it must.
 split_data() {
   nj=$(tool chainlab.corpus.splitting:split "$1" "$2" "$nj" "${@:3}")

@@ -78,3 +78,14 @@ def test_a_wav_file_saved_from_a_pipe_has_no_true_length_and_is_read(tmp_path):
     content[4:8] = content[40:44] = b"\xff" * 4
     path.write_bytes(content)
     assert inspect(source).duration == 1
+
+
+def test_an_mp3_read_in_blocks_has_no_clicks(tmp_path, capfd):
+    soundfile.write(tmp_path / "a.mp3", np.random.default_rng(0).normal(0, 0.1, 300_000), 22050)
+    source = AudioSource.of_file(tmp_path / "a.mp3")
+    blocks = list(read_blocks(source, 22050))
+    assert len(blocks) > 2 and inspect(source).sample_rate == 22050
+    np.testing.assert_allclose(
+        np.concatenate(blocks), soundfile.read(source.location)[0], atol=1e-6
+    )
+    assert not capfd.readouterr().err

@@ -3,7 +3,7 @@ import pytest
 import soundfile
 
 from chainlab.audio.source import AudioSource
-from chainlab.audio.surroundings import add_noise, reverberate, simulate_room
+from chainlab.audio.surroundings import add_noise, random_stretch, reverberate, simulate_room
 from chainlab.config.schema import AugmentConfig
 from chainlab.corpus.augmentation import augment
 from chainlab.errors import ChainlabError
@@ -21,9 +21,9 @@ def decibels(signal):
 
 def test_noise_is_added_at_the_ratio_asked_for(generator):
     speech, noise = generator.normal(size=9000), 7 * generator.normal(size=800)
-    added = add_noise(speech, noise, 12, generator) - speech
+    added = add_noise(speech, random_stretch(noise, len(speech), generator), 12) - speech
     assert decibels(speech) - decibels(added) == pytest.approx(12)
-    assert np.array_equal(add_noise(speech, np.zeros(5), 12, generator), speech)
+    assert np.array_equal(add_noise(speech, np.zeros_like(speech), 12), speech)
 
 
 def test_a_room_keeps_the_timing_and_level_and_decays_as_asked(generator):

@@ -15,7 +15,13 @@ import soxr
 from numpy.typing import NDArray
 
 from chainlab.audio.source import AUDIO_SUFFIXES, AudioSource, Surroundings
-from chainlab.audio.surroundings import Signal, add_noise, reverberate, simulate_room
+from chainlab.audio.surroundings import (
+    Signal,
+    add_noise,
+    random_stretch,
+    reverberate,
+    simulate_room,
+)
 from chainlab.errors import ChainlabError
 from chainlab.formats.folders import visible_files
 from chainlab.formats.tables import split_archive_entry
@@ -36,6 +42,12 @@ class AudioInfo:
     is_kaldi_wav: bool
 
 
+class _SoundFile(soundfile.SoundFile):  # type: ignore[misc]
+    def seekable(self) -> bool:
+        """Or soundfile would seek after each read, which puts clicks into an MP3."""
+        return False
+
+
 def find_audio(folder: Path) -> list[Path]:
     return [path for path in visible_files(folder) if path.suffix.lower() in AUDIO_SUFFIXES]
 
@@ -44,7 +56,7 @@ def find_audio(folder: Path) -> list[Path]:
 def open_audio(source: AudioSource) -> Iterator[soundfile.SoundFile]:
     with _open(source) as stream:
         try:
-            with soundfile.SoundFile(stream) as audio:
+            with _SoundFile(stream) as audio:
                 if not source.is_command and _lacks_promised_samples(audio):
                     raise AudioError(f"{source.location} is truncated: its header promises more")
                 yield audio
@@ -58,8 +70,10 @@ def inspect(source: AudioSource) -> AudioInfo:
     with open_audio(source) as audio:
         if audio.frames == 0:
             raise AudioError(f"{source.location} holds no samples")
-        audio.seek(audio.frames - 1)
-        audio.read(1)
+        if audio.format != "MP3":  # whose decoder complains aloud of a seek
+            audio.seek(audio.frames - 1)
+            if not len(audio.read(1)):
+                raise AudioError(f"{source.location} is truncated: its header promises more")
         is_plain = (audio.format, audio.subtype, audio.channels) == ("WAV", "PCM_16", 1)
         return AudioInfo(audio.frames / audio.samplerate / source.speed, audio.samplerate, is_plain)
 
@@ -84,7 +98,7 @@ def encode_wav(samples: NDArray[np.int16], sample_rate: int) -> bytes:
 def read_signal(source: AudioSource, sample_rate: int) -> Signal:
     """Channels are averaged. A change of speed changes the pitch too, as `sox speed` does."""
     with open_audio(source) as audio:
-        channels, stored_rate = audio.read(dtype="float32", always_2d=True), audio.samplerate
+        channels, stored_rate = audio.read(audio.frames, "float32", True), audio.samplerate
     samples: Signal = channels.mean(axis=1)
     if stored_rate * source.speed != sample_rate:
         samples = soxr.resample(samples, stored_rate * source.speed, sample_rate)
@@ -99,7 +113,8 @@ def _surround(samples: Signal, surroundings: Surroundings, sample_rate: int) -> 
     elif room:
         samples = reverberate(samples, simulate_room(float(room), sample_rate, generator))
     if noise:
-        samples = add_noise(samples, read_signal(AudioSource(noise), sample_rate), snr, generator)
+        whole = read_signal(AudioSource(noise), sample_rate)
+        samples = add_noise(samples, random_stretch(whole, len(samples), generator), snr)
     return samples
 
 

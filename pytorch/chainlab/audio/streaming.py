@@ -44,7 +44,7 @@ def read_blocks(
             if first:
                 audio.seek(first)
             blocks = _mono_blocks(audio, count)
-            yield from _resampled(blocks, audio.samplerate, sample_rate, source.location)
+            yield from resampled(blocks, audio.samplerate, sample_rate, source.location)
 
 
 def array_blocks(audio: ArrayLike, given_rate: float, sample_rate: int) -> Iterator[Signal]:
@@ -62,7 +62,7 @@ def array_blocks(audio: ArrayLike, given_rate: float, sample_rate: int) -> Itera
         columns[start : start + _BLOCK].mean(axis=1, dtype=np.float32) / np.float32(scale)
         for start in range(0, len(columns) if samples.size else 0, _BLOCK)
     )
-    return _resampled(blocks, given_rate, sample_rate, "the array")
+    return resampled(blocks, given_rate, sample_rate, "the array")
 
 
 def _mono_blocks(audio: soundfile.SoundFile, count: int) -> Iterator[Signal]:
@@ -74,7 +74,7 @@ def _mono_blocks(audio: soundfile.SoundFile, count: int) -> Iterator[Signal]:
         yield block.mean(axis=1)
 
 
-def _resampled(blocks: Iterable[Signal], given: float, wanted: int, name: str) -> Iterator[Signal]:
+def resampled(blocks: Iterable[Signal], given: float, wanted: int, name: str) -> Iterator[Signal]:
     if not _LOWEST_RATE <= given <= _HIGHEST_RATE:
         limits = f"{_LOWEST_RATE} to {_HIGHEST_RATE}"
         raise AudioError(f"{name} has a sample rate of {given} Hz; it must be {limits}")

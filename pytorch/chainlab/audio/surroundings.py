@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 Signal = NDArray[np.floating]
 
 _DIRECT_TO_REVERBERANT = 1.0
+_OCTAVES, _MOST_EQ_DB = 7, 10
 
 
 def simulate_room(decay_seconds: float, sample_rate: int, generator: np.random.Generator) -> Signal:
@@ -23,10 +24,23 @@ def reverberate(speech: Signal, response: Signal) -> Signal:
     return _at_power(heard[delay : delay + len(speech)], _power(speech))
 
 
-def add_noise(speech: Signal, noise: Signal, snr: float, generator: np.random.Generator) -> Signal:
-    """The noise starts at a random point and repeats; `snr` is in dB over the whole signal."""
-    stretch = np.resize(np.roll(noise, generator.integers(len(noise))), len(speech))
-    return speech + _at_power(stretch, _power(speech) / 10 ** (snr / 10))
+def random_stretch(noise: Signal, length: int, generator: np.random.Generator) -> Signal:
+    """It starts at a random point, and repeats."""
+    return np.take(noise, np.arange(length) - generator.integers(len(noise)), mode="wrap")
+
+
+def add_noise(speech: Signal, noise: Signal, snr: float) -> Signal:
+    """`snr` is in dB over the whole signal."""
+    return speech + _at_power(noise, _power(speech) / 10 ** (snr / 10))
+
+
+def equalise(signal: Signal, generator: np.random.Generator) -> Signal:
+    """Through a random, smooth frequency response."""
+    size = 1 << len(signal).bit_length()
+    octaves = np.log2(np.arange(size // 2 + 1) / (size // 2) + 2.0**-_OCTAVES)
+    gains = generator.uniform(-_MOST_EQ_DB, _MOST_EQ_DB, _OCTAVES + 1)
+    response = 10 ** (np.interp(octaves, np.arange(-_OCTAVES, 1), gains) / 20)
+    return np.fft.irfft(np.fft.rfft(signal, size) * response)[: len(signal)]
 
 
 def _power(signal: Signal) -> float:

@@ -13,10 +13,11 @@ from chainlab.errors import exit_status
 
 COMMANDS = {
     "run": "run a recipe, from audio to word error rate",
-    "train": "train a network on chain egs",
+    "train": "train a network: on chain egs, with CTC, or to enhance speech",
     "infer": "write a network's output for a data directory",
     "transcribe": "turn audio into text, subtitles or words with times",
     "align": "find the times of a transcript's words and phones",
+    "enhance": "remove noise and reverberation from audio",
     "export": "write a model for Kaldi, Vosk or ONNX",
     "report": "write a page on how a training went",
     "info": "show the epochs of a training run",

@@ -15,7 +15,7 @@ def main(arguments: Sequence[str]) -> int:
     add = parser.add_argument
     add("directory", type=Path, metavar="DIR", help="such as exp/chain")
     add("--output", type=Path, metavar="FILE", help="default: DIR/report.html")
-    add("--metric", choices=("wer", "cer"), default="wer", help="default: wer")
+    add("--metric", choices=("wer", "cer", "uer"), default="wer", help="default: wer")
     given = parser.parse_args(arguments)
 
     from chainlab.report.page import render_report

@@ -3,21 +3,33 @@
 import os
 import signal
 import sys
+from argparse import Namespace
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from chainlab.cli.parsing import Parser, add_config_options, positive_int
 from chainlab.config.loading import load_config
+from chainlab.config.schema import Config
 from chainlab.jobs.process import STOP_SIGNALS, handling
 from chainlab.training.distributed.launcher import launch_local
 from chainlab.training.distributed.placement import detect_placement, placement_of_task
 from chainlab.training.stopping import Interrupted, StopRequest
 
+if TYPE_CHECKING:
+    from chainlab.training.distributed.group import Group
+    from chainlab.training.task import Task
+
 
 def main(arguments: Sequence[str]) -> int:
-    given = _parser().parse_args(arguments)
+    parser = _parser()
+    given = parser.parse_args(arguments)
     config = load_config(given.config, given.set)
+    needed = ("egs", "den_fst") if config.task == "chain" else ("data", "dev")
+    if {name for name in ("egs", "den_fst", "data", "dev") if getattr(given, name)} != set(needed):
+        flags = " and ".join(f"--{name}".replace("_", "-") for name in needed)
+        parser.error(f"the task is {config.task}, which takes {flags}; --set task=NAME changes it")
     world_size = config.train.world_size
     placement = (
         placement_of_task(given.task, world_size or 1, os.environ)
@@ -30,10 +42,9 @@ def main(arguments: Sequence[str]) -> int:
 
     stop = StopRequest()
     with handling(STOP_SIGNALS, stop.note):  # from before the slow imports
-        from chainlab.tasks.chain.task import ChainTask
         from chainlab.training.session import train
 
-        make_task = partial(ChainTask, given.egs, given.den_fst, given.directory, config)
+        make_task = partial(_make_task, given, config)
         try:
             train(make_task, config, given.directory, placement, stop, given.resume_from)
         except Interrupted as interruption:
@@ -43,15 +54,32 @@ def main(arguments: Sequence[str]) -> int:
     return 0
 
 
+def _make_task(given: Namespace, config: Config, group: "Group") -> "Task[Any, Any]":
+    if config.task == "ctc":
+        from chainlab.tasks.ctc.task import CtcTask
+
+        return CtcTask(given.data, given.dev, config, group)
+    if config.task == "enhance":
+        from chainlab.tasks.enhance.task import EnhanceTask
+
+        return EnhanceTask(given.data, given.dev, config, group)
+    from chainlab.tasks.chain.task import ChainTask
+
+    return ChainTask(given.egs, given.den_fst, given.directory, config, group)
+
+
 def _parser() -> Parser:
     parser = Parser(
         "chainlab train",
-        "Train a network on chain egs. The same command again resumes from the newest checkpoint.",
+        "Train a network, by default on chain egs. The same command again resumes from the newest "
+        "checkpoint.",
     )
     add = parser.add_argument
     add("directory", type=Path, metavar="DIR", help="where checkpoints, info files and logs go")
-    add("--egs", type=Path, required=True, metavar="DIR", help="ours, or stock Kaldi's")
-    add("--den-fst", type=Path, required=True, metavar="FILE", help="the denominator FST")
+    add("--egs", type=Path, metavar="DIR", help="chain: ours, or stock Kaldi's")
+    add("--den-fst", type=Path, metavar="FILE", help="chain: the denominator FST")
+    add("--data", type=Path, action="append", metavar="DIR", help="ctc, enhance: may be repeated")
+    add("--dev", type=Path, metavar="DIR", help="ctc, enhance: the data to validate on")
     add_config_options(parser)
     add("--resume-from", type=Path, metavar="CHECKPOINT", help="go on from this one instead")
     add(

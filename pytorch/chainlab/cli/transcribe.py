@@ -1,6 +1,7 @@
 """`chainlab transcribe`."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from chainlab.cli.parsing import Parser, add_device_option, add_jobs_option
@@ -26,12 +27,19 @@ def main(arguments: Sequence[str]) -> int:
 
     import torch
 
-    from chainlab.recognition.recognizer import Recognizer, transcribe_all
+    from chainlab.recognition.enhancing import enhanced_blocks
+    from chainlab.recognition.recognizer import Audio, Recognizer, transcribe_all
+    from chainlab.tasks.devices import inference_device
+    from chainlab.tasks.enhance.enhancer import Enhancer
 
     torch.set_num_threads(1)  # the jobs run side by side instead
     recognizer = Recognizer.load(given.model, device=given.device)
     failures = Failures(parser.prog, len(recordings))
-    results = transcribe_all(recognizer, (each.blocks for each in recordings), given.nj)
+    audio: list[Audio] = [each.blocks for each in recordings]
+    if given.enhancer:
+        enhancer = Enhancer(given.enhancer, inference_device(given.device))
+        audio = [partial(enhanced_blocks, enhancer, each) for each in recordings]
+    results = transcribe_all(recognizer, audio, given.nj)
     for recording, result in zip(recordings, results, strict=True):
         if isinstance(result, Exception):
             failures.report(recording.key, result)
@@ -69,6 +77,7 @@ def _parser() -> Parser:
     add("--format", choices=_SUFFIXES, default="text", help="default: text")
     add("--output-dir", type=Path, metavar="DIR", help="write a file for each recording here")
     add("--force", action="store_true", help="replace files that are in DIR")
+    add("--enhancer", type=Path, metavar="MODEL", help="enhance the audio with this model first")
     add_jobs_option(parser, _MAX_DEFAULT_JOBS)
     add_device_option(parser)
     return parser

@@ -5,7 +5,11 @@ from typing import Any
 from chainlab.config.loading import flatten
 from chainlab.config.schema import Config
 
-_SECTIONS = ("model.", "spec_augment.", "loss.", "train.")
+_SECTIONS = {
+    "chain": ("model.", "spec_augment.", "loss.", "train."),
+    "ctc": ("ctc.", "spec_augment.", "train."),
+    "enhance": ("enhance.", "augment.min_snr", "augment.max_snr", "train."),
+}
 _FREE_TO_CHANGE = {
     "loss.backend",
     "train.accumulate",
@@ -30,5 +34,5 @@ def learning_settings(config: Config) -> dict[str, Any]:
     return {
         key: value
         for key, value in flatten(config).items()
-        if key.startswith(_SECTIONS) and key not in _FREE_TO_CHANGE
+        if key.startswith(_SECTIONS[config.task]) and key not in _FREE_TO_CHANGE
     }

@@ -28,6 +28,7 @@ _PATH_KEYS = {
     "model.lda_matrix",
     "train.init_from",
 }
+_PATH_LIST = "corpus.extra_dirs"
 _FREE_FORM = "model.options"
 
 
@@ -116,6 +117,9 @@ def _read_assignment(assignment: str) -> list[Setting]:
 
 def _anchored(key: str, value: Any, base: Path) -> Any:
     """Paths are relative to the file that names them, or to where the command was typed."""
+    if key == _PATH_LIST:
+        paths = value if isinstance(value, list) else [] if value is None else [value]
+        return [_anchored("corpus.dir", path, base) for path in paths]
     if value is not None and key in _PATH_KEYS:
         return str((base / Path(str(value)).expanduser()).resolve())
     if key == "model.network" and isinstance(value, str):

@@ -6,32 +6,29 @@ from typing import Annotated, Literal, Self
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     JsonValue,
     model_validator,
 )
 
+from chainlab.config.ctc import CtcConfig
+from chainlab.config.enhance import EnhanceConfig
+from chainlab.config.fields import (
+    LIST,
+    Count,
+    CountOrZero,
+    Counts,
+    NonNegative,
+    Positive,
+    Section,
+    Share,
+)
 from chainlab.config.schedule import parse_schedule
 
 SUBSAMPLING = 3
 """Input frames per output frame in the recipes' trees and egs."""
 _BUILT_IN_NETWORKS = ("tdnnf", "cnn_tdnnf")
-
-
-def _listed(value: object) -> object:
-    """Take Kaldi's `140,100,60`, and a single value, for a list."""
-    if isinstance(value, str):
-        return value.replace(",", " ").split()
-    return value if isinstance(value, list) else [value]
-
-
-def _not_boolean(value: object) -> object:
-    if isinstance(value, bool):
-        raise ValueError("expected a number, not yes or no")
-    return value
 
 
 def _checked_schedule(value: object) -> str:
@@ -45,25 +42,14 @@ def _checked_network(name: str) -> str:
     return name
 
 
-_NUMBER = BeforeValidator(_not_boolean)
-_LIST = BeforeValidator(_listed)
-Count = Annotated[int, _NUMBER, Field(ge=1)]
-CountOrZero = Annotated[int, _NUMBER, Field(ge=0)]
-Positive = Annotated[float, _NUMBER, Field(gt=0)]
-NonNegative = Annotated[float, _NUMBER, Field(ge=0)]
-Counts = Annotated[list[Count], _LIST, Field(min_length=1)]
-Share = Annotated[NonNegative, Field(le=1)]
 Speed = Annotated[float, Field(ge=0.5, le=2)]
 GmmKind = Literal["mono", "delta", "lda_mllt", "sat"]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
 
 class CorpusConfig(Section):
     name: Annotated[str, Field(pattern=r"^\w+$")] = "prompts"
     dir: Path | None = None
+    extra_dirs: list[Path] = []
 
 
 class TextConfig(Section):
@@ -95,7 +81,7 @@ class LmConfig(Section):
 
 class FeaturesConfig(Section):
     sample_rate: Annotated[int, Field(ge=8000, le=48000)] = 16000
-    speeds: Annotated[list[Speed], _LIST, Field(min_length=1)] = [0.9, 1.0, 1.1]
+    speeds: Annotated[list[Speed], LIST, Field(min_length=1)] = [0.9, 1.0, 1.1]
     min_volume: Positive = 0.125
     max_volume: Positive = 2.0
     cmvn: Literal["none", "speaker"] = "none"
@@ -121,8 +107,6 @@ class AugmentConfig(Section):
     def _check(self) -> Self:
         if self.min_snr > self.max_snr:
             raise ValueError("min_snr must not exceed max_snr")
-        if self.room_dir and not self.reverb_share:
-            raise ValueError("room_dir is of no use while reverb_share is 0; try 0.3")
         return self
 
 
@@ -148,7 +132,7 @@ class TriphoneConfig(Section):
 class GmmConfig(Section):
     dir: Path | None = None
     mfcc_config: Path | None = None
-    models: Annotated[list[GmmKind], _LIST] = ["mono", "delta", "lda_mllt", "sat"]
+    models: Annotated[list[GmmKind], LIST] = ["mono", "delta", "lda_mllt", "sat"]
     mono: MonophoneConfig = Field(default_factory=MonophoneConfig)
     delta: TriphoneConfig = Field(
         default_factory=lambda: TriphoneConfig(leaves=2000, gaussians=10000, max_utterances=5000)
@@ -251,7 +235,7 @@ class TrainConfig(Section):
     average_last: Count = 1
     seed: CountOrZero = 0
     init_from: Path | None = None
-    precision: Literal["fp32", "bf16", "fp16"] = "fp32"
+    precision: Literal["fp32", "bf16", "fp16", "auto"] = "fp32"
     sync_batch_norm: bool = False
     device: Literal["auto", "cpu", "cuda"] = "auto"
     world_size: Count | None = None
@@ -264,14 +248,23 @@ class TrainConfig(Section):
 
 class DecodeConfig(Section):
     checkpoint: Literal["best", "last", "averaged"] = "best"
-    metric: Literal["wer", "cer"] = "wer"
+    metric: Literal["wer", "cer", "uer"] = "wer"
     beam: Positive = 15.0
     lattice_beam: Positive = 8.0
     max_active: Annotated[Count, Field(ge=201)] = 7000
+    beam_size: Annotated[Count, Field(le=10000)] = 1
+    use_lm: bool = False
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.use_lm and self.beam_size == 1:
+            raise ValueError("greedy search has no use for an LM; set beam_size, to 20 or so")
+        return self
 
 
 class Config(Section):
     version: Literal[1] = 1
+    task: Literal["chain", "ctc", "enhance"] = "chain"
     corpus: CorpusConfig = Field(default_factory=CorpusConfig)
     text: TextConfig = Field(default_factory=TextConfig)
     lexicon: LexiconConfig = Field(default_factory=LexiconConfig)
@@ -285,6 +278,8 @@ class Config(Section):
     model: ModelConfig = Field(default_factory=ModelConfig)
     spec_augment: SpecAugmentConfig = Field(default_factory=SpecAugmentConfig)
     loss: LossConfig = Field(default_factory=LossConfig)
+    ctc: CtcConfig = Field(default_factory=CtcConfig)
+    enhance: EnhanceConfig = Field(default_factory=EnhanceConfig)
     train: TrainConfig = Field(default_factory=TrainConfig)
     decode: DecodeConfig = Field(default_factory=DecodeConfig)
 
@@ -292,4 +287,12 @@ class Config(Section):
     def _check(self) -> Self:
         if self.decode.checkpoint == "averaged" and self.train.average_last == 1:
             raise ValueError("decode.checkpoint is averaged, so set train.average_last above 1")
+        if self.augment.room_dir and not (self.augment.reverb_share or self.task == "enhance"):
+            raise ValueError("augment.room_dir is of no use while reverb_share is 0; try 0.3")
+        if self.decode.metric == "uer" and self.task != "ctc":
+            raise ValueError("decode.metric uer counts a CTC model's units; choose wer or cer")
+        if self.task == "ctc" and self.decode.use_lm and self.lm.order == 1:
+            raise ValueError("beam search needs an lm.order of 2 or more")
+        if self.task == "enhance" and self.train.average_last > 1:
+            raise ValueError("an enhancer's phases cannot be averaged; drop train.average_last")
         return self

@@ -14,7 +14,7 @@ _DECAY_SECONDS = (0.1, 0.6)
 
 
 def augment(utterances: list[Utterance], config: AugmentConfig, rate: int) -> list[Utterance]:
-    noises, rooms = _sounds_in(config.noise_dir), _sounds_in(config.room_dir)
+    noises, rooms = sounds_in(config.noise_dir), sounds_in(config.room_dir)
 
     def surrounded(utterance: Utterance) -> Utterance:
         draw = random.Random(f"surroundings of {utterance.recording}")
@@ -32,7 +32,7 @@ def augment(utterances: list[Utterance], config: AugmentConfig, rate: int) -> li
     return [surrounded(utterance) for utterance in utterances]
 
 
-def _sounds_in(folder: Path | None) -> list[str]:
+def sounds_in(folder: Path | None) -> list[str]:
     sources = [AudioSource.of_file(path) for path in find_audio(folder)] if folder else []
     if folder and not sources:
         raise InputError(folder, "holds no audio files; name a folder of WAV, FLAC or OGG files")

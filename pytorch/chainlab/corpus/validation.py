@@ -29,10 +29,13 @@ def write_unvalidated(target: Path, utterances: Sequence[Utterance], faults: Seq
     write_lines(target / _SKIPPED, (" ".join(fault.split("\n")) for fault in faults))
 
 
+def read_faults(data: Path) -> list[str]:
+    return [line for _, line in read_entries(data / _SKIPPED)] if (data / _SKIPPED).exists() else []
+
+
 def validate(source: Path, target: Path, sample_rate: int) -> None:
     """A few faulty utterances are skipped, and listed in `skipped.txt`; many stop the run."""
-    earlier = source / _SKIPPED
-    faults = [line for _, line in read_entries(earlier)] if earlier.exists() else []
+    faults = read_faults(source)
     inspect_once = cache(inspect)
     kept, rates = [], Counter[int]()
     for utterance in read_data_dir(source, faults):

@@ -7,25 +7,37 @@ import torch
 
 from chainlab.errors import InputError
 from chainlab.export import kaldi, onnx, vosk
-from chainlab.formats.bundle import Bundle
+from chainlab.formats.bundle import BUNDLED_NETWORK, Bundle
 from chainlab.tasks.chain.acoustic_model import AcousticModel
+from chainlab.training.checkpoint import load_checkpoint
+from chainlab.training.directory import checkpoint_at
 
 
 def export(source: Path, format: str, target: Path) -> None:
     """`target` appears whole or not at all."""
     bundle = Bundle.open(source) if format == "vosk" else Bundle.find(source)
-    if bundle and bundle["task"] != "chain":
-        raise InputError(source, f"is a model for {bundle['task']}, which has no {format} form")
-    model = AcousticModel(bundle.path if bundle else source, torch.device("cpu"))
+    checkpoint = bundle.file(BUNDLED_NETWORK) if bundle else checkpoint_at(source)
+    task = load_checkpoint(checkpoint, verify=False)["task"]["name"]
+    if task != "chain" and (task, format) != ("ctc", "onnx"):
+        problem = "chain models export to every format, and CTC models to onnx"
+        raise InputError(source, f"is a model for {task}; {problem}")
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".export-") as scratch:
         draft = Path(scratch, "draft").absolute()
-        if format == "onnx":
-            onnx.write_onnx(onnx.chain_interface(model, bundle), draft)
+        if task == "ctc":
+            onnx.write_onnx(onnx.ctc_interface(checkpoint), draft)
         else:
-            draft.mkdir()
-            if bundle:
-                {"kaldi": kaldi, "vosk": vosk}[format].export_bundle(bundle, model, draft)
-            else:
-                kaldi.export_network(model, source if source.is_dir() else source.parent, draft)
+            _export_chain(checkpoint, bundle, format, draft)
         draft.replace(target)
+
+
+def _export_chain(checkpoint: Path, bundle: Bundle | None, format: str, target: Path) -> None:
+    model = AcousticModel(checkpoint, torch.device("cpu"))
+    if format == "onnx":
+        onnx.write_onnx(onnx.chain_interface(model, bundle), target)
+        return
+    target.mkdir()
+    if bundle:
+        {"kaldi": kaldi, "vosk": vosk}[format].export_bundle(bundle, model, target)
+    else:
+        kaldi.export_network(model, checkpoint.parent, target)

@@ -1,5 +1,6 @@
 """A network as an ONNX file, for any number of sequences of any length."""
 
+import json
 import logging
 import warnings
 from collections.abc import Callable, Mapping
@@ -14,8 +15,11 @@ from chainlab.errors import ChainlabError, require_extra
 from chainlab.export.agreement import check_agreement, probe
 from chainlab.formats.bundle import Bundle
 from chainlab.models.building import contexts
+from chainlab.models.ctc.network import CtcNetwork
+from chainlab.models.spectra import Spectra
 from chainlab.tasks.chain.acoustic_model import CHUNK_OUTPUT_FRAMES, AcousticModel
 from chainlab.tasks.chain.network import run_network
+from chainlab.tasks.ctc.description import CtcDescription
 
 _TRACED_SHAPE = (2, 400)
 _CHECKED_SHAPES = ((1, 1), (3, 47), (1, 201))
@@ -69,12 +73,36 @@ def chain_interface(model: AcousticModel, bundle: Bundle | None) -> Interface:
     return Interface(_WholeUtterances(model), examples, ("output",), texts)
 
 
+class _FromSamples(nn.Module):
+    def __init__(self, spectra: Spectra, network: CtcNetwork) -> None:
+        super().__init__()
+        self.spectra, self.network = spectra, network
+
+    def forward(self, samples: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+        output, frames = self.network(*self.spectra(samples, lengths))
+        return output, frames
+
+
+def ctc_interface(checkpoint: Path) -> Interface:
+    """The spectra are part of it, so that nobody has to compute them alike."""
+    description, network = CtcDescription.load(checkpoint)
+    spectra = description.spectra()
+
+    def examples(sequences: int, frames: int) -> dict[str, Tensor]:
+        samples = torch.from_numpy(probe(sequences, frames * spectra.hop)) / 10
+        return {"samples": samples, "lengths": samples.shape[1] // torch.arange(1, sequences + 1)}
+
+    units = json.dumps(description.units, ensure_ascii=False)
+    metadata = {"sample_rate": str(description.sample_rate), "units": units}
+    return Interface(_FromSamples(spectra, network), examples, ("output", "frames"), metadata)
+
+
 def write_onnx(interface: Interface, target: Path) -> None:
     require_extra("onnx", "onnx", "onnxscript", "onnxruntime")
     import onnxruntime
 
     network, inputs = interface.network.eval(), interface.examples(*_TRACED_SHAPE)
-    axes = [{0: "batch", 1: "frames"}, *({0: "batch"} for _ in range(len(inputs) - 1))]
+    axes = [{0: "batch", 1: "time"}, *({0: "batch"} for _ in range(len(inputs) - 1))]
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     try:
         with warnings.catch_warnings(action="ignore"):

@@ -54,6 +54,18 @@ def write_matrix(stream: BinaryIO, key: str, matrix: NDArray[Any]) -> None:
     stream.write(encoded_key + b" " + BINARY_MARKER + encode_matrix(matrix))
 
 
+def read_matrix_at(location: str) -> NDArray[np.floating]:
+    """`location` is as in an scp file: `ARCHIVE:OFFSET`."""
+    archive, _, offset = location.rpartition(":")
+    if not offset.isdecimal():
+        raise InputError(location, "expected an archive and an offset; copy it with copy-feats")
+    with open_input(archive) as stream:
+        stream.seek(int(offset))
+        reader = BinaryReader(stream, location, size_limit=_LARGEST_MATRIX)
+        expect_binary(reader)
+        return read_stored_matrix(reader).decode()
+
+
 def read_matrix(path: str | PathLike[str]) -> NDArray[np.floating]:
     """Read a file that holds one matrix, binary or text, such as `lda.mat`."""
     with open_input(path) as stream:

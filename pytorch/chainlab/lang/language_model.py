@@ -49,6 +49,19 @@ def print_numbered_arpa(arpa: Path, lang: Path) -> None:
             print(fields[0], *words, *fields[order + 1 :])
 
 
+def write_unit_arpa(arpa: Path, units: Path) -> None:
+    """Copy a CTC model's LM to `units/lm.arpa`, with the tabs that KenLM needs."""
+    known = read_symbols(units / "units.txt").keys()
+    if len(read_arpa_words(arpa) & known) <= len(known) / 2:
+        problem = f"lacks most of the units in {units / 'units.txt'}; count those, and not words"
+        raise InputError(arpa, problem)
+    rows = (
+        [fields[0], " ".join(fields[1 : order + 1]), *fields[order + 1 :]] if order else fields
+        for order, fields in _read_arpa(arpa)
+    )
+    write_lines(units / "lm.arpa", map("\t".join, rows))
+
+
 def read_arpa_words(arpa: Path) -> set[str]:
     words: set[str] = set()
     for order, fields in _read_arpa(arpa):

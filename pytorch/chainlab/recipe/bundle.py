@@ -1,4 +1,4 @@
-"""The network and the manifest of a model bundle; steps/make_bundle.sh copies Kaldi's files."""
+"""The network and the manifest of each task's bundle; the steps copy in the other files."""
 
 import shutil
 from pathlib import Path
@@ -8,7 +8,7 @@ from chainlab.formats.bundle import BUNDLED_NETWORK, write_manifest
 from chainlab.models.building import NetworkSpec
 from chainlab.recipe.settings import step_config
 from chainlab.scoring.grid import Point
-from chainlab.training.checkpoint import load_checkpoint, save_checkpoint
+from chainlab.training.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
 
 _KEPT = ("state_dict", "task", "epoch", "learning_rate", "objf")
 
@@ -19,7 +19,7 @@ def write_bundle(corpus: Path, checkpoint: Path, dev_dir: Path, bundle: Path, *f
     if source := NetworkSpec(**network).source_file:
         shutil.copyfile(source, bundle / "network.py")
         network["name"] = f"network.py:{network['name'].rpartition(':')[2]}"
-    save_checkpoint(bundle / BUNDLED_NETWORK, {key: stored[key] for key in _KEPT})
+    _write_network(stored, bundle)
     write_manifest(
         bundle,
         "chain",
@@ -29,3 +29,21 @@ def write_bundle(corpus: Path, checkpoint: Path, dev_dir: Path, bundle: Path, *f
         lexicon_source=recorded_source(corpus),
         punctuation=config.text.punctuation,
     )
+
+
+def write_ctc_bundle(checkpoint: Path, dev_dir: Path, bundle: Path, beam_size: int) -> None:
+    _write_network(stored := load_checkpoint(checkpoint), bundle)
+    search = {"beam_size": beam_size, "lm_weight": Point.best_in(dev_dir).lm_weight}
+    write_manifest(bundle, "ctc", stored["task"]["sample_rate"], **search)
+
+
+def write_enhancer_bundle(checkpoint: Path, bundle: Path) -> None:
+    stored = load_checkpoint(checkpoint)
+    weights = stored["state_dict"].items()
+    stored["state_dict"] = {name: each for name, each in weights if name.startswith("generator.")}
+    _write_network(stored, bundle)
+    write_manifest(bundle, "enhance", stored["task"]["sample_rate"])
+
+
+def _write_network(stored: Checkpoint, bundle: Path) -> None:
+    save_checkpoint(bundle / BUNDLED_NETWORK, {key: stored[key] for key in _KEPT})

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from chainlab.corpus import augmentation
+from chainlab.corpus import augmentation, combining
 from chainlab.corpus.custom import preparation
 from chainlab.formats.data_dir import read_data_dir, write_data_dir
 from chainlab.formats.tables import read_table, write_table
@@ -11,6 +11,16 @@ from chainlab.recipe.settings import step_config
 
 def prepare_custom(target: Path, *flags: str) -> None:
     preparation.prepare(target, step_config(flags))
+
+
+def print_extra_dirs(*flags: str) -> None:
+    for path in step_config(flags).corpus.extra_dirs:
+        print(path, end="\0")
+
+
+def add_corpora(source: Path, target: Path, *flags: str) -> None:
+    config = step_config(flags)
+    combining.add_corpora(source, target, config.corpus.extra_dirs, config.text.punctuation)
 
 
 def augment(source: Path, target: Path, *flags: str) -> None:

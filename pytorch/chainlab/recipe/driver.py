@@ -15,6 +15,7 @@ from chainlab.jobs.lock import DirectoryLock
 from chainlab.jobs.orphans import cancel_orphans
 from chainlab.jobs.process import run_supervised
 from chainlab.recipe.environment import exports, write_commands
+from chainlab.recipe.extras import provide_extras
 from chainlab.recipe.screen import Screen
 from chainlab.recipe.settings import RESOLVED_CONFIG
 from chainlab.recipe.work_dir import Memory, furnish
@@ -30,6 +31,7 @@ class Run:
 
 
 def execute(run: Run, memory: Memory, screen: Screen) -> int:
+    provide_extras(run.config.task)
     state = run.work_dir / STATE_DIR
     state.mkdir(parents=True, exist_ok=True)
     with DirectoryLock(state, "run"):

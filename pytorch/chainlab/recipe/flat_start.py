@@ -20,7 +20,8 @@ _MIN_BIPHONE_COUNT, _MIN_POSITION_COUNT = 10, 60
 def guess_phones(lang: Path, chain: Path, leaves: int) -> None:
     """Write `phones.txt` for the phone LM, and `phone_{sets,counts}.txt` for the tree.
 
-    The counts are of the commonest biphones only: as many as give the tree about `leaves` pdfs.
+    The counts are of the commonest biphones only: as many as give the tree about `leaves` pdfs,
+    before phones are told apart by their place in the word.
     """
     speaker = Speaker(lang)
     texts = {
@@ -31,7 +32,9 @@ def guess_phones(lang: Path, chain: Path, leaves: int) -> None:
     groups = [line.split() for _, line in read_entries(lang / "phones/sets.int")]
     sets = _sets(groups, Counter(phone for each in sequences for phone in each), speaker.silence)
     write_lines(chain / "phone_sets.txt", map(" ".join, sets))
-    write_lines(chain / "phone_counts.txt", _count_lines(sequences, sets, leaves))
+    # Each phone has four pdfs whatever the counts: two after silence, and two for rare contexts.
+    biphones = max(0, leaves // 2 - 2 * len(groups))
+    write_lines(chain / "phone_counts.txt", _count_lines(sequences, sets, biphones))
 
 
 def stretch_to_whole_lengths() -> None:
@@ -59,13 +62,10 @@ def _sets(groups: list[list[str]], counts: Counter[str], silence: str) -> list[l
     return sets
 
 
-def _count_lines(sequences: Iterable[list[str]], sets: list[list[str]], leaves: int) -> list[str]:
-    """The first phone of a set stands for all.
-
-    Each set has four pdfs whatever the counts: two after silence, and two for rare contexts.
-    """
+def _count_lines(sequences: Iterable[list[str]], sets: list[list[str]], most: int) -> list[str]:
+    """The first phone of a set stands for all."""
     first = {phone: phones[0] for phones in sets for phone in phones}
     biphones = Counter(f"{first[a]} {first[b]}" for each in sequences for a, b in pairwise(each))
-    commonest = biphones.most_common(max(0, leaves // 2 - 2 * len(sets)))
+    commonest = biphones.most_common(most)
     lines = [f"{biphone} {count}" for biphone, count in commonest if count >= _MIN_BIPHONE_COUNT]
     return [*lines, *(f"{phones[0]} 1" for phones in sets)]

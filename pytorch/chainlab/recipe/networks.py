@@ -3,11 +3,12 @@
 from pathlib import Path
 
 from chainlab.config.learning import learning_settings
-from chainlab.config.schema import SUBSAMPLING, Config
+from chainlab.config.schema import SUBSAMPLING
 from chainlab.errors import ChainlabError
 from chainlab.recipe.settings import step_config
 from chainlab.training.info import read_epochs
 
+_UNUSED = "warning: not learnt from"
 _HIRES_DIM = 40
 _ANY_NUMBER_OF_PDFS = 8
 
@@ -26,8 +27,8 @@ def print_egs_context(*flags: str) -> None:
     print(*(context + SUBSAMPLING // 2 for context in contexts(network)))
 
 
-def print_learning_keys() -> None:
-    print(*learning_settings(Config()), sep="\n")
+def print_learning_keys(*flags: str) -> None:
+    print(*learning_settings(step_config(flags)), sep="\n")
 
 
 def report_training(directory: Path) -> None:
@@ -37,6 +38,9 @@ def report_training(directory: Path) -> None:
         f"{len(epochs)} epoch(s); the best is epoch {last['best_epoch']}, "
         f"with a validation objf of {float(last['best_objf'] or 0):.4f}"
     )
+    lines = (directory / "log/train.0.log").read_text("utf-8", "replace").splitlines()
+    for warning in dict.fromkeys(line.split(maxsplit=2)[2] for line in lines if _UNUSED in line):
+        print(warning)
     for kind in ("sequences", "steps"):
         if skipped := sum(int(info[f"skipped_{kind}"] or 0) for info in epochs):
             print(f"warning: {skipped} {kind} were skipped; see {directory}/log/train.0.log")

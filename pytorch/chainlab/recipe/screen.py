@@ -61,6 +61,8 @@ class Screen:
             self._record_time()
         elif event == "watch":
             self._training = self._work_dir / detail
+        elif event == "line":
+            self._results.append(detail)
         elif event == "result":
             self._results.append(self._result(*detail.split()))
 
@@ -116,7 +118,7 @@ class Screen:
         return row
 
     def _result(self, name: str, decode_dir: str, metric: str) -> str:
-        other = "cer" if metric == "wer" else "wer"
+        other = "wer" if metric == "cer" else "cer"
         files = (metric, f"scoring_kaldi/{metric}_details/interval", other)
         main, interval, beside = (
             (self._work_dir / decode_dir / f).read_text().strip() for f in files

@@ -8,14 +8,15 @@ LAST_STAGE = 8
 
 _MAKERS = (
     (r"data/\w+/ivector.*|exp/(extractor|gmm).*", 3),
-    (r"data/\w+/(feats.scp|cmvn.scp|mfcc.conf)|data/\w+_(sp|aug|hires)/.*", 2),
-    (r"data/(local/dict|lang).*", 1),
+    (r"data/\w+/(feats.scp|cmvn.scp|mfcc.conf)", 2),
+    (r"data/\w+_(sp|aug|hires|spectra|noisy|reverberant)/.*", 2),
+    (r"data/(local/dict|lang|units).*", 1),
     (r"data/.*", 0),
     (r"exp/(mono|tri).*", 3),
     (r"exp/chain/egs.*", 5),
-    (r"exp/chain/.*\.pt", 6),
-    (r"exp/chain/.*/scoring_kaldi.*", 8),
-    (r"exp/chain/(graph|decode).*", 7),
+    (r"exp/\w+/.*\.pt", 6),
+    (r"exp/\w+/.*/scoring_kaldi.*", 8),
+    (r"exp/\w+/(graph|decode|scores).*", 7),
     (r"exp/chain/.*", 4),
 )
 _SHOWN_PER_STAGE = 2

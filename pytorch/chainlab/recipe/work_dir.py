@@ -95,7 +95,8 @@ def resolve(
     corpus = str(config.corpus.dir) if config.corpus.dir else None
     # Until there is a tree the user may still be mending the corpus, so its sizes may change.
     is_settled = earlier and earlier.corpus_dir == corpus and (work_dir / _TREE).exists()
-    if config.corpus.name == "custom" and corpus and Path(corpus).is_dir() and not is_settled:
+    is_sized = (config.task, config.corpus.name) == ("chain", "custom")
+    if is_sized and corpus and Path(corpus).is_dir() and not is_settled:
         from chainlab.recipe.sizing import suggest_settings  # other recipes start without NumPy
 
         defaults = first_defaults(suggest_settings(Path(corpus)))

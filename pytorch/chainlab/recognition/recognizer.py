@@ -6,6 +6,7 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Protocol, Self
 
+import torch
 from numpy.typing import ArrayLike
 
 from chainlab.audio.pauses import cut_at_pauses, is_silent
@@ -19,6 +20,7 @@ from chainlab.formats.transcripts import Transcript, Word
 from chainlab.jobs.prefetch import prefetch
 from chainlab.recognition.boundaries import fit_to_sound
 from chainlab.tasks.chain.engine import ChainEngine
+from chainlab.tasks.ctc.engine import CtcEngine
 from chainlab.tasks.devices import inference_device
 
 Audio = Callable[[int], Iterable[Signal]]
@@ -30,6 +32,12 @@ class Engine(Protocol):
     """How much audio `recognise` should be given at once."""
 
     def recognise(self, pieces: Sequence[Signal]) -> list[list[Word]]: ...
+
+
+_ENGINES: dict[str, Callable[[Bundle, torch.device], Engine]] = {
+    "chain": ChainEngine,
+    "ctc": CtcEngine,
+}
 
 
 @dataclass(frozen=True)
@@ -58,9 +66,10 @@ class Recognizer:
     def load(cls, model: str | PathLike[str], *, device: str = "auto") -> Self:
         """`model` is a bundle from stage 8; `device` is `auto`, `cpu` or `cuda`."""
         bundle = Bundle.open(Path(model))
-        if bundle["task"] != "chain":
+        if bundle["task"] not in _ENGINES:
             raise InputError(model, f"is a model for {bundle['task']}; name a recogniser")
-        return cls(ChainEngine(bundle, inference_device(device)), bundle["sample_rate"])
+        engine = _ENGINES[bundle["task"]](bundle, inference_device(device))
+        return cls(engine, bundle["sample_rate"])
 
     def transcribe(
         self, audio: str | PathLike[str] | ArrayLike, sample_rate: float | None = None

@@ -6,6 +6,7 @@ import jinja2
 
 from chainlab.formats.folders import is_work_dir
 from chainlab.formats.stage_times import read_stage_times
+from chainlab.formats.text import read_entries
 from chainlab.report.charts import Curve, line_chart
 from chainlab.report.results import SetResults, read_results
 from chainlab.training.board import read_scalars
@@ -33,6 +34,12 @@ def render_report(directory: Path, metric: str) -> str:
         objective=line_chart({"training": training, "validation": validation}, "step", zoom=True),
         learning_rate=line_chart({"": rate}, "step"),
         stages=read_stage_times(work_dir) if work_dir else {},
+        qualities={
+            path.parent.name.removeprefix("scores_"): [
+                row.split()[::2] for _, row in read_entries(path)
+            ]
+            for path in sorted(directory.glob("scores_*/quality"))
+        },
         sets=[(each, _grid_chart(each)) for each in results],
     )
 

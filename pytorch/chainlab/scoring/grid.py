@@ -1,6 +1,6 @@
 """Scores a decode directory over Kaldi's grid of LM weights and insertion penalties."""
 
-from collections.abc import Container
+from collections.abc import Callable, Container, Mapping
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -12,6 +12,10 @@ from chainlab.scoring.error_rate import ErrorCounts, Transcripts, as_characters,
 
 _NEUTRAL_WEIGHT = 10
 _COLLAPSED_SHARE = 0.9
+
+View = Callable[[Transcripts], Transcripts]
+VIEWS: dict[str, View] = {"wer": lambda words: words, "cer": as_characters}
+"""By metric: what is counted."""
 
 
 class Point(NamedTuple):
@@ -29,17 +33,30 @@ class Point(NamedTuple):
 
 def score(data: Path, graph: Path, decode_dir: Path, dev_dir: Path, metric: str) -> None:
     """From the best paths in `scoring_kaldi/penalty_P/WEIGHT.int`; see steps/score.sh."""
-    scoring = decode_dir / "scoring_kaldi"
     unknown = read_table(graph / "oov.txt")
     references = {
         key: [word for word in split_words(words) if word not in unknown]
         for key, words in read_table(data / "text").items()
     }
-    hypotheses = _read_hypotheses(scoring, graph, unknown)
-    characters = as_characters(references)
+    hypotheses = _read_hypotheses(decode_dir / "scoring_kaldi", graph, unknown)
+    speakers = read_speakers(data, references)
+    score_grid(references, hypotheses, speakers, decode_dir, dev_dir, metric, VIEWS)
+
+
+def score_grid(
+    references: Transcripts,
+    hypotheses: Mapping[Point, Transcripts],
+    speakers: Mapping[str, str],
+    decode_dir: Path,
+    dev_dir: Path,
+    metric: str,
+    views: Mapping[str, View],
+) -> None:
+    scoring = decode_dir / "scoring_kaldi"
+    truths = {name: view(references) for name, view in views.items()}
     grids = {
-        "wer": {point: count_errors(references, said) for point, said in hypotheses.items()},
-        "cer": {p: count_errors(characters, as_characters(said)) for p, said in hypotheses.items()},
+        name: {point: count_errors(truths[name], view(said)) for point, said in hypotheses.items()}
+        for name, view in views.items()
     }
     write_lines(scoring / "best_point", [" ".join(map(str, best_point(grids[metric])))])
     chosen = Point.best_in(dev_dir)
@@ -51,9 +68,8 @@ def score(data: Path, graph: Path, decode_dir: Path, dev_dir: Path, metric: str)
         write_lines(decode_dir / name, [grid[chosen]])
     said = hypotheses[chosen]
     write_table(decode_dir / "hyp.txt", {key: " ".join(said.get(key, ())) for key in references})
-    speakers = read_speakers(data, references)
-    write_details(scoring / "wer_details", references, said, speakers)
-    write_details(scoring / "cer_details", characters, as_characters(said), speakers)
+    for name, view in views.items():
+        write_details(scoring / f"{name}_details", truths[name], view(said), speakers)
 
     if absent := len(references.keys() - said.keys()):
         print(f"warning: {absent} utterance(s) have no lattice in {decode_dir}; scored as deleted")

@@ -1,10 +1,12 @@
-"""Scalars for TensorBoard.
+"""TensorBoard's event files.
 
 torch's SummaryWriter writes from a thread, which a full disk ends with a traceback, and opens its
 file anew for each scalar, which is slow on NFS.
 """
 
+import io
 import struct
+import textwrap
 import time
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
@@ -14,6 +16,9 @@ from typing import Any
 from google.protobuf.message import DecodeError  # type: ignore[import-untyped]
 from tensorboard.compat.proto.event_pb2 import Event, SessionLog  # type: ignore[import-untyped]
 from tensorboard.summary.writer.record_writer import RecordWriter  # type: ignore[import-untyped]
+
+from chainlab.audio.reading import encode_wav, to_integers
+from chainlab.training.exhibits import Exhibit, Picture, Sound
 
 _PREFIX = "events.out.tfevents"
 _HEADER = struct.Struct("<QI")  # a record's length, and that number's checksum
@@ -33,9 +38,9 @@ class Board:
         self._write(file_version="brain.Event:2")
         self._write(step=first_step, session_log=SessionLog(status=SessionLog.START))
 
-    def add(self, step: int, scalars: Mapping[str, float]) -> None:
-        values = [{"tag": tag, "simple_value": value} for tag, value in scalars.items()]
-        self._write(step=step, summary={"value": values})
+    def add(self, step: int, values: Mapping[str, float | Exhibit]) -> None:
+        entries = [{"tag": tag, **_fields(value)} for tag, value in values.items()]
+        self._write(step=step, summary={"value": entries})
 
     def close(self) -> None:
         self._file.close()
@@ -43,6 +48,26 @@ class Board:
     def _write(self, **fields: Any) -> None:
         self._records.write(Event(wall_time=time.time(), **fields).SerializeToString())
         self._file.flush()
+
+
+def _fields(value: float | Exhibit) -> dict[str, Any]:
+    match value:
+        case str():
+            # TensorBoard reads text as Markdown, which leaves an indented block as it is.
+            lines = textwrap.indent(value, " " * 4).encode()
+            tensor = {"dtype": "DT_STRING", "string_val": [lines]}
+            return {"tensor": tensor, "metadata": {"plugin_data": {"plugin_name": "text"}}}
+        case Picture(values):
+            from matplotlib.image import imsave  # only some tasks wait for it
+
+            imsave(png := io.BytesIO(), values, cmap="magma", origin="lower", format="png")
+            height, width = values.shape
+            image = {"height": height, "width": width, "encoded_image_string": png.getvalue()}
+            return {"image": image}
+        case Sound(samples, rate):
+            audio = {"encoded_audio_string": encode_wav(to_integers(samples), rate)}
+            return {"audio": {**audio, "sample_rate": rate, "content_type": "audio/wav"}}
+    return {"simple_value": value}
 
 
 def read_scalars(folder: Path, tags: Collection[str]) -> dict[str, list[tuple[float, float]]]:

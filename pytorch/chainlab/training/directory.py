@@ -9,6 +9,7 @@ from pathlib import Path
 
 from chainlab.errors import ChainlabError, InputError
 from chainlab.formats.atomic import PARTIAL_SUFFIX
+from chainlab.formats.bundle import BUNDLED_NETWORK
 from chainlab.training.checkpoint import (
     Checkpoint,
     DamagedCheckpoint,
@@ -138,6 +139,13 @@ class TrainingDirectory:
             except DamagedCheckpoint as error:
                 log.warning("warning: %s; passing over it", error)
         return states
+
+
+def checkpoint_at(path: Path) -> Path:
+    """`path` is a checkpoint, a bundle, or a training directory, for its best model."""
+    if not path.is_dir():
+        return path
+    return path / (BUNDLED_NETWORK if (path / BUNDLED_NETWORK).exists() else BEST)
 
 
 def read_state(path: Path) -> TrainingState:

@@ -22,10 +22,11 @@ from chainlab.training.distributed.sync_batch_norm import convert_batch_norm
 from chainlab.training.info import EpochSummary
 from chainlab.training.monitor import LeaderMonitor, Monitor
 from chainlab.training.resuming import choose_start, load_matching_weights
-from chainlab.training.schedule import learning_rate, seed_generators
+from chainlab.training.schedule import seed_generators
 from chainlab.training.state import TrainingState
 from chainlab.training.stopping import Interrupted, StopRequest
 from chainlab.training.task import Task
+from chainlab.training.timetable import Timetable
 from chainlab.training.totals import Totals
 from chainlab.training.updater import Updater
 
@@ -49,6 +50,7 @@ class Trainer:
         if config.train.sync_batch_norm:
             convert_batch_norm(task.model, group)
         self._updater = Updater(task, config.train, group)
+        self._timetable = Timetable.of(task, config.train, group.world_size)
 
     def run(self, resume_from: Path | None = None) -> None:
         """Train to the configured end, from the newest checkpoint or a named one."""
@@ -56,11 +58,11 @@ class Trainer:
         state = self._state
         if self._group.is_leader:
             self._directory.publish(state.history)
-            self._monitor = LeaderMonitor(self._directory.path, self._task.metric_names, state.step)
+            self._monitor = LeaderMonitor(self._directory.path, self._task, state.step)
         with closing(self._monitor):
             if state.step == 0:
                 self._validate()
-            while state.epoch < self._settings.epochs and not self._has_ended_early():
+            while state.epoch < self._timetable.epochs and not self._has_ended_early():
                 self._run_epoch()
         if self._group.is_leader:
             self._directory.publish_final(state.history)
@@ -97,36 +99,35 @@ class Trainer:
         self._updater.accept_buffers()
 
     def _run_epoch(self) -> None:
-        state, settings = self._state, self._settings
+        state, timetable = self._state, self._timetable
         plan = self._task.training_plan(state.epoch)
-        per_step = self._group.world_size * settings.accumulate
-        starts = range(state.position, len(plan), per_step)
+        length = timetable.length(state.epoch, plan)
+        starts = range(state.position, length, timetable.stride)
 
         def load_share(start: int) -> list[tuple[int, Any]]:
-            numbers = range(start, min(start + per_step, len(plan)))
-            own = numbers[self._group.rank :: self._group.world_size]
+            own = timetable.minibatches(start, plan)[self._group.rank :: self._group.world_size]
             return [(number, self._task.load(plan[number], state.epoch)) for number in own]
 
         self._stop_if_asked(self._exchange(Totals()))
         began = time.monotonic()
         with closing(prefetch(load_share, starts)) as shares:
-            while state.position < len(plan) and not self._is_out_of_steps():
-                epochs_done = state.epoch + state.position / len(plan)
+            while state.position < length and not self._is_out_of_steps():
+                fraction = state.position / length
                 asked = time.monotonic()
                 share = next(shares)
                 state.totals["seconds_waiting"] += time.monotonic() - asked
-                totals = self._step(share, epochs_done)
-                state.position = min(state.position + per_step, len(plan))
+                totals = self._step(share, fraction)
+                state.position = min(state.position + timetable.stride, length)
                 state.totals["seconds"] += time.monotonic() - began
                 self._stop_if_asked(totals)
-                self._after_step(epochs_done / settings.epochs)
+                self._after_step(timetable.progress(state.epoch, fraction))
                 began = time.monotonic()
-        self._end_epoch(is_whole=state.position == len(plan))
+        self._end_epoch(is_whole=state.position >= length)
 
-    def _step(self, share: Sequence[tuple[int, Any]], epochs_done: float) -> Totals:
+    def _step(self, share: Sequence[tuple[int, Any]], fraction: float) -> Totals:
         state, task, updater = self._state, self._task, self._updater
         task.model.train()
-        task.before_step(epochs_done / self._settings.epochs)
+        task.before_step(self._timetable.progress(state.epoch, fraction))
         totals = Totals()
         for number, batch in share:
             seed_generators(self._settings.seed, state.epoch, number)
@@ -143,14 +144,14 @@ class Trainer:
         own_weight = totals["weight"]
         self._exchange(totals)
         is_sound = updater.combine(own_weight, totals["weight"]) and not totals["failed"]
-        rate = learning_rate(self._settings, epochs_done, self._group.world_size, state.step)
-        updater.finish(is_sound, rate)
+        rates = self._timetable.rates(state, fraction)
+        updater.finish(is_sound, rates)
         state.step += 1
         if is_sound:
             task.after_update(state.step)
             state.failures_in_a_row = 0
             state.totals.add(totals)
-            self._monitor.step(state.step, totals, state.totals, rate)
+            self._monitor.step(state.step, totals, state.totals, rates)
         else:
             self._count_failure(totals)
         return totals
@@ -202,7 +203,7 @@ class Trainer:
             with self._updater.autocast():
                 totals.add_outcome(task.evaluate(batch))
         totals.sum_over_ranks(group, task.metric_names)
-        self._monitor.validation(self._state.step, totals, task.model)
+        self._monitor.validation(self._state.step, totals)
         log.debug("step %d: validation objf %.4f", self._state.step, totals.mean("objf"))
         return totals.mean("objf")
 
@@ -232,8 +233,8 @@ class Trainer:
 
     @property
     def _learning_rate(self) -> float:
-        """As the epoch began, warm-up aside."""
-        return learning_rate(self._settings, self._state.epoch, self._group.world_size)
+        """The first parameter group's, as the epoch began."""
+        return next(iter(self._timetable.rates(self._state, None).values()))
 
     def _checkpoint(self, summary: EpochSummary) -> Checkpoint:
         self._group.check_lock()

@@ -3,15 +3,17 @@
 import logging
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from rich.progress import Progress as Bar
-from torch import nn
 
 from chainlab.training.board import Board
+from chainlab.training.exhibits import Exhibit
 from chainlab.training.progress import Progress, clear_progress, write_progress
+from chainlab.training.task import Task
 from chainlab.training.totals import Totals
 
 _REFRESH_SECONDS = 1.0
@@ -23,10 +25,10 @@ log = logging.getLogger(__name__)
 class Monitor:
     """Shows nothing: all ranks but the first have one of these."""
 
-    def step(self, step: int, batch: Totals, running: Totals, learning_rate: float) -> None:
+    def step(self, step: int, batch: Totals, running: Totals, rates: Mapping[str, float]) -> None:
         pass
 
-    def validation(self, step: int, totals: Totals, model: nn.Module) -> None:
+    def validation(self, step: int, totals: Totals) -> None:
         pass
 
     def progress(self, fraction: float, label: str) -> None:
@@ -39,9 +41,9 @@ class Monitor:
 class LeaderMonitor(Monitor):
     """A full disk does not stop us here, as it may have room again by the next checkpoint."""
 
-    def __init__(self, directory: Path, metric_names: Sequence[str], steps_done: int) -> None:
+    def __init__(self, directory: Path, task: Task[Any, Any], steps_done: int) -> None:
         self._directory = directory
-        self._metric_names = metric_names
+        self._task = task
         # Step 0 is the validation before training, which a new start repeats.
         self._board: Board | None = Board(directory / "tensorboard", steps_done and steps_done + 1)
         self._bar = Bar(transient=True, disable=not sys.stdout.isatty())
@@ -49,18 +51,21 @@ class LeaderMonitor(Monitor):
         self._shown_at = -_REFRESH_SECONDS
         self._bar.start()
 
-    def step(self, step: int, batch: Totals, running: Totals, learning_rate: float) -> None:
-        scalars = {"train/learning_rate": learning_rate}
-        for name in self._metric_names:
-            scalars[f"train/batch_{name}"] = batch.mean(name)
-            scalars[f"train/running_{name}"] = running.mean(name)
+    def step(self, step: int, batch: Totals, running: Totals, rates: Mapping[str, float]) -> None:
+        (_, first), *others = rates.items()
+        scalars = {"train/learning_rate": first}
+        scalars |= {f"train/learning_rate_{group}": rate for group, rate in others}
+        for kind, totals in (("batch", batch), ("running", running)):
+            scalars |= {f"train/{kind}_{k}": v for k, v in self._task.scalars(totals).items()}
         self._record(step, scalars)
 
-    def validation(self, step: int, totals: Totals, model: nn.Module) -> None:
-        scalars = {f"validation/{name}": totals.mean(name) for name in self._metric_names}
-        for name, parameter in model.named_parameters():
+    def validation(self, step: int, totals: Totals) -> None:
+        scalars = {
+            f"validation/{name}": value for name, value in self._task.scalars(totals).items()
+        }
+        for name, parameter in self._task.model.named_parameters():
             scalars[f"parameter_norm/{name}"] = parameter.detach().norm().item()
-        self._record(step, scalars)
+        self._record(step, {**scalars, **self._task.exhibits()})
 
     def progress(self, fraction: float, label: str) -> None:
         if time.monotonic() - self._shown_at >= _REFRESH_SECONDS:
@@ -76,10 +81,10 @@ class LeaderMonitor(Monitor):
         self._close_board()
         clear_progress(self._directory)
 
-    def _record(self, step: int, scalars: Mapping[str, float]) -> None:
+    def _record(self, step: int, values: Mapping[str, float | Exhibit]) -> None:
         try:
             if self._board:
-                self._board.add(step, scalars)
+                self._board.add(step, values)
         except OSError as error:  # nothing after a torn record could be read
             log.warning("warning: TensorBoard's file ends at step %d (%s)", step, error.strerror)
             self._close_board()

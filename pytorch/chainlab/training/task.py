@@ -1,11 +1,14 @@
 """What the training loop asks of a task."""
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from torch import Tensor, nn
+
+from chainlab.training.exhibits import Exhibit
 
 Selection = TypeVar("Selection")
 """Says which examples make a minibatch. Cheap, so that a whole epoch can be planned ahead."""
@@ -27,6 +30,15 @@ class Outcome:
     """Whether the computation broke down, so that the step must not be taken."""
 
 
+@dataclass(frozen=True)
+class Phase:
+    """A stretch of training that is counted in steps."""
+
+    steps: int
+    rates: Mapping[str, float]
+    """The learning rates of the parameter groups that learn in it."""
+
+
 class Task(ABC, Generic[Selection, Batch]):
     model: nn.Module
     """Holds every weight and buffer."""
@@ -36,6 +48,8 @@ class Task(ABC, Generic[Selection, Batch]):
     """Plain data that a checkpoint carries, enough to rebuild and use the model."""
     data_fingerprint: str
     """Changes if a position in the training plan would mean other examples."""
+    phases: Sequence[Phase] = ()
+    """If there are any, each is an epoch, and takes from its plan only as much as it needs."""
 
     def parameter_groups(self) -> dict[str, list[nn.Parameter]]:
         """Each group gets an optimiser of its own."""
@@ -55,13 +69,20 @@ class Task(ABC, Generic[Selection, Batch]):
     @abstractmethod
     def evaluate(self, batch: Batch) -> Outcome: ...
 
-    @abstractmethod
     def idle_losses(self) -> dict[str, Tensor]:
         """Losses of no examples, by which a rank without data joins synchronised layers."""
+        return {}
 
-    @abstractmethod
     def before_step(self, progress: float) -> None:
         """`progress` runs from 0 to 1 over the whole of training."""
 
-    @abstractmethod
-    def after_update(self, step: int) -> None: ...
+    def after_update(self, step: int) -> None:
+        """Called when a step has changed the weights."""
+
+    def scalars(self, totals: Mapping[str, float]) -> dict[str, float]:
+        """What to show of the metrics' sums."""
+        return {name: totals[name] / (totals["weight"] or math.nan) for name in self.metric_names}
+
+    def exhibits(self) -> Mapping[str, Exhibit]:
+        """By tag. Asked of one rank, after each validation."""
+        return {}

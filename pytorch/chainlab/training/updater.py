@@ -1,10 +1,11 @@
 """One optimisation step over all ranks: gradients, the checks on them, and the update."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from chainlab.config.schema import TrainConfig
 from chainlab.training.distributed.group import Group
@@ -22,6 +23,7 @@ class Updater:
     def __init__(self, task: Task[Any, Any], config: TrainConfig, group: Group) -> None:
         self._config = config
         self._group = group
+        self._dtype = _dtype(config.precision, group.device)
         self._parameters = task.parameter_groups()
         self._optimisers = {
             name: torch.optim.AdamW(parameters, weight_decay=config.weight_decay, fused=True)
@@ -34,13 +36,16 @@ class Updater:
         self.gradients = Gradients([each for part in self._parameters.values() for each in part])
 
     def autocast(self) -> torch.autocast:
-        dtype = _DTYPES[self._config.precision]
-        return torch.autocast(self._group.device.type, dtype, enabled=dtype is not None)
+        return torch.autocast(self._group.device.type, self._dtype, enabled=self._dtype is not None)
 
     def backward(self, losses: Mapping[str, Tensor]) -> None:
-        for remaining, (name, loss) in zip(range(len(losses), 0, -1), losses.items(), strict=True):
+        """Groups that descend the same loss share its pass."""
+        learners: dict[Tensor, list[nn.Parameter]] = {}
+        for name, loss in losses.items():
+            learners.setdefault(loss, []).extend(self._parameters[name])
+        for number, (loss, parameters) in enumerate(learners.items(), 1):
             scaled = self._scaler.scale(loss)
-            scaled.backward(inputs=self._parameters[name], retain_graph=remaining > 1)
+            scaled.backward(inputs=parameters, retain_graph=number < len(learners))
 
     def combine(self, own_weight: float, total_weight: float) -> bool:
         """Leave on every rank the gradient per unit of weight; False if anything is not finite."""
@@ -57,14 +62,14 @@ class Updater:
             torch.stack(self.gradients.flat.aminmax()).isfinite().all()
         )
 
-    def finish(self, update: bool, learning_rate: float) -> None:
-        """Update the weights, or else undo all that the step's forward passes did."""
+    def finish(self, update: bool, rates: Mapping[str, float]) -> None:
+        """Update the groups that have a rate, or else undo what the step's forward passes did."""
         if update:
             self.gradients.flat.clamp_(-self._config.clip_value, self._config.clip_value)
-            for optimiser in self._optimisers.values():
-                for settings in optimiser.param_groups:
-                    settings.update(lr=learning_rate, weight_decay=self._config.weight_decay)
-                optimiser.step()
+            for name, rate in rates.items():
+                for settings in self._optimisers[name].param_groups:
+                    settings.update(lr=rate, weight_decay=self._config.weight_decay)
+                self._optimisers[name].step()
             self._buffers.accept()
         else:
             self._buffers.restore()
@@ -83,3 +88,13 @@ class Updater:
     def accept_buffers(self) -> None:
         """Call after loading weights: a skipped step goes back to the buffers as they are now."""
         self._buffers.accept()
+
+
+def _dtype(precision: str, device: torch.device) -> torch.dtype | None:
+    if precision != "auto":
+        return _DTYPES[precision]
+    if device.type == "cuda":
+        is_native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:  # without the instructions, it is many times slower than fp32
+        is_native = "avx512_bf16" in Path("/proc/cpuinfo").read_text()
+    return torch.bfloat16 if is_native else None

@@ -46,8 +46,9 @@ def prepare(target: Path, config: Config) -> None:
     """Only the training text decides the lexicon."""
     sets, faults, remarks = read_sets(config.corpus.dir)
     print("; ".join(remarks))
-    given = _given_words(config)
-    source = None if given else _choose_source(sets["train"], config)
+    needs_lexicon = config.task == "chain"
+    given = _given_words(config) if needs_lexicon else None
+    source = _choose_source(sets["train"], config) if needs_lexicon and not given else None
     known = given or (set(read_cmudict()) if source == "cmudict" else set())
     case: str = config.text.case
     if case == "auto":
@@ -59,6 +60,8 @@ def prepare(target: Path, config: Config) -> None:
     for name, utterances in sets.items():
         sets[name] = [replace(each, words=normalise(each.words)) for each in utterances]
         write_unvalidated(target / name, sets[name], faults if name == "train" else [])
+    if not needs_lexicon:
+        return
     if source:
         write_spelled_lexicon(target, _spoken(sets["train"]), source)
         known = {

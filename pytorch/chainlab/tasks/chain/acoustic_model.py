@@ -11,12 +11,11 @@ import torch
 from numpy.typing import NDArray
 
 from chainlab.errors import ChainlabError, InputError
-from chainlab.formats.bundle import BUNDLED_NETWORK
 from chainlab.models.building import NetworkSpec, contexts
 from chainlab.tasks.chain.egs_dir import check_cmvn_options
 from chainlab.tasks.chain.network import run_network
 from chainlab.training.checkpoint import load_checkpoint
-from chainlab.training.directory import BEST
+from chainlab.training.directory import checkpoint_at
 
 CHUNK_OUTPUT_FRAMES = 50
 _CHUNKS_PER_BATCH = 32
@@ -41,9 +40,7 @@ class _Pending:
 
 class AcousticModel:
     def __init__(self, path: Path, device: torch.device) -> None:
-        """`path` is a checkpoint, a training directory (its best model) or a bundle."""
-        if path.is_dir():
-            path /= BUNDLED_NETWORK if (path / BUNDLED_NETWORK).exists() else BEST
+        path = checkpoint_at(path)
         checkpoint = load_checkpoint(path)
         task = checkpoint["task"]
         if task["name"] != "chain":

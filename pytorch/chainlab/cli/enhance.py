@@ -1,0 +1,59 @@
+"""`chainlab enhance`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from chainlab.cli.parsing import Parser, add_device_option
+from chainlab.cli.results import Failures, refuse_to_replace
+
+
+def main(arguments: Sequence[str]) -> int:
+    parser = _parser()
+    given = parser.parse_args(arguments)
+    source, target = given.input, given.output
+
+    from chainlab.audio.reading import AudioError
+    from chainlab.audio.writing import WRITABLE_SUFFIXES, write_audio
+    from chainlab.recognition.inputs import find_recordings
+
+    if target.resolve().is_relative_to(source.resolve()):
+        parser.error("OUTPUT must be outside INPUT, so that the original stays as it is")
+    if not source.is_dir() and target.suffix.lower() not in WRITABLE_SUFFIXES:
+        parser.error(f"for one file, OUTPUT must end in {' or '.join(WRITABLE_SUFFIXES)}")
+    recordings, is_data_dir = find_recordings([source]), (source / "wav.scp").exists()
+    folder = target / "audio" if is_data_dir else target
+    paths = [each.place_in(folder, ".wav") if source.is_dir() else target for each in recordings]
+    if not given.force:
+        tables = ("wav.scp", "text", "utt2spk", "spk2utt") if is_data_dir else ()
+        refuse_to_replace([*paths, *(target / name for name in tables)])
+
+    from chainlab.recognition.enhancing import enhanced_blocks, write_tables
+    from chainlab.tasks.devices import inference_device
+    from chainlab.tasks.enhance.enhancer import Enhancer
+
+    enhancer = Enhancer(given.model, inference_device(given.device))
+    failures, written, rate = Failures(parser.prog, len(recordings)), {}, enhancer.sample_rate
+    for recording, path in zip(recordings, paths, strict=True):
+        try:
+            write_audio(path, enhanced_blocks(enhancer, recording, rate), rate)
+            written[recording.listed_as] = path
+        except AudioError as error:
+            failures.report(recording.key, error)
+    if is_data_dir:
+        write_tables(source, target, written)
+    return failures.exit_status()
+
+
+def _parser() -> Parser:
+    parser = Parser(
+        "chainlab enhance",
+        "Remove noise and reverberation from audio of any length. The result is mono, at the "
+        "model's sample rate.",
+    )
+    add = parser.add_argument
+    add("model", type=Path, metavar="MODEL", help="a bundle or checkpoint: exp/enhance/model")
+    add("input", type=Path, metavar="INPUT", help="a file, folder or data directory")
+    add("output", type=Path, metavar="OUTPUT", help="a new one of the same kind")
+    add("--force", action="store_true", help="replace files that are in OUTPUT")
+    add_device_option(parser)
+    return parser

@@ -1,0 +1,40 @@
+"""The settings of the CTC task."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from chainlab.config.fields import Count, CountOrZero, Counts, NonNegative, Positive, Section
+
+Dropout = Annotated[NonNegative, Field(lt=1)]
+
+
+class TransformerConfig(Section):
+    width: Count = 144
+    heads: Count = 4
+    feed_forward: Count = 384
+    layers: Count = 4
+    subsampling: Literal[2, 4, 8] = 4
+    dropout: Dropout = 0.1
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.width % self.heads:
+            raise ValueError("width must be a multiple of heads")
+        return self
+
+
+class DfcnnConfig(Section):
+    channels: Annotated[Counts, Field(min_length=4, max_length=4)] = [8, 16, 32, 32]
+    projection: Count = 256
+    lstm_layers: CountOrZero = 0
+    lstm_width: Count = 128
+    dropout: Dropout = 0.1
+
+
+class CtcConfig(Section):
+    units: Literal["characters", "jamo", "pinyin"] = "characters"
+    network: Literal["transformer", "dfcnn"] = "transformer"
+    max_seconds: Positive = 40.0
+    transformer: TransformerConfig = Field(default_factory=TransformerConfig)
+    dfcnn: DfcnnConfig = Field(default_factory=DfcnnConfig)

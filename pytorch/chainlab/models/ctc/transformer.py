@@ -1,0 +1,79 @@
+"""A Transformer behind convolutions that subsample time."""
+
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from torch.nn.functional import scaled_dot_product_attention as attention
+
+from chainlab.config.ctc import TransformerConfig
+from chainlab.models.layers import Linear
+from chainlab.models.spectra import frame_mask
+
+_POSITION_KERNEL = 15
+
+
+class Transformer(nn.Module):
+    def __init__(self, feat_dim: int, config: TransformerConfig) -> None:
+        super().__init__()
+        self.out_dim, self.subsampling = config.width, config.subsampling
+        widths = [feat_dim] + [config.width] * (config.subsampling.bit_length() - 1)
+        self.convolutions = nn.ModuleList(
+            nn.Conv1d(before, 2 * after, 3, stride=2, padding=1)
+            for before, after in pairwise(widths)
+        )
+        self.layers = nn.ModuleList(Layer(config) for _ in range(config.layers))
+        self.norm = nn.LayerNorm(config.width)
+
+    def forward(self, features: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+        hidden = features.transpose(1, 2)
+        for convolution in self.convolutions:
+            masked = hidden * frame_mask(lengths, hidden.shape[2])[:, None]
+            hidden, lengths = functional.glu(convolution(masked), 1), (lengths + 1) // 2
+        hidden = hidden.transpose(1, 2).contiguous()
+        mask = frame_mask(lengths, hidden.shape[1])
+        for layer in self.layers:
+            hidden = layer(hidden, mask)
+        return self.norm(hidden), lengths
+
+
+class Layer(nn.Module):
+    """Positions, attention and a feed-forward part, each normalised first and then added.
+
+    Positions are relative, from a convolution in each channel (Chu et al., arXiv 2102.10882).
+    Unlike sinusoids, they hold for lengths that training never saw, and tell the network at once
+    that neighbours matter, which an hour of speech is too little to teach it.
+    """
+
+    def __init__(self, config: TransformerConfig) -> None:
+        super().__init__()
+        width, self.heads = config.width, config.heads
+        self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in range(3))
+        self.positions = nn.Conv2d(
+            width, width, (1, _POSITION_KERNEL), padding="same", groups=width
+        )
+        self.attend_in, self.attend_out = Linear(width, 3 * width), Linear(width, width)
+        self.widen, self.narrow = (
+            Linear(width, config.feed_forward),
+            Linear(config.feed_forward, width),
+        )
+        self.dropout = nn.Dropout(config.dropout)
+
+    def forward(self, hidden: Tensor, mask: Tensor) -> Tensor:
+        # As a one-row image with the channels last, which is how the frames lie in memory.
+        row = (self.norms[0](hidden) * mask[..., None])[:, None].permute(0, 3, 1, 2)
+        hidden = hidden + functional.silu(self.positions(row)[:, :, 0].transpose(1, 2))
+        hidden = hidden + self.dropout(self._attend(self.norms[1](hidden), mask))
+        output: Tensor = self.dropout(self.narrow(self.widen(self.norms[2](hidden)).relu_()))
+        return hidden + output
+
+    def _attend(self, hidden: Tensor, mask: Tensor) -> Tensor:
+        by_head = self.attend_in(hidden).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        if hidden.is_cpu:  # where attention in half precision is the slower
+            with torch.autocast("cpu", enabled=False):
+                mixed = attention(*by_head.float().unbind(), mask[:, None, None])
+        else:
+            mixed = attention(*by_head.unbind(), mask[:, None, None])
+        output: Tensor = self.attend_out(mixed.transpose(1, 2).flatten(2))
+        return output

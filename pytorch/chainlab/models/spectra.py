@@ -1,0 +1,77 @@
+"""Spectra of waveforms. They are modules, so that an exported network can carry its own."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+FRAMES_PER_SECOND = 100
+_WINDOW_SECONDS = 0.025
+# About the power of 16-bit audio's rounding, so that digital silence is no outlier.
+_FLOOR = 1e-7
+
+
+def mel_filters(bins: int, bands: int, sample_rate: int) -> Tensor:
+    """[bins, bands]: triangles that are evenly spaced on the mel scale, up to the last bin."""
+    mels = torch.log1p(torch.linspace(0, sample_rate / 2, bins) / 700)
+    edges = torch.linspace(0, float(mels[-1]), bands + 2)
+    return (1 - (mels[:, None] - edges[1:-1]).abs() / edges[1]).clamp(min=0)
+
+
+def frame_mask(lengths: Tensor, frames: int) -> Tensor:
+    """[sequences, frames]: true where a sequence is not padding."""
+    return torch.arange(frames, device=lengths.device) < lengths[:, None]
+
+
+class Spectra(nn.Module):
+    """Log spectra of 25 ms every 10 ms, each utterance's with a mean of 0 and a variance of 1.
+
+    With `bands` they are mel bands; without, the FFT's bins below the Nyquist frequency.
+    """
+
+    basis: Tensor
+    filters: Tensor
+
+    def __init__(self, sample_rate: int, bands: int | None) -> None:
+        super().__init__()
+        self.hop, width = sample_rate // FRAMES_PER_SECOND, round(sample_rate * _WINDOW_SECONDS)
+        # Twice as many bins under mel bands, or the narrowest would fall between two.
+        size = 2 * width if bands else width
+        turns = torch.outer(torch.arange(size // 2 + 1), torch.arange(width)) % size / size
+        waves = torch.cat([torch.cos(2 * math.pi * turns), torch.sin(2 * math.pi * turns)])
+        bins = size // 2 + 1
+        filters = mel_filters(bins, bands, sample_rate) if bands else torch.eye(bins, bins - 1)
+        self.register_buffer("basis", (waves * torch.hann_window(width))[:, None], persistent=False)
+        self.register_buffer("filters", filters, persistent=False)
+        self.dim = filters.shape[1]
+
+    def forward(self, samples: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+        """From [sequences, samples] to [sequences, frames, dim], and each sequence's frames."""
+        width = self.basis.shape[2]
+        padded = functional.pad(
+            samples * frame_mask(lengths, samples.shape[1]), (width // 2, width)
+        )
+        cosines, sines = functional.conv1d(padded[:, None], self.basis, stride=self.hop).chunk(2, 1)
+        logs = torch.log((cosines**2 + sines**2).transpose(1, 2) @ self.filters + _FLOOR)
+        frames = (lengths + self.hop - 1) // self.hop
+        mask, count = frame_mask(frames, logs.shape[1])[..., None], frames.view(-1, 1, 1)
+        centred = (logs - (logs * mask).sum(1, keepdim=True) / count) * mask
+        variance = centred.square().sum((1, 2), keepdim=True) / (count * self.dim)
+        return centred / torch.sqrt(variance + 0.01), frames
+
+    @torch.no_grad()
+    def of(self, samples: Tensor) -> Tensor:
+        """For one utterance."""
+        spectra, frames = self(samples[None], torch.tensor([len(samples)], device=samples.device))
+        return torch.as_tensor(spectra[0, : frames[0]])
+
+
+def log_power(waveform: Tensor, size: int, hop: int, filters: Tensor | None = None) -> Tensor:
+    """[batch, bins, frames], for waveforms of about unit power. 40 dB below that is the floor."""
+    window = torch.hann_window(size, device=waveform.device)
+    spectrum = torch.stft(
+        waveform, size, hop, window=window, pad_mode="constant", return_complex=True
+    )
+    power = (spectrum.real**2 + spectrum.imag**2) / window.square().sum()
+    return torch.log((power if filters is None else filters @ power) + 1e-4)

@@ -1,0 +1,45 @@
+"""What the steps of the CTC task call, from stage 2 on."""
+
+import sys
+from pathlib import Path
+
+import torch
+
+from chainlab.audio.reading import FULL_SCALE
+from chainlab.corpus.waveforms import read_utterances
+from chainlab.decoding.ctc import BeamSearch, greedy_search
+from chainlab.formats.archive import write_matrix
+from chainlab.formats.tables import write_table
+from chainlab.lang.units import SPELLINGS
+from chainlab.models.ctc.network import spectra_for
+from chainlab.tasks.ctc.engine import CtcModel, lm_scale
+from chainlab.tasks.ctc.examples import read_examples
+
+_LM_WEIGHTS = (0, 1, 2, 3, 4, 5, 6, 8, 10)
+_AT_ONCE = 32
+
+
+def write_spectra(data: Path, network: str, sample_rate: int) -> None:
+    """To standard output, as an archive."""
+    spectra = spectra_for(network, sample_rate)
+    for key, samples in read_utterances(data, sample_rate):
+        write_matrix(sys.stdout.buffer, key, spectra.of(torch.tensor(samples) / FULL_SCALE).numpy())
+
+
+def decode(checkpoint: Path, data: Path, beam_size: int, arpa: Path | None = None) -> None:
+    """Write `data/found/greedy`, and beside it the beam's words at each LM weight."""
+    model = CtcModel(checkpoint, torch.device("cpu"))
+    beam = BeamSearch(model.description.units, beam_size, arpa) if beam_size > 1 else None
+    examples = sorted(read_examples(data, SPELLINGS["characters"]), key=lambda each: each.frames)
+    found: dict[str, dict[str, str]] = {}
+    for start in range(0, len(examples), _AT_ONCE):
+        batch = examples[start : start + _AT_ONCE]
+        for example, output in zip(batch, model.outputs([e.read() for e in batch]), strict=True):
+            paths = {"greedy": greedy_search(output)}
+            for weight in _LM_WEIGHTS if arpa else (0,):
+                paths[str(weight)] = beam(output, lm_scale(weight)) if beam else paths["greedy"]
+            for name, path in paths.items():
+                text = " ".join(word.text for word in model.words(path, output))
+                found.setdefault(name, {})[example.key] = text
+    for name, table in found.items():
+        write_table(data / "found" / name, table)

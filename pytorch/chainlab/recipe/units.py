@@ -1,0 +1,29 @@
+"""Stage 1 of the CTC task."""
+
+from collections import Counter
+from pathlib import Path
+
+from chainlab.formats.tables import read_table, write_symbols
+from chainlab.formats.text import split_words, write_lines
+from chainlab.lang.units import SPELLINGS
+
+_SHOWN = 8
+
+
+def write_units(data: Path, target: Path, kind: str) -> None:
+    """Write `units.txt`, and `sentences.txt`: the text that can be spelled, for the LM to count."""
+    spelling = SPELLINGS[kind]
+    sentences = [spelling.split(split_words(line)) for line in read_table(data / "text").values()]
+    units = spelling.inventory(unit for sentence in sentences for unit in sentence)
+    known = write_symbols(target / "units.txt", units)
+    # OpenGrm takes the first symbol for the empty one, and the blank is never spoken.
+    write_symbols(target / "vocabulary.txt", ["<eps>", *units[1:]])
+    usable = [each for each in sentences if each and all(unit in known for unit in each)]
+    write_lines(target / "sentences.txt", map(" ".join, usable))
+    print(f"{len(units) - 1} units of {kind}")
+    if unknown := Counter(unit for each in sentences for unit in each if unit not in known):
+        commonest = " ".join(unit for unit, _ in unknown.most_common(_SHOWN))
+        print(
+            f"warning: {len(sentences) - len(usable)} of {len(sentences)} transcripts cannot be "
+            f"spelled in {kind}, and are not trained on. Write out: {commonest}"
+        )

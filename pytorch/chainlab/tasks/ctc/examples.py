@@ -1,0 +1,74 @@
+"""Utterances with stored spectra, and minibatches of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn.functional import pad
+from torch.nn.utils.rnn import pad_sequence
+
+from chainlab.errors import InputError
+from chainlab.formats.archive import read_matrix_at
+from chainlab.formats.tables import read_table
+from chainlab.formats.text import split_words
+from chainlab.lang.units import Spelling
+
+_LENGTH_JITTER = 0.1
+# Convolutions are compiled, or tuned, anew for each shape.
+_LENGTH_STEP = 8
+
+Numbers = NDArray[np.intp]
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    key: str
+    location: str
+    frames: int
+    units: tuple[str, ...]
+
+    def read(self) -> Tensor:
+        return torch.from_numpy(read_matrix_at(self.location)).float()
+
+    def is_too_short(self, subsampling: int) -> bool:
+        """Each unit takes a frame, and so does the blank between two that are the same."""
+        repeats = sum(map(str.__eq__, self.units, self.units[1:]))
+        return -(-self.frames // subsampling) < len(self.units) + repeats
+
+
+def read_examples(data: Path, spelling: Spelling) -> list[Example]:
+    if not (data / "feats.scp").exists():
+        raise InputError(data, "has no feats.scp; make it with steps/make_spectra.sh")
+    locations, lengths, text = (
+        read_table(data / name) for name in ("feats.scp", "utt2num_frames", "text")
+    )
+    # Perturbed copies share their text, and pinyin is slow to look up.
+    units = {line: tuple(spelling.split(split_words(line))) for line in set(text.values())}
+    keys = sorted(locations.keys() & lengths.keys() & text.keys())
+    return [Example(key, locations[key], int(lengths[key]), units[text[key]]) for key in keys]
+
+
+def bucketed(examples: Sequence[Example], size: int, seed: tuple[int, int] | None) -> list[Numbers]:
+    """Minibatches of similar lengths. With a seed, their members and their order are random."""
+    lengths = np.array([example.frames for example in examples], float)
+    generator = np.random.default_rng(seed)
+    if seed:
+        lengths *= 1 + _LENGTH_JITTER * generator.random(len(lengths))
+    order = lengths.argsort(kind="stable")
+    minibatches = [order[start : start + size] for start in range(0, len(order), size)]
+    if seed:
+        generator.shuffle(minibatches)
+    return minibatches
+
+
+def padded(features: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
+    """[sequences, frames, dim], and the lengths."""
+    lengths = list(map(len, features))
+    spare = -max(lengths) % _LENGTH_STEP
+    return pad(pad_sequence(list(features), batch_first=True), (0, 0, 0, spare)), torch.tensor(
+        lengths
+    )

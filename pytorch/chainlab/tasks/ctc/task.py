@@ -1,0 +1,161 @@
+"""The CTC task: spectra and transcripts in, the CTC loss out."""
+
+import hashlib
+import logging
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from chainlab.config.schema import Config
+from chainlab.decoding.ctc import BLANK_NUMBER, collapse
+from chainlab.errors import ChainlabError, InputError
+from chainlab.lang.units import SPACE, SPELLINGS
+from chainlab.models.ctc.network import CtcNetwork
+from chainlab.models.spec_augment import mask_bands
+from chainlab.models.spectra import FRAMES_PER_SECOND
+from chainlab.scoring.error_rate import count_errors
+from chainlab.tasks.ctc.description import CtcDescription
+from chainlab.tasks.ctc.examples import Example, Numbers, bucketed, padded, read_examples
+from chainlab.training.distributed.group import Group
+from chainlab.training.exhibits import Exhibit, Picture
+from chainlab.training.task import Outcome, Task
+
+_SHOWN = 3
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Batch:
+    examples: list[Example]
+    features: Tensor
+    lengths: Tensor
+
+
+class CtcTask(Task[Numbers, Batch]):
+    metric_names = ("objf", "errors", "reference_units")
+    model: CtcNetwork
+
+    def __init__(self, data: Sequence[Path], dev: Path, config: Config, group: Group) -> None:
+        self._config, self._device = config, group.device
+        spelling = SPELLINGS[config.ctc.units]
+        training = [example for each in data for example in read_examples(each, spelling)]
+        self._units = spelling.inventory(unit for each in training for unit in each.units)
+        self._numbers = {unit: number for number, unit in enumerate(self._units)}
+        description = CtcDescription(config.ctc, self._units, config.features.sample_rate)
+        self.description, self.model = description.to_plain(), description.build().to(group.device)
+        self._feat_dim = description.spectra().dim
+        self._training = self._usable(training, "training")
+        self._validation = self._usable(read_examples(dev, spelling), "validation")
+        listing = repr([(each.key, each.frames, each.units) for each in self._training])
+        self.data_fingerprint = hashlib.sha256(listing.encode()).hexdigest()
+        parameters = sum(parameter.numel() for parameter in self.model.parameters())
+        counts = (f"{parameters:,}", f"{len(self._training):,}", len(self._units))
+        log.info("%s parameters; %s utterances; %d units with the blank", *counts)
+
+    def training_plan(self, epoch: int) -> Sequence[Numbers]:
+        train = self._config.train
+        return bucketed(self._training, train.minibatch_size, (train.seed, epoch))
+
+    def validation_plan(self) -> Sequence[Numbers]:
+        return bucketed(self._validation, self._config.train.minibatch_size, None)
+
+    def load(self, selection: Numbers, epoch: int | None) -> Batch:
+        source = self._validation if epoch is None else self._training
+        examples = [source[number] for number in selection]
+        return Batch(examples, *padded([self._read(example) for example in examples]))
+
+    def evaluate(self, batch: Batch) -> Outcome:
+        features = batch.features.to(self._device)
+        if self.model.training:
+            features = mask_bands(features, self._config.spec_augment)
+        output, lengths = self.model(features, batch.lengths.to(self._device))
+        fits = [n for n, each in enumerate(batch.examples) if not self._is_too_short(each)]
+        loss = self._loss(output[fits], lengths[fits], [batch.examples[n] for n in fits])
+        paths = zip(output.argmax(2).tolist(), lengths.tolist(), strict=True)
+        counts = count_errors(
+            {str(n): each.units for n, each in enumerate(batch.examples)},
+            {str(n): self._collapsed(path[:length]) for n, (path, length) in enumerate(paths)},
+        )
+        errors, units, skipped = loss.new_tensor(
+            [counts.errors, counts.reference_length, len(batch.examples) - len(fits)]
+        )
+        metrics = {"objf": -loss, "errors": errors, "reference_units": units}
+        return Outcome({"model": loss}, lengths[fits].sum(), metrics, skipped, ~loss.isfinite())
+
+    def idle_losses(self) -> dict[str, Tensor]:
+        features = torch.zeros(0, 1, self._feat_dim, device=self._device)
+        return {"model": self.model(features, features.new_zeros(0).long())[0].sum()}
+
+    def scalars(self, totals: Mapping[str, float]) -> dict[str, float]:
+        objf = super().scalars(totals)["objf"]
+        error_rate = 100 * totals["errors"] / (totals["reference_units"] or math.nan)
+        return {"objf": objf, "loss": -objf, "error_rate": error_rate}
+
+    def exhibits(self) -> Mapping[str, Exhibit]:
+        shown: dict[str, Exhibit] = {}
+        for number, example in enumerate(self._validation[:: len(self._validation) // _SHOWN + 1]):
+            features = self._read(example)
+            output, (length,) = self.model(*(each.to(self._device) for each in padded([features])))
+            path = output[0, :length].argmax(1).tolist()
+            rows = {
+                "reference": example.units,
+                "raw": [self._units[unit] if unit != BLANK_NUMBER else "·" for unit in path],
+                "collapsed": self._collapsed(path),
+            }
+            lines = (f"{name:<10} {' '.join(units)}" for name, units in rows.items())
+            shown[f"hypotheses/{number}"] = "\n".join(lines).replace(SPACE, "␣")
+            shown[f"spectrogram/{number}"] = Picture(features.T.numpy())
+        return shown
+
+    def _loss(self, output: Tensor, lengths: Tensor, examples: Sequence[Example]) -> Tensor:
+        if not examples:
+            return output.sum()
+        labels = torch.tensor([self._numbers[unit] for each in examples for unit in each.units])
+        counts = torch.tensor([len(each.units) for each in examples])
+        return functional.ctc_loss(
+            output.transpose(0, 1), labels.long().to(self._device), lengths, counts, reduction="sum"
+        )
+
+    def _collapsed(self, path: Sequence[int]) -> list[str]:
+        return [self._units[emission.unit] for emission in collapse(path)]
+
+    def _read(self, example: Example) -> Tensor:
+        features = example.read()
+        if features.shape[1] != self._feat_dim:
+            problem = f"has {features.shape[1]} dimensions, but the network takes {self._feat_dim}"
+            raise InputError(example.location, f"{problem}; make it with steps/make_spectra.sh")
+        return features
+
+    def _is_too_short(self, example: Example) -> bool:
+        return example.is_too_short(self.model.encoder.subsampling)
+
+    def _usable(self, examples: list[Example], name: str) -> list[Example]:
+        """Those that are too short stay, so that each epoch counts them and their errors."""
+        longest = self._config.ctc.max_seconds * FRAMES_PER_SECOND
+        faults: dict[str, Callable[[Example], bool]] = {
+            "are longer than ctc.max_seconds": lambda each: each.frames > longest,
+            f"cannot be spelled in the model's {self._config.ctc.units}": lambda each: any(
+                unit not in self._numbers for unit in each.units
+            ),
+            "have more units than frames; lower the subsampling": self._is_too_short,
+        }
+        left_out: set[str] = set()
+        for fault, applies in faults.items():
+            if not (keys := [each.key for each in examples if applies(each)]):
+                continue
+            message = (
+                f"{len(keys)} of {len(examples)} {name} utterances {fault} (such as {keys[0]})"
+            )
+            if 2 * len(keys) > len(examples):
+                raise ChainlabError(message)
+            log.warning("warning: not learnt from: %s", message)
+            left_out.update(() if applies == self._is_too_short else keys)
+        if len(left_out) == len(examples):
+            raise ChainlabError(f"there are no {name} utterances that can be used")
+        return [each for each in examples if each.key not in left_out]

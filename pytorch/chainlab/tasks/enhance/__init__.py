@@ -1,0 +1,1 @@
+"""Speech enhancement: from noisy, reverberant audio to clean."""

@@ -1,0 +1,21 @@
+"""What a task shows in TensorBoard beside its numbers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class Picture:
+    values: NDArray[np.floating]
+    """[rows, columns], with the first row at the bottom."""
+
+
+@dataclass(frozen=True)
+class Sound:
+    samples: NDArray[np.floating]
+    sample_rate: int
+
+
+Exhibit = str | Picture | Sound

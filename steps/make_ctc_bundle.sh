@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# Gathers into BUNDLE CTC's network, the units and LM in UNITS, and the LM weight chosen in DEV_DIR.
+#
+# usage: steps/make_ctc_bundle.sh UNITS CTC DEV_DIR BUNDLE
+
+# shellcheck source=steps/lib/step.sh
+source "$(dirname "$0")/lib/step.sh"
+units=$1 ctc=$2 dev=$3 bundle=$4 files=("$1/units.txt")
+[[ ${config[decode.use_lm]} == false ]] || files+=("$units/lm.arpa")
+checkpoint=$(decoding_checkpoint "$ctc")
+
+begin "$bundle" --settings decode.{beam_size,use_lm} --makes bundle.json network.pt \
+  --needs "$checkpoint" "${files[@]}" "$dev/scoring_kaldi/best_point"
+cp "${files[@]}" "$bundle"
+tool chainlab.recipe.bundle:write_ctc_bundle "$checkpoint" "$dev" "$bundle" "${config[decode.beam_size]}"
+finish

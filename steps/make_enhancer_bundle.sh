@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# Gathers into BUNDLE the generator that ENHANCE has trained.
+#
+# usage: steps/make_enhancer_bundle.sh ENHANCE BUNDLE
+
+# shellcheck source=steps/lib/step.sh
+source "$(dirname "$0")/lib/step.sh"
+checkpoint=$(decoding_checkpoint "$1") bundle=$2
+
+begin "$bundle" --needs "$checkpoint" --makes bundle.json network.pt
+tool chainlab.recipe.bundle:write_enhancer_bundle "$checkpoint" "$bundle"
+finish

@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# Lists in DIR/units.txt the ctc.units of DATA's text. With decode.use_lm, DIR/lm.arpa is an n-gram
+# model of those units: lm.arpa if set, or else one that counts that text.
+#
+# usage: steps/prepare_units.sh DATA DIR
+
+# shellcheck source=steps/lib/step.sh
+source "$(dirname "$0")/lib/step.sh"
+# shellcheck source=steps/lib/lang.sh
+source "$lib/lang.sh"
+data=$1 dir=$2 arpa=${config[lm.arpa]}
+
+begin "$dir" --settings ctc.units decode.use_lm lm.{order,smoothing,arpa} \
+  --needs "$data/text" ${arpa:+"$arpa"} --makes units.txt
+tool chainlab.recipe.units:write_units "$data" "$dir" "${config[ctc.units]}"
+if [[ ${config[decode.use_lm]} == true && $arpa ]]; then
+  tool chainlab.lang.language_model:write_unit_arpa "$arpa" "$dir"
+elif [[ ${config[decode.use_lm]} == true ]]; then
+  logged "$dir/log/estimate_lm.log" count_ngrams "$dir" 1
+fi
+rm -f "$dir"/{sentences,vocabulary}.txt
+finish

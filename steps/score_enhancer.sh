@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Writes DIR/quality: the SI-SDR and STOI of MIXED against CLEAN, as it is and after each phase of
+# the training in ENHANCE.
+#
+# usage: steps/score_enhancer.sh ENHANCE CLEAN MIXED DIR
+
+# shellcheck source=steps/lib/step.sh
+source "$(dirname "$0")/lib/step.sh"
+enhance=$1 clean=$2 mixed=$3 dir=$4
+
+begin "$dir" --needs "$enhance/final.pt" {"$clean","$mixed"}/wav.scp --makes quality
+$decode_cmd "$dir/log/score.log" python -m chainlab.recipe chainlab.recipe.enhancement:score \
+  "$enhance" "$clean" "$mixed" "$dir/quality" "${config_flags[@]}"
+finish
