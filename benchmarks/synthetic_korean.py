@@ -26,7 +26,7 @@ RATE = 16000
 
 
 def read_sentences() -> list[str]:
-    found = {}
+    found: dict[str, str] = {}
     for path in sorted(CATALOGUES.glob("*.mo")):
         if not path.name.startswith("iso"):  # lists of names
             with path.open("rb") as file:

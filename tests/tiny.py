@@ -4,6 +4,7 @@ The settings cover all that the recipe says of training, so `chainlab train` lea
 """
 
 import shutil
+from pathlib import Path
 
 from chainlab.corpus import prompts
 from chainlab.formats.text import read_entries
@@ -58,6 +59,8 @@ def recipe_command(corpus, work_dir, *flags):
     return [CHAINLAB, "run", *places, *set_flags(*TINY_SETTINGS), *flags]
 
 
-def train_command(egs_dir, exp_dir, *settings):
-    inputs = ("--egs", egs_dir, "--den-fst", egs_dir.parent / "den.fst")
+def train_command(inputs, exp_dir, *settings):
+    """`inputs` is an egs directory, or another task's flags."""
+    if isinstance(inputs, Path):
+        inputs = ("--egs", inputs, "--den-fst", inputs.parent / "den.fst")
     return [CHAINLAB, "train", *inputs, *set_flags(*TINY_SETTINGS, *settings), exp_dir]

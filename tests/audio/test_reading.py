@@ -8,6 +8,7 @@ import soundfile
 
 from chainlab.audio.reading import AudioError, inspect, read_samples
 from chainlab.audio.source import AudioSource, Surroundings
+from chainlab.audio.streaming import read_blocks
 from jobs.processes import succeed
 
 

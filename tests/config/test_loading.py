@@ -99,4 +99,5 @@ def test_a_dropout_schedule():
 def test_the_manual_lists_exactly_the_keys():
     manual = (ROOT / "docs/configuration.md").read_text()
     listed = set(re.findall(r"^\| `([\w.]+)` \|", manual, re.MULTILINE))
-    assert listed == {re.sub(r"^gmm\.\w+\.", "gmm.KIND.", key) for key in flatten(Config())}
+    keys = (re.sub(r"^gmm\.\w+\.", "gmm.KIND.", key) for key in flatten(Config()))
+    assert listed == {re.sub(r"phases\.\w+\.", "phases.PHASE.", key) for key in keys}

@@ -118,6 +118,19 @@ def save_gradients(rank, directory):
 
 
 @hook
+def save_each_steps_gradients(rank, directory):
+    """Writes gradients.RANK.STEP, with steps counted from 0."""
+    steps = itertools.count()
+
+    @_around(Updater, "finish")
+    def _(original, updater, *arguments):
+        groups = updater._parameters.items()
+        gradients = {name: torch.cat([p.grad.flatten() for p in own]) for name, own in groups}
+        torch.save(gradients, directory / f"gradients.{rank}.{next(steps)}")
+        original(updater, *arguments)
+
+
+@hook
 def note_loads(rank, path):
     """Appends a line of [epoch or null, egs] for each minibatch that is read."""
 

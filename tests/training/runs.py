@@ -99,8 +99,9 @@ def assert_same_training(directory, other):
     """To the last bit, in all but paths and times."""
     for name in ("final.pt", "best_model.pt"):
         assert_same_weights(directory, other, name)
-    ours, theirs = (load(path / "final.pt")["optimisers"]["model"] for path in (directory, other))
-    torch.testing.assert_close(ours["state"], theirs["state"], rtol=0, atol=0)
+    ours, theirs = (load(path / "final.pt")["optimisers"] for path in (directory, other))
+    for group in theirs:
+        torch.testing.assert_close(ours[group]["state"], theirs[group]["state"], rtol=0, atol=0)
     varying = dict.fromkeys(("model_path", "seconds", "frames_per_second"))
     for name in ("epoch-0-info", "epoch-1-info", "best-epoch-info"):
         assert read_info(directory / name) | varying == read_info(other / name) | varying

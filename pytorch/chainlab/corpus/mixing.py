@@ -49,11 +49,11 @@ class Mixer:
     ) -> Signal:
         """The result lines up with `speech`. The noise is as heard at the microphone."""
         if reverberant:
-            room = self.rooms[generator.integers(len(self.rooms))]
+            room = self.rooms[int(generator.integers(len(self.rooms)))]
             response = _simulated(room, self._rate) if isinstance(room, int) else self._read(room)
             decibels = generator.uniform(-drr_change, drr_change)
             speech = reverberate(speech, change_drr(response, decibels, self._rate))
-        noise = self._read(self.noises[generator.integers(len(self.noises))])
+        noise = self._read(self.noises[int(generator.integers(len(self.noises)))])
         stretch = equalise(random_stretch(noise, len(speech), generator), generator)
         return add_noise(speech, stretch, generator.uniform(*self._snr))
 

@@ -21,7 +21,6 @@ from chainlab.tasks.chain.acoustic_model import CHUNK_OUTPUT_FRAMES, AcousticMod
 from chainlab.tasks.chain.network import run_network
 from chainlab.tasks.ctc.description import CtcDescription
 
-_TRACED_SHAPE = (2, 400)
 _CHECKED_SHAPES = ((1, 1), (3, 47), (1, 201))
 
 
@@ -30,6 +29,8 @@ class Interface:
     network: nn.Module
     examples: Callable[[int, int], Mapping[str, Tensor]]
     """Inputs by name, for so many sequences of so many frames. The first has a time axis."""
+    traced_frames: int
+    """Enough that no axis inside has a length of 1, which torch would take to be fixed."""
     outputs: tuple[str, ...]
     metadata: Mapping[str, str]
 
@@ -70,7 +71,7 @@ def chain_interface(model: AcousticModel, bundle: Bundle | None) -> Interface:
         texts["cmvn_opts"] = " ".join(model.cmvn_options)
     if bundle:
         texts["mfcc.conf"] = bundle.file("mfcc.conf").read_text()
-    return Interface(_WholeUtterances(model), examples, ("output",), texts)
+    return Interface(_WholeUtterances(model), examples, 400, ("output",), texts)
 
 
 class _FromSamples(nn.Module):
@@ -94,14 +95,14 @@ def ctc_interface(checkpoint: Path) -> Interface:
 
     units = json.dumps(description.units, ensure_ascii=False)
     metadata = {"sample_rate": str(description.sample_rate), "units": units}
-    return Interface(_FromSamples(spectra, network), examples, ("output", "frames"), metadata)
+    return Interface(_FromSamples(spectra, network), examples, 24, ("output", "frames"), metadata)
 
 
 def write_onnx(interface: Interface, target: Path) -> None:
     require_extra("onnx", "onnx", "onnxscript", "onnxruntime")
     import onnxruntime
 
-    network, inputs = interface.network.eval(), interface.examples(*_TRACED_SHAPE)
+    network, inputs = interface.network.eval(), interface.examples(2, interface.traced_frames)
     axes = [{0: "batch", 1: "time"}, *({0: "batch"} for _ in range(len(inputs) - 1))]
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     try:

@@ -65,15 +65,14 @@ class Layer(nn.Module):
         row = (self.norms[0](hidden) * mask[..., None])[:, None].permute(0, 3, 1, 2)
         hidden = hidden + functional.silu(self.positions(row)[:, :, 0].transpose(1, 2))
         hidden = hidden + self.dropout(self._attend(self.norms[1](hidden), mask))
-        output: Tensor = self.dropout(self.narrow(self.widen(self.norms[2](hidden)).relu_()))
-        return hidden + output
+        change: Tensor = self.dropout(self.narrow(self.widen(self.norms[2](hidden)).relu_()))
+        return hidden.add(change)
 
     def _attend(self, hidden: Tensor, mask: Tensor) -> Tensor:
         by_head = self.attend_in(hidden).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
-        if hidden.is_cpu:  # where attention in half precision is the slower
-            with torch.autocast("cpu", enabled=False):
-                mixed = attention(*by_head.float().unbind(), mask[:, None, None])
-        else:
-            mixed = attention(*by_head.unbind(), mask[:, None, None])
+        # On a CPU, attention in half precision is the slower.
+        queries, keys, values = (by_head.float() if hidden.is_cpu else by_head).unbind()
+        with torch.autocast("cpu", enabled=False):
+            mixed = attention(queries, keys, values, mask[:, None, None])
         output: Tensor = self.attend_out(mixed.transpose(1, 2).flatten(2))
         return output

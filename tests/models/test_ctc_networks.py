@@ -1,0 +1,54 @@
+import pytest
+import torch
+
+from chainlab.config.ctc import CtcConfig
+from chainlab.config.loading import load_config
+from chainlab.models.ctc.network import CtcNetwork, spectra_for
+from prerequisites import ROOT
+
+CONFIGS = [
+    *({"transformer": {"subsampling": factor, "layers": 2}} for factor in (2, 4, 8)),
+    *({"network": "dfcnn", "dfcnn": {"lstm_layers": layers}} for layers in (0, 2)),
+]
+
+
+@pytest.mark.parametrize("settings", CONFIGS, ids=str)
+def test_padding_never_changes_an_output(settings):
+    torch.manual_seed(0)
+    config = CtcConfig(**settings)
+    spectra = spectra_for(config.network, 16000)
+    network = CtcNetwork(config, spectra.dim, [()] * 5)
+    samples, lengths = torch.randn(6, 9000), torch.tensor([9000, 8961, 5121, 5120, 1500, 1])
+    network(*spectra(samples, lengths))  # so that batch norm would turn zeros into something else
+    network.eval()
+
+    features, frames = spectra(samples, lengths)
+    rubbish = 50 * (torch.arange(features.shape[1]) >= frames[:, None])[..., None]
+    together, counts = network(features + rubbish, frames)
+
+    assert counts.tolist() == (frames / network.encoder.subsampling).ceil().tolist()
+    for number, length in enumerate(lengths):
+        own = spectra.of(samples[number, :length])
+        alone, (count,) = network(own[None], torch.tensor([len(own)]))
+        torch.testing.assert_close(together[number, :count], alone[0, :count], atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize(("network", "dim", "place"), [("dfcnn", 200, 25), ("transformer", 80, 28)])
+def test_a_tone_shows_in_its_bin(network, dim, place):
+    tone = torch.sin(2 * torch.pi * 1000 / 16000 * torch.arange(8000))
+    features = spectra_for(network, 16000).of(torch.cat([0 * tone, tone]))
+    assert features.shape == (100, dim) and abs(features[75].argmax() - place) <= 1
+
+
+@pytest.mark.parametrize(
+    ("files", "millions"),
+    [(["korean/config.yaml", "korean/full_size.yaml"], 234), (["thchs30/config.yaml"], 3)],
+)
+def test_the_full_size_networks(files, millions):
+    config = load_config(ROOT / "egs" / name for name in files).ctc
+    dim = spectra_for(config.network, 16000).dim
+    with torch.device("meta"):
+        network = CtcNetwork(config, dim, [()] * 73)
+        output, _ = network(torch.zeros(2, 80, dim), torch.tensor([80, 40]))
+    assert output.shape[::2] == (2, 73)
+    assert round(sum(each.numel() for each in network.parameters()) / 1e6) == millions
