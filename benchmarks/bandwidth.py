@@ -15,14 +15,14 @@ from typing import NamedTuple
 
 import numba
 import numpy as np
-from timing import time_in_turn
-from workloads import REFERENCE, SIZES, Workload, load_workload
 
 from chainlab.cli.parsing import positive_int
 from chainlab.lfmmi.cpu import denominator
 from chainlab.lfmmi.cpu.backend import Minibatch, NumbaBackend
 from chainlab.lfmmi.cpu.block import Floats, aligned
 from chainlab.lfmmi.cpu.lanes import LANES, load, splat, store
+from timing import time_in_turn
+from workloads import REFERENCE, SIZES, Workload, load_workload
 
 ROW = 4 * LANES  # bytes
 WITHIN_L1 = 16 << 10

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
-from workloads import Workload
 
 from chainlab.formats.fst import Acceptor
+from workloads import Workload
 
 _CONTEXT = 16
 

@@ -11,15 +11,15 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from timing import time_in_turn
 from torch import Tensor
-from workloads import REFERENCE, SIZES, Workload, load_workload
 
 from chainlab import ChainLoss
 from chainlab.cli.parsing import positive_int
 from chainlab.errors import ChainlabError
 from chainlab.lfmmi.selection import BACKEND_NAMES
 from chainlab.training.session import keep_freed_memory
+from timing import time_in_turn
+from workloads import REFERENCE, SIZES, Workload, load_workload
 
 try:
     from chainlab.lfmmi import kaldi

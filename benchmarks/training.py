@@ -15,15 +15,15 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import torch
-from kaldi_egs import write_chain_dir
-from kaldi_network import FEAT_DIM, twin_of, write_kaldi_network
 from torch.utils.flop_counter import FlopCounterMode
-from workloads import REFERENCE, SIZES, Workload, load_workload
 
 from chainlab import ChainLoss, read_egs
 from chainlab.cli.parsing import positive_int
 from chainlab.models.building import contexts
 from chainlab.models.products import linear
+from kaldi_egs import write_chain_dir
+from kaldi_network import FEAT_DIM, twin_of, write_kaldi_network
+from workloads import REFERENCE, SIZES, Workload, load_workload
 
 # Kaldi compiles its computation in the first minibatch, and updates its natural-gradient
 # estimates in each of the first ten but later in only every fourth.

@@ -3,8 +3,8 @@
 import pytest
 
 from chainlab.jobs.kaldi_pipes import run_kaldi
-from export.streaming import best_paths, stream_with_kaldi, stream_with_vosk
 from speech import error_rate, learnt, parse_text
+from streaming import best_paths, stream_with_kaldi, stream_with_vosk
 
 
 def decode_with_kaldi(folder, data):

@@ -15,8 +15,8 @@ from chainlab.formats.text import write_lines
 from chainlab.lang.lexicon import read_lexicon
 from chainlab.training.checkpoint import load_checkpoint
 from chainlab.training.info import read_epochs
-from export.streaming import stream_with_kaldi, stream_with_vosk
 from jobs.processes import CHAINLAB, succeed
+from streaming import stream_with_kaldi, stream_with_vosk
 from tiny import recipe_command, set_flags
 
 # Speakers 1, 13 and 134: their utterances' ids sort in the opposite order.

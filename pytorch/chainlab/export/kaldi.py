@@ -31,7 +31,7 @@ def export_bundle(bundle: Bundle, model: AcousticModel, folder: Path) -> None:
         options.append("--ivector-extraction-config=conf/ivector_extractor.conf")
     if model.cmvn_options is not None:
         shutil.copyfile(cmvn_statistics(bundle), folder / "global_cmvn.stats")
-        write_lines(folder / "conf/online_cmvn.conf", ["# Kaldi's defaults"])
+        write_lines(folder / "conf/online_cmvn.conf", model.cmvn_options)
         options += ["--cmvn-config=conf/online_cmvn.conf", "--global-cmvn-stats=global_cmvn.stats"]
     search = decoding_options(bundle, model, acoustic_scale(bundle))
     write_lines(folder / "conf/decode.conf", search)

@@ -1,21 +1,30 @@
-"""Exported models in the programs that they are for. Each gives the words by utterance."""
+"""A data directory through each decoder that a model can be used with."""
 
 import json
+import subprocess
+from pathlib import Path
 
 import vosk
 
-from chainlab.audio.reading import encode_wav, read_samples
-from chainlab.audio.source import AudioSource
-from chainlab.formats.data_dir import read_data_dir
+from chainlab.audio.reading import encode_wav
+from chainlab.corpus.waveforms import read_utterances
 from chainlab.formats.tables import read_table
 from chainlab.jobs.kaldi_pipes import kaldi_pipe, run_kaldi
 
-RATE = 16000  # twice the models', as a microphone may be
+RATE = 16000
+
+Results = dict[str, list[str]]
 
 
-def stream_with_vosk(folder, data):
+def transcribe(model: Path, data: Path, *flags: str) -> Results:
+    output = subprocess.check_output(["chainlab", "transcribe", model, data, *flags], text=True)
+    return {key: words for key, *words in map(str.split, output.splitlines())}
+
+
+def stream_with_vosk(folder: Path, data: Path) -> Results:
+    vosk.SetLogLevel(-1)
     model, results = vosk.Model(str(folder)), {}
-    for key, samples in _audio(data).items():
+    for key, samples in dict(read_utterances(data, RATE)).items():
         recognizer, parts = vosk.KaldiRecognizer(model, RATE), []
         for start in range(0, len(samples), RATE // 5):
             if recognizer.AcceptWaveform(samples[start : start + RATE // 5].tobytes()):
@@ -25,8 +34,8 @@ def stream_with_vosk(folder, data):
     return results
 
 
-def stream_with_kaldi(folder, data):
-    audio = _audio(data)
+def stream_with_kaldi(folder: Path, data: Path) -> Results:
+    audio = dict(read_utterances(data, RATE))
     (folder / "spk2utt").write_text("".join(f"{key} {key}\n" for key in audio))
     decoder = ["online2-wav-nnet3-latgen-faster", "--config=conf/online.conf", "final.mdl"]
     tables = ["graph/HCLG.fst", "ark:spk2utt", "ark:-", "ark:lattices"]
@@ -36,16 +45,7 @@ def stream_with_kaldi(folder, data):
     return best_paths(folder)
 
 
-def best_paths(folder):
+def best_paths(folder: Path) -> Results:
     words = {number: word for word, number in read_table(folder / "graph/words.txt").items()}
     listing = run_kaldi(["lattice-best-path", "ark:lattices", "ark,t:-"], cwd=folder).decode()
     return {key: [words[n] for n in rest] for key, *rest in map(str.split, listing.splitlines())}
-
-
-def _audio(data):
-    audio = {}
-    for each in read_data_dir(data):
-        samples = read_samples(AudioSource.parse(each.audio), RATE)
-        start, end = each.segment[1:] if each.segment else (0, len(samples))
-        audio[each.id] = samples[round(start * RATE) : round(end * RATE)]
-    return audio

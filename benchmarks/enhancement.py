@@ -1,0 +1,40 @@
+"""Whether enhancement helps recognition: the WER of each recogniser, with it and without.
+
+usage: python benchmarks/enhancement.py ENHANCER_WORK_DIR RECOGNISER...
+
+The sets are the enhancer's test speech, and its mixtures with unseen noises and rooms.
+"""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from chainlab.formats.data_dir import read_data_dir
+from chainlab.scoring.error_rate import count_errors
+from streaming import transcribe
+
+
+def main(work_dir: Path, recognisers: list[Path]) -> None:
+    references = {each.id: each.words for each in read_data_dir(work_dir / "data/test")}
+    for name in ("test", "test_noisy", "test_reverberant"):
+        data = work_dir / "data" / name
+        with tempfile.TemporaryDirectory() as enhanced:
+            command = [
+                "chainlab",
+                "enhance",
+                str(work_dir / "exp/enhance/model"),
+                str(data),
+                enhanced,
+            ]
+            subprocess.run(command, check=True)
+            for model in recognisers:
+                before, after = (
+                    count_errors(references, transcribe(model, Path(each))).rate
+                    for each in (data, enhanced)
+                )
+                print(f"{name}, {model}: {before:.2f}% as it is, {after:.2f}% enhanced")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), list(map(Path, sys.argv[2:])))
