@@ -7,11 +7,13 @@ features:
 ctc:
   units: pinyin
   network: dfcnn
+  blank_warmup: 0.25
+  dfcnn: {dropout: 0.05}
 spec_augment:
   band_masks: 1
   max_bands: 20
 train:
-  epochs: 20
+  epochs: 16
   minibatch_size: 16
   learning_rate: 0.003
   lr_schedule: cosine

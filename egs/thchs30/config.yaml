@@ -5,6 +5,7 @@ corpus:
 ctc:
   units: pinyin
   network: dfcnn
+  blank_warmup: 0.05
   dfcnn: {channels: [32, 64, 128, 128], lstm_layers: 4, dropout: 0.2}
 spec_augment:
   band_masks: 2

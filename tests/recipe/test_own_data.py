@@ -9,6 +9,7 @@ import pytest
 import soundfile
 import soxr
 
+from benchmarks.streaming import stream_with_kaldi, stream_with_vosk
 from chainlab.formats.data_dir import read_data_dir
 from chainlab.formats.tables import read_table
 from chainlab.formats.text import write_lines
@@ -16,7 +17,6 @@ from chainlab.lang.lexicon import read_lexicon
 from chainlab.training.checkpoint import load_checkpoint
 from chainlab.training.info import read_epochs
 from jobs.processes import CHAINLAB, succeed
-from streaming import stream_with_kaldi, stream_with_vosk
 from tiny import recipe_command, set_flags
 
 # Speakers 1, 13 and 134: their utterances' ids sort in the opposite order.

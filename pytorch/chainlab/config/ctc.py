@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from chainlab.config.fields import Count, CountOrZero, Counts, NonNegative, Positive, Section
+from chainlab.config.fields import Count, CountOrZero, Counts, NonNegative, Positive, Section, Share
 
 Dropout = Annotated[NonNegative, Field(lt=1)]
 
@@ -36,5 +36,6 @@ class CtcConfig(Section):
     units: Literal["characters", "jamo", "pinyin"] = "characters"
     network: Literal["transformer", "dfcnn"] = "transformer"
     max_seconds: Positive = 40.0
+    blank_warmup: Share = 0.0
     transformer: TransformerConfig = Field(default_factory=TransformerConfig)
     dfcnn: DfcnnConfig = Field(default_factory=DfcnnConfig)

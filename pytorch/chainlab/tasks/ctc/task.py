@@ -9,7 +9,6 @@ from pathlib import Path
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from chainlab.config.schema import Config
 from chainlab.decoding.ctc import BLANK_NUMBER, collapse
@@ -21,6 +20,7 @@ from chainlab.models.spectra import FRAMES_PER_SECOND
 from chainlab.scoring.error_rate import count_errors
 from chainlab.tasks.ctc.description import CtcDescription
 from chainlab.tasks.ctc.examples import Example, Numbers, bucketed, padded, read_examples
+from chainlab.tasks.ctc.loss import ctc_loss
 from chainlab.training.distributed.group import Group
 from chainlab.training.exhibits import Exhibit, Picture
 from chainlab.training.task import Outcome, Task
@@ -40,6 +40,7 @@ class Batch:
 class CtcTask(Task[Numbers, Batch]):
     metric_names = ("objf", "errors", "reference_units")
     model: CtcNetwork
+    _blank_penalty = 0.0
 
     def __init__(self, data: Sequence[Path], dev: Path, config: Config, group: Group) -> None:
         self._config, self._device = config, group.device
@@ -76,7 +77,9 @@ class CtcTask(Task[Numbers, Batch]):
             features = mask_bands(features, self._config.spec_augment)
         output, lengths = self.model(features, batch.lengths.to(self._device))
         fits = [n for n, each in enumerate(batch.examples) if not self._is_too_short(each)]
-        loss = self._loss(output[fits], lengths[fits], [batch.examples[n] for n in fits])
+        labels = [[self._numbers[unit] for unit in batch.examples[n].units] for n in fits]
+        penalty = self._blank_penalty if self.model.training else 0.0
+        loss = ctc_loss(output[fits], lengths[fits], labels, penalty)
         paths = zip(output.argmax(2).tolist(), lengths.tolist(), strict=True)
         counts = count_errors(
             {str(n): each.units for n, each in enumerate(batch.examples)},
@@ -87,6 +90,12 @@ class CtcTask(Task[Numbers, Batch]):
         )
         metrics = {"objf": -loss, "errors": errors, "reference_units": units}
         return Outcome({"model": loss}, lengths[fits].sum(), metrics, skipped, ~loss.isfinite())
+
+    def before_step(self, progress: float) -> None:
+        """At first, the blank is made no likelier than any one unit."""
+        share = self._config.ctc.blank_warmup
+        remaining = max(0, 1 - progress / share) if share else 0
+        self._blank_penalty = remaining * math.log(len(self._units))
 
     def idle_losses(self) -> dict[str, Tensor]:
         features = torch.zeros(0, 1, self._feat_dim, device=self._device)
@@ -112,15 +121,6 @@ class CtcTask(Task[Numbers, Batch]):
             shown[f"hypotheses/{number}"] = "\n".join(lines).replace(SPACE, "␣")
             shown[f"spectrogram/{number}"] = Picture(features.T.numpy())
         return shown
-
-    def _loss(self, output: Tensor, lengths: Tensor, examples: Sequence[Example]) -> Tensor:
-        if not examples:
-            return output.sum()
-        labels = torch.tensor([self._numbers[unit] for each in examples for unit in each.units])
-        counts = torch.tensor([len(each.units) for each in examples])
-        return functional.ctc_loss(
-            output.transpose(0, 1), labels.long().to(self._device), lengths, counts, reduction="sum"
-        )
 
     def _collapsed(self, path: Sequence[int]) -> list[str]:
         return [self._units[emission.unit] for emission in collapse(path)]
