@@ -7,13 +7,16 @@ features:
 ctc:
   units: pinyin
   network: dfcnn
-  blank_warmup: 0.25
-  dfcnn: {dropout: 0.05}
+  blank_warmup: 0.15
+  time_stretch: 0.2
+  dfcnn: {lstm_layers: 1, dropout: 0.1}
 spec_augment:
-  band_masks: 1
-  max_bands: 20
+  band_masks: 2
+  max_bands: 15
+  time_masks_per_second: 1.5
+  max_frames: 6
 train:
-  epochs: 16
+  epochs: 26
   minibatch_size: 16
   learning_rate: 0.003
   lr_schedule: cosine

@@ -36,7 +36,7 @@ def test_pinyin(words, syllables):
 
 def test_a_syllable_is_known_in_every_tone_and_shares_its_parts():
     assert PINYIN.inventory(["de5", "OK"])[1:] == ["de1", "de2", "de3", "de4", "de5"]
-    assert set(PINYIN.parts("zhang1")) & set(PINYIN.parts("ang1")) == {"-ang", "1"}
+    assert set(PINYIN.parts("zhang1")) & set(PINYIN.parts("ang1")) == {"-ang", "a…", "…g", "1"}
 
 
 def test_characters_leave_out_markers_and_stray_spaces():

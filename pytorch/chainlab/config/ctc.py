@@ -37,5 +37,6 @@ class CtcConfig(Section):
     network: Literal["transformer", "dfcnn"] = "transformer"
     max_seconds: Positive = 40.0
     blank_warmup: Share = 0.0
+    time_stretch: Annotated[NonNegative, Field(le=0.5)] = 0.0
     transformer: TransformerConfig = Field(default_factory=TransformerConfig)
     dfcnn: DfcnnConfig = Field(default_factory=DfcnnConfig)

@@ -91,7 +91,7 @@ class Pinyin(Spelling):
         if not (found := self._SYLLABLE.fullmatch(unit)):
             return ()
         initial, final, tone = found.groups()
-        return f"{initial}-", f"-{final}", tone, f"{initial}{final}-"
+        return f"{initial}-", f"-{final}", f"{final[0]}…", f"…{final[-1]}", tone
 
 
 SPELLINGS: dict[str, Spelling] = {each.name: each for each in (Characters(), Jamo(), Pinyin())}

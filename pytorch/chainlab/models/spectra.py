@@ -27,7 +27,8 @@ def frame_mask(lengths: Tensor, frames: int) -> Tensor:
 class Spectra(nn.Module):
     """Log spectra of 25 ms every 10 ms, each utterance's with a mean of 0 and a variance of 1.
 
-    With `bands` they are mel bands; without, the FFT's bins below the Nyquist frequency.
+    With `bands` they are mel bands, and each has its own mean removed, and with it the microphone's
+    colour. Without, they are the FFT's bins below the Nyquist frequency, which share one mean.
     """
 
     basis: Tensor
@@ -44,7 +45,7 @@ class Spectra(nn.Module):
         filters = mel_filters(bins, bands, sample_rate) if bands else torch.eye(bins, bins - 1)
         self.register_buffer("basis", (waves * torch.hann_window(width))[:, None], persistent=False)
         self.register_buffer("filters", filters, persistent=False)
-        self.dim = filters.shape[1]
+        self.dim, self._by_band = filters.shape[1], bool(bands)
 
     def forward(self, samples: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         """From [sequences, samples] to [sequences, frames, dim], and each sequence's frames."""
@@ -56,7 +57,8 @@ class Spectra(nn.Module):
         logs = torch.log((cosines**2 + sines**2).transpose(1, 2) @ self.filters + _FLOOR)
         frames = (lengths + self.hop - 1) // self.hop
         mask, count = frame_mask(frames, logs.shape[1])[..., None], frames.view(-1, 1, 1)
-        centred = (logs - (logs * mask).sum(1, keepdim=True) / count) * mask
+        means = (logs * mask).sum(1, keepdim=True) / count
+        centred = (logs - (means if self._by_band else means.mean(2, keepdim=True))) * mask
         variance = centred.square().sum((1, 2), keepdim=True) / (count * self.dim)
         return centred / torch.sqrt(variance + 0.01), frames
 

@@ -12,6 +12,7 @@ from chainlab.models.products import linear
 from chainlab.models.spectra import Spectra
 
 _MEL_BANDS = 80
+_OWN_SHARE = 0.1
 
 
 def spectra_for(network: str, sample_rate: int) -> Spectra:
@@ -39,6 +40,7 @@ class UnitScores(nn.Linear):
     """A unit's weights are its own plus those of its parts, such as a syllable's final and tone."""
 
     has_part: Tensor
+    own_share: Tensor
 
     def __init__(self, dim: int, parts: Sequence[Sequence[str]]) -> None:
         super().__init__(dim, len(parts))
@@ -47,7 +49,10 @@ class UnitScores(nn.Linear):
         for unit, own in enumerate(parts):
             self.has_part[unit, [numbers[part] for part in own]] = 1
         self.part_weights = nn.Parameter(torch.zeros(len(numbers), dim)) if numbers else None
+        # A unit with parts learns slowly by itself, or it would learn its few examples by heart.
+        own_share = torch.tensor([[_OWN_SHARE if own else 1.0] for own in parts])
+        self.register_buffer("own_share", own_share, persistent=False)
 
     def forward(self, input: Tensor) -> Tensor:
         shared = 0 if self.part_weights is None else self.has_part @ self.part_weights
-        return linear(input, self.weight + shared, self.bias)
+        return linear(input, self.own_share * self.weight + shared, self.bias)

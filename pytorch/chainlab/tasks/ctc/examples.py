@@ -34,10 +34,10 @@ class Example:
     def read(self) -> Tensor:
         return torch.from_numpy(read_matrix_at(self.location)).float()
 
-    def is_too_short(self, subsampling: int) -> bool:
-        """Each unit takes a frame, and so does the blank between two that are the same."""
+    def least_frames(self, subsampling: int) -> int:
+        """Each unit takes an output frame, and so does the blank between two that are the same."""
         repeats = sum(map(str.__eq__, self.units, self.units[1:]))
-        return -(-self.frames // subsampling) < len(self.units) + repeats
+        return (len(self.units) + repeats - 1) * subsampling + 1
 
 
 def read_examples(data: Path, spelling: Spelling) -> list[Example]:
@@ -63,6 +63,15 @@ def bucketed(examples: Sequence[Example], size: int, seed: tuple[int, int] | Non
     if seed:
         generator.shuffle(minibatches)
     return minibatches
+
+
+def stretched(
+    features: Tensor, least_frames: int, change: float, generator: np.random.Generator
+) -> Tensor:
+    """Faster or slower at the same pitch, by dropping or repeating evenly spaced frames."""
+    wanted = round(len(features) * generator.uniform(1 - change, 1 + change))
+    frames = max(wanted, min(least_frames, len(features)), 1)
+    return features[np.linspace(0, len(features) - 1, frames).round().astype(int)]
 
 
 def padded(features: Sequence[Tensor]) -> tuple[Tensor, Tensor]:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -19,7 +20,7 @@ from chainlab.models.spec_augment import mask_bands
 from chainlab.models.spectra import FRAMES_PER_SECOND
 from chainlab.scoring.error_rate import count_errors
 from chainlab.tasks.ctc.description import CtcDescription
-from chainlab.tasks.ctc.examples import Example, Numbers, bucketed, padded, read_examples
+from chainlab.tasks.ctc.examples import Example, Numbers, bucketed, padded, read_examples, stretched
 from chainlab.tasks.ctc.loss import ctc_loss
 from chainlab.training.distributed.group import Group
 from chainlab.training.exhibits import Exhibit, Picture
@@ -69,7 +70,14 @@ class CtcTask(Task[Numbers, Batch]):
     def load(self, selection: Numbers, epoch: int | None) -> Batch:
         source = self._validation if epoch is None else self._training
         examples = [source[number] for number in selection]
-        return Batch(examples, *padded([self._read(example) for example in examples]))
+        features = [self._read(example) for example in examples]
+        if epoch is not None and (change := self._config.ctc.time_stretch):
+            generator = np.random.default_rng([self._config.train.seed, epoch, *selection])
+            least = (each.least_frames(self.model.encoder.subsampling) for each in examples)
+            features = [
+                stretched(*pair, change, generator) for pair in zip(features, least, strict=True)
+            ]
+        return Batch(examples, *padded(features))
 
     def evaluate(self, batch: Batch) -> Outcome:
         features = batch.features.to(self._device)
@@ -133,7 +141,7 @@ class CtcTask(Task[Numbers, Batch]):
         return features
 
     def _is_too_short(self, example: Example) -> bool:
-        return example.is_too_short(self.model.encoder.subsampling)
+        return example.frames < example.least_frames(self.model.encoder.subsampling)
 
     def _usable(self, examples: list[Example], name: str) -> list[Example]:
         """Those that are too short stay, so that each epoch counts them and their errors."""

@@ -1,0 +1,14 @@
+# For a GPU: ./run.sh --recipe korean --config egs/korean/full_size.yaml. It has not been trained.
+features:
+  speeds: [0.9, 1.0, 1.1]
+ctc:
+  transformer: {width: 1024, heads: 4, feed_forward: 4096, layers: 18}
+spec_augment:
+  band_masks: 2
+  max_bands: 27
+  time_masks_per_second: 1
+train:
+  epochs: 40
+  minibatch_size: 32
+  learning_rate: 0.0003
+  warmup_steps: 5000
