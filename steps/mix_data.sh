@@ -9,7 +9,7 @@ source "$(dirname "$0")/lib/step.sh"
 set=$1 kind=$2 source=$3 data=$4
 [[ $set =~ ^(train|dev|test)$ && $kind =~ ^(noisy|reverberant)$ ]] || usage_error "unknown SET or KIND"
 
-begin "$data" --settings augment.{min,max}_snr enhance.rooms features.sample_rate \
+begin "$data" --settings augment.{min,max}_snr enhance.simulated_rooms features.sample_rate \
   --needs "$source"/{wav.scp,text} --uses "$source/segments" "${config[augment.noise_dir]}" \
   "${config[augment.room_dir]}" --makes wav.scp text
 tool chainlab.recipe.enhancement:write_mixtures "$set" "$kind" "$source" "$data" "${config_flags[@]}"

@@ -2,7 +2,7 @@
 features:
   speeds: [0.9, 1.0, 1.1]
 ctc:
-  transformer: {width: 1024, heads: 4, feed_forward: 4096, layers: 18}
+  transformer: {hidden_dim: 1024, heads: 4, feed_forward_dim: 4096, layers: 18}
 spec_augment:
   band_masks: 2
   max_bands: 27

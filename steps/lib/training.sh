@@ -21,7 +21,7 @@ train() {
   tool chainlab.recipe.settings:write "$dir/config.yaml" "${config_flags[@]}"
   announce watch "$dir"
   $train_cmd --max-jobs-run "$ranks" JOB=1:"$ranks" "$dir/log/train_job.JOB.log" \
-    chainlab train --config "$dir/config.yaml" --set "train.world_size=$ranks" --task JOB \
+    chainlab train --config "$dir/config.yaml" --set "train.world_size=$ranks" --job JOB \
     "${@:2}" "$dir"
   tool chainlab.recipe.networks:report_training "$dir"
 }

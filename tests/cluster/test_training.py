@@ -82,7 +82,7 @@ def test_ranks_on_different_addresses(host, tiny_egs, tmp_path, expected):
 
         command = training(tiny_egs, tmp_path, TWO_RANKS)
         ranks = [
-            background(side.contained(*command, "--task", task), env=side.env | ONE_THREAD)
+            background(side.contained(*command, "--job", task), env=side.env | ONE_THREAD)
             for task, side in enumerate((host, other), start=1)
         ]
         for process in [stack.enter_context(rank) for rank in ranks]:
@@ -100,7 +100,7 @@ def test_qdel_then_resuming_ends_with_the_unbroken_runs_weights(sge, tiny_egs, t
         return training(tiny_egs, directory, TWO_RANKS, *ENDLESS, *settings)
 
     wait_for(lambda: not sge.jobs())
-    array = sge.dispatch("JOB=1:2", "JOB.log", *command(broken), "--task", "JOB")
+    array = sge.dispatch("JOB=1:2", "JOB.log", *command(broken), "--job", "JOB")
     with background(array, env=env, cwd=tmp_path) as driver:
         wait_for(lambda: (broken / "epoch-0.pt").exists() or driver.poll(), LIMIT)
         sge.cancel(*sge.jobs())
@@ -135,7 +135,7 @@ def test_the_recipe_through_grid_engine(sge, tiny_corpus, tmp_path, expected):
 def test_a_rank_that_the_scheduler_never_starts_is_named(slurm, tiny_egs, tmp_path):
     command = training(tiny_egs, tmp_path, TWO_RANKS, "train.join_timeout=1")
     # Each task asks for the whole node, so the second waits for the first to end.
-    array = slurm.dispatch("--num-threads", SLOTS, "JOB=1:2", "JOB.log", *command, "--task", "JOB")
+    array = slurm.dispatch("--num-threads", SLOTS, "JOB=1:2", "JOB.log", *command, "--job", "JOB")
 
     result = run(array, LIMIT, env=slurm.env, cwd=tmp_path)
 

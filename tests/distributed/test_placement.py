@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from chainlab.errors import ChainlabError
-from chainlab.training.distributed.placement import detect_placement, placement_of_task
+from chainlab.training.distributed.placement import detect_placement, placement_of_job
 from jobs.processes import DISPATCH, succeed
 
 
@@ -84,11 +84,11 @@ def test_contradictions_are_explained(environ, complaint):
 
 
 def test_a_task_number_is_a_rank_under_any_dispatcher():
-    assert placement_of_task(2, 3, {}).rank == 1
-    assert not placement_of_task(2, 3, SGE_ARRAY | {"CHAINLAB_LOCAL_RUN": "outer"}).one_host
-    assert placement_of_task(1, 3, SGE_ARRAY).run_id != placement_of_task(1, 3, SLURM_ARRAY).run_id
-    with pytest.raises(ChainlabError, match="--task is 0"):
-        placement_of_task(0, 3, {})
+    assert placement_of_job(2, 3, {}).rank == 1
+    assert not placement_of_job(2, 3, SGE_ARRAY | {"CHAINLAB_LOCAL_RUN": "outer"}).one_host
+    assert placement_of_job(1, 3, SGE_ARRAY).run_id != placement_of_job(1, 3, SLURM_ARRAY).run_id
+    with pytest.raises(ChainlabError, match="--job is 0"):
+        placement_of_job(0, 3, {})
 
 
 def test_a_local_dispatch_hides_the_outer_job(tmp_path):
@@ -99,6 +99,6 @@ def test_a_local_dispatch_hides_the_outer_job(tmp_path):
 
     first, second = (json.loads((tmp_path / f"{task}.json").read_text()) for task in (1, 2))
     assert detect_placement(first, 4) is None
-    place = placement_of_task(2, 2, second)
+    place = placement_of_job(2, 2, second)
     assert (place.local_rank, place.one_host) == (1, True)
-    assert place.run_id == placement_of_task(1, 2, first).run_id
+    assert place.run_id == placement_of_job(1, 2, first).run_id

@@ -29,8 +29,8 @@ from training.runs import assert_same_training, info, load, run_training
 
 SETTINGS = (
     *("task=ctc", "features={sample_rate: 8000, speeds: 1}", "spec_augment.band_masks=1"),
-    "ctc.transformer={width: 48, feed_forward: 48, layers: 1, subsampling: 2}",
-    "ctc.dfcnn={channels: [2, 2, 4, 4], projection: 16, lstm_layers: 1, lstm_width: 8}",
+    "ctc.transformer={hidden_dim: 48, feed_forward_dim: 48, layers: 1, subsampling: 2}",
+    "ctc.dfcnn={channels: [2, 2, 4, 4], projection_dim: 16, lstm_layers: 1, lstm_dim: 8}",
     "train={learning_rate: 0.01, lr_schedule: cosine, minibatch_size: 8}",
 )
 

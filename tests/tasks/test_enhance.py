@@ -34,9 +34,9 @@ def settings(tmp_path_factory):
         soundfile.write(noises / f"{number}.flac", generator.normal(0, 0.1, 5000), 11025)
     return (
         *("task=enhance", "features.sample_rate=8000", f"augment.noise_dir={noises}"),
-        *("augment={min_snr: 0, max_snr: 5}", "enhance={crop_seconds: 0.5, rooms: 10}"),
+        *("augment={min_snr: 0, max_snr: 5}", "enhance={crop_seconds: 0.5, simulated_rooms: 10}"),
         "enhance.wavenet={hop: 64, stacks: 1, layers: 2, channels: 32}",
-        "enhance.postnet={layers: 2, kernel: 5, channels: 4}",
+        "enhance.postnet={layers: 2, kernel_size: 5, channels: 4}",
         *(f"enhance.phases.{phase}={{minibatch_size: 2, reverb_share: 0.1}}" for phase in PHASES),
         *("train={lr_schedule: cosine, warmup_steps: 1, lr_scaling: none}", *steps(2, 2, 2)),
     )

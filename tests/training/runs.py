@@ -35,7 +35,7 @@ class Training:
         launch = os.urandom(8).hex()
         self.processes, self._folder = [], tempfile.TemporaryDirectory()
         for rank in range(ranks):
-            words = [*map(str, argv), "--task", str(rank + 1)]
+            words = [*map(str, argv), "--job", str(rank + 1)]
             arguments = (words, rank, launch, hooks, self._output_file(rank))
             self.processes.append(CONTEXT.Process(target=_main, args=arguments, daemon=True))
             self.processes[-1].start()

@@ -14,7 +14,7 @@ from chainlab.config.loading import load_config
 from chainlab.config.schema import Config
 from chainlab.jobs.process import STOP_SIGNALS, handling
 from chainlab.training.distributed.launcher import launch_local
-from chainlab.training.distributed.placement import detect_placement, placement_of_task
+from chainlab.training.distributed.placement import detect_placement, placement_of_job
 from chainlab.training.stopping import Interrupted, StopRequest
 
 if TYPE_CHECKING:
@@ -32,8 +32,8 @@ def main(arguments: Sequence[str]) -> int:
         parser.error(f"the task is {config.task}, which takes {flags}; --set task=NAME changes it")
     world_size = config.train.world_size
     placement = (
-        placement_of_task(given.task, world_size or 1, os.environ)
-        if given.task
+        placement_of_job(given.job, world_size or 1, os.environ)
+        if given.job
         else detect_placement(os.environ, world_size)
     )
     if placement is None and world_size and world_size > 1:
@@ -83,9 +83,9 @@ def _parser() -> Parser:
     add_config_options(parser)
     add("--resume-from", type=Path, metavar="CHECKPOINT", help="go on from this one instead")
     add(
-        "--task",
+        "--job",
         type=positive_int,
         metavar="N",
-        help="be the Nth of train.world_size ranks, as in `$cmd JOB=1:4 LOG ... --task JOB`",
+        help="be the Nth of train.world_size ranks, as in `$cmd JOB=1:4 LOG ... --job JOB`",
     )
     return parser

@@ -10,25 +10,25 @@ Dropout = Annotated[NonNegative, Field(lt=1)]
 
 
 class TransformerConfig(Section):
-    width: Count = 144
+    hidden_dim: Count = 144
     heads: Count = 4
-    feed_forward: Count = 384
+    feed_forward_dim: Count = 384
     layers: Count = 4
     subsampling: Literal[2, 4, 8] = 4
     dropout: Dropout = 0.1
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.width % self.heads:
-            raise ValueError("width must be a multiple of heads")
+        if self.hidden_dim % self.heads:
+            raise ValueError("hidden_dim must be a multiple of heads")
         return self
 
 
 class DfcnnConfig(Section):
     channels: Annotated[Counts, Field(min_length=4, max_length=4)] = [8, 16, 32, 32]
-    projection: Count = 256
+    projection_dim: Count = 256
     lstm_layers: CountOrZero = 0
-    lstm_width: Count = 128
+    lstm_dim: Count = 128
     dropout: Dropout = 0.1
 
 

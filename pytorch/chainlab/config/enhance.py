@@ -22,7 +22,7 @@ class WavenetConfig(Section):
 
 class PostnetConfig(Section):
     layers: Annotated[Count, Field(ge=2)] = 3
-    kernel: Annotated[Count, AfterValidator(_odd)] = 15
+    kernel_size: Annotated[Count, AfterValidator(_odd)] = 15
     channels: Count = 16
 
 
@@ -60,7 +60,7 @@ class PhasesConfig(Section):
 
 class EnhanceConfig(Section):
     crop_seconds: Annotated[float, Field(ge=0.5, le=30)] = 2.0
-    rooms: Annotated[Count, Field(ge=10)] = 100
+    simulated_rooms: Annotated[Count, Field(ge=10)] = 100
     wavenet: WavenetConfig = Field(default_factory=WavenetConfig)
     postnet: PostnetConfig = Field(default_factory=PostnetConfig)
     discriminator_channels: Annotated[Count, Field(multiple_of=4)] = 4

@@ -36,7 +36,7 @@ class Mixer:
         self.rooms: Sequence[str | int] = (
             _share(augment.room_dir, name)
             if augment.room_dir
-            else _divide(range(config.enhance.rooms))[name]
+            else _divide(range(config.enhance.simulated_rooms))[name]
         )
         self._read = lru_cache(_KEPT_IN_MEMORY)(self._sound)
 

@@ -27,10 +27,10 @@ class Dfcnn(nn.Module):
         )
         self.dropout = nn.Dropout(config.dropout)
         self.projection = Linear(
-            feat_dim // self.subsampling * config.channels[-1], config.projection
+            feat_dim // self.subsampling * config.channels[-1], config.projection_dim
         )
-        widths = [config.projection] + [2 * config.lstm_width] * config.lstm_layers
-        self.recurrent = nn.ModuleList(BiLstm(width, config.lstm_width) for width in widths[:-1])
+        widths = [config.projection_dim] + [2 * config.lstm_dim] * config.lstm_layers
+        self.recurrent = nn.ModuleList(BiLstm(width, config.lstm_dim) for width in widths[:-1])
         self.out_dim = widths[-1]
 
     def forward(self, features: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:

@@ -17,14 +17,14 @@ _POSITION_KERNEL = 15
 class Transformer(nn.Module):
     def __init__(self, feat_dim: int, config: TransformerConfig) -> None:
         super().__init__()
-        self.out_dim, self.subsampling = config.width, config.subsampling
-        widths = [feat_dim] + [config.width] * (config.subsampling.bit_length() - 1)
+        self.out_dim, self.subsampling = config.hidden_dim, config.subsampling
+        widths = [feat_dim] + [config.hidden_dim] * (config.subsampling.bit_length() - 1)
         self.convolutions = nn.ModuleList(
             nn.Conv1d(before, 2 * after, 3, stride=2, padding=1)
             for before, after in pairwise(widths)
         )
         self.layers = nn.ModuleList(Layer(config) for _ in range(config.layers))
-        self.norm = nn.LayerNorm(config.width)
+        self.norm = nn.LayerNorm(config.hidden_dim)
 
     def forward(self, features: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         hidden = features.transpose(1, 2)
@@ -48,15 +48,15 @@ class Layer(nn.Module):
 
     def __init__(self, config: TransformerConfig) -> None:
         super().__init__()
-        width, self.heads = config.width, config.heads
+        width, self.heads = config.hidden_dim, config.heads
         self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in range(3))
         self.positions = nn.Conv2d(
             width, width, (1, _POSITION_KERNEL), padding="same", groups=width
         )
         self.attend_in, self.attend_out = Linear(width, 3 * width), Linear(width, width)
         self.widen, self.narrow = (
-            Linear(width, config.feed_forward),
-            Linear(config.feed_forward, width),
+            Linear(width, config.feed_forward_dim),
+            Linear(config.feed_forward_dim, width),
         )
         self.dropout = nn.Dropout(config.dropout)
 

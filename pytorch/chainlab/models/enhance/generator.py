@@ -109,9 +109,9 @@ class Postnet(nn.Module):
     def __init__(self, config: PostnetConfig) -> None:
         super().__init__()
         widths = [1] + [config.channels] * config.layers
-        self.layers = nn.ModuleList(RowConv(a, b, config.kernel) for a, b in pairwise(widths))
+        self.layers = nn.ModuleList(RowConv(a, b, config.kernel_size) for a, b in pairwise(widths))
         self.last = _silent(RowConv(config.channels, 1))
-        self.context = config.layers * (config.kernel // 2)
+        self.context = config.layers * (config.kernel_size // 2)
 
     def forward(self, input: Tensor) -> Tensor:
         hidden = _GAIN * input[:, None, None]

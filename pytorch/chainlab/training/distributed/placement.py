@@ -48,10 +48,10 @@ def detect_placement(environ: Environ, world_size: int | None) -> Placement | No
     return found if found.world_size > 1 else None
 
 
-def placement_of_task(task: int, world_size: int, environ: Environ) -> Placement:
+def placement_of_job(task: int, world_size: int, environ: Environ) -> Placement:
     """The place of task `task`, counted from 1, in an array that has one task for each rank."""
     if not 1 <= task <= world_size:
-        raise ChainlabError(f"--task is {task}, but must be from 1 to the world size, {world_size}")
+        raise ChainlabError(f"--job is {task}, but must be from 1 to the world size, {world_size}")
     # A local dispatch hides an outer array's variables, so any that we see are the inner ones.
     if "SLURM_ARRAY_JOB_ID" in environ:
         return Placement(task - 1, world_size, run_id=f"slurm {environ['SLURM_ARRAY_JOB_ID']}")
