@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Makes DATA: SOURCE's speech with the noises of SET, which is train, dev or test. If KIND is
-# reverberant and not noisy, the speech is in one of that set's rooms as well.
+# reverberant and not noisy, the speech is in one of that set's rooms as well. DATA/noises
+# lists the set's noises.
 #
 # usage: steps/mix_data.sh SET KIND SOURCE DATA
 
@@ -9,8 +10,8 @@ source "$(dirname "$0")/lib/step.sh"
 set=$1 kind=$2 source=$3 data=$4
 [[ $set =~ ^(train|dev|test)$ && $kind =~ ^(noisy|reverberant)$ ]] || usage_error "unknown SET or KIND"
 
-begin "$data" --settings augment.{min,max}_snr enhance.simulated_rooms features.sample_rate \
-  --needs "$source"/{wav.scp,text} --uses "$source/segments" "${config[augment.noise_dir]}" \
+begin "$data" --settings augment.{min_snr,max_snr,room_dir} enhance.simulated_rooms \
+  features.sample_rate --needs "$source"/{wav.scp,text} --uses "$source/segments" "${config[augment.noise_dir]}" \
   "${config[augment.room_dir]}" --makes wav.scp text
 tool chainlab.recipe.enhancement:write_mixtures "$set" "$kind" "$source" "$data" "${config_flags[@]}"
 finish

@@ -8,7 +8,9 @@
 source "$(dirname "$0")/lib/step.sh"
 enhance=$1 clean=$2 mixed=$3 dir=$4
 
-begin "$dir" --needs "$enhance/final.pt" {"$clean","$mixed"}/wav.scp --makes quality
+# Audio counts by its size, which other noise does not change; the record of its mixing does.
+begin "$dir" --needs "$enhance/final.pt" {"$clean","$mixed"}/wav.scp \
+  --uses "$clean/segments" "$mixed/.mix_data.json" --makes quality
 $decode_cmd "$dir/log/score.log" python -m chainlab.recipe chainlab.recipe.enhancement:score \
   "$enhance" "$clean" "$mixed" "$dir/quality" "${config_flags[@]}"
 finish

@@ -16,6 +16,4 @@ train:
   lr_schedule: cosine
   warmup_steps: 2000
   precision: auto
-decode:
-  beam_size: 20
-  use_lm: true
+# No LM: dev's speakers read training sentences, so dev could not choose its weight.

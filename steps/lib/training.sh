@@ -4,10 +4,11 @@
 
 # begin_training DIR [--uses FILE...] --needs FILE...: as begin, given the task's own inputs.
 begin_training() {
-  local learned
+  local learned epochs=${config[train.epochs]}
+  [[ ${config[task]} != enhance ]] || epochs=1 # its phases say how long it trains
   readarray -t learned < <(tool chainlab.recipe.networks:print_learning_keys "${config_flags[@]}")
   begin "$1" --settings "${learned[@]}" \
-    --resumes "epochs=${config[train.epochs]}" "max_steps=${config[train.max_steps]:-inf}" \
+    --resumes "epochs=$epochs" "max_steps=${config[train.max_steps]:-inf}" \
     --revises "average_last=${config[train.average_last]}" \
     --makes best_model.pt --keeps '*.pt' --with tree 0.trans_mdl \
     --owns 'epoch-*' 'step-*' 'best*' {final,averaged}.pt config.yaml tensorboard 'log/train*' \

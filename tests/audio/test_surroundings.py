@@ -34,6 +34,7 @@ def test_a_room_keeps_the_timing_and_level_and_decays_as_asked(generator):
     heard = reverberate(click, delayed)
 
     assert (len(heard), np.abs(heard).argmax()) == (16000, 1000)
+    np.testing.assert_allclose(reverberate(click, -delayed), heard)
     assert decibels(heard) == pytest.approx(decibels(click))
     assert decibels(heard[1100:2100]) - decibels(heard[5900:6900]) == pytest.approx(30, abs=1.5)
 

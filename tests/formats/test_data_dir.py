@@ -58,3 +58,8 @@ def test_tables_are_written_in_the_byte_order_that_kaldi_expects(tmp_path_factor
     lines = path.read_bytes().splitlines()
     assert lines == sorted(lines)
     assert read_table(path) == dict.fromkeys(keys, "a b")
+
+
+def test_among_segments_a_whole_recording_is_one_too(tmp_path):
+    write_data_dir(tmp_path, [*UTTERANCES, Utterance("c", "c", "c.wav", ("A",))])
+    assert read_table(tmp_path / "segments")["c"] == "c 0.0000 -1.0000"

@@ -27,7 +27,7 @@ def test_korean_keeps_four_marks_and_leaves_digits_to_be_noticed():
         (["银行"], "yin2 hang2"),
         (["银", "行。"], "yin2 hang2"),
         (["行走", "的", "绿"], "xing2 zou3 de5 lv4"),
-        (["lv4", "shi4"], "lv4 shi4"),
+        (["lv4", "<UNK>", "SHI4"], "lv4 shi4"),
     ],
 )
 def test_pinyin(words, syllables):

@@ -19,7 +19,7 @@ from chainlab.formats.tables import read_table, write_table
 from chainlab.lang.units import SPELLINGS
 from chainlab.models.ctc.network import spectra_for
 from chainlab.tasks.ctc.description import CtcDescription
-from chainlab.tasks.ctc.examples import bucketed, read_examples
+from chainlab.tasks.ctc.examples import bucketed, read_examples, stretched
 from chainlab.training.checkpoint import save_checkpoint
 from jobs.processes import succeed
 from speech import RATE, learnt, parse_text
@@ -134,6 +134,13 @@ def test_minibatches_are_of_like_lengths_and_differ_by_epoch(work_dir):
     assert longest != sorted(longest)
 
 
+def test_stretching_keeps_the_order_and_the_frames_that_the_labels_need():
+    generator, frames = np.random.default_rng(0), torch.arange(100)
+    results = [stretched(frames, 90, 0.3, generator).tolist() for _ in range(50)]
+    assert min(map(len, results)) == 90 and 120 < max(map(len, results)) <= 130
+    assert all(each == sorted(each) and (each[0], each[-1]) == (0, 99) for each in results)
+
+
 def test_two_ranks_have_the_gradient_of_one_with_both_minibatches(train, tmp_path):
     for ranks in (1, 2):
         settings = (f"train.accumulate={2 // ranks}", "train.max_steps=1")
@@ -147,7 +154,7 @@ def test_two_ranks_have_the_gradient_of_one_with_both_minibatches(train, tmp_pat
 
 @pytest.mark.parametrize(
     ("ranks", "settings"),
-    [(1, ["train.precision=bf16"]), (2, ["ctc.network=dfcnn", "train.sync_batch_norm=true"])],
+    [(1, ["train.precision=bf16", "ctc={time_stretch: 0.3, blank_warmup: 0.9}"]), (2, ["ctc.network=dfcnn", "train.sync_batch_norm=true"])],
 )
 def test_a_resume_is_exact(tiny_run, tmp_path, ranks, settings):
     """With three minibatches, one rank is idle in each epoch's last step."""

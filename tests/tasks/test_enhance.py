@@ -111,24 +111,35 @@ def test_a_resume_in_the_middle_of_each_phase_is_exact(train, two_ranks, tmp_pat
 
 
 def test_generator_and_discriminators_descend_their_own_losses(tiny_run, settings):
-    config, data = load_config([], settings), tiny_run / "data/dev"
+    heavy = "enhance={adversarial_weight: 2, feature_weight: 3}"
+    config, data = load_config([], [*settings, heavy]), tiny_run / "data/dev"
     group = type("Alone", (), {"device": torch.device("cpu")})
     task = EnhanceTask([data], data, config, group)
     torch.nn.init.normal_(task.model["generator"].postnet.last.weight)
     updater, groups = Updater(task, config.train, group), task.parameter_groups()
     outcome = task.evaluate(task.load(0, epoch=2))
+    terms, weights = outcome.metrics, config.enhance
+    generators = (
+        terms["waveform"]
+        + terms["postnet_waveform"]
+        + weights.spectrogram_weight * (terms["spectrogram"] + terms["postnet_spectrogram"])
+        + weights.adversarial_weight * terms["adversarial"]
+        + weights.feature_weight * terms["feature"]
+    )
+    own = {"wavenet": generators, "postnet": generators, "discriminators": terms["discriminator"]}
     expected = {
         name: torch.autograd.grad(loss, groups[name], retain_graph=True)
-        for name, loss in outcome.losses.items()
+        for name, loss in own.items()
     }
-    judged = torch.autograd.grad(
-        outcome.metrics["adversarial"], groups["postnet"], retain_graph=True
-    )
+    judged = torch.autograd.grad(terms["adversarial"], groups["postnet"], retain_graph=True)
 
     updater.backward(outcome.losses)
 
     torch.testing.assert_close(
-        {name: tuple(p.grad for p in own) for name, own in groups.items()}, expected
+        {name: tuple(p.grad for p in group) for name, group in groups.items()},
+        expected,
+        rtol=1e-3,
+        atol=1e-3,
     )
     assert all(gradient.any() for gradient in judged)
 

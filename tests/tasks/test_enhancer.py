@@ -16,6 +16,7 @@ from chainlab.models.enhance.discriminators import Discriminators
 from chainlab.models.enhance.generator import Generator
 from chainlab.scoring.quality import si_sdr
 from chainlab.tasks.enhance.enhancer import CHUNK, Enhancer
+from chainlab.tasks.enhance.losses import adversarial_loss, discriminator_loss
 from chainlab.training.checkpoint import save_checkpoint
 from prerequisites import ROOT
 
@@ -88,3 +89,22 @@ def test_the_direct_to_reverberant_ratio_can_be_raised():
         return 10 * np.log10(np.square(response[:end]).sum() / np.square(response[end:]).sum())
 
     assert ratio(change_drr(response, 6, 16000)) == pytest.approx(ratio(response) + 6, abs=0.01)
+
+
+def test_the_silence_that_pads_a_noise_is_not_taken_for_noise(tmp_path):
+    generator = np.random.default_rng(0)
+    for number in range(3):
+        padded = np.r_[generator.normal(0, 0.1, 2000), np.zeros(60000)]
+        soundfile.write(tmp_path / f"{number}.wav", padded, 16000)
+    mixer = Mixer(load_config([], [f"augment={{noise_dir: {tmp_path}, max_snr: 5}}"]), "dev")
+    speech = generator.normal(0, 0.1, 4000)
+    ratios = [si_sdr(speech, mixer.mix(speech, generator, False)) for _ in range(10)]
+    assert ratios == pytest.approx([5] * 10, abs=0.5)
+
+
+def test_the_hinges():
+    def verdicts(*values):
+        return [[torch.tensor(values)]]
+
+    assert discriminator_loss(verdicts(-2.0, 0.5), verdicts(3.0, 0.0)) == 0.75 + 0.5
+    assert adversarial_loss(verdicts(-2.0, 1.5)) == 1.5

@@ -22,6 +22,7 @@ FFMPEG_SUFFIXES = {".3gp", ".aac", ".amr", ".m4a", ".mkv", ".mov", ".mp4", ".web
 # Whatever a file is called, it must not be taken for a playlist, which names other files and URLs.
 _FFMPEG_LIMITS = ("-protocol_whitelist", "file", "-format_whitelist", "mov,aac,amr,matroska,asf")
 _BLOCK = 2**17
+_DECODED_LEAD_SECONDS = 30  # a seek in an MP3 makes its decoder complain, so short ones are avoided
 _LOWEST_RATE, _HIGHEST_RATE = 1000, 768000
 _LOUDEST_FLOAT = 64
 
@@ -41,7 +42,9 @@ def read_blocks(
         with open_audio(source) as audio:
             first = min(round(start * audio.samplerate), audio.frames)
             count = -1 if end is None else round(end * audio.samplerate) - first
-            if first:
+            if audio.format == "MP3" and start < _DECODED_LEAD_SECONDS:
+                audio.read(first, "int16")
+            elif first:
                 audio.seek(first)
             blocks = _mono_blocks(audio, count)
             yield from resampled(blocks, audio.samplerate, sample_rate, source.location)

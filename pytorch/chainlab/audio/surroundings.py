@@ -7,6 +7,7 @@ Signal = NDArray[np.floating]
 
 _DIRECT_TO_REVERBERANT = 1.0
 _OCTAVES, _MOST_EQ_DB = 7, 10
+_SILENCE_BLOCK, _SILENCE_DB = 256, -70
 
 
 def simulate_room(decay_seconds: float, sample_rate: int, generator: np.random.Generator) -> Signal:
@@ -17,11 +18,18 @@ def simulate_room(decay_seconds: float, sample_rate: int, generator: np.random.G
 
 
 def reverberate(speech: Signal, response: Signal) -> Signal:
-    """As loud and as long as before, and not delayed: the strongest path counts as direct."""
+    """As loud and as long as before, and not delayed or inverted: the strongest path is direct."""
     size = 1 << (len(speech) + len(response)).bit_length()
     heard = np.fft.irfft(np.fft.rfft(speech, size) * np.fft.rfft(response, size))
     delay = int(np.abs(response).argmax())
-    return _at_power(heard[delay : delay + len(speech)], _power(speech))
+    return _at_power(np.sign(response[delay]) * heard[delay : delay + len(speech)], _power(speech))
+
+
+def without_silence(noise: Signal) -> Signal:
+    """Clips are often padded with zeros, and a stretch of those would leave the speech clean."""
+    peaks = np.maximum.reduceat(np.abs(noise), np.arange(0, len(noise), _SILENCE_BLOCK))
+    sounds = peaks >= peaks.max() * 10 ** (_SILENCE_DB / 20)
+    return noise[np.repeat(sounds, _SILENCE_BLOCK)[: len(noise)]]
 
 
 def random_stretch(noise: Signal, length: int, generator: np.random.Generator) -> Signal:

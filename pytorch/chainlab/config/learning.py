@@ -8,8 +8,12 @@ from chainlab.config.schema import Config
 _SECTIONS = {
     "chain": ("model.", "spec_augment.", "loss.", "train."),
     "ctc": ("ctc.", "spec_augment.", "train."),
-    "enhance": ("enhance.", "augment.min_snr", "augment.max_snr", "train."),
+    "enhance": (
+        *("enhance.", "features.sample_rate", "train."),
+        *("augment.noise_dir", "augment.room_dir", "augment.min_snr", "augment.max_snr"),
+    ),
 }
+_SET_BY_PHASES = {"train.learning_rate", "train.minibatch_size"}
 _FREE_TO_CHANGE = {
     "loss.backend",
     "train.accumulate",
@@ -31,8 +35,9 @@ _FREE_TO_CHANGE = {
 
 def learning_settings(config: Config) -> dict[str, Any]:
     """The settings that a training must keep from start to end."""
+    free = _FREE_TO_CHANGE | (_SET_BY_PHASES if config.task == "enhance" else set())
     return {
         key: value
         for key, value in flatten(config).items()
-        if key.startswith(_SECTIONS[config.task]) and key not in _FREE_TO_CHANGE
+        if key.startswith(_SECTIONS[config.task]) and key not in free
     }

@@ -8,10 +8,11 @@ from typing import TypeVar
 
 import numpy as np
 
+from chainlab.audio import surroundings
 from chainlab.audio.reading import read_signal
 from chainlab.audio.rooms import change_drr, simulate_shoebox
 from chainlab.audio.source import AudioSource
-from chainlab.audio.surroundings import Signal, add_noise, equalise, random_stretch, reverberate
+from chainlab.audio.surroundings import Signal
 from chainlab.config.schema import Config
 from chainlab.corpus.augmentation import sounds_in
 from chainlab.errors import ChainlabError, InputError
@@ -38,7 +39,7 @@ class Mixer:
             if augment.room_dir
             else _divide(range(config.enhance.simulated_rooms))[name]
         )
-        self._read = lru_cache(_KEPT_IN_MEMORY)(self._sound)
+        self._noise, self._room = map(lru_cache(_KEPT_IN_MEMORY), (self._read_noise, self._read))
 
     def mix(
         self,
@@ -50,14 +51,18 @@ class Mixer:
         """The result lines up with `speech`. The noise is as heard at the microphone."""
         if reverberant:
             room = self.rooms[int(generator.integers(len(self.rooms)))]
-            response = _simulated(room, self._rate) if isinstance(room, int) else self._read(room)
+            response = _simulated(room, self._rate) if isinstance(room, int) else self._room(room)
             decibels = generator.uniform(-drr_change, drr_change)
-            speech = reverberate(speech, change_drr(response, decibels, self._rate))
-        noise = self._read(self.noises[int(generator.integers(len(self.noises)))])
-        stretch = equalise(random_stretch(noise, len(speech), generator), generator)
-        return add_noise(speech, stretch, generator.uniform(*self._snr))
+            speech = surroundings.reverberate(speech, change_drr(response, decibels, self._rate))
+        noise = self._noise(self.noises[int(generator.integers(len(self.noises)))])
+        stretch = surroundings.random_stretch(noise, len(speech), generator)
+        coloured = surroundings.equalise(stretch, generator)
+        return surroundings.add_noise(speech, coloured, generator.uniform(*self._snr))
 
-    def _sound(self, location: str) -> Signal:
+    def _read_noise(self, location: str) -> Signal:
+        return surroundings.without_silence(self._read(location))
+
+    def _read(self, location: str) -> Signal:
         return read_signal(AudioSource(location), self._rate)
 
 

@@ -21,7 +21,7 @@ from chainlab.formats.egs import Shape, read_example
 
 logger = logging.getLogger(__name__)
 
-_VERSION = 1
+INDEX_VERSION = 1
 _ENTRY = np.dtype(
     [
         ("offset", "<u8"),
@@ -57,7 +57,7 @@ def open_index(archives: Sequence[Path], path: Path | None) -> EgsIndex:
 
 def _signature(archives: Sequence[Path]) -> str:
     """A digest of sizes and samples. What it misses, the entries' checksums catch when used."""
-    digest = hashlib.sha256(f"version {_VERSION}".encode())
+    digest = hashlib.sha256(f"version {INDEX_VERSION}".encode())
     for archive in archives:
         with open_input(archive) as stream:
             size = os.fstat(stream.fileno()).st_size

@@ -83,13 +83,11 @@ def write_data_dir(directory: Path, utterances: Collection[Utterance]) -> None:
     write_table(directory / "wav.scp", {each.recording: each.audio for each in utterances})
     write_table(directory / "text", {each.id: " ".join(each.words) for each in utterances})
     write_speaker_maps(directory, {each.id: each.speaker for each in utterances})
-    segments = {
-        each.id: f"{each.recording} {each.segment.start:.4f} {each.segment.end:.4f}"
-        for each in utterances
-        if each.segment
-    }
-    if segments:
-        write_table(directory / "segments", segments)
+    if any(each.segment for each in utterances):  # then Kaldi sees only those that have one
+        whole = {each.id: Segment(each.id, 0, each.duration or -1) for each in utterances}
+        segments = whole | {each.id: each.segment for each in utterances if each.segment}
+        rows = {key: f"{s.recording} {s.start:.4f} {s.end:.4f}" for key, s in segments.items()}
+        write_table(directory / "segments", rows)
     durations = {each.id: f"{each.duration:.4f}" for each in utterances if each.duration}
     if durations:
         write_table(directory / "utt2dur", durations)

@@ -7,7 +7,7 @@ from chainlab.formats.atomic import write_text
 from chainlab.formats.folders import STATE_DIR
 
 _FILE = STATE_DIR / "times.json"
-_VERSION = 1
+TIMES_VERSION = 1
 
 
 def read_stage_times(work_dir: Path) -> dict[str, float]:
@@ -22,4 +22,4 @@ def read_stage_times(work_dir: Path) -> dict[str, float]:
 def add_stage_time(work_dir: Path, title: str, seconds: float) -> None:
     times = read_stage_times(work_dir)
     times[title] = round(times.get(title, 0) + seconds, 1)
-    write_text(work_dir / _FILE, json.dumps({"version": _VERSION, "seconds": times}, indent=1))
+    write_text(work_dir / _FILE, json.dumps({"version": TIMES_VERSION, "seconds": times}, indent=1))

@@ -10,6 +10,11 @@ from chainlab.errors import require_extra
 BLANK, SPACE = "<blank>", "<space>"
 
 
+def _spoken(words: Sequence[str]) -> str:
+    """Markers such as <UNK> and [noise] stand for nothing that can be spelled."""
+    return " ".join(word for word in words if not re.fullmatch(r"<\w+>|\[[\w-]+\]", word))
+
+
 class Spelling(ABC):
     name: str
 
@@ -40,9 +45,7 @@ class Characters(Spelling):
     name = "characters"
 
     def split(self, words: Sequence[str]) -> list[str]:
-        """Markers such as <UNK> and [noise] stand for nothing that can be spelled."""
-        spoken = [word for word in words if not re.fullmatch(r"<\w+>|\[[\w-]+\]", word)]
-        return [SPACE if each == " " else each for each in " ".join(spoken)]
+        return [SPACE if each == " " else each for each in _spoken(words)]
 
 
 class Jamo(Characters):
@@ -54,7 +57,7 @@ class Jamo(Characters):
 
     def split(self, words: Sequence[str]) -> list[str]:
         """Other punctuation goes. Digits and other scripts stay, to be found unknown."""
-        text = unicodedata.normalize("NFD", " ".join(words))
+        text = unicodedata.normalize("NFD", _spoken(words))
         kept = (c for c in text if c in self.PUNCTUATION or unicodedata.category(c)[0] != "P")
         return super().split("".join(kept).split())
 
@@ -74,7 +77,9 @@ class Pinyin(Spelling):
         require_extra("ctc", "pypinyin")
         from pypinyin import Style, lazy_pinyin
 
-        text = "".join(" " if unicodedata.category(c)[0] == "P" else c for c in " ".join(words))
+        text = "".join(
+            " " if unicodedata.category(c)[0] == "P" else c for c in _spoken(words).lower()
+        )
         # A reading depends on the neighbours, whatever spaces a corpus has put between hanzi.
         text = re.sub(r"(?<=[^\x00-\x7f]) (?=[^\x00-\x7f])", "", text)
         return " ".join(lazy_pinyin(text, Style.TONE3, neutral_tone_with_five=True)).split()

@@ -23,6 +23,8 @@ def score(data: Path, kind: str, decode_dir: Path, dev_dir: Path, metric: str) -
     references = {key: spelling.join(each) for key, each in as_units(read(data / "text")).items()}
     found = {path.name: read(path) for path in (decode_dir / "found").iterdir()}
     greedy, views = found.pop("greedy"), {**VIEWS, "uer": as_units}
+    if kind == "pinyin":  # a syllable stands for a character; its letters stand for nothing
+        views["cer"] = as_units
     for name, view in views.items():
         write_lines(decode_dir / f"{name}_greedy", [count_errors(view(references), view(greedy))])
     hypotheses = {Point(int(weight), 0.0): said for weight, said in found.items()}

@@ -31,6 +31,7 @@ def write_mixtures(name: str, kind: str, source: Path, target: Path, *flags: str
         )
         files[key] = (target / f"audio/{number}.wav").absolute()
         write_audio(files[key], [mixture / max(1, np.abs(mixture).max() / _HIGHEST_PEAK)], rate)
+    write_lines(target / "noises", mixer.noises)
     write_table(target / "wav.scp", files)
     write_table(target / "text", read_table(source / "text"))
     write_speaker_maps(target, read_speakers(source, files))

@@ -8,7 +8,7 @@ from chainlab.errors import ChainlabError
 from chainlab.recipe.settings import step_config
 from chainlab.training.info import read_epochs
 
-_UNUSED = "warning: not learnt from"
+_UNUSED = "warning: not used"
 _HIRES_DIM = 40
 _ANY_NUMBER_OF_PDFS = 8
 

@@ -15,7 +15,7 @@ from chainlab.formats.folders import STATE_DIR
 from chainlab.recipe.environment import IS_CHECKOUT, ROOT, exports
 
 DEFAULT_RECIPE = "prompts"
-_VERSION = 1
+MEMORY_VERSION = 1
 _TREE = "exp/chain/tree"
 _GENERATED = (
     "# Written by chainlab run. `. ./path.sh` puts chainlab and Kaldi's programs on PATH.\n"
@@ -31,7 +31,7 @@ class Memory:
     location: str
     defaults: dict[str, Any]
     """The defaults and the recipe's settings as they were, so that an upgrade changes no result."""
-    version: int = _VERSION
+    version: int = MEMORY_VERSION
 
     @classmethod
     def read(cls, work_dir: Path) -> Self | None:
@@ -40,7 +40,7 @@ class Memory:
             return None
         try:
             stored = json.loads(path.read_bytes())
-            if stored["version"] > _VERSION:
+            if stored["version"] > MEMORY_VERSION:
                 raise InputError(path, "was written by a newer chainlab; upgrade")
             return cls(**stored)
         except (ValueError, KeyError, TypeError):

@@ -52,8 +52,8 @@ class CtcTask(Task[Numbers, Batch]):
         description = CtcDescription(config.ctc, self._units, config.features.sample_rate)
         self.description, self.model = description.to_plain(), description.build().to(group.device)
         self._feat_dim = description.spectra().dim
-        self._training = self._usable(training, "training")
-        self._validation = self._usable(read_examples(dev, spelling), "validation")
+        self._training = self._usable(training, "training", tolerated=0.5)
+        self._validation = self._usable(read_examples(dev, spelling), "validation", tolerated=1)
         listing = repr([(each.key, each.frames, each.units) for each in self._training])
         self.data_fingerprint = hashlib.sha256(listing.encode()).hexdigest()
         parameters = sum(parameter.numel() for parameter in self.model.parameters())
@@ -140,30 +140,31 @@ class CtcTask(Task[Numbers, Batch]):
             raise InputError(example.location, f"{problem}; make it with steps/make_spectra.sh")
         return features
 
+    def _has_unknown_unit(self, example: Example) -> bool:
+        return any(unit not in self._numbers for unit in example.units)
+
     def _is_too_short(self, example: Example) -> bool:
         return example.frames < example.least_frames(self.model.encoder.subsampling)
 
-    def _usable(self, examples: list[Example], name: str) -> list[Example]:
+    def _usable(self, examples: list[Example], name: str, tolerated: float) -> list[Example]:
         """Those that are too short stay, so that each epoch counts them and their errors."""
+        kind = self._config.ctc.units
         longest = self._config.ctc.max_seconds * FRAMES_PER_SECOND
         faults: dict[str, Callable[[Example], bool]] = {
-            "are longer than ctc.max_seconds": lambda each: each.frames > longest,
-            f"cannot be spelled in the model's {self._config.ctc.units}": lambda each: any(
-                unit not in self._numbers for unit in each.units
-            ),
+            "are longer than ctc.max_seconds; raise it": lambda each: each.frames > longest,
+            f"cannot be spelled in the model's {kind}; see ctc.units": self._has_unknown_unit,
             "have more units than frames; lower the subsampling": self._is_too_short,
         }
-        left_out: set[str] = set()
+        left_out: set[Example] = set()
         for fault, applies in faults.items():
-            if not (keys := [each.key for each in examples if applies(each)]):
+            if not (found := list(filter(applies, examples))):
                 continue
-            message = (
-                f"{len(keys)} of {len(examples)} {name} utterances {fault} (such as {keys[0]})"
-            )
-            if 2 * len(keys) > len(examples):
+            share = f"{len(found)} of {len(examples)} {name} utterances"
+            message = f"{share} {fault} (such as {found[0].key})"
+            if len(found) > len(examples) * tolerated or len(found) == len(examples):
                 raise ChainlabError(message)
-            log.warning("warning: not learnt from: %s", message)
-            left_out.update(() if applies == self._is_too_short else keys)
+            log.warning("warning: not used: %s", message)
+            left_out.update(() if applies == self._is_too_short else found)
         if len(left_out) == len(examples):
             raise ChainlabError(f"there are no {name} utterances that can be used")
-        return [each for each in examples if each.key not in left_out]
+        return [each for each in examples if each not in left_out]
