@@ -31,7 +31,7 @@ step() {
 
 # report DIR: writes DIR/report.html. It shows how long the run took, so it is never current.
 report() {
-  [[ ${CHAINLAB_DRY_RUN:-} ]] || chainlab report --metric "${config[decode.metric]}" "$1" >/dev/null
+  [[ ${CHAINLAB_DRY_RUN:-} ]] || chainlab report "$1" >/dev/null
 }
 
 # result SET DECODE_DIR: shows a set's error rates at the end of the run.

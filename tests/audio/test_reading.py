@@ -64,8 +64,8 @@ def test_a_command_that_fails_is_quoted():
         inspect(AudioSource("no-such-sox a.sph |"))
 
 
-@pytest.mark.parametrize("name", ["a.flac", "a.wav"])
-@pytest.mark.parametrize("kept", [0, 0.5])
+@pytest.mark.parametrize("name", ["a.flac", "a.wav", "a.aiff", "a.ogg"])
+@pytest.mark.parametrize("kept", [0, 0.9])
 def test_an_empty_or_truncated_file_is_refused(tmp_path, name, kept):
     source, path = write_tone(tmp_path / name), tmp_path / name
     os.truncate(path, int(path.stat().st_size * kept))
@@ -90,3 +90,20 @@ def test_an_mp3_read_in_blocks_has_no_clicks(tmp_path, capfd):
         np.concatenate(blocks), soundfile.read(source.location)[0], atol=1e-6
     )
     assert not capfd.readouterr().err
+
+
+def test_a_pipe_is_read(tmp_path):
+    write_tone(tmp_path / "a.wav")
+    reader, writer = os.pipe()
+    os.write(writer, (tmp_path / "a.wav").read_bytes())
+    os.close(writer)
+    assert sum(map(len, read_blocks(AudioSource(f"/dev/fd/{reader}"), 16000))) == 16000
+    os.close(reader)
+
+
+def test_a_span_beyond_the_end_and_floats_at_the_scale_of_integers_are_refused(tmp_path):
+    with pytest.raises(AudioError, match="ends before 5 s"):
+        list(read_blocks(write_tone(tmp_path / "a.wav"), 8000, 5, 9))
+    soundfile.write(tmp_path / "a.wav", [0.0, -9000.0], 8000, "FLOAT")
+    with pytest.raises(AudioError, match="reaches 9000; divide it"):
+        list(read_blocks(AudioSource(str(tmp_path / "a.wav")), 8000))

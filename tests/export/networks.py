@@ -21,8 +21,8 @@ class Residual(nn.Module):
         speakers = ivectors[:, None].expand(-1, features.shape[1], -1)
         hidden = torch.cat([(features - self.mean) / 20, speakers], dim=-1).permute(0, 2, 1)
         hidden = self.norm(functional.relu(self.first(hidden), inplace=True))
-        hidden = self.change(0.5 * hidden[..., 4:] + self.middle(hidden).tanh())
-        hidden = hidden[:, :, ::3].transpose(1, 2)
+        hidden = self.change(0.5 * hidden[..., 4:] + self.middle(1 - hidden).tanh())
+        hidden = -hidden[:, :, ::3].mT
         return self.output(hidden).log_softmax(-1), self.xent(hidden)[0]
 
     def change(self, hidden):

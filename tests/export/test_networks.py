@@ -18,7 +18,6 @@ from chainlab.models.building import NetworkSpec
 from chainlab.tasks.chain.acoustic_model import AcousticModel, Features
 from chainlab.training.checkpoint import load_checkpoint, save_checkpoint
 from prerequisites import ROOT
-from tiny import TINY_SETTINGS
 
 OWN = f"model.network={Path(__file__).with_name('networks.py')}:"
 
@@ -84,10 +83,12 @@ def test_nnet3_compute_agrees(chainlab, prepare, tmp_path, ivector_dim, settings
         np.testing.assert_allclose(outputs[key], rows, atol=1e-3)
 
 
-@pytest.mark.parametrize(("ivector_dim", "network"), [(0, "tdnnf"), (8, "cnn_tdnnf")])
-def test_onnxruntime_agrees_at_any_size(chainlab, prepare, tmp_path, ivector_dim, network):
-    layers = "model={kernel_sizes: [3], subsampling_factors: [3], conv_channels: [4]}"
-    utterances, expected = prepare(ivector_dim, *TINY_SETTINGS, layers, f"model.network={network}")
+@pytest.mark.parametrize(
+    ("ivector_dim", "settings", "recipe"),
+    [(0, ["model={kernel_sizes: [3], subsampling_factors: [3]}"], "prompts"), (30, [], "an4")],
+)
+def test_onnxruntime_agrees_at_any_size(chainlab, prepare, tmp_path, ivector_dim, settings, recipe):
+    utterances, expected = prepare(ivector_dim, *settings, recipe=recipe)
 
     chainlab("export", "--format=onnx", tmp_path / "network.pt", tmp_path / "out.onnx")
 

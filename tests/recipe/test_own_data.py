@@ -1,5 +1,6 @@
 """One run over a corpus with every awkwardness at once, and with every option switched on."""
 
+import io
 import os
 import re
 import unicodedata
@@ -8,15 +9,22 @@ import numpy as np
 import pytest
 import soundfile
 import soxr
+import torch
 
 from benchmarks.streaming import stream_with_kaldi, stream_with_vosk
-from chainlab.formats.data_dir import read_data_dir
+from chainlab.corpus.waveforms import read_utterances
+from chainlab.formats.archive import read_matrices
+from chainlab.formats.bundle import Bundle
+from chainlab.formats.data_dir import read_data_dir, write_data_dir
 from chainlab.formats.tables import read_table
 from chainlab.formats.text import write_lines
 from chainlab.lang.lexicon import read_lexicon
+from chainlab.tasks.chain.acoustic_model import AcousticModel
+from chainlab.tasks.chain.front_end import compute_features
 from chainlab.training.checkpoint import load_checkpoint
 from chainlab.training.info import read_epochs
 from jobs.processes import CHAINLAB, succeed
+from speech import parse_text
 from tiny import recipe_command, set_flags
 
 # Speakers 1, 13 and 134: their utterances' ids sort in the opposite order.
@@ -138,11 +146,39 @@ def test_the_bundle_transcribes_and_streams_with_all_these_options(outcome, chai
     model, data = outcome[0] / "exp/chain/model", outcome[0] / "data/test"
     lines = chainlab("transcribe", model, data).out.splitlines()
     assert [line.split()[0] for line in lines] == list(read_table(data / "text"))
+    recipes = parse_text((model.parent / "decode_test/hyp.txt").read_text())
+    heard = parse_text("\n".join(lines))
+    assert np.mean([heard[key] == words for key, words in recipes.items()]) >= 0.6
     for format in ("kaldi", "vosk"):
         chainlab("export", "--format", format, model, tmp_path / format)
     assert (tmp_path / "vosk/am/global_cmvn.stats").exists()
     assert stream_with_kaldi(tmp_path / "kaldi", data).keys() == read_table(data / "text").keys()
     assert stream_with_vosk(tmp_path / "vosk", data).keys() == read_table(data / "text").keys()
+
+
+def test_the_bundle_computes_the_recipes_features_and_ivectors(outcome, tmp_path, kaldi):
+    """Those of a speaker with one utterance, as the recipe's steps make them."""
+    work_dir, source = outcome[0], outcome[0] / "data/test"
+    write_data_dir(tmp_path / "one", [max(read_data_dir(source), key=lambda each: each.duration)])
+    commands = f""". ./path.sh; cp -r {tmp_path}/one data
+        "$CHAINLAB_ROOT"/steps/make_mfcc.sh hires data/one data/one_hires; d=data/one_hires
+        "$CHAINLAB_ROOT"/steps/extract_ivectors.sh $d exp/extractor
+        apply-cmvn --utt2spk=ark:$d/utt2spk scp:$d/cmvn.scp scp:$d/feats.scp ark:$d/frames
+        copy-feats scp:$d/ivector_online.scp ark:$d/ivectors"""
+    succeed(["bash", "-ec", commands], cwd=work_dir)
+    frames, ivectors = (
+        next(read_matrices(io.BytesIO((work_dir / "data/one_hires" / name).read_bytes()), name))[1]
+        for name in ("frames", "ivectors")
+    )
+    bundle = Bundle.open(work_dir / "exp/chain/model")
+    options = AcousticModel(bundle.path, torch.device("cpu")).cmvn_options
+    ((_, samples),) = read_utterances(tmp_path / "one", 8000)
+
+    (ours,) = compute_features(bundle, options, {"u": samples / 2**15})
+
+    # The two are dithered differently, and the recipe's are compressed.
+    assert np.abs(ours.frames - frames).mean() < 0.15 * np.abs(frames).mean()
+    assert np.abs(ours.ivectors - ivectors[-1]).mean() < 0.15 * np.abs(ivectors[-1]).mean()
 
 
 def test_a_range_of_rows_in_feats_scp_means_what_it_does_in_kaldi(outcome, tmp_path, kaldi):

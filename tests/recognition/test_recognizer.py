@@ -9,6 +9,8 @@ import soxr
 import torch
 
 from chainlab import ChainlabError, Recognizer
+from chainlab.formats.transcripts import Word
+from chainlab.recognition.boundaries import fit_to_sound
 from chainlab.scoring.error_rate import count_errors
 from speech import RATE, join_with_gaps, learnt
 
@@ -74,19 +76,33 @@ def test_a_long_recording_is_cut_at_pauses_and_keeps_its_times(recognizer, tiny_
     assert (np.array(misses) <= 0.091).mean() >= 0.9
 
 
-def test_memory_does_not_grow_with_an_hour_of_audio(recognizer, utterance, tmp_path):
-    samples = soundfile.read(utterance.audio, dtype="int16")[0]
-    with soundfile.SoundFile(tmp_path / "hour.flac", "w", RATE, 1) as file:
-        for _ in range(6):
-            file.write(np.r_[samples, np.zeros(600 * RATE - len(samples), np.int16)])
+def test_memory_does_not_grow_with_an_hour_of_audio(tmp_path):
+    class OneWordAPiece:
+        batch_seconds = 60
+
+        def recognise(self, pieces):
+            return [[Word("A", 0, 1)] for _ in pieces]
+
+    minute = np.random.default_rng(0).integers(-999, 999, 60 * RATE, np.int16)
+    with soundfile.SoundFile(tmp_path / "hour.wav", "w", RATE, 1) as file:
+        for _ in range(60):
+            file.write(minute)
 
     tracemalloc.start()
-    transcript = recognizer.transcribe(tmp_path / "hour.flac")
+    transcript = Recognizer(OneWordAPiece(), RATE).transcribe(tmp_path / "hour.wav")
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
 
-    assert transcript.duration == 3600 and 3000 < transcript.words[-1].end < 3010
+    assert transcript.duration == 3600 and transcript.words[-1].end > 3580
     assert peak < 3600 * RATE  # a quarter of the samples
+
+
+def test_a_word_is_not_shrunk_onto_a_click():
+    click = np.random.default_rng(0).normal(0, 1e-3, RATE)
+    click[4000:4040] = 0.5
+    word = Word("SEVENTEEN", 0.3, 0.7)
+    (free,), (held,) = (fit_to_sound([word], click, RATE, least) for least in ([], [8]))
+    assert free.end - free.start < 0.08 and held == word
 
 
 @pytest.mark.parametrize(

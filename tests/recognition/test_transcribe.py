@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 
 import pytest
@@ -7,6 +8,7 @@ import soxr
 import srt
 
 from chainlab.formats.text import write_lines
+from chainlab.recognition.inputs import find_recordings
 from jobs.processes import succeed
 from prerequisites import require
 from speech import RATE, error_rate, join_with_gaps, learnt, parse_text
@@ -45,11 +47,13 @@ def test_m4a_goes_through_ffmpeg(chainlab, bundle, utterance, tmp_path, monkeypa
     require(shutil.which("ffmpeg"), "needs ffmpeg")
     succeed(["ffmpeg", "-i", utterance.audio, "-ar", "44100", "-ac", "2", tmp_path / "memo.m4a"])
     (tmp_path / "list.m4a").write_text("ffconcat version 1.0\nfile memo.m4a\n")
+    succeed(["ffmpeg", "-i", utterance.audio, "-f", "webm", tmp_path / "browser.wav"])
+    (tmp_path / "cut.webm").write_bytes((tmp_path / "browser.wav").read_bytes()[:-2000])
 
     result = chainlab("transcribe", bundle, tmp_path, status=1)
 
-    assert parse_text(result.out) == {"memo": list(utterance.words)}
-    assert "list.m4a is truncated or not audio" in result.err
+    assert parse_text(result.out) == {key: list(utterance.words) for key in ("browser", "memo")}
+    assert "list.m4a is truncated" in result.err and "cut.webm is truncated" in result.err
     monkeypatch.setenv("PATH", "")
     assert "needs ffmpeg" in chainlab("transcribe", bundle, tmp_path, status=1).err
 
@@ -93,6 +97,23 @@ def test_files_of_one_name_are_kept_apart(chainlab, bundle, utterance, tmp_path,
         shutil.copy(utterance.audio, f"{folder}/a.wav")
     assert list(parse_text(chainlab("transcribe", bundle, "x", "y").out)) == ["x/a.wav", "y/a.wav"]
     assert "--output-dir" in chainlab("transcribe", bundle, "x", "y", "--format=srt", status=2).err
+
+
+def test_every_file_has_an_id_of_its_own(tmp_path):
+    names = (b"a.wav", b"a.flac", b"b c.wav", b"b_c.wav", b"\xb1\xb1.wav", b"\xbe\xa9.wav")
+    for name in names:
+        (tmp_path / os.fsdecode(name)).touch()
+    (tmp_path / "none").mkdir()
+    keys = [each.key for each in find_recordings([tmp_path, tmp_path / "none"])]
+    assert len(set(keys)) == len(names) and keys[:2] == ["a.flac", "a.wav"]
+
+
+def test_a_result_may_have_the_longest_name_and_needs_a_folder(chainlab, bundle, tmp_path):
+    soundfile.write(audio := tmp_path / f"{'会' * 83}.wav", [0.0] * 100, RATE)
+    chainlab("transcribe", bundle, audio, "--output-dir", tmp_path)
+    assert audio.with_suffix(".txt").read_text() == "\n"
+    refusal = chainlab("transcribe", bundle, audio, "--output-dir", audio / "x", status=1).err
+    assert "is no folder that you may write in" in refusal
 
 
 @pytest.mark.parametrize("entry", ["{}", "cat {} |"])

@@ -37,6 +37,13 @@ def test_stage_8_writes_a_page_that_needs_nothing_else(tiny_run):
     assert all(seconds > 0 for seconds in read_stage_times(tiny_run).values())
 
 
+def test_the_metric_is_that_of_stage_8_unless_one_is_named(chainlab, chain):
+    (chain / "decode_dev/scoring_kaldi/metric").write_text("cer\n")
+    chainlab("report", chain)
+    assert "CER" in (text := Page(chain / "report.html").text) and "WER" not in text
+    assert "no scores by uer" in chainlab("report", chain, "--metric=uer", status=1).err
+
+
 def test_markup_stays_text(chainlab, chain):
     said = ["<script>alert(1)</script>", "***", "&amp;", "{{7*7}}"]
     references, speakers = {"<img/src=x>": said}, {"<img/src=x>": '"><marquee>'}

@@ -42,7 +42,13 @@ def work_dir(tiny_corpus, tiny_run, tmp_path_factory):
     shutil.copy(learnt(tiny_run)[0].audio, top / "more/rushed.wav")
     (top / "more/rushed.txt").write_text("Far too much to say. " * 20)
     search = "decode={beam_size: 8, use_lm: true, checkpoint: last}"
-    flags = set_flags(*SETTINGS, "train.epochs=30", search, f"corpus.extra_dirs={top}/more")
+    flags = set_flags(
+        *SETTINGS,
+        "train.epochs=30",
+        "ctc.blank_warmup=0.2",
+        search,
+        f"corpus.extra_dirs={top}/more",
+    )
     screen = succeed(recipe_command(tiny_corpus, top / "work", "--nj=1", *flags), seconds=600)
     (top / "screen.txt").write_text(screen)
     return top / "work"
@@ -154,7 +160,10 @@ def test_two_ranks_have_the_gradient_of_one_with_both_minibatches(train, tmp_pat
 
 @pytest.mark.parametrize(
     ("ranks", "settings"),
-    [(1, ["train.precision=bf16", "ctc={time_stretch: 0.3, blank_warmup: 0.9}"]), (2, ["ctc.network=dfcnn", "train.sync_batch_norm=true"])],
+    [
+        (1, ["train.precision=bf16", "ctc={time_stretch: 0.3, blank_warmup: 0.9}"]),
+        (2, ["ctc.network=dfcnn", "train.sync_batch_norm=true"]),
+    ],
 )
 def test_a_resume_is_exact(tiny_run, tmp_path, ranks, settings):
     """With three minibatches, one rank is idle in each epoch's last step."""

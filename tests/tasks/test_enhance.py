@@ -168,6 +168,9 @@ def test_a_file_a_folder_and_a_data_directory(chainlab, work_dir, tmp_path):
     assert len(one) == len(noisy) and one.std() < noisy.std()
     assert all(np.array_equal(one, other) for other in others)
     assert "exists" in chainlab("enhance", model, data, tmp_path / "data", status=1).err
+    (tmp_path / "data/feats.scp").write_text("of the audio as it was")
+    chainlab("enhance", model, data, tmp_path / "data", "--force")
+    assert not (tmp_path / "data/feats.scp").exists()
     assert "outside INPUT" in chainlab("enhance", model, folder, folder, "--force", status=2).err
 
 

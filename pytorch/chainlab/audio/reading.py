@@ -28,11 +28,17 @@ from chainlab.formats.tables import split_archive_entry
 
 FULL_SCALE = 32768
 # Programs that write WAV to a pipe cannot know its size, and give one from here upwards.
-_UNKNOWN_SIZE = 0x7FFF0000
+_UNKNOWN_SIZE = 0x7F000000
+_SIZES = re.compile(r"^(?:data| SSND) : (\d+) \(should be (\d+)\)", re.MULTILINE)
+_UNRECOGNISED = 1  # libsndfile's code
 
 
 class AudioError(ChainlabError):
     """Audio that cannot be read."""
+
+
+class UnknownFormat(AudioError):
+    """Audio that libsndfile does not know, whatever its suffix says."""
 
 
 @dataclass(frozen=True)
@@ -58,11 +64,12 @@ def open_audio(source: AudioSource) -> Iterator[soundfile.SoundFile]:
         try:
             with _SoundFile(stream) as audio:
                 if not source.is_command and _lacks_promised_samples(audio):
-                    raise AudioError(f"{source.location} is truncated: its header promises more")
+                    raise AudioError(f"{source.location} is truncated; copy it again")
                 yield audio
         except soundfile.LibsndfileError as error:
             problem = f"is truncated or not audio ({error.error_string})"
-            raise AudioError(f"{source.location} {problem}") from None
+            kind = UnknownFormat if error.code == _UNRECOGNISED else AudioError
+            raise kind(f"{source.location} {problem}") from None
 
 
 def inspect(source: AudioSource) -> AudioInfo:
@@ -73,7 +80,7 @@ def inspect(source: AudioSource) -> AudioInfo:
         if audio.format != "MP3":  # whose decoder complains aloud of a seek
             audio.seek(audio.frames - 1)
             if not len(audio.read(1)):
-                raise AudioError(f"{source.location} is truncated: its header promises more")
+                raise AudioError(f"{source.location} is truncated; copy it again")
         is_plain = (audio.format, audio.subtype, audio.channels) == ("WAV", "PCM_16", 1)
         return AudioInfo(audio.frames / audio.samplerate / source.speed, audio.samplerate, is_plain)
 
@@ -119,8 +126,10 @@ def _surround(samples: Signal, surroundings: Surroundings, sample_rate: int) -> 
 
 
 def _lacks_promised_samples(audio: soundfile.SoundFile) -> bool:
-    """libsndfile reads what there is of a WAV file, and notes the difference only in its log."""
-    sizes = re.search(r"^data : (\d+) \(should be (\d+)\)", audio.extra_info, re.MULTILINE)
+    """libsndfile reads what there is of a WAV, AIFF or Ogg file, and says so only in its log."""
+    if "Junk after the last page" in audio.extra_info:
+        return "lacks an end-of-stream bit" in audio.extra_info
+    sizes = _SIZES.search(audio.extra_info)
     return bool(sizes and int(sizes[2]) < int(sizes[1]) < _UNKNOWN_SIZE)
 
 
@@ -138,7 +147,8 @@ def _open(source: AudioSource) -> BinaryIO:
     try:
         if in_archive := split_archive_entry(source.location):
             return _read_from_archive(*in_archive)
-        return Path(source.location).open("rb")
+        path = Path(source.location)
+        return io.BytesIO(path.read_bytes()) if path.is_fifo() else path.open("rb")
     except OSError as error:
         raise AudioError(f"{source.location} cannot be opened ({error.strerror})") from None
 

@@ -1,5 +1,6 @@
 """Audio of any length, a block at a time: mono, within ±1, and at the rate asked for."""
 
+import re
 import shutil
 import subprocess
 import tempfile
@@ -14,11 +15,11 @@ import soundfile
 import soxr
 from numpy.typing import ArrayLike
 
-from chainlab.audio.reading import FULL_SCALE, AudioError, open_audio, read_samples
+from chainlab.audio.reading import FULL_SCALE, AudioError, UnknownFormat, open_audio, read_samples
 from chainlab.audio.source import AudioSource
 from chainlab.audio.surroundings import Signal
 
-FFMPEG_SUFFIXES = {".3gp", ".aac", ".amr", ".m4a", ".mkv", ".mov", ".mp4", ".webm", ".wma"}
+FFMPEG_SUFFIXES = {".3gp", ".aac", ".amr", ".m4a", ".m4b", ".mkv", ".mov", ".mp4", ".webm", ".wma"}
 # Whatever a file is called, it must not be taken for a playlist, which names other files and URLs.
 _FFMPEG_LIMITS = ("-protocol_whitelist", "file", "-format_whitelist", "mov,aac,amr,matroska,asf")
 _BLOCK = 2**17
@@ -32,22 +33,43 @@ _read_whole = lru_cache(maxsize=1)(read_samples)
 def read_blocks(
     source: AudioSource, sample_rate: int, start: float = 0, end: float | None = None
 ) -> Iterator[Signal]:
-    """From `start` to `end`, in seconds. A command's output is held whole, for its segments."""
+    """From `start` to `end`, in seconds."""
+    is_empty = True
+    for block in _read_span(source, sample_rate, start, end):
+        is_empty = is_empty and not len(block)
+        yield block
+    if start and is_empty:
+        raise AudioError(f"{source.location} ends before {start:g} s; give segments in seconds")
+
+
+def _read_span(source: AudioSource, rate: int, start: float, end: float | None) -> Iterator[Signal]:
+    """A command's output is held whole, for its segments."""
+    path = Path(source.location)
     if source.is_command or replace(source, sample_rate=None) != AudioSource(source.location):
-        span = slice(round(start * sample_rate), None if end is None else round(end * sample_rate))
-        yield from array_blocks(_read_whole(source, sample_rate)[span], sample_rate, sample_rate)
-    elif Path(source.location).suffix.lower() in FFMPEG_SUFFIXES:
-        yield from _through_ffmpeg(Path(source.location), sample_rate, start, end)
+        span = slice(round(start * rate), None if end is None else round(end * rate))
+        yield from array_blocks(_read_whole(source, rate)[span], rate, rate)
+    elif path.suffix.lower() in FFMPEG_SUFFIXES:
+        yield from _through_ffmpeg(path, rate, start, end)
     else:
-        with open_audio(source) as audio:
-            first = min(round(start * audio.samplerate), audio.frames)
-            count = -1 if end is None else round(end * audio.samplerate) - first
-            if audio.format == "MP3" and start < _DECODED_LEAD_SECONDS:
-                audio.read(first, "int16")
-            elif first:
-                audio.seek(first)
-            blocks = _mono_blocks(audio, count)
-            yield from resampled(blocks, audio.samplerate, sample_rate, source.location)
+        try:
+            yield from _through_libsndfile(source, rate, start, end)
+        except UnknownFormat:  # as when a browser's WebM is saved as .wav
+            if not (shutil.which("ffmpeg") and path.is_file()):
+                raise
+            yield from _through_ffmpeg(path, rate, start, end)
+
+
+def _through_libsndfile(
+    source: AudioSource, rate: int, start: float, end: float | None
+) -> Iterator[Signal]:
+    with open_audio(source) as audio:
+        first = min(round(start * audio.samplerate), audio.frames)
+        count = -1 if end is None else round(end * audio.samplerate) - first
+        if audio.format == "MP3" and start < _DECODED_LEAD_SECONDS:
+            audio.read(first, "int16")
+        elif first:
+            audio.seek(first)
+        yield from resampled(_mono_blocks(audio, count), audio.samplerate, rate, source.location)
 
 
 def array_blocks(audio: ArrayLike, given_rate: float, sample_rate: int) -> Iterator[Signal]:
@@ -57,8 +79,6 @@ def array_blocks(audio: ArrayLike, given_rate: float, sample_rate: int) -> Itera
         raise AudioError(f"the array has {samples.ndim} axes; give samples, or samples by channels")
     if samples.dtype.kind != "f" and samples.dtype not in (np.int16, np.int32):
         raise AudioError(f"the array holds {samples.dtype}; give floats within ±1, or int16")
-    if samples.dtype.kind == "f" and samples.size and samples.max() > _LOUDEST_FLOAT:
-        raise AudioError(f"the array reaches {samples.max():.0f}; divide it by {FULL_SCALE}")
     scale = 1 if samples.dtype.kind == "f" else 2 ** (8 * samples.itemsize - 1)
     columns = samples[:, None] if samples.ndim == 1 else max(samples, samples.T, key=len)
     blocks = (
@@ -85,6 +105,8 @@ def resampled(blocks: Iterable[Signal], given: float, wanted: int, name: str) ->
     for block in blocks:
         if not np.isfinite(block).all():
             raise AudioError(f"{name} holds samples that are not finite")
+        if (peak := np.abs(block).max(initial=0)) > _LOUDEST_FLOAT:
+            raise AudioError(f"{name} reaches {peak:.0f}; divide it by {FULL_SCALE}")
         yield stream.resample_chunk(block) if stream else block
     if stream:
         yield stream.resample_chunk(np.zeros(0, np.float32), last=True)
@@ -102,7 +124,9 @@ def _through_ffmpeg(path: Path, rate: int, start: float, end: float | None) -> I
     ):
         while block := cast(BinaryIO, process.stdout).read(4 * _BLOCK):
             yield np.frombuffer(block, "<f4")
-        if process.wait():
-            chatter.seek(0)
-            reason = chatter.read().decode(errors="replace").strip().rpartition(": ")[2]
+        failed = process.wait()
+        chatter.seek(0)
+        complaints = chatter.read().decode(errors="replace").strip()
+        if failed or re.search("partial file|ended prematurely", complaints):
+            reason = re.split(r": |\] ", complaints)[-1]
             raise AudioError(f"{path} is truncated or not audio ({reason})")

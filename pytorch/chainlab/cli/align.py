@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from chainlab.cli.parsing import Parser, add_device_option
-from chainlab.cli.results import Failures, refuse_to_replace, write_result
+from chainlab.cli.results import Failures, check_targets, write_result
 from chainlab.errors import ChainlabError
 from chainlab.formats.transcripts import as_ctm, as_textgrid
 
@@ -22,8 +22,8 @@ def main(arguments: Sequence[str]) -> int:
     recordings, folder = find_recordings(given.audio), given.output_dir
     if given.text and len(recordings) > 1:
         parser.error("--text is for one recording; put a .txt file beside each of several")
-    if not given.force:
-        refuse_to_replace(each.place_in(folder, end) for each in recordings for end in _SUFFIXES)
+    targets = (each.place_in(folder, end) for each in recordings for end in _SUFFIXES)
+    check_targets(targets, given.force)
 
     from chainlab.recognition.aligner import Aligner
 

@@ -4,7 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from chainlab.cli.parsing import Parser, add_device_option
-from chainlab.cli.results import Failures, refuse_to_replace
+from chainlab.cli.results import Failures, check_targets
+
+# What is written to a data directory, and what would there describe the audio as it was before.
+_TABLES = (
+    *("wav.scp", "text", "utt2spk", "spk2utt"),
+    *("segments", "reco2dur", "feats.scp", "cmvn.scp", "ivector_online.scp"),
+)
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -23,9 +29,8 @@ def main(arguments: Sequence[str]) -> int:
     recordings, is_data_dir = find_recordings([source]), (source / "wav.scp").exists()
     folder = target / "audio" if is_data_dir else target
     paths = [each.place_in(folder, ".wav") if source.is_dir() else target for each in recordings]
-    if not given.force:
-        tables = ("wav.scp", "text", "utt2spk", "spk2utt") if is_data_dir else ()
-        refuse_to_replace([*paths, *(target / name for name in tables)])
+    tables = [target / name for name in _TABLES if is_data_dir]
+    check_targets([*paths, *tables], given.force)
 
     from chainlab.recognition.enhancing import enhanced_blocks, write_tables
     from chainlab.tasks.devices import inference_device
@@ -40,6 +45,8 @@ def main(arguments: Sequence[str]) -> int:
         except AudioError as error:
             failures.report(recording.key, error)
     if is_data_dir:
+        for table in tables:
+            table.unlink(missing_ok=True)
         write_tables(source, target, written)
     return failures.exit_status()
 

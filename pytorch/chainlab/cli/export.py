@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from chainlab.cli.parsing import Parser
+from chainlab.cli.results import check_targets
 from chainlab.errors import InputError
 
 _FORMATS = ("kaldi", "vosk", "onnx")
@@ -23,6 +24,8 @@ def main(arguments: Sequence[str]) -> int:
     output = given.output.resolve()
     if output.exists() and (given.format == "onnx" or output.is_file() or any(output.iterdir())):
         raise InputError(given.output, "exists; remove it, or choose another name")
+
+    check_targets([output], force=True)
 
     from chainlab.export.exporting import export
 

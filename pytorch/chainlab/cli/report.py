@@ -15,12 +15,13 @@ def main(arguments: Sequence[str]) -> int:
     add = parser.add_argument
     add("directory", type=Path, metavar="DIR", help="such as exp/chain")
     add("--output", type=Path, metavar="FILE", help="default: DIR/report.html")
-    add("--metric", choices=("wer", "cer", "uer"), default="wer", help="default: wer")
+    add("--metric", choices=("wer", "cer", "uer"), help="default: decode.metric, as in stage 8")
     given = parser.parse_args(arguments)
 
     from chainlab.report.page import render_report
 
     output = given.output or given.directory / "report.html"
     write_result(output, render_report(given.directory, given.metric))
-    print(f"wrote {output}")
+    if output.is_file():
+        print(f"wrote {output}")
     return 0

@@ -1,5 +1,6 @@
 """What the commands that work through many recordings share: their files, and their failures."""
 
+import os
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -8,16 +9,23 @@ from chainlab.errors import InputError
 from chainlab.formats.atomic import write_text
 
 
-def refuse_to_replace(paths: Iterable[Path]) -> None:
+def check_targets(paths: Iterable[Path], force: bool) -> None:
     """Before any work is done. A file of that name may be the user's own transcript."""
     for path in paths:
-        if path.exists():
+        if path.exists() and not force:
             raise InputError(path, "exists; give --force to replace it, or choose another place")
+        folder = next(filter(Path.exists, path.absolute().parents))
+        if not (folder.is_dir() and os.access(folder, os.W_OK)):
+            raise InputError(folder, "is no folder that you may write in; choose another place")
 
 
 def write_result(path: Path, text: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    write_text(path, text)
+    """Through a link, and into a device such as /dev/stdout."""
+    if path.exists() and not path.is_file():
+        path.write_text(text, "utf-8")
+    else:
+        path.resolve().parent.mkdir(parents=True, exist_ok=True)
+        write_text(path.resolve(), text)
 
 
 class Failures:

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from chainlab.cli.parsing import Parser, add_device_option, add_jobs_option
-from chainlab.cli.results import Failures, refuse_to_replace, write_result
+from chainlab.cli.results import Failures, check_targets, write_result
 from chainlab.formats.transcripts import Transcript, as_ctm, as_json, as_srt
 
 _SUFFIXES = {"text": ".txt", "json": ".json", "ctm": ".ctm", "srt": ".srt"}
@@ -22,8 +22,8 @@ def main(arguments: Sequence[str]) -> int:
     folder, suffix = given.output_dir, _SUFFIXES[given.format]
     if given.format == "srt" and len(recordings) > 1 and not folder:
         parser.error("subtitles for several recordings need --output-dir")
-    if folder and not given.force:
-        refuse_to_replace(each.place_in(folder, suffix) for each in recordings)
+    if folder:
+        check_targets((each.place_in(folder, suffix) for each in recordings), given.force)
 
     import torch
 

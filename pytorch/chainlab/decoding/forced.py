@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from chainlab.decoding.lattices import TRANSITIONS
 from chainlab.formats.archive import write_matrix
 from chainlab.formats.bundle import Bundle
 from chainlab.formats.tables import read_symbols
@@ -17,7 +18,6 @@ from chainlab.lang.lexicon import Pronunciation
 from chainlab.lang.lexicon_fst import EPSILON, lexicon_fst
 
 _POSITION = re.compile("_[BEIS]$")
-_TRANSITIONS = "model/0.trans_mdl"
 _BEAMS = ("--beam=100", "--retry-beam=2000")
 
 Phones = tuple[str, ...]
@@ -50,7 +50,7 @@ class ForcedSearch:
             aligner = [
                 "align-compiled-mapped",
                 *_BEAMS,
-                _TRANSITIONS,
+                TRANSITIONS,
                 "ark:graph",
                 "ark:-",
                 "ark:-",
@@ -59,9 +59,9 @@ class ForcedSearch:
                 "to",
                 aligner,
                 ["linear-to-nbest", "ark:-", "ark:text", "", "", "ark:-"],
-                ["lattice-align-words-lexicon", "lexicon", _TRANSITIONS, "ark:-", "ark:-"],
+                ["lattice-align-words-lexicon", "lexicon", TRANSITIONS, "ark:-", "ark:-"],
                 ["lattice-1best", "ark:-", "ark:-"],
-                ["nbest-to-prons", "--print-lengths-per-phone", _TRANSITIONS, "ark:-", "prons"],
+                ["nbest-to-prons", "--print-lengths-per-phone", TRANSITIONS, "ark:-", "prons"],
                 cwd=folder,
                 may_skip=True,
             ) as stream:
@@ -86,7 +86,7 @@ class ForcedSearch:
         run_kaldi(
             ["fstcompile", "L.txt"],
             ["fstarcsort", "--sort_type=olabel"],
-            ["compile-train-graphs", "model/tree", _TRANSITIONS, "-", "ark:text", "ark:graph"],
+            ["compile-train-graphs", "model/tree", TRANSITIONS, "-", "ark:text", "ark:graph"],
             cwd=folder,
         )
 

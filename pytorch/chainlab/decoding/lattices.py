@@ -14,7 +14,8 @@ from chainlab.formats.transcripts import Word
 from chainlab.jobs.kaldi_pipes import Command, kaldi_pipe, run_kaldi
 
 _THROUGH = ("ark:-", "ark:-")
-_TRANSITIONS = "model/0.trans_mdl"
+TRANSITIONS = "model/0.trans_mdl"
+"""As Kaldi's programs see it from a bundle's workshop."""
 _WORD_BOUNDARIES = "graph/phones/word_boundary.int"
 
 
@@ -59,7 +60,7 @@ class LatticeSearch:
     def _pipeline(self) -> Iterable[Command]:
         bundle = self._bundle
         options = ["--acoustic-scale=1", "--allow-partial=true", *search_options(bundle)]
-        yield ["latgen-faster-mapped", *options, _TRANSITIONS, "model/graph/HCLG.fst", *_THROUGH]
+        yield ["latgen-faster-mapped", *options, TRANSITIONS, "model/graph/HCLG.fst", *_THROUGH]
         if bundle.has("lang/G.carpa"):
             models = ("model/lang/G.fst", "model/lang/G.carpa")
             yield ["lattice-lmrescore-pruned", "--add-const-arpa", *models, *_THROUGH]
@@ -75,7 +76,7 @@ class LatticeSearch:
         else:  # a lang directory from elsewhere may not mark phones by their place in the word
             aligner = ["lattice-align-words-lexicon", "model/graph/phones/align_lexicon.int"]
         return run_kaldi(
-            [*aligner, _TRANSITIONS, "ark:lattices", "ark:-"],
+            [*aligner, TRANSITIONS, "ark:lattices", "ark:-"],
             [
                 "lattice-to-ctm-conf",
                 "--decode-mbr=false",

@@ -11,6 +11,7 @@ from chainlab.export.agreement import check_agreement, probe
 from chainlab.export.nnet3.tracing import translate
 from chainlab.formats.archive import read_matrices, write_matrix
 from chainlab.formats.bundle import Bundle
+from chainlab.formats.folders import visible_files
 from chainlab.formats.tables import read_symbols
 from chainlab.formats.text import read_entries, write_lines
 from chainlab.jobs.kaldi_pipes import run_kaldi
@@ -68,8 +69,10 @@ def write_final_model(model: AcousticModel, source: Path, target: Path) -> None:
 def write_decoding_files(bundle: Bundle, folder: Path) -> None:
     """`graph/`, `conf/mfcc.conf`, `ivector/` and `rescore/`, which Vosk wants in these places."""
     for name in ("graph", "ivector"):
-        if bundle.has(name):
-            shutil.copytree(bundle.path / name, folder / name, copy_function=shutil.copyfile)
+        for path in visible_files(bundle.path / name):  # without modes: a bundle may be read-only
+            target = folder / path.relative_to(bundle.path)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, target)
     _add_word_costs(folder / "graph", float(bundle["insertion_penalty"]))
     options = [line for _, line in read_entries(bundle.file("mfcc.conf"))]
     resampling = ["--allow-downsample=true", "--allow-upsample=true"]

@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import BinaryIO
 
 PARTIAL_SUFFIX = ".partial"
+_NAME_SHOWN = 40  # a name may have 255 bytes, the partial file's too
 
 
 @contextmanager
 def atomic_writer(path: Path) -> Iterator[BinaryIO]:
     """Yield a stream whose content replaces `path` once the block has ended without an error."""
-    partial = path.with_name(f".{path.name}.{os.urandom(4).hex()}{PARTIAL_SUFFIX}")
+    partial = path.with_name(f".{path.name[:_NAME_SHOWN]}.{os.urandom(4).hex()}{PARTIAL_SUFFIX}")
     try:
         with partial.open("wb") as stream:
             yield stream

@@ -1,6 +1,7 @@
 """The files in a user's folder."""
 
 import os
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,13 +10,13 @@ STATE_DIR = Path(".chainlab")
 
 
 def is_work_dir(folder: Path) -> bool:
-    return (folder / STATE_DIR).exists()
+    return os.path.exists(folder / STATE_DIR)  # noqa: PTH110 - Path's raises if it may not look
 
 
 def visible_files(top: Path) -> Iterator[Path]:
     """In order of name, through links. What is hidden is left out, and so are work directories."""
     seen = {os.path.realpath(top)}
-    for folder, folders, files in os.walk(top, followlinks=True):
+    for folder, folders, files in os.walk(top, onerror=_warn_if_forbidden, followlinks=True):
         entered = []
         for name in sorted(filter(_is_visible, folders)):
             real = os.path.realpath(Path(folder, name))
@@ -24,6 +25,11 @@ def visible_files(top: Path) -> Iterator[Path]:
                 entered.append(name)
         folders[:] = entered
         yield from (Path(folder, name) for name in sorted(filter(_is_visible, files)))
+
+
+def _warn_if_forbidden(error: OSError) -> None:
+    if isinstance(error, PermissionError):
+        print(f"warning: {error.filename} may not be read, so it is left out", file=sys.stderr)
 
 
 def _is_visible(name: str) -> bool:

@@ -74,7 +74,8 @@ class Aligner:
             raise ChainlabError(
                 f"its {len(words)} words do not fit the audio; check that the two belong together"
             )
-        fitted = fit_to_sound([word for word, _ in found], samples, rate)
+        least = [len(own) for _, own in found]
+        fitted = fit_to_sound([word for word, _ in found], samples, rate, least)
         phones = [
             phone
             for word, (_, own) in zip(fitted, found, strict=True)

@@ -19,8 +19,13 @@ _MOST_GROWTH = 15
 _SURROUNDINGS = 50
 
 
-def fit_to_sound(words: Sequence[Word], samples: Signal, sample_rate: int) -> list[Word]:
-    """The result is in order, within the audio, and in whole hundredths of a second."""
+def fit_to_sound(
+    words: Sequence[Word], samples: Signal, sample_rate: int, least: Sequence[int] = ()
+) -> list[Word]:
+    """The result is in order, within the audio, and in whole hundredths of a second.
+
+    `least` has the hundredths that each word needs; one that would shrink below that stays put.
+    """
     loudness = levels(samples, sample_rate)
     fitted, reached = [], 0
     for number, word in enumerate(words):
@@ -29,7 +34,9 @@ def fit_to_sound(words: Sequence[Word], samples: Signal, sample_rate: int) -> li
         start = max(round(word.start * LEVELS_PER_SECOND), reached)
         end = min(round(word.end * LEVELS_PER_SECOND), limit)
         if end > start:
-            start, end = _sound_around(loudness, start, end, reached, limit)
+            first, last = _sound_around(loudness, start, end, reached, limit)
+            if not least or last - first >= least[number]:
+                start, end = first, last
         reached = max(start, end)
         fitted.append(
             replace(word, start=start / LEVELS_PER_SECOND, end=reached / LEVELS_PER_SECOND)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import count
 from pathlib import Path
 
 from chainlab.audio.source import AUDIO_SUFFIXES, AudioSource
@@ -16,6 +17,7 @@ from chainlab.formats.folders import visible_files
 from chainlab.formats.tables import read_table
 from chainlab.formats.text import read_entries
 
+_SUFFIXES = AUDIO_SUFFIXES | FFMPEG_SUFFIXES
 _BESIDE = (".txt", ".lab", ".TXT", ".LAB")
 
 
@@ -33,7 +35,7 @@ class Recording:
     @property
     def key(self) -> str:
         """The name as one printable word, for tables."""
-        return "_".join(os.fsencode(self.name).decode(errors="replace").split())
+        return "_".join(os.fsencode(self.name).decode(errors="backslashreplace").split())
 
     def blocks(self, sample_rate: int) -> Iterator[Signal]:
         return read_blocks(self.source, sample_rate, self.start, self.end)
@@ -45,10 +47,16 @@ class Recording:
 
 
 def find_recordings(paths: Sequence[Path]) -> list[Recording]:
-    """Files that would share a name go by their whole paths instead."""
+    """Those that would share a name get their suffixes, then whole paths, then numbers."""
     found = list(dict.fromkeys(each for path in paths for each in _recordings_at(path)))
-    uses = Counter(each.key for each in found)
-    return [replace(each, name=_long_name(each)) if uses[each.key] > 1 else each for each in found]
+    if not found:
+        suffixes = " ".join(sorted(_SUFFIXES))
+        raise InputError(paths[0], f"holds no wav.scp and no audio ({suffixes})")
+    numbers = count(1)
+    for rename in (_with_suffix, _whole_path, lambda each: f"{each.name}-{next(numbers)}"):
+        uses = Counter(each.key for each in found)
+        found = [replace(each, name=rename(each)) if uses[each.key] > 1 else each for each in found]
+    return found
 
 
 def read_transcript(recording: Recording, named: Path | None) -> str:
@@ -57,6 +65,8 @@ def read_transcript(recording: Recording, named: Path | None) -> str:
             raise InputError(recording.data_dir / "text", "has no line for it; add one")
         return text[recording.listed_as]
     audio = Path(recording.source.location)
+    if not (named or audio.exists()):
+        raise InputError(audio, "does not exist; check the path")
     beside = [
         stem.with_name(stem.name + end)
         for stem in (audio.with_suffix(""), audio)
@@ -78,10 +88,7 @@ def _recordings_at(path: Path) -> list[Recording]:
         return [Recording(path.stem, AudioSource.of_file(path))]
     if (path / "wav.scp").exists():
         return list(_in_data_dir(path))
-    suffixes = AUDIO_SUFFIXES | FFMPEG_SUFFIXES
-    files = [file for file in visible_files(path) if file.suffix.lower() in suffixes]
-    if not files:
-        raise InputError(path, f"holds no wav.scp and no audio ({' '.join(sorted(suffixes))})")
+    files = [file for file in visible_files(path) if file.suffix.lower() in _SUFFIXES]
     names = (str(file.relative_to(path).with_suffix("")) for file in files)
     return list(map(Recording, names, map(AudioSource.of_file, files)))
 
@@ -93,6 +100,10 @@ def _in_data_dir(directory: Path) -> Iterator[Recording]:
         yield Recording(key, source, start, None if end < 0 else end, directory, key)
 
 
-def _long_name(recording: Recording) -> str:
+def _with_suffix(recording: Recording) -> str:
+    return recording.name + ("" if recording.data_dir else Path(recording.source.location).suffix)
+
+
+def _whole_path(recording: Recording) -> str:
     path = recording.data_dir / recording.name if recording.data_dir else recording.source.location
     return str(Path(path).absolute()).removeprefix(f"{Path.cwd()}/").lstrip("/")

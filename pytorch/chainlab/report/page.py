@@ -8,7 +8,7 @@ from chainlab.formats.folders import is_work_dir
 from chainlab.formats.stage_times import read_stage_times
 from chainlab.formats.text import read_entries
 from chainlab.report.charts import Curve, line_chart
-from chainlab.report.results import SetResults, read_results
+from chainlab.report.results import SetResults, read_results, scored_metric
 from chainlab.training.board import read_scalars
 from chainlab.training.info import Info, read_training
 
@@ -20,10 +20,11 @@ _CURVES = {
 """TensorBoard's tags, and the fields of the info files that stand in if it has none."""
 
 
-def render_report(directory: Path, metric: str) -> str:
+def render_report(directory: Path, metric: str | None) -> str:
     epochs, directory = read_training(directory), directory.absolute()
     training, validation, rate = _curves(directory, epochs)
     work_dir = next(filter(is_work_dir, directory.parents), None)
+    metric = metric or scored_metric(directory)
     results = read_results(directory, metric)
     template = Path(__file__).with_name("page.html").read_text("utf-8")
     page = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from chainlab.errors import InputError
 from chainlab.formats.tables import read_table
 from chainlab.formats.text import read_entries
 from chainlab.scoring.details import Column, read_alignments
@@ -46,8 +47,16 @@ class SetResults:
         )
 
 
+def scored_metric(directory: Path) -> str:
+    """The one by which the LM weight was chosen."""
+    path = directory / "decode_dev/scoring_kaldi/metric"
+    return path.read_text().strip() if path.exists() else "wer"
+
+
 def read_results(directory: Path, metric: str) -> list[SetResults]:
     scored = sorted(directory.glob(f"decode_*/scoring_kaldi/{metric}_details/per_utt"))
+    if not scored and any(directory.glob("decode_*/scoring_kaldi/*_details")):
+        raise InputError(directory, f"has no scores by {metric}; choose another --metric")
     return [SetResults.read(path.parents[2], metric) for path in scored]
 
 

@@ -59,6 +59,7 @@ def score_grid(
         for name, view in views.items()
     }
     write_lines(scoring / "best_point", [" ".join(map(str, best_point(grids[metric])))])
+    write_lines(scoring / "metric", [metric])
     chosen = Point.best_in(dev_dir)
     for name, grid in grids.items():
         for point, counts in grid.items():

@@ -91,7 +91,8 @@ class _Tracer(TorchFunctionMode):
         self, function: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:
         result = function(*args, **kwargs or {})
-        name = function.__name__.strip("_")
+        is_property = function.__name__ == "__get__"
+        name = (function.__self__ if is_property else function).__name__.strip("_")  # type: ignore[attr-defined]
         changed = args[0] if name == "setitem" else result
         if not self._ruled_layers() and any(isinstance(each, Tensor) for each in _leaves(changed)):
             self._follow(OPERATIONS.get(name), name, args, kwargs or {}, changed)

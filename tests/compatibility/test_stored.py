@@ -1,0 +1,74 @@
+"""What users stored with a release opens in every later one. store.py wrote these files."""
+
+import json
+import tarfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+import yaml
+
+from chainlab import Recognizer
+from chainlab.config.loading import flatten, load_config
+from compatibility.versions import CURRENT
+from jobs.processes import CHAINLAB, succeed
+
+RELEASES = sorted(Path(__file__).with_name("stored").iterdir())
+
+
+@pytest.fixture(scope="module", params=RELEASES, ids=lambda path: path.name)
+def release(request):
+    return request.param
+
+
+@pytest.fixture
+def files(release, tmp_path):
+    with tarfile.open(release / "files.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    return tmp_path
+
+
+def test_todays_versions_are_among_those_stored():
+    assert CURRENT in [json.loads((each / "versions.json").read_text()) for each in RELEASES]
+
+
+def test_a_config_keeps_every_value(release):
+    def leaves(section, prefix=""):
+        for name, value in section.items():
+            nested = isinstance(value, dict) and name != "options"
+            yield from leaves(value, f"{prefix}{name}.") if nested else [(prefix + name, value)]
+
+    stored = dict(leaves(yaml.safe_load((release / "config.yaml").read_text())))
+    assert len(stored) > 100
+    assert flatten(load_config([release / "config.yaml"])).items() >= stored.items()
+
+
+@pytest.mark.parametrize("name", ["chain", "transformer", "dfcnn"])
+def test_a_bundle_hears_what_it_heard(files, name):
+    (bundle,) = files.glob(f"{name}/exp/*/model")
+    expected = json.loads((files / f"{name}.json").read_text())["words"]
+    words = Recognizer.load(bundle).transcribe(files / "sample.wav").words
+    assert words and list(map(vars, words)) == [pytest.approx(each, abs=0.02) for each in expected]
+
+
+def test_an_enhancer_gives_the_audio_that_it_gave(chainlab, files):
+    chainlab("enhance", files / "enhancer/exp/enhance/model", files / "sample.wav", files / "a.wav")
+    now, then = (soundfile.read(files / name)[0] for name in ("a.wav", "enhancer.wav"))
+    np.testing.assert_allclose(now, then, atol=1e-4)
+
+
+@pytest.mark.parametrize(("name", "task"), [("chain", "chain"), ("transformer", "ctc")])
+def test_a_work_directory_is_current_and_its_checkpoint_trains_on(chainlab, files, name, task):
+    """From stage 3, as the corpus is not stored."""
+    run, training = [CHAINLAB, "run", "--work-dir", files / name], files / name / "exp" / task
+    before = json.loads(chainlab("info", "--json", training).out)
+    assert "would" not in succeed([*run, "--stage=3", "--dry-run"])
+
+    screen = succeed([*run, "--stage=6", "--stop-stage=6", "--set=train.epochs=21"])
+
+    *kept, added = json.loads(chainlab("info", "--json", training).out)
+    assert "resumed" in screen and kept == before
+    assert added["objf"] == pytest.approx(before[-1]["objf"], abs=0.1)
+    chainlab("report", training)
+    assert "Training" in (training / "report.html").read_text()

@@ -1,0 +1,21 @@
+"""The version in which each stored format is written today."""
+
+from chainlab.config.schema import Config
+from chainlab.egs.index import INDEX_VERSION
+from chainlab.formats.bundle import BUNDLE_VERSION
+from chainlab.formats.stage_times import TIMES_VERSION
+from chainlab.recipe.tracking import RECORD_VERSION
+from chainlab.recipe.work_dir import MEMORY_VERSION
+from chainlab.training.checkpoint import CHECKPOINT_VERSION
+from chainlab.training.info import INFO_VERSION
+
+CURRENT = {
+    "bundle": BUNDLE_VERSION,
+    "checkpoint": CHECKPOINT_VERSION,
+    "config": Config().version,
+    "egs index": INDEX_VERSION,
+    "info file": INFO_VERSION,
+    "run.json": MEMORY_VERSION,
+    "step record": RECORD_VERSION,
+    "times.json": TIMES_VERSION,
+}
