@@ -7,7 +7,7 @@ from pathlib import Path
 
 import torch
 
-from chainlab.config.schema import ModelConfig
+from chainlab.config.chain import ModelConfig
 from chainlab.models.building import NetworkSpec
 
 FEAT_DIM = 40

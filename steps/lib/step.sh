@@ -74,7 +74,7 @@ source "$lib/common.sh"
 load_config "${config_flags[@]}"
 
 # begin DIR [--settings KEY...] [FLAG VALUE...]...: ends the step here if DIR is current, and
-# otherwise makes way for it. A KEY may be a section. chainlab/recipe/tracking.py has the flags.
+# otherwise makes way for it. A KEY may be a section. chainlab/recipe/step.py has the flags.
 begin() {
   local flag='' word key status=0
   declaration=("$(basename "$0" .sh)")

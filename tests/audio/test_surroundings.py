@@ -4,7 +4,7 @@ import soundfile
 
 from chainlab.audio.source import AudioSource
 from chainlab.audio.surroundings import add_noise, random_stretch, reverberate, simulate_room
-from chainlab.config.schema import AugmentConfig
+from chainlab.config.data import AugmentConfig
 from chainlab.corpus.augmentation import augment
 from chainlab.errors import ChainlabError
 from chainlab.formats.data_dir import Utterance

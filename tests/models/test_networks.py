@@ -3,7 +3,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from chainlab.config.schema import ModelConfig
+from chainlab.config.chain import ModelConfig
 from chainlab.errors import ChainlabError
 from chainlab.models.building import NetworkSpec, contexts
 

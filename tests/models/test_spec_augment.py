@@ -3,7 +3,7 @@ import pytest
 import soundfile
 import torch
 
-from chainlab.config.schema import SpecAugmentConfig
+from chainlab.config.training import SpecAugmentConfig
 from chainlab.formats.archive import read_matrices
 from chainlab.models.cepstra import cepstra_to_bands
 from chainlab.models.spec_augment import mask_cepstra

@@ -5,7 +5,7 @@ import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from chainlab.config.schema import TrainConfig
+from chainlab.config.training import TrainConfig
 from chainlab.training.schedule import learning_rate
 from training.runs import info, load
 

@@ -7,7 +7,7 @@ import signal
 import pytest
 import torch
 
-from chainlab.config.schema import TrainConfig
+from chainlab.config.training import TrainConfig
 from chainlab.training.schedule import learning_rate
 from training import hooks
 from training.runs import assert_finite, assert_same_weights, info, load

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from chainlab.audio.reading import find_audio, inspect
 from chainlab.audio.source import AudioSource, Surroundings
-from chainlab.config.schema import AugmentConfig
+from chainlab.config.data import AugmentConfig
 from chainlab.errors import InputError
 from chainlab.formats.data_dir import Utterance
 

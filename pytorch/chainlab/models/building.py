@@ -11,7 +11,7 @@ from typing import Any, Self
 
 from torch import nn
 
-from chainlab.config.schema import ModelConfig
+from chainlab.config.chain import ModelConfig
 from chainlab.errors import ChainlabError
 from chainlab.models.cnn_tdnnf import CnnTdnnf
 from chainlab.models.tdnnf import Tdnnf

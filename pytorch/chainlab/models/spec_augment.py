@@ -5,7 +5,7 @@ import math
 import torch
 from torch import Tensor
 
-from chainlab.config.schema import SpecAugmentConfig
+from chainlab.config.training import SpecAugmentConfig
 from chainlab.models.cepstra import bands_to_cepstra, cepstra_to_bands
 
 _FRAMES_PER_SECOND = 100

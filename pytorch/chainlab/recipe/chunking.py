@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import combinations_with_replacement
 
-from chainlab.config.schema import SUBSAMPLING
+from chainlab.config.chain import SUBSAMPLING
 
 
 @cache

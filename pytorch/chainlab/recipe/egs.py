@@ -4,7 +4,7 @@ import random
 import shutil
 from pathlib import Path
 
-from chainlab.config.schema import SUBSAMPLING
+from chainlab.config.chain import SUBSAMPLING
 from chainlab.errors import ChainlabError
 from chainlab.formats.data_dir import read_speakers
 from chainlab.formats.tables import read_table, write_table

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 from pathlib import Path
 
-from chainlab.config.schema import SUBSAMPLING
+from chainlab.config.chain import SUBSAMPLING
 from chainlab.formats.tables import read_table
 from chainlab.formats.text import read_entries, write_lines
 from chainlab.recipe.phone_sequences import Speaker, write_sequences

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from chainlab.config.chain import SUBSAMPLING
 from chainlab.config.learning import learning_settings
-from chainlab.config.schema import SUBSAMPLING
 from chainlab.errors import ChainlabError
 from chainlab.recipe.settings import step_config
 from chainlab.training.info import read_epochs

@@ -6,7 +6,7 @@ import random
 import numpy as np
 import torch
 
-from chainlab.config.schema import TrainConfig
+from chainlab.config.training import TrainConfig
 
 _SCALING_POWERS = {"none": 0.0, "sqrt": 0.5, "linear": 1.0}
 

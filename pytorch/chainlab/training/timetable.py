@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence, Sized
 from typing import Any
 
-from chainlab.config.schema import TrainConfig
+from chainlab.config.training import TrainConfig
 from chainlab.training.schedule import learning_rate
 from chainlab.training.state import TrainingState
 from chainlab.training.task import Phase, Task

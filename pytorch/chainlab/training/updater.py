@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from chainlab.config.schema import TrainConfig
+from chainlab.config.training import TrainConfig
 from chainlab.training.distributed.group import Group
 from chainlab.training.replica import Buffers, Gradients
 from chainlab.training.task import Task

@@ -1,0 +1,144 @@
+"""The settings of the chain task."""
+
+import math
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    JsonValue,
+    model_validator,
+)
+
+from chainlab.config.fields import (
+    LIST,
+    Count,
+    CountOrZero,
+    Counts,
+    NonNegative,
+    Section,
+)
+from chainlab.config.schedule import parse_schedule
+
+SUBSAMPLING = 3
+"""Input frames per output frame in the recipes' trees and egs."""
+_BUILT_IN_NETWORKS = ("tdnnf", "cnn_tdnnf")
+
+
+def _checked_schedule(value: object) -> str:
+    parse_schedule(str(value))
+    return str(value)
+
+
+def _checked_network(name: str) -> str:
+    if name not in _BUILT_IN_NETWORKS and not all(name.rpartition(":")):
+        raise ValueError("expected tdnnf, cnn_tdnnf, FILE.py:CLASS or MODULE:CLASS")
+    return name
+
+
+GmmKind = Literal["mono", "delta", "lda_mllt", "sat"]
+
+
+class IvectorsConfig(Section):
+    dim: Annotated[CountOrZero, Field(le=400)] = 0
+    gaussians: Annotated[Count, Field(ge=2)] = 256
+    max_utterances: Count | None = 30000
+
+
+class MonophoneConfig(Section):
+    iterations: Annotated[Count, Field(ge=2)] = 25
+    gaussians: Count = 1000
+    max_utterances: Count | None = 2000
+
+
+class TriphoneConfig(Section):
+    iterations: Annotated[Count, Field(ge=2)] = 20
+    leaves: Count = 2500
+    gaussians: Count = 15000
+    max_utterances: Count | None = None
+
+
+class GmmConfig(Section):
+    dir: Path | None = None
+    mfcc_config: Path | None = None
+    models: Annotated[list[GmmKind], LIST] = ["mono", "delta", "lda_mllt", "sat"]
+    mono: MonophoneConfig = Field(default_factory=MonophoneConfig)
+    delta: TriphoneConfig = Field(
+        default_factory=lambda: TriphoneConfig(leaves=2000, gaussians=10000, max_utterances=5000)
+    )
+    lda_mllt: TriphoneConfig = Field(default_factory=lambda: TriphoneConfig(max_utterances=10000))
+    sat: TriphoneConfig = Field(default_factory=TriphoneConfig)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        in_order = [kind for kind in ("delta", "lda_mllt", "sat") if kind in self.models]
+        if self.models != ["mono", *in_order]:
+            raise ValueError("models must be mono, then any of delta, lda_mllt, sat in that order")
+        return self
+
+
+class TreeConfig(Section):
+    flat_start: bool = False
+    leaves: Count = 3500
+    phone_lm_order: Annotated[Count, Field(ge=2, le=4)] = 4
+    phone_lm_states: CountOrZero = 2000
+    random_sentences: Annotated[NonNegative, Field(le=10)] = 0.0
+
+
+class EgsConfig(Section):
+    chunk_widths: Counts = [140, 100, 60]
+    tolerance: CountOrZero = 5
+    constrained: bool = False
+    validation_utterances: Count = 300
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if 2 * self.tolerance < SUBSAMPLING - 1:
+            raise ValueError("tolerance must be at least 1, since frames are subsampled")
+        return self
+
+
+class ModelConfig(Section):
+    network: Annotated[str, AfterValidator(_checked_network)] = "tdnnf"
+    options: dict[str, JsonValue] = {}
+    input: Literal["batch_norm", "lda"] = "batch_norm"
+    lda_matrix: Path | None = None
+    conv_channels: Counts = [16, 32]
+    hidden_dim: Count = 384
+    bottleneck_dim: Count = 64
+    prefinal_dim: Count = 128
+    kernel_sizes: Counts = [3, 3, 1, 3, 3, 3, 3]
+    subsampling_factors: Counts = [1, 3, 1, 1, 1, 1, 1]
+    bypass_scale: NonNegative = 0.66
+    dropout_schedule: Annotated[str, BeforeValidator(_checked_schedule)] = "0,0@0.2,0.3@0.5,0"
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if len(self.kernel_sizes) != len(self.subsampling_factors):
+            raise ValueError(
+                f"there are {len(self.kernel_sizes)} kernel_sizes and "
+                f"{len(self.subsampling_factors)} subsampling_factors; give one of each per layer"
+            )
+        if self.options and self.is_built_in:
+            raise ValueError("options are for a network of your own; name it in model.network")
+        if self.network == "cnn_tdnnf" and self.input == "lda":
+            raise ValueError("cnn_tdnnf works on mel bands, so its input must be batch_norm")
+        return self
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.network in _BUILT_IN_NETWORKS
+
+    @property
+    def subsampling(self) -> int:
+        return math.prod(self.subsampling_factors)
+
+
+class LossConfig(Section):
+    leaky_hmm_coefficient: Annotated[float, Field(gt=0, lt=1)] = 0.1
+    xent_regularize: NonNegative = 0.1
+    l2_regularize: NonNegative = 0.0
+    out_of_range_regularize: NonNegative = 0.01
+    backend: Literal["auto", "numba", "torch", "triton", "kaldi"] = "auto"

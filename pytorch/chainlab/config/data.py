@@ -1,0 +1,83 @@
+"""The settings of stages 0 to 2: the corpus, its words and its features."""
+
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import (
+    Field,
+    model_validator,
+)
+
+from chainlab.config.fields import (
+    LIST,
+    Count,
+    Positive,
+    Section,
+    Share,
+)
+
+Speed = Annotated[float, Field(ge=0.5, le=2)]
+
+
+class CorpusConfig(Section):
+    name: Annotated[str, Field(pattern=r"^\w+$")] = "prompts"
+    dir: Path | None = None
+    extra_dirs: list[Path] = []
+
+
+class TextConfig(Section):
+    case: Literal["auto", "upper", "lower", "keep"] = "auto"
+    punctuation: Literal["remove", "keep"] = "remove"
+
+
+class LexiconConfig(Section):
+    source: Literal["auto", "cmudict", "graphemes"] = "auto"
+    file: Path | None = None
+    lang_dir: Path | None = None
+    extra_words: Path | None = None
+    silence_probability: Annotated[float, Field(gt=0, lt=1)] = 0.5
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.lang_dir and (self.file or self.extra_words):
+            raise ValueError("a lang_dir has its own lexicon; drop it, or file and extra_words")
+        return self
+
+
+class LmConfig(Section):
+    order: Annotated[Count, Field(le=6)] = 3
+    smoothing: Literal["witten_bell", "kneser_ney"] = "witten_bell"
+    from_corpus: bool = False
+    arpa: Path | None = None
+    rescoring_arpa: Path | None = None
+
+
+class FeaturesConfig(Section):
+    sample_rate: Annotated[int, Field(ge=8000, le=48000)] = 16000
+    speeds: Annotated[list[Speed], LIST, Field(min_length=1)] = [0.9, 1.0, 1.1]
+    min_volume: Positive = 0.125
+    max_volume: Positive = 2.0
+    cmvn: Literal["none", "speaker"] = "none"
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.min_volume > self.max_volume:
+            raise ValueError("min_volume must not exceed max_volume")
+        if len(set(self.speeds)) < len(self.speeds):
+            raise ValueError("speeds must differ from each other")
+        return self
+
+
+class AugmentConfig(Section):
+    noise_dir: Path | None = None
+    noise_share: Share = 0.3
+    min_snr: float = 5.0
+    max_snr: float = 25.0
+    reverb_share: Share = 0.0
+    room_dir: Path | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.min_snr > self.max_snr:
+            raise ValueError("min_snr must not exceed max_snr")
+        return self
