@@ -69,7 +69,7 @@ def test_a_command_that_fails_is_quoted():
 def test_an_empty_or_truncated_file_is_refused(tmp_path, name, kept):
     source, path = write_tone(tmp_path / name), tmp_path / name
     os.truncate(path, int(path.stat().st_size * kept))
-    with pytest.raises(AudioError, match=f"{name} is truncated"):
+    with pytest.raises(AudioError, match=f"{name} .*truncated"):
         inspect(source)
 
 

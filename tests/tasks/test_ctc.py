@@ -18,6 +18,7 @@ from chainlab.formats.archive import write_matrix
 from chainlab.formats.tables import read_table, write_table
 from chainlab.lang.units import SPELLINGS
 from chainlab.models.ctc.network import spectra_for
+from chainlab.scoring.error_rate import count_errors
 from chainlab.tasks.ctc.description import CtcDescription
 from chainlab.tasks.ctc.examples import bucketed, read_examples, stretched
 from chainlab.training.checkpoint import save_checkpoint
@@ -44,8 +45,9 @@ def work_dir(tiny_corpus, tiny_run, tmp_path_factory):
     search = "decode={beam_size: 8, use_lm: true, checkpoint: last}"
     flags = set_flags(
         *SETTINGS,
-        "train.epochs=30",
-        "ctc.blank_warmup=0.2",
+        "train={epochs: 40, minibatch_size: 4, learning_rate: 0.02, warmup_steps: 20}",
+        "ctc={blank_warmup: 0.3, transformer: {layers: 2, subsampling: 4, dropout: 0}}",
+        "spec_augment.band_masks=0",
         search,
         f"corpus.extra_dirs={top}/more",
     )
@@ -80,7 +82,7 @@ def test_the_stages_are_the_same_and_needless_ones_say_so(work_dir):
 def test_an_utterance_too_short_for_its_labels_is_counted_and_named(work_dir):
     screen = (work_dir.parent / "screen.txt").read_text()
     assert re.search(r"1 of \d+ training .* more units than frames.*extra1-rushed", screen)
-    epoch = info(work_dir / "exp/ctc", 29)
+    epoch = info(work_dir / "exp/ctc", 39)
     assert (epoch["skipped_sequences"], epoch["skipped_steps"]) == (1, 0) and epoch["objf"] > -0.5
 
 
@@ -99,7 +101,8 @@ def test_transcribe_gives_the_recipes_words_with_times(chainlab, work_dir, tiny_
     model = work_dir / "exp/ctc/model"
     heard = parse_text(chainlab("transcribe", model, work_dir / "data/test").out)
     decoded = parse_text((work_dir / "exp/ctc/decode_test/hyp.txt").read_text())
-    assert np.mean([heard[key] == decoded[key] for key in decoded]) >= 0.7
+    letters = [{key: list(" ".join(each[key])) for key in decoded} for each in (decoded, heard)]
+    assert all(decoded.values()) and count_errors(*letters).rate < 15
     samples = soundfile.read(learnt(tiny_run)[1].audio)[0]
     words = Recognizer.load(model).transcribe(np.r_[np.zeros(3 * RATE), samples], RATE).words
     assert 3 <= words[-1].end <= 3 + len(samples) / RATE
@@ -203,6 +206,9 @@ def test_a_resume_is_exact(tiny_run, tmp_path, ranks, settings):
 )
 def test_data_that_mostly_cannot_be_used_is_refused(work_dir, tmp_path, setting, message):
     data = shutil.copytree(work_dir / "data/dev_spectra", tmp_path / "data")
-    write_table(data / "text", dict.fromkeys(read_table(data / "text"), "TWENTY LETTERS OR SO"))
+    write_table(
+        data / "text",
+        dict.fromkeys(read_table(data / "text"), "FORTY LETTERS OR SO ARE TOO MANY FOR EIGHT"),
+    )
     inputs = ["--data", data, "--dev", data]
     assert message in run_training(inputs, tmp_path / "exp", *SETTINGS, setting, status=1)

@@ -76,7 +76,7 @@ def inspect(source: AudioSource) -> AudioInfo:
     """Read the header, and the last sample, which a truncated file lacks."""
     with open_audio(source) as audio:
         if audio.frames == 0:
-            raise AudioError(f"{source.location} holds no samples")
+            raise AudioError(f"{source.location} holds no samples; it is empty or truncated")
         if audio.format != "MP3":  # whose decoder complains aloud of a seek
             audio.seek(audio.frames - 1)
             if not len(audio.read(1)):

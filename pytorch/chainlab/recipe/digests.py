@@ -47,13 +47,21 @@ def _script_pieces(path: Path) -> Iterator[bytes]:
     """An scp file stands for what it points to."""
     for key, (location, _) in read_rows(path, faults=[]).items():
         if in_archive := split_archive_entry(location):
-            target = f"{digest(in_archive[0])} {in_archive[1]}"
+            target = f"{digest(_after_move(in_archive[0]))} {in_archive[1]}"
         else:
             source = AudioSource.parse(location)
             audio = Path(source.location)
             size = audio.stat().st_size if not source.is_command and audio.is_file() else None
             target = f"{location} {size}"
         yield os.fsencode(f"{key} {target}\n")
+
+
+def _after_move(archive: Path) -> Path:
+    """A dry run leaves the scp files of a work directory that was moved as they were."""
+    location = os.environ.get("CHAINLAB_LAST_LOCATION")
+    if location and archive.is_relative_to(Path(location, "data")):
+        return archive.relative_to(location)
+    return archive
 
 
 def _directory_pieces(directory: Path) -> Iterator[bytes]:

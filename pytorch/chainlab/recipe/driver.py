@@ -47,7 +47,10 @@ def rehearse(run: Run, screen: Screen) -> int:
         ledger = scratch / "planned"
         ledger.touch()
         cwd = run.work_dir if run.work_dir.exists() else scratch
-        return _run_script(run, cwd, scratch, screen, {"CHAINLAB_DRY_RUN": str(ledger)})
+        extra = {"CHAINLAB_DRY_RUN": str(ledger)}
+        if earlier := Memory.read(run.work_dir):
+            extra["CHAINLAB_LAST_LOCATION"] = earlier.location
+        return _run_script(run, cwd, scratch, screen, extra)
 
 
 def _run_script(run: Run, cwd: Path, home: Path, screen: Screen, extra: dict[str, str]) -> int:
