@@ -15,10 +15,16 @@ context=$(tool chainlab.recipe.networks:print_egs_context "${config_flags[@]}")
 read -r left right <<<"$context"
 
 inputs=("$data"/{feats.scp,cmvn.scp,utt2num_frames} ${ivectors:+"$ivectors"})
-[[ ! $lattices ]] || inputs+=("$lattices"/{final.mdl,lat.1.gz})
+# Not all of split/: its wav.scp would tie the egs, and so the model, to where the corpus lies.
+inputs+=("$chain"/split/*/utt2spk)
+if [[ $lattices ]]; then
+  inputs+=("$lattices"/{final.mdl,lat.1.gz})
+else
+  inputs+=("$chain"/split/*/graphs.gz)
+fi
 begin "$dir" --settings egs features.cmvn ivectors.dim \
   --at-least "left_context=$left" "right_context=$right" \
-  --needs "${inputs[@]}" "$chain"/{tree,0.trans_mdl,normalization.fst,split} \
+  --needs "${inputs[@]}" "$chain"/{tree,0.trans_mdl,normalization.fst} \
   --makes cegs.1.ark valid_diagnostic.cegs
 
 if [[ ${config[features.cmvn]} == speaker ]]; then means=true; else means=false; fi
