@@ -12,6 +12,7 @@ from chainlab.config.enhance import PostnetConfig, WavenetConfig
 # Speech is far below full scale, where a tanh would be a straight line.
 _GAIN = 16.0
 _HOPS_PER_WINDOW = 4
+_BACKGROUND_REACH = 8192  # samples on each side
 
 
 class Generator(nn.Module):
@@ -85,21 +86,28 @@ class OnSamples(Wavenet):
 class OnFrames(Wavenet):
     """A step for every `hop` samples, and so within a CPU's reach: from a short-time spectrum's log
     magnitudes, it predicts a gain for each bin.
+
+    How far a bin stands above its own background tells speech from noises that training never had.
+    The layers are narrower than the spectrum and would blur that, so it also goes round them: they
+    predict an offset and a slope for it.
     """
 
     window: Tensor
 
     def __init__(self, config: WavenetConfig) -> None:
         size = _HOPS_PER_WINDOW * config.hop
-        super().__init__(size // 2 + 1, size // 2 + 1, config)
-        self.hop, self.context = config.hop, self.context * config.hop + size
+        super().__init__(2 * (size // 2 + 1), 2 * (size // 2 + 1), config)
+        self.hop, self.context = config.hop, self.context * config.hop + size + _BACKGROUND_REACH
         self.register_buffer("window", torch.hann_window(size), persistent=False)
 
     def forward(self, input: Tensor) -> Tensor:
         framing = (len(self.window), self.hop, len(self.window), self.window)
         spectrum = torch.stft(_GAIN * input, *framing, pad_mode="constant", return_complex=True)
         logs = torch.log(torch.view_as_real(spectrum).square().sum(3) + 1e-4) / 4
-        gains = 2 * torch.sigmoid(super().forward(logs[:, :, None])[:, :, 0].float())
+        contrast = 2 * (logs - _moving_mean(logs, _BACKGROUND_REACH // self.hop))
+        both = torch.cat([logs, contrast], 1)[:, :, None]
+        offset, slope = super().forward(both)[:, :, 0].float().chunk(2, 1)
+        gains = 2 * torch.sigmoid(offset + slope * contrast)
         return torch.istft(spectrum * gains, *framing, length=input.shape[1]) / _GAIN
 
 
@@ -119,6 +127,14 @@ class Postnet(nn.Module):
             hidden = functional.tanh(layer(hidden))
         correction: Tensor = self.last(hidden).flatten(1)
         return input + correction / _GAIN
+
+
+def _moving_mean(values: Tensor, reach: int) -> Tensor:
+    """Along the last axis, over what there is within `reach`."""
+    sums = functional.pad(values, (1, 0)).cumsum(-1, dtype=torch.float64)
+    places = torch.arange(values.shape[-1], device=values.device)
+    start, end = (places - reach).clamp(min=0), (places + reach + 1).clamp(max=len(places))
+    return (sums[..., end] - sums[..., start]).to(values.dtype) / (end - start)
 
 
 def _silent(layer: RowConv) -> RowConv:

@@ -2,7 +2,7 @@ version: 1
 task: chain
 corpus:
   name: custom
-  dir: /tmp/tmp_swoaj5w/corpus
+  dir: /tmp/tmpo24pbrib/corpus
   extra_dirs: []
 text:
   case: auto
