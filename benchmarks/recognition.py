@@ -6,7 +6,6 @@ Times are of whole runs, with start-up and the reading of audio.
 """
 
 import io
-import os
 import subprocess
 import sys
 import tempfile
@@ -85,7 +84,7 @@ def transcribe_an_hour(model: Path, data: Path, scratch: Path) -> None:
     write_audio(scratch / "hour.flac", (clip / FULL_SCALE for clip in clips), RATE)
     start, peak = time.perf_counter(), 0
     command = ["chainlab", "transcribe", model, scratch / "hour.flac", "--output-dir", scratch]
-    process = psutil.Popen(list(map(os.fspath, command)))
+    process = psutil.Popen(list(map(str, command)))
     while process.poll() is None:
         with suppress(psutil.NoSuchProcess):
             family = [process, *process.children(recursive=True)]

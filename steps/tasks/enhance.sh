@@ -23,7 +23,7 @@ fi
 
 if stage 7 "SI-SDR and STOI after each phase"; then
   for set in {dev,test}_{noisy,reverberant}; do
-    step score_enhancer $enhance data/"${set%_*}" data/$set $enhance/scores_$set
+    step score_enhancer $enhance data/"${set%_*}" "data/$set" "$enhance/scores_$set"
   done
 fi
 

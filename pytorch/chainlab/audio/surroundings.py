@@ -29,7 +29,7 @@ def without_silence(noise: Signal) -> Signal:
     """Clips are often padded with zeros, and a stretch of those would leave the speech clean."""
     peaks = np.maximum.reduceat(np.abs(noise), np.arange(0, len(noise), _SILENCE_BLOCK))
     sounds = peaks >= peaks.max() * 10 ** (_SILENCE_DB / 20)
-    return noise[np.repeat(sounds, _SILENCE_BLOCK)[: len(noise)]]
+    return noise.compress(np.repeat(sounds, _SILENCE_BLOCK)[: len(noise)])
 
 
 def random_stretch(noise: Signal, length: int, generator: np.random.Generator) -> Signal:

@@ -65,8 +65,8 @@ class Layer(nn.Module):
         row = (self.norms[0](hidden) * mask[..., None])[:, None].permute(0, 3, 1, 2)
         hidden = hidden + functional.silu(self.positions(row)[:, :, 0].transpose(1, 2))
         hidden = hidden + self.dropout(self._attend(self.norms[1](hidden), mask))
-        change: Tensor = self.dropout(self.narrow(self.widen(self.norms[2](hidden)).relu_()))
-        return hidden.add(change)
+        change = self.dropout(self.narrow(self.widen(self.norms[2](hidden)).relu_()))
+        return torch.add(hidden, change)
 
     def _attend(self, hidden: Tensor, mask: Tensor) -> Tensor:
         by_head = self.attend_in(hidden).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
