@@ -53,7 +53,7 @@ create_environment() {
 }
 
 install() {
-  "$venv/bin/python" -m pip install --constraint "$root/local/constraints.txt" "$@"
+  "$venv/bin/python" -m pip install --no-compile --constraint "$root/local/constraints.txt" "$@"
 }
 
 # The default torch is built for CUDA 13. It is several gigabytes larger than the CPU's, and does
@@ -84,6 +84,8 @@ if [[ ! -x $venv/bin/python || $(cat "$venv/created.done" 2>/dev/null) != "$root
 fi
 install_torch 2>&1 || fail "could not install torch"
 (cd "$root" && install --editable ".$extras") 2>&1 || fail "could not install chainlab"
+# Most of pip's time would go on this, on one core. Some packages hold files for other Pythons.
+"$venv/bin/python" -m compileall -qq -j 0 -x '/site-packages/.*/tests/' "$venv/lib" 2>&1 || true
 if nvidia-smi -L 2>/dev/null && ! "$venv/bin/python" -c \
   'import sys, torch; sys.exit(not torch.cuda.is_available())'; then
   echo "warning: torch cannot use this machine's GPU, so training will run on the CPU" >&2

@@ -1,4 +1,5 @@
 import fcntl
+import gc
 import json
 import os
 import shutil
@@ -14,6 +15,16 @@ from tiny import recipe_command, write_tiny_corpus
 from training.runs import run_training
 
 ODD_NAME = "my model #1; $(touch ran) |"
+# The first needs no shared run, so it fills the time in which another worker makes that.
+SLOWEST_FIRST = ("recipe/test_standard_recipes", "cluster/", "recipe/", "tasks/", "training/", "")
+
+gc.set_threshold(50_000)  # torch's tracing makes millions of objects
+
+
+def pytest_collection_modifyitems(items):
+    """Quick tests go last, so that the workers finish together."""
+    prefixes = [f"tests/{name}" for name in SLOWEST_FIRST]
+    items.sort(key=lambda item: [item.nodeid.startswith(each) for each in prefixes], reverse=True)
 
 
 @pytest.fixture(scope="session")

@@ -17,4 +17,6 @@ fi
 python -m compileall -q "$root/pytorch/chainlab" # thousands of short processes import it
 export OMP_WAIT_POLICY=passive # tests run side by side, so an idle thread must not spin
 (($#)) || cd "$root"
-exec python -m pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile "$@"
+workers=$(($(nproc) + 1)) # tests of schedulers and signals mostly wait
+exec python -m pytest --numprocesses=$workers --maxprocesses=4 --dist=loadfile \
+  --no-loadscope-reorder "$@"

@@ -1,5 +1,7 @@
 """Errors that the user can mend. Commands print them as a message, with no traceback."""
 
+import atexit
+import gc
 import shlex
 import signal
 import sys
@@ -49,6 +51,7 @@ def require_extra(extra: str, *modules: str) -> None:
 
 def exit_status(command: Callable[[Sequence[str]], int], arguments: Sequence[str]) -> int:
     """Run `command`, turning the errors that a user can mend into a message and a status."""
+    atexit.register(gc.freeze)  # with torch loaded, Python's last collections take a second
     try:
         return command(arguments)
     except BrokenPipeError:

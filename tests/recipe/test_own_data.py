@@ -164,11 +164,11 @@ def test_the_bundle_computes_the_recipes_features_and_ivectors(outcome, tmp_path
         "$CHAINLAB_ROOT"/steps/make_mfcc.sh hires data/one data/one_hires; d=data/one_hires
         "$CHAINLAB_ROOT"/steps/extract_ivectors.sh $d exp/extractor
         apply-cmvn --utt2spk=ark:$d/utt2spk scp:$d/cmvn.scp scp:$d/feats.scp ark:$d/frames
-        copy-feats scp:$d/ivector_online.scp ark:$d/ivectors"""
+        copy-feats scp:$d/ivector_online.scp ark:$d/online"""
     succeed(["bash", "-ec", commands], cwd=work_dir)
     frames, ivectors = (
         next(read_matrices(io.BytesIO((work_dir / "data/one_hires" / name).read_bytes()), name))[1]
-        for name in ("frames", "ivectors")
+        for name in ("frames", "online")
     )
     bundle = Bundle.open(work_dir / "exp/chain/model")
     options = AcousticModel(bundle.path, torch.device("cpu")).cmvn_options

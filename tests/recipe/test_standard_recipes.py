@@ -67,8 +67,8 @@ def fetch_and_run(module, recipe, tmp_path, monkeypatch):
         module.prepare(tmp_path / "prepared")
     for part in (tmp_path / "site/cache/corpora").glob("[!.]*"):
         shutil.copytree(part, tmp_path / "corpus", dirs_exist_ok=True)
-    command = recipe_command(tmp_path / "corpus", tmp_path / "work", "--recipe", recipe, *SHORTENED)
-    screen = succeed(command, seconds=900)
+    flags = ("--recipe", recipe, "--nj=1", *SHORTENED)
+    screen = succeed(recipe_command(tmp_path / "corpus", tmp_path / "work", *flags), seconds=900)
     texts = [read_table(tmp_path / each / "test/text") for each in ("prepared", "work/data")]
     assert texts[0] == texts[1]
     return screen

@@ -1,6 +1,7 @@
 """The CTC task: its recipe, its training, and the use of its bundle."""
 
 import json
+import os
 import re
 import shutil
 import signal
@@ -26,7 +27,7 @@ from jobs.processes import succeed
 from speech import RATE, learnt, parse_text
 from tiny import recipe_command, set_flags
 from training import hooks
-from training.runs import assert_same_training, info, load, run_training
+from training.runs import ONE_THREAD, assert_same_training, info, load, run_training
 
 SETTINGS = (
     *("task=ctc", "features={sample_rate: 8000, speeds: 1}", "spec_augment.band_masks=1"),
@@ -51,7 +52,8 @@ def work_dir(tiny_corpus, tiny_run, tmp_path_factory):
         search,
         f"corpus.extra_dirs={top}/more",
     )
-    screen = succeed(recipe_command(tiny_corpus, top / "work", "--nj=1", *flags), seconds=600)
+    command = recipe_command(tiny_corpus, top / "work", "--nj=1", *flags)
+    screen = succeed(command, seconds=600, env=os.environ | ONE_THREAD)
     (top / "screen.txt").write_text(screen)
     return top / "work"
 

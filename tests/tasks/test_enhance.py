@@ -1,5 +1,6 @@
 """The enhancement task: its recipe, its phases, and the use of its bundle."""
 
+import os
 import re
 import shutil
 import signal
@@ -18,7 +19,7 @@ from jobs.processes import succeed
 from speech import RATE, learnt, parse_text
 from tiny import recipe_command, set_flags
 from training import hooks
-from training.runs import assert_same_training, info, load, run_training
+from training.runs import ONE_THREAD, assert_same_training, info, load, run_training
 
 PHASES = ("wavenet", "postnet", "adversarial")
 
@@ -46,8 +47,9 @@ def settings(tmp_path_factory):
 def work_dir(tiny_corpus, settings, tmp_path_factory):
     work_dir = tmp_path_factory.mktemp("enhance") / "work"
     longer = (*steps(150, 4, 4), "enhance.phases.wavenet={learning_rate: 0.005, minibatch_size: 4}")
-    command = recipe_command(tiny_corpus, work_dir, *set_flags(*settings, *longer))
-    work_dir.with_name("screen.txt").write_text(succeed(command, seconds=600))
+    command = recipe_command(tiny_corpus, work_dir, "--nj=1", *set_flags(*settings, *longer))
+    screen = succeed(command, seconds=600, env=os.environ | ONE_THREAD)
+    work_dir.with_name("screen.txt").write_text(screen)
     return work_dir
 
 
