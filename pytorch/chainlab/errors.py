@@ -51,7 +51,7 @@ def require_extra(extra: str, *modules: str) -> None:
 
 def exit_status(command: Callable[[Sequence[str]], int], arguments: Sequence[str]) -> int:
     """Run `command`, turning the errors that a user can mend into a message and a status."""
-    atexit.register(gc.freeze)  # with torch loaded, Python's last collections take a second
+    atexit.register(_skip_last_collections)
     try:
         return command(arguments)
     except BrokenPipeError:
@@ -61,3 +61,9 @@ def exit_status(command: Callable[[Sequence[str]], int], arguments: Sequence[str
         return 1
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
+
+
+def _skip_last_collections() -> None:
+    """With torch loaded they take a second. But Triton reports what they would free as leaks."""
+    if "triton" not in sys.modules:
+        gc.freeze()
