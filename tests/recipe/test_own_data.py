@@ -15,7 +15,7 @@ from benchmarks.streaming import stream_with_kaldi, stream_with_vosk
 from chainlab.corpus.waveforms import read_utterances
 from chainlab.formats.archive import read_matrices
 from chainlab.formats.bundle import Bundle
-from chainlab.formats.data_dir import read_data_dir, write_data_dir
+from chainlab.formats.data_dir import Utterance, read_data_dir, write_data_dir
 from chainlab.formats.tables import read_table
 from chainlab.formats.text import write_lines
 from chainlab.lang.lexicon import read_lexicon
@@ -158,8 +158,14 @@ def test_the_bundle_transcribes_and_streams_with_all_these_options(outcome, chai
 
 def test_the_bundle_computes_the_recipes_features_and_ivectors(outcome, tmp_path, kaldi):
     """Those of a speaker with one utterance, as the recipe's steps make them."""
-    work_dir, source = outcome[0], outcome[0] / "data/test"
-    write_data_dir(tmp_path / "one", [max(read_data_dir(source), key=lambda each: each.duration)])
+    work_dir, bundle = outcome[0], Bundle.open(outcome[0] / "exp/chain/model")
+    rate, audio = bundle["sample_rate"], tmp_path / "one.wav"
+    speech = max(dict(read_utterances(work_dir / "data/test", rate)).values(), key=len)
+    # The hiss drowns the dither, which is otherwise all that the upper bands hold.
+    hiss = np.random.default_rng(0).normal(0, 100, len(speech))
+    samples = (speech / 2 + hiss).astype(np.int16)
+    soundfile.write(audio, samples, rate)
+    write_data_dir(tmp_path / "one", [Utterance("u", "u", str(audio), ("A",))])
     commands = f""". ./path.sh; cp -r {tmp_path}/one data
         "$CHAINLAB_ROOT"/steps/make_mfcc.sh hires data/one data/one_hires; d=data/one_hires
         "$CHAINLAB_ROOT"/steps/extract_ivectors.sh $d exp/extractor
@@ -170,15 +176,13 @@ def test_the_bundle_computes_the_recipes_features_and_ivectors(outcome, tmp_path
         next(read_matrices(io.BytesIO((work_dir / "data/one_hires" / name).read_bytes()), name))[1]
         for name in ("frames", "online")
     )
-    bundle = Bundle.open(work_dir / "exp/chain/model")
     options = AcousticModel(bundle.path, torch.device("cpu")).cmvn_options
-    ((_, samples),) = read_utterances(tmp_path / "one", 8000)
 
     (ours,) = compute_features(bundle, options, {"u": samples / 2**15})
 
-    # The two are dithered differently, and the recipe's are compressed.
-    assert np.abs(ours.frames - frames).mean() < 0.15 * np.abs(frames).mean()
-    assert np.abs(ours.ivectors - ivectors[-1]).mean() < 0.15 * np.abs(ivectors[-1]).mean()
+    # The recipe's are compressed.
+    assert np.abs(ours.frames - frames).mean() < 0.03 * np.abs(frames).mean()
+    assert np.abs(ours.ivectors - ivectors[-1]).mean() < 0.03 * np.abs(ivectors[-1]).mean()
 
 
 def test_a_range_of_rows_in_feats_scp_means_what_it_does_in_kaldi(outcome, tmp_path, kaldi):
