@@ -16,7 +16,7 @@ from training.runs import run_training
 
 ODD_NAME = "my model #1; $(touch ran) |"
 # The first needs no shared run, so it fills the time in which another worker makes that.
-SLOWEST_FIRST = ("recipe/test_standard_recipes", "cluster/", "recipe/", "tasks/", "training/", "")
+SLOWEST_FIRST = ("recipe/test_standard_recipes", "cluster/", "recipe/", "tasks/", "training/")
 
 gc.set_threshold(50_000)  # torch's tracing makes millions of objects
 
