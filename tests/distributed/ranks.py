@@ -15,7 +15,8 @@ CONTEXT.set_forkserver_preload(
     [
         *("pytest", "torch._dynamo", "chainlab.lfmmi.cpu.backend"),
         *("chainlab.cli.train", "chainlab.tasks.chain.task", "chainlab.training.session"),
-        *("chainlab.models.fused", "chainlab.tasks.ctc.task", "chainlab.tasks.enhance.task"),
+        *("chainlab.models.fused.norm_relu", "chainlab.models.fused.relu_norm"),
+        *("chainlab.tasks.ctc.task", "chainlab.tasks.enhance.task"),
         *("matplotlib.image", "pyroomacoustics"),
     ]
 )

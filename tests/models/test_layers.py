@@ -1,4 +1,5 @@
 import copy
+from unittest.mock import patch
 
 import pytest
 import torch
@@ -7,18 +8,30 @@ from hypothesis import strategies as st
 from torch.nn import functional
 
 from chainlab.models import products
+from chainlab.models.ctc.dfcnn import ConvNormRelu
+from chainlab.models.ctc.dropout import Dropout
 from chainlab.models.layers import AffineReluNorm, FactorisedLayer
 from chainlab.models.semi_orthogonal import step_towards_semi_orthogonal
+from chainlab.models.spectra import frame_mask
 
 quick = settings(max_examples=25, deadline=None, derandomize=True)
 
 
-def train_once(layer, input):
-    input = input.clone().requires_grad_()
-    output = layer(input)
+def train_once(layer, input, *others):
+    torch.manual_seed(1)
+    layer, input = copy.deepcopy(layer), input.clone().requires_grad_()
+    output = layer(input, *others)
     output.backward(torch.arange(output.numel()).sin().view(output.shape).to(output))
     gradients = [each.grad for each in (input, *layer.parameters())]
-    return [output.detach(), *gradients, *layer.buffers()]
+    return type(output.grad_fn), [output.detach(), *gradients, *layer.buffers()]
+
+
+def assert_fusing_changes_nothing(layer, *inputs):
+    fused_kind, fused = train_once(layer, *inputs)
+    with patch(f"{type(layer).__module__}.can_fuse", return_value=False):
+        plain_kind, plain = train_once(layer, *inputs)
+    assert fused_kind is not plain_kind
+    torch.testing.assert_close(fused, plain, rtol=1e-3, atol=1e-3)
 
 
 @quick
@@ -29,26 +42,44 @@ def train_once(layer, input):
     stride=st.integers(1, 3),
     dropout=st.sampled_from([0, 0.3]),
 )
-def test_the_fused_kernels_equal_torchs_operations(sequences, dim, kernel_size, stride, dropout):
+def test_the_tdnnfs_kernels_equal_torchs_operations(sequences, dim, kernel_size, stride, dropout):
     torch.manual_seed(0)
-    fused = FactorisedLayer(dim, 4, kernel_size, stride, bypass_scale=0.66)
-    fused.widen.dropout = dropout
-    plain = copy.deepcopy(fused)
-    plain.widen._can_fuse = lambda output: False
-    input = torch.randn(20, sequences, dim)
-    assert type(fused(input).grad_fn) is not type(plain(input).grad_fn)
+    layer = FactorisedLayer(dim, 4, kernel_size, stride, bypass_scale=0.66)
+    layer.widen.dropout = dropout
+    assert_fusing_changes_nothing(layer, torch.randn(20, sequences, dim))
 
-    results = []
-    for layer in (fused, plain):
-        torch.manual_seed(1)
-        results.append(train_once(layer, input))
 
-    torch.testing.assert_close(*results, rtol=1e-3, atol=1e-3)
+@quick
+@given(
+    lengths=st.lists(st.integers(1, 9), min_size=1, max_size=5),
+    bins=st.integers(1, 21),
+    channels=st.integers(1, 19),
+)
+def test_the_dfcnns_kernels_equal_torchs_operations(lengths, bins, channels):
+    torch.manual_seed(0)
+    layer = ConvNormRelu(3, channels)
+    for parameter in layer.norm.parameters():
+        torch.nn.init.normal_(parameter)
+    mask = frame_mask(torch.tensor(lengths), 9)[:, :, None, None]
+    assert_fusing_changes_nothing(layer, 1 + torch.randn(len(lengths), 9, bins, 3), mask)
 
 
 def test_the_fused_kernels_keep_a_nan():
-    layer = AffineReluNorm(3, 4)
-    assert layer(torch.full((5, 2, 3), torch.nan)).isnan().all()
+    nans = torch.full((5, 2, 4, 3), torch.nan)
+    assert AffineReluNorm(3, 4)(nans[0]).isnan().all()
+    assert ConvNormRelu(3, 4)(nans, torch.ones(5, 2, 1, 1)).isnan().all()
+
+
+@pytest.mark.parametrize("rate", [0.01, 0.1, 0.9])
+def test_dropout_drops_its_share_independently_and_keeps_the_mean(rate):
+    torch.manual_seed(0)
+    dropout, ones = Dropout(rate), torch.ones(1001, 999)
+    output = dropout(ones).flatten()
+    dropped = (output == 0).float()
+    assert dropped.mean() == pytest.approx(rate, rel=0.03)
+    assert (dropped[1:] * dropped[:-1]).mean() == pytest.approx(rate**2, rel=0.01, abs=4e-4)
+    assert output.mean() == pytest.approx(1, abs=0.01)
+    assert dropout.eval()(ones).equal(ones)
 
 
 @pytest.mark.parametrize("by_convolution", [True, False])

@@ -28,6 +28,13 @@ class BatchNorm(nn.BatchNorm1d):
         return super().forward(input.flatten(0, 1)).view(input.shape)
 
 
+def can_fuse(norm: nn.BatchNorm1d, input: Tensor) -> bool:
+    """Whether the kernels in `fused` can stand in for `norm`, on an input with the channels last."""
+    is_plain = norm.training and type(norm) in (BatchNorm, nn.BatchNorm1d)  # not synchronised
+    is_supported = input.is_cpu and input.dtype == torch.float32
+    return is_plain and is_supported and input.shape[:-1].numel() > 1
+
+
 class Linear(nn.Linear):
     def forward(self, input: Tensor) -> Tensor:
         return linear(input, self.weight, self.bias)
@@ -79,8 +86,8 @@ class AffineReluNorm(nn.Module):
         """`frames` are those of `bypass` that line up with the output."""
         output: Tensor = self.affine(input)
         mask = self._dropout_mask(output) if self.training and self.dropout else None
-        if self._can_fuse(output):
-            from chainlab.models.fused import relu_norm  # recognition starts faster without Numba
+        if can_fuse(self.norm, output):
+            from chainlab.models.fused.relu_norm import relu_norm
 
             mask = output.new_ones(output.shape[1:]) if mask is None else mask
             return relu_norm(output, self.norm, mask, bypass, frames, scale)
@@ -91,11 +98,6 @@ class AffineReluNorm(nn.Module):
     def _dropout_mask(self, output: Tensor) -> Tensor:
         spread = 2 * self.dropout
         return output.new_empty(output.shape[1:]).uniform_(1 - spread, 1 + spread)
-
-    def _can_fuse(self, output: Tensor) -> bool:
-        is_plain = self.norm.training and type(self.norm) is BatchNorm  # not synchronised
-        has_variance = output.shape[0] * output.shape[1] > 1
-        return is_plain and has_variance and output.is_cpu and output.dtype == torch.float32
 
 
 class FactorisedLayer(nn.Module):

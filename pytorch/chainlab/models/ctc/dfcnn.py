@@ -7,7 +7,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from chainlab.config.ctc import DfcnnConfig
-from chainlab.models.layers import Linear
+from chainlab.models.ctc.dropout import Dropout
+from chainlab.models.layers import Linear, can_fuse
 from chainlab.models.spectra import frame_mask
 
 _CONVOLUTIONS = (2, 2, 2, 3)
@@ -25,7 +26,7 @@ class Dfcnn(nn.Module):
                 pairwise([1, *config.channels]), _CONVOLUTIONS, strict=True
             )
         )
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
         self.projection = Linear(
             feat_dim // self.subsampling * config.channels[-1], config.projection_dim
         )
@@ -62,6 +63,10 @@ class ConvNormRelu(nn.Module):
 
     def forward(self, input: Tensor, mask: Tensor) -> Tensor:
         maps = self.conv(input.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
+        if can_fuse(self.norm, maps):
+            from chainlab.models.fused.norm_relu import norm_relu
+
+            return norm_relu(maps, self.norm, mask)
         normal: Tensor = self.norm(maps.flatten(0, 2)).view(maps.shape)
         return (normal * mask).relu_()
 

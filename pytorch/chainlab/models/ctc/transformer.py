@@ -8,6 +8,7 @@ from torch.nn import functional
 from torch.nn.functional import scaled_dot_product_attention as attention
 
 from chainlab.config.ctc import TransformerConfig
+from chainlab.models.ctc.dropout import Dropout
 from chainlab.models.layers import Linear
 from chainlab.models.spectra import frame_mask
 
@@ -58,7 +59,7 @@ class Layer(nn.Module):
             Linear(width, config.feed_forward_dim),
             Linear(config.feed_forward_dim, width),
         )
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
 
     def forward(self, hidden: Tensor, mask: Tensor) -> Tensor:
         # As a one-row image with the channels last, which is how the frames lie in memory.

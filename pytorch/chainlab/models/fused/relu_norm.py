@@ -1,24 +1,19 @@
-"""ReLU, batch norm, dropout and bypass as one operation, for training on the CPU.
+"""The TDNN-F's ReLU, batch norm, dropout and bypass.
 
 As separate operations they pass over a layer's activations some fourteen times in a step, which
-takes as long as the layer's matrix products. These kernels pass four times. Sums are kept per
-frame, so the result does not depend on how the frames are divided among threads.
+takes as long as the layer's matrix products. These kernels pass four times.
 """
 
-from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 
 from chainlab.kernels.compilation import kernel
-from chainlab.kernels.team import share_out
+from chainlab.models.fused.passes import ZERO, Floats, column_means, run_pass, track_statistics
 
-Floats = NDArray[np.float32]
-_ZERO = np.float32(0)
 
 
 def relu_norm(
@@ -40,24 +35,18 @@ class _ReluNorm(torch.autograd.Function):
         ctx: Any,
         input: Tensor,
         bypass: Tensor | None,
-        norm: Any,
+        norm: nn.BatchNorm1d,
         mask: Tensor,
         frames: slice,
         scale: float,
     ) -> Tensor:
         input = input.contiguous()
-        mean, square = _means(_sum_moments, input)
-        variance = (square - mean**2).clamp_(min=0)
-        count = input.shape[0] * input.shape[1]
-        norm.running_mean.lerp_(mean.float(), norm.momentum)
-        norm.running_var.lerp_((variance * count / (count - 1)).float(), norm.momentum)
-        norm.num_batches_tracked += 1
-
-        statistics = torch.stack([mean, (variance + norm.eps).rsqrt()]).float()
+        moments = column_means(_sum_moments, [input])
+        statistics = track_statistics(norm, moments, input.shape[:2].numel())
         added = input if bypass is None else bypass[frames].contiguous()
         output = torch.empty_like(input)
         factor = np.float32(0 if bypass is None else scale)
-        _over_frames(_normalise, [input, added, output], mask.numpy(), statistics.numpy(), factor)
+        run_pass(_normalise, [input, added, output], mask.numpy(), statistics.numpy(), factor)
         ctx.save_for_backward(input, mask, statistics)
         ctx.bypass = None if bypass is None else (bypass.shape, frames, scale)
         return output
@@ -67,9 +56,9 @@ class _ReluNorm(torch.autograd.Function):
     def backward(ctx: Any, incoming: Tensor) -> tuple[Tensor | None, ...]:
         input, mask, statistics = ctx.saved_tensors
         incoming, constants = incoming.contiguous(), (mask.numpy(), statistics.numpy())
-        means = _means(_sum_gradients, input, incoming, constants=constants).float()
+        means = column_means(_sum_gradients, [input, incoming], *constants).float()
         gradient, bypass_gradient = torch.empty_like(input), None
-        _over_frames(_backpropagate, [input, incoming, gradient], *constants, means.numpy())
+        run_pass(_backpropagate, [input, incoming, gradient], *constants, means.numpy())
         if ctx.bypass:
             shape, frames, scale = ctx.bypass
             bypass_gradient = incoming.new_zeros(shape)
@@ -77,35 +66,12 @@ class _ReluNorm(torch.autograd.Function):
         return gradient, bypass_gradient, None, None, None, None
 
 
-def _means(
-    add_up: Callable[..., None], *tensors: Tensor, constants: tuple[Floats, ...] = ()
-) -> Tensor:
-    """[2, channels]: the means over frames and sequences of the two terms that `add_up` sums."""
-    frames, sequences, channels = tensors[0].shape
-    sums = torch.zeros(frames, 2, channels, dtype=torch.float32)
-    _over_frames(add_up, [*tensors, sums], *constants)
-    return sums.double().sum(0) / (frames * sequences)
-
-
-def _over_frames(run: Callable[..., None], by_frame: list[Tensor], *constants: object) -> None:
-    """Give each thread a stretch of the frames."""
-    arrays = [tensor.detach().numpy() for tensor in by_frame]
-    threads = torch.get_num_threads()
-    stretch = -(-len(arrays[0]) // threads)
-
-    def work(starts: Iterator[int]) -> None:
-        for start in starts:
-            run(*(array[start : start + stretch] for array in arrays), *constants)
-
-    share_out(range(0, len(arrays[0]), stretch), work, limit=threads)
-
-
 @kernel
 def _sum_moments(input: Floats, sums: Floats) -> None:
     for t in range(input.shape[0]):
         for n in range(input.shape[1]):
             for c in range(input.shape[2]):
-                active = _ZERO if input[t, n, c] < 0 else input[t, n, c]  # keeps a NaN
+                active = ZERO if input[t, n, c] < 0 else input[t, n, c]  # keeps a NaN
                 sums[t, 0, c] += active
                 sums[t, 1, c] += active * active
 
@@ -117,7 +83,7 @@ def _normalise(
     for t in range(input.shape[0]):
         for n in range(input.shape[1]):
             for c in range(input.shape[2]):
-                normal = (max(input[t, n, c], _ZERO) - statistics[0, c]) * statistics[1, c]
+                normal = (max(input[t, n, c], ZERO) - statistics[0, c]) * statistics[1, c]
                 output[t, n, c] = normal * mask[n, c] + scale * bypass[t, n, c]
 
 
@@ -128,7 +94,7 @@ def _sum_gradients(
     for t in range(input.shape[0]):
         for n in range(input.shape[1]):
             for c in range(input.shape[2]):
-                normal = (max(input[t, n, c], _ZERO) - statistics[0, c]) * statistics[1, c]
+                normal = (max(input[t, n, c], ZERO) - statistics[0, c]) * statistics[1, c]
                 masked = incoming[t, n, c] * mask[n, c]
                 sums[t, 0, c] += masked
                 sums[t, 1, c] += masked * normal
@@ -144,4 +110,4 @@ def _backpropagate(
                 normal = (input[t, n, c] - statistics[0, c]) * statistics[1, c]
                 centred = incoming[t, n, c] * mask[n, c] - means[0, c] - normal * means[1, c]
                 gradient = centred * statistics[1, c]
-                result[t, n, c] = gradient if input[t, n, c] > 0 else _ZERO
+                result[t, n, c] = gradient if input[t, n, c] > 0 else ZERO

@@ -1,0 +1,47 @@
+"""Passes of a kernel over tensors of three axes, of which the threads share out the first."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from chainlab.kernels.team import share_out
+
+Floats = NDArray[np.float32]
+ZERO = np.float32(0)
+
+
+def run_pass(run: Callable[..., None], tensors: list[Tensor], *constants: object) -> None:
+    arrays = [tensor.detach().numpy() for tensor in tensors]
+    threads = torch.get_num_threads()
+    stretch = -(-len(arrays[0]) // threads)
+
+    def work(starts: Iterator[int]) -> None:
+        for start in starts:
+            run(*(array[start : start + stretch] for array in arrays), *constants)
+
+    share_out(range(0, len(arrays[0]), stretch), work, limit=threads)
+
+
+def column_means(add_up: Callable[..., None], tensors: list[Tensor], *constants: object) -> Tensor:
+    """[2, columns]: the means over the first two axes of the two terms that `add_up` sums.
+
+    Each place on the first axis has its own sums, so the number of threads changes nothing.
+    """
+    outer, inner, columns = tensors[0].shape
+    sums = torch.zeros(outer, 2, columns, dtype=torch.float32)
+    run_pass(add_up, [*tensors, sums], *constants)
+    return sums.double().sum(0) / (outer * inner)
+
+
+def track_statistics(norm: Any, moments: Tensor, count: int) -> Tensor:
+    """From the means of x and x², update `norm`'s running statistics; return the mean and 1 / σ."""
+    mean, square = moments
+    variance = (square - mean**2).clamp_(min=0)
+    norm.running_mean.lerp_(mean.float(), norm.momentum)
+    norm.running_var.lerp_((variance * count / (count - 1)).float(), norm.momentum)
+    norm.num_batches_tracked += 1
+    return torch.stack([mean, (variance + norm.eps).rsqrt()]).float()
