@@ -146,9 +146,8 @@ def test_minibatches_are_of_like_lengths_and_differ_by_epoch(work_dir):
 
 
 def test_stretching_keeps_the_order_and_the_frames_that_the_labels_need():
-    generator, frames = np.random.default_rng(0), torch.arange(100)
-    results = [stretched(frames, 90, 0.3, generator).tolist() for _ in range(50)]
-    assert min(map(len, results)) == 90 and 120 < max(map(len, results)) <= 130
+    results = [stretched(torch.arange(100), factor, 90).tolist() for factor in (0.7, 0.95, 1.3)]
+    assert list(map(len, results)) == [90, 95, 130]
     assert all(each == sorted(each) and (each[0], each[-1]) == (0, 99) for each in results)
 
 

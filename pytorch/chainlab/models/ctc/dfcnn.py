@@ -36,7 +36,7 @@ class Dfcnn(nn.Module):
 
     def forward(self, features: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         # Whole pools only, so that a sequence's last frames are pooled alike in any batch.
-        padded = functional.pad(features, (0, 0, 0, self.subsampling))
+        padded = functional.pad(features, (0, 0, 0, -features.shape[1] % self.subsampling))
         maps = padded[:, :, :, None] * frame_mask(lengths, padded.shape[1])[:, :, None, None]
         for number, block in enumerate(self.blocks):
             mask = frame_mask(lengths, maps.shape[1])[:, :, None, None]

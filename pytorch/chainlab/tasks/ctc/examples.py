@@ -65,19 +65,14 @@ def bucketed(examples: Sequence[Example], size: int, seed: tuple[int, int] | Non
     return minibatches
 
 
-def stretched(
-    features: Tensor, least_frames: int, change: float, generator: np.random.Generator
-) -> Tensor:
+def stretched(features: Tensor, factor: float, least_frames: int) -> Tensor:
     """Faster or slower at the same pitch, by dropping or repeating evenly spaced frames."""
-    wanted = round(len(features) * generator.uniform(1 - change, 1 + change))
-    frames = max(wanted, min(least_frames, len(features)), 1)
+    frames = max(round(len(features) * factor), min(least_frames, len(features)), 1)
     return features[np.linspace(0, len(features) - 1, frames).round().astype(int)]
 
 
 def padded(features: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
     """[sequences, frames, dim], and the lengths."""
     lengths = list(map(len, features))
-    spare = -max(lengths) % _LENGTH_STEP
-    return pad(pad_sequence(list(features), batch_first=True), (0, 0, 0, spare)), torch.tensor(
-        lengths
-    )
+    joined = pad_sequence(list(features), batch_first=True)
+    return pad(joined, (0, 0, 0, -max(lengths) % _LENGTH_STEP)), torch.tensor(lengths)

@@ -73,9 +73,11 @@ class CtcTask(Task[Numbers, Batch]):
         features = [self._read(example) for example in examples]
         if epoch is not None and (change := self._config.ctc.time_stretch):
             generator = np.random.default_rng([self._config.train.seed, epoch, *selection])
-            least = (each.least_frames(self.model.encoder.subsampling) for each in examples)
+            # One factor for all, or much of the minibatch would be padding.
+            factor = generator.uniform(1 - change, 1 + change)
             features = [
-                stretched(*pair, change, generator) for pair in zip(features, least, strict=True)
+                stretched(own, factor, example.least_frames(self.model.encoder.subsampling))
+                for own, example in zip(features, examples, strict=True)
             ]
         return Batch(examples, *padded(features))
 
