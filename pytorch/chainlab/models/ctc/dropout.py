@@ -7,7 +7,7 @@ _LEVELS = 2**16
 
 
 class Dropout(nn.Dropout):
-    """On a CPU, torch draws 64 bits for each element, in one thread. This shares them among four."""
+    """On a CPU, torch draws 64 bits for each element, in one thread. Here four share them."""
 
     def forward(self, input: Tensor) -> Tensor:
         if not (self.training and self.p and input.is_cpu):

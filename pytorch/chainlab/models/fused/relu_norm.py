@@ -15,7 +15,6 @@ from chainlab.kernels.compilation import kernel
 from chainlab.models.fused.passes import ZERO, Floats, column_means, run_pass, track_statistics
 
 
-
 def relu_norm(
     input: Tensor,
     norm: nn.BatchNorm1d,
