@@ -33,6 +33,16 @@ def test_padding_never_changes_an_output(settings):
         torch.testing.assert_close(together[number, :count], alone[0, :count], atol=1e-4, rtol=0)
 
 
+def test_the_convolution_that_can_hang_in_bfloat16_stays_in_float32():
+    network, seen = CtcNetwork(CtcConfig(), 80, [()] * 5), {}
+    layer = network.encoder.layers[0]
+    for part in (layer.positions, layer.widen):
+        part.register_forward_hook(lambda part, _, output: seen.update({part: output.dtype}))
+    with torch.autocast("cpu"):
+        network(torch.randn(1, 16, 80), torch.tensor([16]))
+    assert seen == {layer.positions: torch.float32, layer.widen: torch.bfloat16}
+
+
 @pytest.mark.parametrize(("network", "dim", "place"), [("dfcnn", 200, 25), ("transformer", 80, 28)])
 def test_a_tone_shows_in_its_bin(network, dim, place):
     tone = torch.sin(2 * torch.pi * 1000 / 16000 * torch.arange(8000))

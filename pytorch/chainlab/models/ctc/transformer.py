@@ -62,12 +62,18 @@ class Layer(nn.Module):
         self.dropout = Dropout(config.dropout)
 
     def forward(self, hidden: Tensor, mask: Tensor) -> Tensor:
-        # As a one-row image with the channels last, which is how the frames lie in memory.
-        row = (self.norms[0](hidden) * mask[..., None])[:, None].permute(0, 3, 1, 2)
-        hidden = hidden + functional.silu(self.positions(row)[:, :, 0].transpose(1, 2))
+        hidden = hidden + self._locate(self.norms[0](hidden) * mask[..., None])
         hidden = hidden + self.dropout(self._attend(self.norms[1](hidden), mask))
         change = self.dropout(self.narrow(self.widen(self.norms[2](hidden)).relu_()))
         return torch.add(hidden, change)
+
+    def _locate(self, hidden: Tensor) -> Tensor:
+        # As a one-row image with the channels last, which is how the frames lie in memory.
+        row = hidden[:, None].permute(0, 3, 1, 2)
+        # In bfloat16 with several threads, oneDNN hangs on some shapes of this convolution.
+        with torch.autocast("cpu", enabled=False):
+            mixed = self.positions(row.float() if row.is_cpu else row)
+        return functional.silu(mixed[:, :, 0].transpose(1, 2))
 
     def _attend(self, hidden: Tensor, mask: Tensor) -> Tensor:
         by_head = self.attend_in(hidden).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
