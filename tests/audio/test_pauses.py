@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from chainlab.audio.pauses import cut_at_pauses
+from chainlab.audio.pauses import cut_at_pauses, without_quiet_edges
 
 RATE = 1000
 
@@ -21,3 +21,12 @@ def test_cuts_fall_in_the_pauses_and_lose_nothing(spoken_seconds, block_count):
     assert max(map(len, pieces)) <= 20 * RATE
     assert all(np.abs(piece[-100:]).max() < 0.01 for piece in pieces)
     assert all(np.abs(piece[:100]).max() < 0.01 for piece in pieces[1:])
+
+
+def test_quiet_edges_go_but_for_a_margin_and_soft_words_stay():
+    generator = np.random.default_rng(0)
+    hiss, soft, loud = (generator.normal(0, size, 2 * RATE) for size in (1e-4, 0.002, 0.02))
+    loud[100:110] *= 40  # a click
+    samples = np.r_[hiss, soft, hiss, loud, np.zeros(RATE)]
+    assert without_quiet_edges(samples, RATE) == slice(1500, 8000)
+    assert without_quiet_edges(loud, RATE) == slice(0, len(loud))

@@ -11,6 +11,7 @@ _SILENT_DB = -70.0
 _SHORTEST_SOUND = 5
 _SHORTEST_PIECE, _LONGEST_PIECE = 4, 20
 _PAUSE_LEVELS = 40
+_BELOW_PEAK_DB, _MARGIN_LEVELS = 32, 50
 
 
 def levels(samples: Signal, sample_rate: int) -> Signal:
@@ -25,6 +26,17 @@ def levels(samples: Signal, sample_rate: int) -> Signal:
 def is_silent(samples: Signal, sample_rate: int) -> bool:
     """Whether it is too faint or too short to hold a word."""
     return bool((levels(samples, sample_rate) > _SILENT_DB).sum() < _SHORTEST_SOUND)
+
+
+def without_quiet_edges(samples: Signal, sample_rate: int) -> slice:
+    """Of audio that is not silent: its sounds with a margin, but no zeros at either end."""
+    loudness = levels(samples, sample_rate)
+    peak = np.sort(loudness)[-_SHORTEST_SOUND]  # not that of a click
+    first, last = np.flatnonzero(loudness > peak - _BELOW_PEAK_DB)[[0, -1]].tolist()
+    start = max(0, first - _MARGIN_LEVELS) * sample_rate // LEVELS_PER_SECOND
+    end = (last + 1 + _MARGIN_LEVELS) * sample_rate // LEVELS_PER_SECOND
+    first, last = np.flatnonzero(samples[start:end])[[0, -1]].tolist()
+    return slice(start + first, start + last + 1)
 
 
 def cut_at_pauses(blocks: Iterable[Signal], sample_rate: int) -> Iterator[Signal]:

@@ -1,12 +1,14 @@
 """Recognition with a CTC model."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from chainlab.audio.pauses import without_quiet_edges
 from chainlab.audio.surroundings import Signal
 from chainlab.decoding.ctc import BeamSearch, Emission, LogProbabilities, greedy_search
 from chainlab.formats.bundle import BUNDLED_NETWORK, Bundle
@@ -61,16 +63,27 @@ class CtcEngine:
     def __init__(self, bundle: Bundle, device: torch.device) -> None:
         self._model = CtcModel(bundle.file(BUNDLED_NETWORK), device)
         self._spectra = self._model.description.spectra()
+        self._rate: int = bundle["sample_rate"]
         self._lm_scale, self._beam = lm_scale(bundle["lm_weight"]), None
         if bundle["beam_size"] > 1:
             arpa = bundle.file("lm.arpa") if self._lm_scale else None
             self._beam = BeamSearch(self._model.description.units, bundle["beam_size"], arpa)
 
     def recognise(self, pieces: Sequence[Signal]) -> list[list[Word]]:
-        features = [self._spectra.of(torch.tensor(piece, dtype=torch.float32)) for piece in pieces]
-        return [
-            self._model.words(self._search(each), each) for each in self._model.outputs(features)
+        # Long silences would shift the mean and variance by which the spectra are normalised.
+        spans = [without_quiet_edges(piece, self._rate) for piece in pieces]
+        features = [
+            self._spectra.of(torch.tensor(piece[span], dtype=torch.float32))
+            for piece, span in zip(pieces, spans, strict=True)
         ]
+        return [
+            self._words(output, delay=span.start / self._rate)
+            for output, span in zip(self._model.outputs(features), spans, strict=True)
+        ]
+
+    def _words(self, output: LogProbabilities, delay: float) -> list[Word]:
+        words = self._model.words(self._search(output), output)
+        return [replace(word, start=word.start + delay, end=word.end + delay) for word in words]
 
     def _search(self, output: LogProbabilities) -> list[Emission]:
         return self._beam(output, self._lm_scale) if self._beam else greedy_search(output)
