@@ -29,4 +29,9 @@ def test_quiet_edges_go_but_for_a_margin_and_soft_words_stay():
     loud[100:110] *= 40  # a click
     samples = np.r_[hiss, soft, hiss, loud, np.zeros(RATE)]
     assert without_quiet_edges(samples, RATE) == slice(1500, 8000)
-    assert without_quiet_edges(loud, RATE) == slice(0, len(loud))
+
+
+def test_short_quiet_edges_stay_whole():
+    sound = np.random.default_rng(0).normal(0, 0.02, RATE)
+    samples = np.r_[np.zeros(RATE // 10), sound, np.zeros(RATE // 2)]
+    assert without_quiet_edges(samples, RATE) == slice(0, len(samples))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from chainlab.audio.surroundings import Signal
 
@@ -29,14 +30,23 @@ def is_silent(samples: Signal, sample_rate: int) -> bool:
 
 
 def without_quiet_edges(samples: Signal, sample_rate: int) -> slice:
-    """Of audio that is not silent: its sounds with a margin, but no zeros at either end."""
+    """Of audio that is not silent: its sounds, with a margin at each end.
+
+    An edge that is cut also loses its zeros. A shorter one stays whole, as it did in training.
+    """
     loudness = levels(samples, sample_rate)
     peak = np.sort(loudness)[-_SHORTEST_SOUND]  # not that of a click
-    first, last = np.flatnonzero(loudness > peak - _BELOW_PEAK_DB)[[0, -1]].tolist()
-    start = max(0, first - _MARGIN_LEVELS) * sample_rate // LEVELS_PER_SECOND
-    end = (last + 1 + _MARGIN_LEVELS) * sample_rate // LEVELS_PER_SECOND
-    first, last = np.flatnonzero(samples[start:end])[[0, -1]].tolist()
-    return slice(start + first, start + last + 1)
+    sounding = loudness > peak - _BELOW_PEAK_DB
+    start = _spare_samples(samples, sounding, sample_rate)
+    return slice(start, len(samples) - _spare_samples(samples[::-1], sounding[::-1], sample_rate))
+
+
+def _spare_samples(samples: Signal, sounding: NDArray[np.bool_], sample_rate: int) -> int:
+    quiet_levels = int(sounding.argmax())
+    if quiet_levels <= _MARGIN_LEVELS:
+        return 0
+    start = (quiet_levels - _MARGIN_LEVELS) * sample_rate // LEVELS_PER_SECOND
+    return start + int((samples[start:] != 0).argmax())
 
 
 def cut_at_pauses(blocks: Iterable[Signal], sample_rate: int) -> Iterator[Signal]:
