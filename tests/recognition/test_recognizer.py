@@ -45,8 +45,10 @@ def test_a_word_spoken_at_three_seconds_is_timed_so(recognizer, utterance):
     early = recognizer.transcribe(samples, RATE)
     late = recognizer.transcribe(np.r_[np.zeros(3 * RATE), samples], RATE)
     assert 3 <= late.words[0].start < 3.3 and late.duration == pytest.approx(early.duration + 3)
-    assert [word.end - 3 for word in late.words] == pytest.approx(
-        [word.end for word in early.words], abs=0.07
+    assert late.words[-1].end == pytest.approx(3 + early.words[-1].end, abs=0.07)
+    # Middles, since a consonant between running words may go to either.
+    assert [(word.start + word.end) / 2 - 3 for word in late.words] == pytest.approx(
+        [(word.start + word.end) / 2 for word in early.words], abs=0.1
     )
     assert all(0 < word.confidence <= 1 for word in late.words)
 
