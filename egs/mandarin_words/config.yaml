@@ -16,7 +16,7 @@ spec_augment:
   time_masks_per_second: 1.5
   max_frames: 6
 train:
-  epochs: 24
+  epochs: 42
   minibatch_size: 16
   learning_rate: 0.003
   lr_schedule: cosine
