@@ -1,5 +1,6 @@
 """Starting and awaiting processes in tests. Time limits are generous: CI machines are busy."""
 
+import shlex
 import subprocess
 import sys
 import time
@@ -61,19 +62,24 @@ def succeed(argv, seconds=PATIENCE, **options):
     return result.stdout
 
 
-def write_slow_saver(directory):
-    """`./saver NAME` stands in for a trainer: told to stop, it takes a moment to write a file."""
-    script = directory / "saver"
-    script.write_text(f"""#!{sys.executable} -S
+_SLOW_SAVER = """
 import os, signal, sys, time
 from pathlib import Path
 
-stops = {{signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2}}
+stops = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2}
 signal.pthread_sigmask(signal.SIG_BLOCK, stops)
-Path(f"pid.{{sys.argv[1]}}").write_text(str(os.getpid()))
+Path(f"pid.{sys.argv[1]}").write_text(str(os.getpid()))
 signum = signal.sigwait(stops)
 time.sleep(0.3)
-Path(f"saved.{{sys.argv[1]}}").write_text(signum.name)
+Path(f"saved.{sys.argv[1]}").write_text(signum.name)
 sys.exit(128 + signum)
-""")
+"""
+
+
+def write_slow_saver(directory):
+    """`./saver NAME` stands in for a trainer: told to stop, it takes a moment to write a file."""
+    # Python's path may hold a space, which a #! line cannot.
+    python = shlex.join([sys.executable, "-S", "-c", _SLOW_SAVER])
+    script = directory / "saver"
+    script.write_text(f'#!/bin/sh\nexec {python} "$@"\n')
     script.chmod(0o755)
