@@ -37,12 +37,12 @@ def read_archive(path):
 
 def test_kaldi_decodes_the_output(trained, shared):
     script = """set -eo pipefail
-    compile-graph --read-disambig-syms=$1/lang/phones/disambig.int --self-loop-scale=1 \
-        $1/{tree,0.trans_mdl} $1/lang/{L_disambig,G}.fst HCLG.fst
-    latgen-faster-mapped --acoustic-scale=1 --lattice-beam=1 $1/0.trans_mdl HCLG.fst \
+    compile-graph --read-disambig-syms="$1"/lang/phones/disambig.int --self-loop-scale=1 \
+        "$1"/{tree,0.trans_mdl} "$1"/lang/{L_disambig,G}.fst HCLG.fst
+    latgen-faster-mapped --acoustic-scale=1 --lattice-beam=1 "$1"/0.trans_mdl HCLG.fst \
         scp:out.scp ark:/dev/null ark,t:- |
         awk 'NR == FNR { word[$2] = $1; next } { for (i = 2; i <= NF; i++) $i = word[$i] } 1' \
-            $1/lang/words.txt - |
+            "$1"/lang/words.txt - |
         compute-wer ark:data/text ark:-
     """
     report = succeed(["bash", "-c", script, "-", shared / "reference/an4"], cwd=trained)
