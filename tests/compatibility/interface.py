@@ -2,6 +2,8 @@
 
 import inspect
 import json
+import re
+import subprocess
 import tempfile
 import typing
 from contextlib import suppress
@@ -20,6 +22,7 @@ from chainlab.jobs.cluster.site import Site
 from chainlab.lfmmi.loss import ChainResult
 from chainlab.recipe.work_dir import recipe_names
 from chainlab.training.info import EpochSummary, read_info, write_info
+from prerequisites import ROOT
 
 PINNED = Path(__file__).with_name("interface.txt")
 
@@ -28,6 +31,7 @@ def current():
     yield from (f"recipe {name}" for name in recipe_names())
     for command in cli.COMMANDS:
         yield from (f"chainlab {command} {fact}" for fact in _arguments(command))
+    yield from _scripts()
     for key, default in flatten(Config()).items():
         yield f"config {key} = {json.dumps(default)}"
     yield from (f"config {key} takes {value}" for key, value in _choices(Config))
@@ -48,6 +52,16 @@ def _arguments(command):
             value = "" if action.nargs == 0 else " VALUE"
             yield f"{flag}{value}{', required' if action.required else ''}"
             yield from (f"{flag} takes {choice}" for choice in action.choices or ())
+
+
+def _scripts():
+    """Each step's arguments by their places, and the options that all steps share."""
+    for script in sorted([*ROOT.glob("steps/*.sh"), *ROOT.glob("local/*_data.sh")]):
+        name, *arguments = re.search(r"^# usage: (.*)", script.read_text(), re.M)[1].split()
+        yield f"{name} needs {sum(not each.startswith('[') for each in arguments)} argument(s)"
+        yield from (f"{name} argument {place}: {each}" for place, each in enumerate(arguments, 1))
+    shown = subprocess.check_output([ROOT / "steps/decode.sh", "--help"], text=True)
+    yield from (f"steps take {flag}" for flag in re.findall(r"^  (--[\w-]+)", shown, re.M))
 
 
 def _choices(section, prefix=""):
