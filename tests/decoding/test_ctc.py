@@ -5,11 +5,12 @@ from collections import defaultdict
 import numpy as np
 import pytest
 
-from chainlab.decoding.ctc import BeamSearch, collapse, greedy_search
+from chainlab.decoding.ctc import BeamSearch
 from chainlab.errors import ChainlabError
 from chainlab.formats.tables import write_symbols
 from chainlab.formats.text import write_lines
 from chainlab.lang.language_model import write_unit_arpa
+from chainlab.models.ctc.paths import collapse, greedy_search
 
 UNITS = ["<blank>", "a", "b", "<space>"]
 

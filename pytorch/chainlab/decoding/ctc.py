@@ -1,4 +1,4 @@
-"""Searches a CTC network's output: greedily, or by prefixes in a beam, with flashlight-text."""
+"""Searches a CTC network's output by prefixes in a beam, with flashlight-text."""
 
 import math
 import os
@@ -6,37 +6,14 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from chainlab.errors import InputError, require_extra
+from chainlab.models.ctc.paths import BLANK_NUMBER, Emission, LogProbabilities, collapse
 
-BLANK_NUMBER = 0
 _BEAM_THRESHOLD = 25.0
-
-LogProbabilities = NDArray[np.floating]
-"""[frames, units]."""
-
-
-class Emission(NamedTuple):
-    unit: int
-    start: int
-    end: int
-    """In frames."""
-
-
-def collapse(path: Sequence[int] | NDArray[np.integer]) -> list[Emission]:
-    """From a unit or a blank for each frame: repeats merge, and blanks go."""
-    frames = np.asarray(path)
-    edges = np.flatnonzero(np.diff(frames, prepend=-1, append=-1)).tolist()
-    runs = map(Emission, frames[edges[:-1]].tolist(), edges, edges[1:])
-    return [run for run in runs if run.unit != BLANK_NUMBER]
-
-
-def greedy_search(output: LogProbabilities) -> list[Emission]:
-    return collapse(output.argmax(1))
 
 
 class BeamSearch:

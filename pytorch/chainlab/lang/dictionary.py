@@ -10,8 +10,8 @@ from chainlab.errors import InputError
 from chainlab.formats.tables import read_table
 from chainlab.formats.text import read_entries, split_words, write_lines
 from chainlab.lang.lexicon import Pronunciation, read_lexicon, write_lexicon
+from chainlab.lang.normalisation import UNKNOWN_WORD
 
-UNKNOWN_WORD = "<UNK>"
 _SILENCE, _SPOKEN_NOISE = "SIL", "SPN"
 _SHOWN_WORDS = 5
 _MAX_UNKNOWN_SHARE = 0.5

@@ -5,9 +5,10 @@ from pathlib import Path
 
 from chainlab.formats.tables import write_symbols
 from chainlab.formats.text import write_lines
-from chainlab.lang.dictionary import UNKNOWN_WORD, Dictionary, PhoneGroups
+from chainlab.lang.dictionary import Dictionary, PhoneGroups
 from chainlab.lang.lexicon import Pronunciation
 from chainlab.lang.lexicon_fst import BACKOFF, EPSILON, disambiguate, lexicon_fst
+from chainlab.lang.normalisation import UNKNOWN_WORD
 from chainlab.lang.topology import gmm_topology
 
 _POSITIONS = {"": "nonword", "_B": "begin", "_E": "end", "_I": "internal", "_S": "singleton"}

@@ -5,8 +5,7 @@ import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 
-from chainlab.lang.dictionary import UNKNOWN_WORD
-
+UNKNOWN_WORD = "<UNK>"
 _MARKER = re.compile(r"(\[[\w-]+\]|<[\w-]+>)\W*")
 _MARKER_SIGNS = ("!", "%")  # as in !SIL and %HESITATION
 _APOSTROPHES = str.maketrans("’‘ʼ`´", "'''''")

@@ -7,11 +7,12 @@ import torch
 
 from chainlab.audio.reading import FULL_SCALE
 from chainlab.corpus.waveforms import read_utterances
-from chainlab.decoding.ctc import BeamSearch, greedy_search
+from chainlab.decoding.ctc import BeamSearch
 from chainlab.formats.archive import write_matrix
 from chainlab.formats.tables import write_table
 from chainlab.lang.units import SPELLINGS
 from chainlab.models.ctc.network import spectra_for
+from chainlab.models.ctc.paths import greedy_search
 from chainlab.tasks.ctc.engine import CtcModel, lm_scale
 from chainlab.tasks.ctc.examples import read_examples
 

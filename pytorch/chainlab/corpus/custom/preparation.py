@@ -15,8 +15,8 @@ from chainlab.corpus.validation import write_unvalidated
 from chainlab.errors import ChainlabError
 from chainlab.formats.data_dir import Utterance
 from chainlab.formats.tables import read_symbols
-from chainlab.lang.dictionary import UNKNOWN_WORD, Dictionary, describe_unknown
-from chainlab.lang.normalisation import Normaliser, case_of
+from chainlab.lang.dictionary import Dictionary, describe_unknown
+from chainlab.lang.normalisation import UNKNOWN_WORD, Normaliser, case_of
 
 _MIN_CMUDICT_COVERAGE = 0.9
 

@@ -10,9 +10,10 @@ from torch import Tensor
 
 from chainlab.audio.pauses import without_quiet_edges
 from chainlab.audio.surroundings import Signal
-from chainlab.decoding.ctc import BeamSearch, Emission, LogProbabilities, greedy_search
+from chainlab.decoding.ctc import BeamSearch
 from chainlab.formats.bundle import BUNDLED_NETWORK, Bundle
 from chainlab.formats.transcripts import Word
+from chainlab.models.ctc.paths import Emission, LogProbabilities, greedy_search
 from chainlab.models.spectra import FRAMES_PER_SECOND
 from chainlab.tasks.ctc.description import CtcDescription
 from chainlab.tasks.ctc.examples import padded

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from chainlab.decoding.ctc import BLANK_NUMBER
+from chainlab.models.ctc.paths import BLANK_NUMBER
 from chainlab.models.spectra import frame_mask
 
 

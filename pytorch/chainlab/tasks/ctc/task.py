@@ -12,10 +12,10 @@ import torch
 from torch import Tensor
 
 from chainlab.config.schema import Config
-from chainlab.decoding.ctc import BLANK_NUMBER, collapse
 from chainlab.errors import ChainlabError, InputError
 from chainlab.lang.units import SPACE, SPELLINGS
 from chainlab.models.ctc.network import CtcNetwork
+from chainlab.models.ctc.paths import BLANK_NUMBER, collapse
 from chainlab.models.spec_augment import mask_bands
 from chainlab.models.spectra import FRAMES_PER_SECOND
 from chainlab.scoring.error_rate import count_errors
