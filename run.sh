@@ -28,7 +28,7 @@ if stage 0 "Corpus"; then
   for set in dev test; do
     step validate_data $corpus/$set data/$set
   done
-  tool chainlab.corpus.overlap:check data/{train,dev,test}
+  tool chainlab.data.overlap:check data/{train,dev,test}
 fi
 
 if [[ ${config[task]} != chain ]]; then

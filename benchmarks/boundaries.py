@@ -18,12 +18,12 @@ import soundfile
 from kaldialign import align
 from numpy.lib.stride_tricks import sliding_window_view
 
+from chainlab.audio.distortion import Signal
 from chainlab.audio.pauses import LEVELS_PER_SECOND, levels
 from chainlab.audio.reading import read_signal
 from chainlab.audio.source import AudioSource
-from chainlab.audio.surroundings import Signal
-from chainlab.formats.data_dir import Utterance, read_data_dir
-from chainlab.formats.transcripts import Word
+from chainlab.inference.transcripts import Word
+from chainlab.kaldi.data_dir import Utterance, read_data_dir
 
 RATE = 16000
 HOP = RATE // LEVELS_PER_SECOND

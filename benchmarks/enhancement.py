@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from chainlab.formats.data_dir import read_data_dir
+from chainlab.kaldi.data_dir import read_data_dir
 from chainlab.scoring.error_rate import count_errors
 from streaming import transcribe
 

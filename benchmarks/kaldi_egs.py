@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from chainlab.formats.fst import Acceptor
+from chainlab.kaldi.fst import Acceptor
 from workloads import Workload
 
 _CONTEXT = 16

@@ -8,7 +8,7 @@ from pathlib import Path
 import torch
 
 from chainlab.config.chain import ModelConfig
-from chainlab.models.building import NetworkSpec
+from chainlab.models.registry import NetworkSpec
 
 FEAT_DIM = 40
 _TRAINED = "max-change=0.75 l2-regularize=0.01"

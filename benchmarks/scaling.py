@@ -17,9 +17,9 @@ from pathlib import Path
 import soundfile
 
 from chainlab.cli.parsing import positive_int
-from chainlab.corpus import prompts
-from chainlab.formats.data_dir import read_data_dir
-from chainlab.formats.text import write_lines
+from chainlab.corpora import prompts
+from chainlab.files.text import write_lines
+from chainlab.kaldi.data_dir import read_data_dir
 from chainlab.recipe.stages import LAST_STAGE
 from chainlab.training.info import read_info
 

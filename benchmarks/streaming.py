@@ -7,9 +7,9 @@ from pathlib import Path
 import vosk
 
 from chainlab.audio.reading import encode_wav
-from chainlab.corpus.waveforms import read_utterances
-from chainlab.formats.tables import read_table
-from chainlab.jobs.kaldi_pipes import kaldi_pipe, run_kaldi
+from chainlab.data.waveforms import read_utterances
+from chainlab.kaldi.pipes import kaldi_pipe, run_kaldi
+from chainlab.kaldi.tables import read_table
 
 RATE = 16000
 

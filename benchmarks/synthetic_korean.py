@@ -17,7 +17,7 @@ from pathlib import Path
 import soundfile
 import soxr
 
-from chainlab.formats.text import write_lines
+from chainlab.files.text import write_lines
 
 CATALOGUES = Path("/usr/share/locale/ko/LC_MESSAGES")
 SENTENCE = re.compile(r"(?=.{12,36}$)[가-힣]+,?( [가-힣]+,?){2,}[.!?]?")

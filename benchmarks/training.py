@@ -19,8 +19,8 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from chainlab import ChainLoss, read_egs
 from chainlab.cli.parsing import positive_int
-from chainlab.models.building import contexts
 from chainlab.models.products import linear
+from chainlab.models.registry import contexts
 from kaldi_egs import write_chain_dir
 from kaldi_network import FEAT_DIM, twin_of, write_kaldi_network
 from workloads import REFERENCE, SIZES, Workload, load_workload

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from chainlab import DenominatorGraph, read_egs
-from chainlab.formats.fst import Acceptor
+from chainlab.kaldi.fst import Acceptor
 from chainlab.lfmmi.supervision import Supervision
 
 REFERENCE = Path(__file__).resolve().parents[2] / "shared" / "reference"

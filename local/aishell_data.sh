@@ -10,5 +10,5 @@ dir=$1 source=${config[corpus.dir]}
 
 begin "$dir" --settings corpus --needs ${source:+"$source"} \
   --makes {train,dev,test}/{wav.scp,text} dict/lexicon.txt
-tool chainlab.corpus.aishell:prepare "$dir" "$source"
+tool chainlab.corpora.aishell:prepare "$dir" "$source"
 finish

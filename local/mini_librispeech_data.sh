@@ -11,5 +11,5 @@ dir=$1 source=${config[corpus.dir]}
 
 begin "$dir" --settings corpus --needs ${source:+"$source"} \
   --makes {train,dev,test}/{wav.scp,text} lexicon.txt lm.arpa
-tool chainlab.corpus.mini_librispeech:prepare "$dir" "$source"
+tool chainlab.corpora.mini_librispeech:prepare "$dir" "$source"
 finish

@@ -10,5 +10,5 @@ dir=$1 source=${config[corpus.dir]}
 
 begin "$dir" --settings corpus --needs ${source:+"$source"} \
   --makes {train,dev,test}/{wav.scp,text} lexicon.txt
-tool chainlab.corpus.prompts:prepare "$dir" "$source"
+tool chainlab.corpora.prompts:prepare "$dir" "$source"
 finish

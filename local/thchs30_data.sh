@@ -10,5 +10,5 @@ dir=$1 source=${config[corpus.dir]}
 
 begin "$dir" --settings corpus ctc.units --needs ${source:+"$source"} \
   --makes {train,dev,test}/{wav.scp,text}
-tool chainlab.corpus.thchs30:prepare "$dir" "${config[ctc.units]}" "$source"
+tool chainlab.corpora.thchs30:prepare "$dir" "${config[ctc.units]}" "$source"
 finish

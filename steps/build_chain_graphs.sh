@@ -63,7 +63,7 @@ begin "$dir" --settings tree --needs "$data/feats.scp" "${supervision[@]}" \
 tool chainlab.lang.topology:write_chain_topology "$lang" "$dir/topo"
 if [[ $lattices ]]; then tree_from_lattices; else tree_from_text; fi
 [[ ${config[tree.random_sentences]} == 0.0 ]] || tool \
-  chainlab.recipe.phone_sequences:add_random_sentences "$lang" "$dir" "${config[tree.random_sentences]}"
+  chainlab.lang.phone_sequences:add_random_sentences "$lang" "$dir" "${config[tree.random_sentences]}"
 logged "$log/denominator.log" make_denominator
 rm "$dir"/{1.mdl,phone*.txt}
 finish

@@ -12,8 +12,8 @@ begin "$data" --settings "utterances=$utterances" --needs "$data/feats.scp" \
   "$extractor"/final.{ie,dubm,mat} --makes ivector_online.scp --owns 'ivector*'
 
 split_data "$data" "$dir/split"
-[[ ! $utterances ]] || tool chainlab.corpus.splitting:divide_speakers "$utterances" "$dir"/split/*
-tool chainlab.tasks.chain.ivectors:print_extractor_options "$extractor" >"$dir/ivector_extractor.conf"
+[[ ! $utterances ]] || tool chainlab.data.splitting:divide_speakers "$utterances" "$dir"/split/*
+tool chainlab.features.ivectors:print_extractor_options "$extractor" >"$dir/ivector_extractor.conf"
 sed -n 's/^--ivector-period=//p' "$dir/ivector_extractor.conf" >"$data/ivector_period"
 
 $feature_cmd JOB=1:"$nj" "$dir/log/extract.JOB.log" \

@@ -47,7 +47,7 @@ chunks() {
     supervision+=(--convert-to-pdfs=false)
     options+=(--transition-model="$chain/0.trans_mdl")
   fi
-  # The plan crops a few frames off the features' ends: see chainlab/recipe/chunking.py.
+  # The plan crops a few frames off the features' ends: see chainlab/data/chunking.py.
   options+=(--supervision-length-tolerance="${widths%%,*}")
   maker=(
     # Just the planned utterances are passed on, so that no reader closes its pipe early.

@@ -29,7 +29,7 @@ printf '%s\n' "${options[@]}" >"$data/mfcc.conf"
 [[ ! $own_config ]] || tr -d '\r' <"$own_config" >"$data/mfcc.conf"
 
 $feature_cmd JOB=1:"$nj" "$out/log/make_mfcc.JOB.log" \
-  python -m chainlab.recipe chainlab.corpus.waveforms:write_wav_archive "$out/split/JOB" "$rate" \| \
+  python -m chainlab.recipe chainlab.data.waveforms:write_wav_archive "$out/split/JOB" "$rate" \| \
   compute-mfcc-feats --config="$data/mfcc.conf" ark:- ark:- \| \
   copy-feats --compress=true --write-num-frames="ark,t:$out/num_frames.JOB" \
   ark:- "ark,scp:$out/feats.JOB.ark,$out/feats.JOB.scp"

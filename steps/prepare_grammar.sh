@@ -31,7 +31,7 @@ begin "$lang" --settings lm.{order,smoothing,from_corpus,arpa} \
 if [[ $own_lang ]]; then
   copy_own_lang "$lang"
 else
-  tool chainlab.corpus.spelling:add_words "$corpus" "$dict" "$lang/dict" "$extra_words" "$arpa"
+  tool chainlab.lang.pronouncer:add_words "$corpus" "$dict" "$lang/dict" "$extra_words" "$arpa"
   write_lang "$lang/dict" "$lang"
   rm -r "$lang/dict"
 fi

@@ -8,7 +8,7 @@
 source "$(dirname "$0")/lib/step.sh"
 data=$1 dir=$2 split=$2/split gaussians=${config[ivectors.gaussians]}
 iterations=5
-# As in extraction: see chainlab/tasks/chain/ivectors.py.
+# As in extraction: see chainlab/features/ivectors.py.
 posterior_scale=0.1 gaussians_per_frame=5 min_posterior=0.025
 
 # The background model sees features less their running mean. The extractor sees the raw ones,

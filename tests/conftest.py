@@ -8,7 +8,7 @@ import pytest
 import torch
 
 from chainlab.cli import main
-from chainlab.kaldi import program_path
+from chainlab.kaldi.programs import program_path
 from jobs.processes import succeed
 from prerequisites import SHARED, require
 from tiny import recipe_command, write_tiny_corpus

@@ -4,7 +4,7 @@ import numpy as np
 import soundfile
 
 from chainlab.audio.pauses import levels
-from chainlab.formats.data_dir import read_data_dir
+from chainlab.kaldi.data_dir import read_data_dir
 from chainlab.scoring.error_rate import count_errors
 
 RATE = 8000

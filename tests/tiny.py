@@ -6,8 +6,8 @@ The settings cover all that the recipe says of training, so `chainlab train` lea
 import shutil
 from pathlib import Path
 
-from chainlab.corpus import prompts
-from chainlab.formats.text import read_entries
+from chainlab.corpora import prompts
+from chainlab.files.text import read_entries
 from jobs.processes import CHAINLAB
 
 TINY_SETTINGS = (

@@ -7,11 +7,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from chainlab.egs.stream import read_egs
+    from chainlab.data.egs.stream import read_egs
     from chainlab.errors import ChainlabError
+    from chainlab.inference.recognizer import Recognizer
     from chainlab.lfmmi.graph import DenominatorGraph
     from chainlab.lfmmi.loss import ChainLoss
-    from chainlab.recognition.recognizer import Recognizer
 
 __all__ = ["ChainLoss", "ChainlabError", "DenominatorGraph", "Recognizer", "read_egs"]
 
@@ -20,8 +20,8 @@ _HOMES = {
     "ChainLoss": "chainlab.lfmmi.loss",
     "ChainlabError": "chainlab.errors",
     "DenominatorGraph": "chainlab.lfmmi.graph",
-    "Recognizer": "chainlab.recognition.recognizer",
-    "read_egs": "chainlab.egs.stream",
+    "Recognizer": "chainlab.inference.recognizer",
+    "read_egs": "chainlab.data.egs.stream",
 }
 
 

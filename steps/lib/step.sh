@@ -132,7 +132,7 @@ copy_data() {
 
 # split_data DATA TARGET [LANG [LIMIT]]: divides DATA among the jobs, lowering $nj if it must.
 split_data() {
-  nj=$(tool chainlab.corpus.splitting:split "$1" "$2" "$nj" "${@:3}")
+  nj=$(tool chainlab.data.splitting:split "$1" "$2" "$nj" "${@:3}")
 }
 
 # decoding_checkpoint CHAIN: the checkpoint that decode.checkpoint chooses.

@@ -16,8 +16,8 @@ from chainlab.cli.parsing import Parser
 from chainlab.config.fields import Section
 from chainlab.config.loading import flatten
 from chainlab.config.schema import Config
-from chainlab.egs.batch import Batch
-from chainlab.formats.transcripts import Transcript, Word
+from chainlab.data.egs.batch import Batch
+from chainlab.inference.transcripts import Transcript, Word
 from chainlab.jobs.cluster.site import Site
 from chainlab.lfmmi.loss import ChainResult
 from chainlab.recipe.work_dir import recipe_names

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chainlab.formats.fst import Acceptor
+from chainlab.kaldi.fst import Acceptor
 from lfmmi.synthetic import constrained, cyclic, fst_text
 from prerequisites import require
 

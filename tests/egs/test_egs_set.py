@@ -7,8 +7,8 @@ import pytest
 import torch
 
 from chainlab import read_egs
-from chainlab.egs import EgsSet, index
-from chainlab.egs.plan import BLOCK_SIZE, WINDOW_SIZE, plan_minibatches
+from chainlab.data.egs import EgsSet, index
+from chainlab.data.egs.plan import BLOCK_SIZE, WINDOW_SIZE, plan_minibatches
 from chainlab.errors import InputError
 from egs.kaldi_egs import NUM_PDFS, random_egs, write_egs
 

@@ -3,7 +3,7 @@
 import pytest
 
 from benchmarks.streaming import best_paths, stream_with_kaldi, stream_with_vosk
-from chainlab.jobs.kaldi_pipes import run_kaldi
+from chainlab.kaldi.pipes import run_kaldi
 from speech import error_rate, learnt, parse_text
 
 

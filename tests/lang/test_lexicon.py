@@ -1,9 +1,9 @@
 import pytest
 
-from chainlab.corpus.spelling import add_words, write_spelled_lexicon
 from chainlab.errors import InputError
 from chainlab.lang.dictionary import Dictionary, prepare_dict
 from chainlab.lang.lexicon import read_lexicon
+from chainlab.lang.pronouncer import add_words, write_spelled_lexicon
 from saving import every_way_of_saving
 
 

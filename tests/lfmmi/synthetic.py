@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from chainlab import ChainLoss, DenominatorGraph
-from chainlab.formats.fst import NO_STATE, Acceptor
+from chainlab.kaldi.fst import NO_STATE, Acceptor
 from chainlab.lfmmi.supervision import Supervision
 
 

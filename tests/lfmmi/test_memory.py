@@ -9,7 +9,7 @@ import torch
 
 from chainlab import ChainLoss, DenominatorGraph
 from chainlab.errors import ChainlabError
-from chainlab.formats.fst import Acceptor
+from chainlab.kaldi.fst import Acceptor
 from chainlab.lfmmi.reference import TorchBackend
 from lfmmi.synthetic import assert_same, random_problem
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from chainlab.config.chain import ModelConfig
 from chainlab.errors import ChainlabError
-from chainlab.models.building import NetworkSpec, contexts
+from chainlab.models.registry import NetworkSpec, contexts
 
 
 def build(ivector_dim=0, **options):

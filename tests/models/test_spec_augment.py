@@ -4,8 +4,8 @@ import soundfile
 import torch
 
 from chainlab.config.training import SpecAugmentConfig
-from chainlab.formats.archive import read_matrices
-from chainlab.models.cepstra import cepstra_to_bands
+from chainlab.features.cepstra import cepstra_to_bands
+from chainlab.kaldi.archive import read_matrices
 from chainlab.models.spec_augment import mask_cepstra
 from jobs.processes import succeed
 

@@ -12,16 +12,16 @@ import soxr
 import torch
 
 from benchmarks.streaming import stream_with_kaldi, stream_with_vosk
-from chainlab.corpus.waveforms import read_utterances
-from chainlab.formats.archive import read_matrices
-from chainlab.formats.bundle import Bundle
-from chainlab.formats.data_dir import Utterance, read_data_dir, write_data_dir
-from chainlab.formats.tables import read_table
-from chainlab.formats.text import write_lines
+from chainlab.bundle.checkpoint import load_checkpoint
+from chainlab.bundle.manifest import Bundle
+from chainlab.data.waveforms import read_utterances
+from chainlab.files.text import write_lines
+from chainlab.inference.chain.acoustic_model import AcousticModel
+from chainlab.inference.chain.inputs import compute_features
+from chainlab.kaldi.archive import read_matrices
+from chainlab.kaldi.data_dir import Utterance, read_data_dir, write_data_dir
+from chainlab.kaldi.tables import read_table
 from chainlab.lang.lexicon import read_lexicon
-from chainlab.tasks.chain.acoustic_model import AcousticModel
-from chainlab.tasks.chain.front_end import compute_features
-from chainlab.training.checkpoint import load_checkpoint
 from chainlab.training.info import read_epochs
 from jobs.processes import CHAINLAB, succeed
 from speech import parse_text

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from chainlab.errors import ChainlabError
-from chainlab.formats.tables import read_table
+from chainlab.kaldi.tables import read_table
 from chainlab.recipe import egs
 from jobs.processes import CHAINLAB, run, succeed
 from prerequisites import ROOT

@@ -11,9 +11,9 @@ import pytest
 import soundfile
 import soxr
 
-from chainlab.corpus import aishell, mini_librispeech
-from chainlab.formats.tables import read_table
-from chainlab.formats.text import write_lines
+from chainlab.corpora import aishell, mini_librispeech
+from chainlab.files.text import write_lines
+from chainlab.kaldi.tables import read_table
 from jobs.processes import succeed
 from prerequisites import require
 from serving import serving

@@ -4,7 +4,7 @@ from html.parser import HTMLParser
 
 import pytest
 
-from chainlab.formats.stage_times import read_stage_times
+from chainlab.report.stage_times import read_stage_times
 from chainlab.scoring.details import write_details
 from chainlab.training.board import Board, read_scalars
 

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from chainlab.formats.tables import write_symbols, write_table
+from chainlab.kaldi.tables import write_symbols, write_table
 from chainlab.scoring.details import confidence_interval, write_details
 from chainlab.scoring.error_rate import as_characters, count_errors
 from chainlab.scoring.grid import score

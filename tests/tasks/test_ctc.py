@@ -14,15 +14,15 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from chainlab import Recognizer
+from chainlab.bundle.checkpoint import save_checkpoint
+from chainlab.bundle.ctc_description import CtcDescription
 from chainlab.config.loading import load_config
-from chainlab.formats.archive import write_matrix
-from chainlab.formats.tables import read_table, write_table
-from chainlab.lang.units import SPELLINGS
+from chainlab.kaldi.archive import write_matrix
+from chainlab.kaldi.tables import read_table, write_table
 from chainlab.models.ctc.network import spectra_for
 from chainlab.scoring.error_rate import count_errors
-from chainlab.tasks.ctc.description import CtcDescription
 from chainlab.tasks.ctc.examples import bucketed, read_examples, stretched
-from chainlab.training.checkpoint import save_checkpoint
+from chainlab.text.units import SPELLINGS
 from jobs.processes import succeed
 from speech import RATE, learnt, parse_text
 from tiny import recipe_command, set_flags

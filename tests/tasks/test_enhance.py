@@ -12,7 +12,7 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from chainlab.config.loading import load_config
-from chainlab.formats.tables import read_table
+from chainlab.kaldi.tables import read_table
 from chainlab.tasks.enhance.task import EnhanceTask
 from chainlab.training.updater import Updater
 from jobs.processes import succeed

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from chainlab.corpus import an4
-from chainlab.formats.archive import read_matrices
+from chainlab.corpora import an4
+from chainlab.kaldi.archive import read_matrices
 from jobs.processes import CHAINLAB, run, succeed
 from stepping import step
 from tiny import set_flags

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from chainlab.audio.surroundings import Signal
+from chainlab.audio.distortion import Signal
 
 LEVELS_PER_SECOND = 100
 _SILENT_DB = -70.0

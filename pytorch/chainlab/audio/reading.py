@@ -14,17 +14,17 @@ import soundfile
 import soxr
 from numpy.typing import NDArray
 
-from chainlab.audio.source import AUDIO_SUFFIXES, AudioSource, Surroundings
-from chainlab.audio.surroundings import (
+from chainlab.audio.distortion import (
     Signal,
     add_noise,
     random_stretch,
     reverberate,
     simulate_room,
 )
+from chainlab.audio.source import AUDIO_SUFFIXES, AudioSource, Surroundings
 from chainlab.errors import ChainlabError
-from chainlab.formats.folders import visible_files
-from chainlab.formats.tables import split_archive_entry
+from chainlab.files.folders import visible_files
+from chainlab.kaldi.tables import split_archive_entry
 
 FULL_SCALE = 32768
 # Programs that write WAV to a pipe cannot know its size, and give one from here upwards.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from chainlab.audio.surroundings import Signal
+from chainlab.audio.distortion import Signal
 from chainlab.errors import require_extra
 
 _SMALLEST, _LARGEST = (3.0, 3.0, 2.4), (8.0, 7.0, 3.5)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from chainlab.formats.tables import split_archive_entry
+from chainlab.kaldi.tables import split_archive_entry
 
 AUDIO_SUFFIXES = {".aif", ".aiff", ".flac", ".mp3", ".ogg", ".opus", ".sph", ".wav"}
 _CONVERTER = "python -m chainlab.audio "

@@ -15,9 +15,9 @@ import soundfile
 import soxr
 from numpy.typing import ArrayLike
 
+from chainlab.audio.distortion import Signal
 from chainlab.audio.reading import FULL_SCALE, AudioError, UnknownFormat, open_audio, read_samples
 from chainlab.audio.source import AudioSource
-from chainlab.audio.surroundings import Signal
 
 FFMPEG_SUFFIXES = {".3gp", ".aac", ".amr", ".m4a", ".m4b", ".mkv", ".mov", ".mp4", ".webm", ".wma"}
 # Whatever a file is called, it must not be taken for a playlist, which names other files and URLs.

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import soundfile
 
+from chainlab.audio.distortion import Signal
 from chainlab.audio.reading import to_integers
-from chainlab.audio.surroundings import Signal
 from chainlab.errors import InputError
-from chainlab.formats.atomic import atomic_writer
+from chainlab.files.atomic import atomic_writer
 
 WRITABLE_SUFFIXES = (".wav", ".flac", ".ogg", ".mp3")
 

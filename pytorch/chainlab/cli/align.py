@@ -7,7 +7,7 @@ from pathlib import Path
 from chainlab.cli.parsing import Parser, add_device_option
 from chainlab.cli.results import Failures, check_targets, write_result
 from chainlab.errors import ChainlabError
-from chainlab.formats.transcripts import as_ctm, as_textgrid
+from chainlab.inference.transcripts import as_ctm, as_textgrid
 
 _SUFFIXES = (".words.ctm", ".phones.ctm", ".TextGrid")
 _SHOWN_WORDS = 10
@@ -17,7 +17,7 @@ def main(arguments: Sequence[str]) -> int:
     parser = _parser()
     given = parser.parse_intermixed_args(arguments)
 
-    from chainlab.recognition.inputs import find_recordings, read_transcript
+    from chainlab.inference.recordings import find_recordings, read_transcript
 
     recordings, folder = find_recordings(given.audio), given.output_dir
     if given.text and len(recordings) > 1:
@@ -25,7 +25,7 @@ def main(arguments: Sequence[str]) -> int:
     targets = (each.place_in(folder, end) for each in recordings for end in _SUFFIXES)
     check_targets(targets, given.force)
 
-    from chainlab.recognition.aligner import Aligner
+    from chainlab.inference.aligner import Aligner
 
     aligner = Aligner(given.model, given.extra_words, given.device)
     failures, unknown = Failures(parser.prog, len(recordings)), set()

@@ -16,9 +16,9 @@ def main(arguments: Sequence[str]) -> int:
     if not _WSPECIFIER.fullmatch(given.output):
         parser.error("OUTPUT must be a Kaldi wspecifier, such as ark,scp:out.ark,out.scp or ark:-")
 
-    from chainlab.tasks.chain.acoustic_model import AcousticModel
-    from chainlab.tasks.chain.inference import write_output
-    from chainlab.tasks.devices import inference_device
+    from chainlab.inference.chain.acoustic_model import AcousticModel
+    from chainlab.inference.chain.output import write_output
+    from chainlab.inference.devices import inference_device
 
     model = AcousticModel(given.model, inference_device(given.device))
     written = write_output(model, given.data, given.output, given.compress, given.ivectors)

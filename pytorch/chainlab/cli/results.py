@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from chainlab.errors import InputError
-from chainlab.formats.atomic import write_text
+from chainlab.files.atomic import write_text
 
 
 def check_targets(paths: Iterable[Path], force: bool) -> None:

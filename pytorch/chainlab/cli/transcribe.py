@@ -6,7 +6,7 @@ from pathlib import Path
 
 from chainlab.cli.parsing import Parser, add_device_option, add_jobs_option
 from chainlab.cli.results import Failures, check_targets, write_result
-from chainlab.formats.transcripts import Transcript, as_ctm, as_json, as_srt
+from chainlab.inference.transcripts import Transcript, as_ctm, as_json, as_srt
 
 _SUFFIXES = {"text": ".txt", "json": ".json", "ctm": ".ctm", "srt": ".srt"}
 _MAX_DEFAULT_JOBS = 4  # each holds the graph in memory
@@ -16,7 +16,7 @@ def main(arguments: Sequence[str]) -> int:
     parser = _parser()
     given = parser.parse_intermixed_args(arguments)
 
-    from chainlab.recognition.inputs import find_recordings
+    from chainlab.inference.recordings import find_recordings
 
     recordings = find_recordings(given.audio)
     folder, suffix = given.output_dir, _SUFFIXES[given.format]
@@ -27,10 +27,10 @@ def main(arguments: Sequence[str]) -> int:
 
     import torch
 
-    from chainlab.recognition.enhancing import enhanced_blocks
-    from chainlab.recognition.recognizer import Audio, Recognizer, transcribe_all
-    from chainlab.tasks.devices import inference_device
-    from chainlab.tasks.enhance.enhancer import Enhancer
+    from chainlab.inference.devices import inference_device
+    from chainlab.inference.enhancer import Enhancer
+    from chainlab.inference.enhancing import enhanced_blocks
+    from chainlab.inference.recognizer import Audio, Recognizer, transcribe_all
 
     torch.set_num_threads(1)  # the jobs run side by side instead
     recognizer = Recognizer.load(given.model, device=given.device)

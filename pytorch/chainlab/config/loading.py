@@ -11,8 +11,8 @@ from pydantic import ValidationError
 
 from chainlab.config.schema import Config
 from chainlab.errors import ChainlabError
-from chainlab.formats.atomic import write_text
-from chainlab.formats.yaml_files import not_yaml, read_yaml
+from chainlab.files.atomic import write_text
+from chainlab.files.yaml_files import not_yaml, read_yaml
 
 _PATH_KEYS = {
     "augment.noise_dir",

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import torch
 
+from chainlab.bundle.checkpoint import load_checkpoint
+from chainlab.bundle.manifest import BUNDLED_NETWORK, Bundle
 from chainlab.errors import InputError
 from chainlab.export import kaldi, onnx, vosk
-from chainlab.formats.bundle import BUNDLED_NETWORK, Bundle
-from chainlab.tasks.chain.acoustic_model import AcousticModel
-from chainlab.training.checkpoint import load_checkpoint
+from chainlab.inference.chain.acoustic_model import AcousticModel
 from chainlab.training.directory import checkpoint_at
 
 

@@ -5,18 +5,18 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from chainlab.decoding.lattices import acoustic_scale, search_options
+from chainlab.bundle.manifest import Bundle
 from chainlab.errors import InputError
 from chainlab.export.agreement import check_agreement, probe
 from chainlab.export.nnet3.tracing import translate
-from chainlab.formats.archive import read_matrices, write_matrix
-from chainlab.formats.bundle import Bundle
-from chainlab.formats.folders import visible_files
-from chainlab.formats.tables import read_symbols
-from chainlab.formats.text import read_entries, write_lines
-from chainlab.jobs.kaldi_pipes import run_kaldi
-from chainlab.tasks.chain.acoustic_model import AcousticModel, Features, Matrix
-from chainlab.tasks.chain.ivectors import extractor_options
+from chainlab.features.ivectors import extractor_options
+from chainlab.files.folders import visible_files
+from chainlab.files.text import read_entries, write_lines
+from chainlab.inference.chain.acoustic_model import AcousticModel, Features, Matrix
+from chainlab.inference.chain.lattices import acoustic_scale, search_options
+from chainlab.kaldi.archive import read_matrices, write_matrix
+from chainlab.kaldi.pipes import run_kaldi
+from chainlab.kaldi.tables import read_symbols
 
 _PROBE_FRAMES = 200
 _NUDGE = 0.01

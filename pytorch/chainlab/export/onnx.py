@@ -11,15 +11,15 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from chainlab.bundle.ctc_description import CtcDescription
+from chainlab.bundle.manifest import Bundle
 from chainlab.errors import ChainlabError, require_extra
 from chainlab.export.agreement import check_agreement, probe
-from chainlab.formats.bundle import Bundle
-from chainlab.models.building import contexts
+from chainlab.features.spectra import Spectra
+from chainlab.inference.chain.acoustic_model import CHUNK_OUTPUT_FRAMES, AcousticModel
+from chainlab.models.calling import run_network
 from chainlab.models.ctc.network import CtcNetwork
-from chainlab.models.spectra import Spectra
-from chainlab.tasks.chain.acoustic_model import CHUNK_OUTPUT_FRAMES, AcousticModel
-from chainlab.tasks.chain.network import run_network
-from chainlab.tasks.ctc.description import CtcDescription
+from chainlab.models.registry import contexts
 
 _CHECKED_SHAPES = ((1, 1), (3, 47), (1, 201))
 

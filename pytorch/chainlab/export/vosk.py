@@ -3,11 +3,11 @@
 import shutil
 from pathlib import Path
 
-from chainlab.decoding.lattices import acoustic_scale
+from chainlab.bundle.manifest import Bundle
 from chainlab.export import kaldi
-from chainlab.formats.bundle import Bundle
-from chainlab.formats.text import write_lines
-from chainlab.tasks.chain.acoustic_model import AcousticModel
+from chainlab.files.text import write_lines
+from chainlab.inference.chain.acoustic_model import AcousticModel
+from chainlab.inference.chain.lattices import acoustic_scale
 
 # Vosk scales the graph's costs by this, so the acoustic ones follow, to keep the LM weight.
 _GRAPH_SCALE = 0.9

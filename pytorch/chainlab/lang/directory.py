@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from chainlab.formats.tables import write_symbols
-from chainlab.formats.text import write_lines
+from chainlab.files.text import write_lines
+from chainlab.kaldi.tables import write_symbols
 from chainlab.lang.dictionary import Dictionary, PhoneGroups
 from chainlab.lang.lexicon import Pronunciation
 from chainlab.lang.lexicon_fst import BACKOFF, EPSILON, disambiguate, lexicon_fst
-from chainlab.lang.normalisation import UNKNOWN_WORD
 from chainlab.lang.topology import gmm_topology
+from chainlab.text.normalisation import UNKNOWN_WORD
 
 _POSITIONS = {"": "nonword", "_B": "begin", "_E": "end", "_I": "internal", "_S": "singleton"}
 _SILENCE_SUFFIXES = tuple(_POSITIONS)

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from chainlab.errors import InputError
-from chainlab.formats.tables import read_symbols, read_table, write_symbols
-from chainlab.formats.text import read_entries, split_words, write_lines
+from chainlab.files.text import read_entries, split_words, write_lines
+from chainlab.kaldi.tables import read_symbols, read_table, write_symbols
 from chainlab.lang.lexicon_fst import BACKOFF, EPSILON
 
 _NOT_WORDS = (EPSILON, BACKOFF, "<s>", "</s>")

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from chainlab.errors import InputError
-from chainlab.formats.text import read_entries, split_words, write_lines
+from chainlab.files.text import read_entries, split_words, write_lines
 
 _VARIANT_MARK = re.compile(r"(?<=.)\(\d+\)$")
 _RESERVED = re.compile(r"<eps>|</?s>|#\d+")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from chainlab.formats.text import write_lines
+from chainlab.files.text import write_lines
 
 _FORWARD = ((0, 0.75), (1, 0.25))
 

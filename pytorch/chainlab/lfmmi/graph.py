@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chainlab.errors import InputError
-from chainlab.formats.fst import NO_STATE, Acceptor, read_fst_file
+from chainlab.kaldi.fst import NO_STATE, Acceptor, read_fst_file
 
 _MIXING_STEPS = 100
 

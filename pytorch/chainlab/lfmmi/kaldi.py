@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from chainlab.errors import ChainlabError
-from chainlab.formats.fst import Acceptor
+from chainlab.kaldi.fst import Acceptor
 from chainlab.lfmmi.backend import FAILED_OBJF_PER_FRAME, Backend, Evaluation
 from chainlab.lfmmi.graph import DenominatorGraph
 from chainlab.lfmmi.reference import numerator_forward_backward

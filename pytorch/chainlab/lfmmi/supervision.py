@@ -9,7 +9,7 @@ import torch
 from numpy.typing import DTypeLike, NDArray
 from torch import Tensor
 
-from chainlab.formats.fst import Acceptor
+from chainlab.kaldi.fst import Acceptor
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from chainlab.config.training import SpecAugmentConfig
-from chainlab.models.cepstra import bands_to_cepstra, cepstra_to_bands
+from chainlab.features.cepstra import bands_to_cepstra, cepstra_to_bands
 
 _FRAMES_PER_SECOND = 100
 

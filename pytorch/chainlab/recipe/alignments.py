@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from chainlab.corpus.splitting import write_shares
+from chainlab.data.splitting import write_shares
 from chainlab.errors import ChainlabError
-from chainlab.formats.tables import read_table
-from chainlab.formats.text import write_lines
+from chainlab.files.text import write_lines
+from chainlab.kaldi.tables import read_table
 
 _MAX_FAILED_SHARE = 0.5
 

@@ -3,12 +3,12 @@
 import shutil
 from pathlib import Path
 
-from chainlab.corpus.spelling import recorded_source
-from chainlab.formats.bundle import BUNDLED_NETWORK, write_manifest
-from chainlab.models.building import NetworkSpec
+from chainlab.bundle.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
+from chainlab.bundle.manifest import BUNDLED_NETWORK, write_manifest
+from chainlab.lang.pronouncer import recorded_source
+from chainlab.models.registry import NetworkSpec
 from chainlab.recipe.settings import step_config
 from chainlab.scoring.grid import Point
-from chainlab.training.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
 
 _KEPT = ("state_dict", "task", "epoch", "learning_rate", "objf")
 

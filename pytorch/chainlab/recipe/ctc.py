@@ -6,15 +6,15 @@ from pathlib import Path
 import torch
 
 from chainlab.audio.reading import FULL_SCALE
-from chainlab.corpus.waveforms import read_utterances
-from chainlab.decoding.ctc import BeamSearch
-from chainlab.formats.archive import write_matrix
-from chainlab.formats.tables import write_table
-from chainlab.lang.units import SPELLINGS
+from chainlab.data.waveforms import read_utterances
+from chainlab.inference.ctc.engine import CtcModel, lm_scale
+from chainlab.inference.ctc.search import BeamSearch
+from chainlab.kaldi.archive import write_matrix
+from chainlab.kaldi.tables import write_table
 from chainlab.models.ctc.network import spectra_for
 from chainlab.models.ctc.paths import greedy_search
-from chainlab.tasks.ctc.engine import CtcModel, lm_scale
 from chainlab.tasks.ctc.examples import read_examples
+from chainlab.text.units import SPELLINGS
 
 _LM_WEIGHTS = (0, 1, 2, 3, 4, 5, 6, 8, 10)
 _AT_ONCE = 32

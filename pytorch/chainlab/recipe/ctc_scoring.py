@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from chainlab.formats.data_dir import read_speakers
-from chainlab.formats.tables import read_table
-from chainlab.formats.text import split_words, write_lines
-from chainlab.lang.units import SPELLINGS
+from chainlab.files.text import split_words, write_lines
+from chainlab.kaldi.data_dir import read_speakers
+from chainlab.kaldi.tables import read_table
 from chainlab.scoring.error_rate import Transcripts, count_errors
 from chainlab.scoring.grid import VIEWS, Point, score_grid
+from chainlab.text.units import SPELLINGS
 
 
 def score(data: Path, kind: str, decode_dir: Path, dev_dir: Path, metric: str) -> None:

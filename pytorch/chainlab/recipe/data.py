@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
-from chainlab.corpus import augmentation, combining
-from chainlab.corpus.custom import preparation
-from chainlab.formats.data_dir import read_data_dir, write_data_dir
-from chainlab.formats.tables import read_table, write_table
+from chainlab.corpora import combining
+from chainlab.corpora.custom import preparation
+from chainlab.data import augmentation
+from chainlab.kaldi.data_dir import read_data_dir, write_data_dir
+from chainlab.kaldi.tables import read_table, write_table
 from chainlab.recipe.settings import step_config
 
 

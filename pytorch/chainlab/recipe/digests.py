@@ -7,8 +7,8 @@ from functools import cache
 from pathlib import Path
 
 from chainlab.audio.source import AUDIO_SUFFIXES, AudioSource
-from chainlab.formats.folders import visible_files
-from chainlab.formats.tables import read_rows, split_archive_entry
+from chainlab.files.folders import visible_files
+from chainlab.kaldi.tables import read_rows, split_archive_entry
 
 _SAMPLES, _SAMPLE_BYTES = 64, 2**18
 

@@ -10,7 +10,7 @@ from threading import Thread
 
 from chainlab.config.loading import write_config
 from chainlab.config.schema import Config
-from chainlab.formats.folders import STATE_DIR
+from chainlab.files.folders import STATE_DIR
 from chainlab.jobs.lock import DirectoryLock
 from chainlab.jobs.orphans import cancel_orphans
 from chainlab.jobs.process import run_supervised

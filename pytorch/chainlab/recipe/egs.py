@@ -5,11 +5,11 @@ import shutil
 from pathlib import Path
 
 from chainlab.config.chain import SUBSAMPLING
+from chainlab.data.chunking import reproducible_length
 from chainlab.errors import ChainlabError
-from chainlab.formats.data_dir import read_speakers
-from chainlab.formats.tables import read_table, write_table
-from chainlab.formats.text import write_lines
-from chainlab.recipe.chunking import reproducible_length
+from chainlab.files.text import write_lines
+from chainlab.kaldi.data_dir import read_speakers
+from chainlab.kaldi.tables import read_table, write_table
 from chainlab.recipe.flat_start import WHOLE_LENGTHS
 from chainlab.recipe.settings import step_config
 
@@ -56,7 +56,7 @@ def plan(data: Path, split: Path, egs: Path, context: int, *flags: str) -> None:
 
 
 def write_info(egs: Path) -> None:
-    from chainlab.egs import EgsSet
+    from chainlab.data.egs import EgsSet
 
     archives = sorted(egs.glob("cegs.*.ark"))
     training = EgsSet.open(archives)

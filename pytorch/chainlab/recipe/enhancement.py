@@ -5,15 +5,15 @@ from pathlib import Path
 
 import numpy as np
 
+from chainlab.audio.distortion import Signal
 from chainlab.audio.reading import FULL_SCALE, read_signal
 from chainlab.audio.source import AudioSource
-from chainlab.audio.surroundings import Signal
 from chainlab.audio.writing import write_audio
-from chainlab.corpus.mixing import Mixer
-from chainlab.corpus.waveforms import read_utterances
-from chainlab.formats.data_dir import read_speakers, write_speaker_maps
-from chainlab.formats.tables import read_table, write_table
-from chainlab.formats.text import write_lines
+from chainlab.data.mixing import Mixer
+from chainlab.data.waveforms import read_utterances
+from chainlab.files.text import write_lines
+from chainlab.kaldi.data_dir import read_speakers, write_speaker_maps
+from chainlab.kaldi.tables import read_table, write_table
 from chainlab.recipe.settings import step_config
 from chainlab.scoring.quality import si_sdr, stoi
 
@@ -41,7 +41,7 @@ def score(directory: Path, clean: Path, mixed: Path, target: Path, *flags: str) 
     """Write the mean SI-SDR and STOI of `mixed`: as it is, and after each phase."""
     import torch  # mixing starts without it
 
-    from chainlab.tasks.enhance.enhancer import Enhancer
+    from chainlab.inference.enhancer import Enhancer
 
     config, files = step_config(flags), read_table(mixed / "wav.scp")
     rate = config.features.sample_rate

@@ -4,8 +4,8 @@ import shlex
 import sys
 from pathlib import Path
 
-from chainlab.formats.atomic import write_text
-from chainlab.kaldi import program_path
+from chainlab.files.atomic import write_text
+from chainlab.kaldi.programs import program_path
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 IS_CHECKOUT = not (_PACKAGE / "share").is_dir()

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from chainlab.formats.data_dir import read_speakers, write_speaker_maps
-from chainlab.formats.tables import read_table, write_table
+from chainlab.kaldi.data_dir import read_speakers, write_speaker_maps
+from chainlab.kaldi.tables import read_table, write_table
 
 
 def join_scripts(target: Path, *scripts: Path) -> None:

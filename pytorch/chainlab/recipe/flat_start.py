@@ -7,9 +7,9 @@ from itertools import pairwise
 from pathlib import Path
 
 from chainlab.config.chain import SUBSAMPLING
-from chainlab.formats.tables import read_table
-from chainlab.formats.text import read_entries, write_lines
-from chainlab.recipe.phone_sequences import Speaker, write_sequences
+from chainlab.files.text import read_entries, write_lines
+from chainlab.kaldi.tables import read_table
+from chainlab.lang.phone_sequences import Speaker, write_sequences
 
 WHOLE_LENGTHS = tuple(sorted({SUBSAMPLING * round(3 * 1.12**power) for power in range(54)}))
 """Egs are whole utterances, and a minibatch's must be equally long: these many frames."""
@@ -41,7 +41,7 @@ def stretch_to_whole_lengths() -> None:
     """Copy an archive of features, repeating or dropping evenly spaced frames."""
     import numpy as np
 
-    from chainlab.formats.archive import read_matrices, write_matrix
+    from chainlab.kaldi.archive import read_matrices, write_matrix
 
     for key, frames in read_matrices(sys.stdin.buffer, "standard input"):
         length = min(WHOLE_LENGTHS, key=lambda length: abs(length - len(frames)))

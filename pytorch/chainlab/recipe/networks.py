@@ -15,7 +15,7 @@ _ANY_NUMBER_OF_PDFS = 8
 
 def print_egs_context(*flags: str) -> None:
     """The network's left and right context, each with a spare frame for the frame shifts."""
-    from chainlab.models.building import NetworkSpec, contexts
+    from chainlab.models.registry import NetworkSpec, contexts
 
     model = step_config(flags).model
     if model.is_built_in and model.subsampling != SUBSAMPLING:

@@ -11,8 +11,8 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from chainlab.formats.stage_times import add_stage_time
 from chainlab.recipe.events import MARK
+from chainlab.report.stage_times import add_stage_time
 from chainlab.training.progress import read_progress
 
 _TITLE_WIDTH = 42

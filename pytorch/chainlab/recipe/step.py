@@ -12,7 +12,7 @@ from itertools import count
 from pathlib import Path
 
 from chainlab.errors import ChainlabError
-from chainlab.formats.atomic import write_text
+from chainlab.files.atomic import write_text
 from chainlab.recipe.digests import digest
 
 RECORD_VERSION = 1

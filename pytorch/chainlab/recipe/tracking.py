@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from chainlab.errors import ChainlabError
-from chainlab.formats.folders import is_work_dir
+from chainlab.files.folders import is_work_dir
 from chainlab.recipe.events import announce
 from chainlab.recipe.stages import explain_missing
 from chainlab.recipe.step import Record, Step

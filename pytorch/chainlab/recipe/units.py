@@ -3,9 +3,9 @@
 from collections import Counter
 from pathlib import Path
 
-from chainlab.formats.tables import read_table, write_symbols
-from chainlab.formats.text import split_words, write_lines
-from chainlab.lang.units import SPELLINGS
+from chainlab.files.text import split_words, write_lines
+from chainlab.kaldi.tables import read_table, write_symbols
+from chainlab.text.units import SPELLINGS
 
 _SHOWN = 8
 

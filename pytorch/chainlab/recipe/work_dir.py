@@ -10,8 +10,8 @@ from typing import Any, Self
 from chainlab.config.loading import flatten, load_config
 from chainlab.config.schema import Config
 from chainlab.errors import ChainlabError, InputError
-from chainlab.formats.atomic import write_text
-from chainlab.formats.folders import STATE_DIR
+from chainlab.files.atomic import write_text
+from chainlab.files.folders import STATE_DIR
 from chainlab.recipe.environment import IS_CHECKOUT, ROOT, exports
 
 DEFAULT_RECIPE = "prompts"
@@ -97,7 +97,9 @@ def resolve(
     is_settled = earlier and earlier.corpus_dir == corpus and (work_dir / _TREE).exists()
     is_sized = (config.task, config.corpus.name) == ("chain", "custom")
     if is_sized and corpus and Path(corpus).is_dir() and not is_settled:
-        from chainlab.recipe.sizing import suggest_settings  # other recipes start without NumPy
+        from chainlab.tasks.chain.sizing import (
+            suggest_settings,  # other recipes start without NumPy
+        )
 
         defaults = first_defaults(suggest_settings(Path(corpus)))
         config = load()

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import jinja2
 
-from chainlab.formats.folders import is_work_dir
-from chainlab.formats.stage_times import read_stage_times
-from chainlab.formats.text import read_entries
+from chainlab.files.folders import is_work_dir
+from chainlab.files.text import read_entries
 from chainlab.report.charts import Curve, line_chart
 from chainlab.report.results import SetResults, read_results, scored_metric
+from chainlab.report.stage_times import read_stage_times
 from chainlab.training.board import read_scalars
 from chainlab.training.info import Info, read_training
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Self
 
 from chainlab.errors import InputError
-from chainlab.formats.tables import read_table
-from chainlab.formats.text import read_entries
+from chainlab.files.text import read_entries
+from chainlab.kaldi.tables import read_table
 from chainlab.scoring.details import Column, read_alignments
 from chainlab.scoring.error_rate import ErrorCounts
 

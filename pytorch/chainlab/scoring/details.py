@@ -9,7 +9,7 @@ from unicodedata import east_asian_width
 import numpy as np
 from kaldialign import align
 
-from chainlab.formats.text import read_entries, write_lines
+from chainlab.files.text import read_entries, write_lines
 from chainlab.scoring.error_rate import Transcripts, count_errors
 
 _GAP = "***"

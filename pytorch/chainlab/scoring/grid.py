@@ -4,9 +4,9 @@ from collections.abc import Callable, Container, Mapping
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from chainlab.formats.data_dir import read_speakers
-from chainlab.formats.tables import read_symbols, read_table, write_table
-from chainlab.formats.text import split_words, write_lines
+from chainlab.files.text import split_words, write_lines
+from chainlab.kaldi.data_dir import read_speakers
+from chainlab.kaldi.tables import read_symbols, read_table, write_table
 from chainlab.scoring.details import write_details
 from chainlab.scoring.error_rate import ErrorCounts, Transcripts, as_characters, count_errors
 

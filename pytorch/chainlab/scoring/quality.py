@@ -5,7 +5,7 @@ import warnings
 
 import numpy as np
 
-from chainlab.audio.surroundings import Signal
+from chainlab.audio.distortion import Signal
 from chainlab.errors import require_extra
 
 _TINY = 1e-12

@@ -1,1 +1,1 @@
-"""Tasks: what a batch is, what its loss is, and how the trained model is run."""
+"""Tasks: what a batch is, and what its loss is."""

@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from chainlab.formats.atomic import write_text
+from chainlab.files.atomic import write_text
 
 _NAME = ".progress.json"
 

@@ -7,10 +7,10 @@ from typing import Any
 
 from torch import nn
 
+from chainlab.bundle.checkpoint import Checkpoint, load_checkpoint
 from chainlab.config.learning import learning_settings
 from chainlab.config.schema import Config
 from chainlab.errors import ChainlabError, InputError
-from chainlab.training.checkpoint import Checkpoint, load_checkpoint
 from chainlab.training.directory import TrainingDirectory, read_state
 from chainlab.training.info import best_of
 from chainlab.training.state import TrainingState

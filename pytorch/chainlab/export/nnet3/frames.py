@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 from typing import NamedTuple, Self
 
-from chainlab.formats.nnet3 import Component, Nnet3, identity
+from chainlab.kaldi.nnet3 import Component, Nnet3, identity
 
 SEQUENCE, TIME, CHANNEL = "stc"
 

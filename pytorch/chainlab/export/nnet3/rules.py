@@ -18,7 +18,7 @@ from chainlab.export.nnet3.frames import (
     Inexpressible,
     side_by_side,
 )
-from chainlab.formats import nnet3
+from chainlab.kaldi import nnet3
 from chainlab.models.cnn_tdnnf import Convolutions
 from chainlab.models.layers import BatchNorm, FixedAffine, Linear, SemiOrthogonalLinear
 

@@ -14,7 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from chainlab.formats.atomic import write_text
+from chainlab.files.atomic import write_text
 from chainlab.jobs.array import Task
 
 # What surrounds a path in bash, in options and in Kaldi's specifiers: "ark:| gzip >a.gz".

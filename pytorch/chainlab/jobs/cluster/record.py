@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Self
 
 from chainlab.errors import InputError
-from chainlab.formats.atomic import write_text
+from chainlab.files.atomic import write_text
 from chainlab.jobs.array import JobArray
 
 FORMAT_VERSION = 1

@@ -10,7 +10,7 @@ from typing import Any, Self
 import yaml
 
 from chainlab.errors import InputError
-from chainlab.formats.yaml_files import read_yaml
+from chainlab.files.yaml_files import read_yaml
 from chainlab.jobs.array import Resources
 from chainlab.jobs.cluster.scheduler import Scheduler
 

@@ -8,9 +8,9 @@ from torch.nn import functional
 from torch.nn.functional import scaled_dot_product_attention as attention
 
 from chainlab.config.ctc import TransformerConfig
+from chainlab.features.spectra import frame_mask
 from chainlab.models.ctc.dropout import Dropout
 from chainlab.models.layers import Linear
-from chainlab.models.spectra import frame_mask
 
 _POSITION_KERNEL = 15
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 from torch import Tensor, nn
 from torch.nn import functional
 
-from chainlab.models.spectra import log_power, mel_filters
+from chainlab.features.spectra import log_power, mel_filters
 
 _RATES = 3
 _MEL_BANDS, _MEL_FFT, _MEL_HOP = 80, 1024, 256

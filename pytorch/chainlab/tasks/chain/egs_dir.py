@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from chainlab.egs import EgsSet
+from chainlab.data.egs import EgsSet
 from chainlab.errors import InputError
-from chainlab.formats.text import read_entries
+from chainlab.files.text import read_entries
 
 _CMVN_OPTION = re.compile(r"--(norm[-_](means|vars)|skip[-_]dims)(=[\w:]+)?")
 

@@ -12,16 +12,16 @@ from torch import Tensor
 
 from chainlab.config.schedule import parse_schedule
 from chainlab.config.schema import Config
-from chainlab.egs import Batch
+from chainlab.data.egs import Batch
 from chainlab.errors import ChainlabError, InputError
-from chainlab.formats.archive import read_matrix
+from chainlab.kaldi.archive import read_matrix
 from chainlab.lfmmi.graph import DenominatorGraph
 from chainlab.lfmmi.loss import ChainLoss
-from chainlab.models.building import NetworkSpec, contexts
+from chainlab.models.calling import run_network
 from chainlab.models.layers import FixedAffine
+from chainlab.models.registry import NetworkSpec, contexts
 from chainlab.models.spec_augment import mask_cepstra
 from chainlab.tasks.chain.egs_dir import EgsDir
-from chainlab.tasks.chain.network import run_network
 from chainlab.training.distributed.group import Group
 from chainlab.training.task import Outcome, Task
 

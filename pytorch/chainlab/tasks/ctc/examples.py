@@ -12,10 +12,10 @@ from torch.nn.functional import pad
 from torch.nn.utils.rnn import pad_sequence
 
 from chainlab.errors import InputError
-from chainlab.formats.archive import read_matrix_at
-from chainlab.formats.tables import read_table
-from chainlab.formats.text import split_words
-from chainlab.lang.units import Spelling
+from chainlab.files.text import split_words
+from chainlab.kaldi.archive import read_matrix_at
+from chainlab.kaldi.tables import read_table
+from chainlab.text.units import Spelling
 
 _LENGTH_JITTER = 0.1
 # Convolutions are compiled, or tuned, anew for each shape.

@@ -11,17 +11,17 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from chainlab.bundle.ctc_description import CtcDescription
 from chainlab.config.schema import Config
 from chainlab.errors import ChainlabError, InputError
-from chainlab.lang.units import SPACE, SPELLINGS
+from chainlab.features.spectra import FRAMES_PER_SECOND
 from chainlab.models.ctc.network import CtcNetwork
 from chainlab.models.ctc.paths import BLANK_NUMBER, collapse
 from chainlab.models.spec_augment import mask_bands
-from chainlab.models.spectra import FRAMES_PER_SECOND
 from chainlab.scoring.error_rate import count_errors
-from chainlab.tasks.ctc.description import CtcDescription
 from chainlab.tasks.ctc.examples import Example, Numbers, bucketed, padded, read_examples, stretched
 from chainlab.tasks.ctc.loss import ctc_loss
+from chainlab.text.units import SPACE, SPELLINGS
 from chainlab.training.distributed.group import Group
 from chainlab.training.exhibits import Exhibit, Picture
 from chainlab.training.task import Outcome, Task

@@ -10,16 +10,16 @@ import soxr
 import torch
 from torch import Tensor
 
+from chainlab.audio.distortion import Signal
 from chainlab.audio.reading import inspect
 from chainlab.audio.source import AudioSource
 from chainlab.audio.streaming import read_blocks
-from chainlab.audio.surroundings import Signal
 from chainlab.config.enhance import PhaseConfig
 from chainlab.config.schema import Config
-from chainlab.corpus.mixing import Mixer
+from chainlab.data.mixing import Mixer
 from chainlab.errors import InputError
-from chainlab.formats.data_dir import read_segments
-from chainlab.formats.tables import read_table
+from chainlab.kaldi.data_dir import read_segments
+from chainlab.kaldi.tables import read_table
 
 _LEVEL_DB = (-45, -15)
 _FAINTEST = 1e-4

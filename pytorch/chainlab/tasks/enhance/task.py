@@ -10,9 +10,9 @@ from torch import Tensor, nn
 
 from chainlab.config.enhance import AdversarialPhaseConfig, PhaseConfig
 from chainlab.config.schema import Config
+from chainlab.features.spectra import FRAMES_PER_SECOND
 from chainlab.models.enhance.discriminators import Discriminators
 from chainlab.models.enhance.generator import Generator
-from chainlab.models.spectra import FRAMES_PER_SECOND
 from chainlab.scoring.quality import si_sdr
 from chainlab.tasks.enhance import losses
 from chainlab.tasks.enhance.crops import Batch, Crops

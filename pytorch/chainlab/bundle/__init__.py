@@ -1,0 +1,1 @@
+"""Stored models: checkpoints, and the bundles that hold all that recognition needs."""

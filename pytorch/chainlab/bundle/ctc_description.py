@@ -1,0 +1,45 @@
+"""What a checkpoint says of its CTC model."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from chainlab.bundle.checkpoint import load_checkpoint
+from chainlab.config.ctc import CtcConfig
+from chainlab.errors import InputError
+from chainlab.features.spectra import Spectra
+from chainlab.models.ctc.network import CtcNetwork, spectra_for
+from chainlab.text.units import SPELLINGS, Spelling
+
+
+@dataclass(frozen=True)
+class CtcDescription:
+    config: CtcConfig
+    units: list[str]
+    sample_rate: int
+
+    @classmethod
+    def load(cls, path: Path) -> tuple[Self, CtcNetwork]:
+        checkpoint = load_checkpoint(path)
+        task = checkpoint["task"]
+        if task["name"] != "ctc":
+            raise InputError(path, f"holds a model for {task['name']}; name a CTC model")
+        description = cls(CtcConfig(**task["settings"]), task["units"], task["sample_rate"])
+        network = description.build()
+        network.load_state_dict(checkpoint["state_dict"])
+        return description, network.eval()
+
+    def to_plain(self) -> dict[str, Any]:
+        sizes = {"units": self.units, "sample_rate": self.sample_rate}
+        return {"name": "ctc", "settings": self.config.model_dump(), **sizes}
+
+    @property
+    def spelling(self) -> Spelling:
+        return SPELLINGS[self.config.units]
+
+    def spectra(self) -> Spectra:
+        return spectra_for(self.config.network, self.sample_rate)
+
+    def build(self) -> CtcNetwork:
+        parts = [self.spelling.parts(unit) for unit in self.units]
+        return CtcNetwork(self.config, self.spectra().dim, parts)

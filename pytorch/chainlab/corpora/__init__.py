@@ -1,0 +1,1 @@
+"""One module for each data set, and for each layout of a user's own."""

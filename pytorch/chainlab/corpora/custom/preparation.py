@@ -1,0 +1,99 @@
+"""From the user's corpus to `train`, `dev`, `test` and a lexicon."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+
+from chainlab.config.schema import Config
+from chainlab.corpora.custom.holding_out import hold_out
+from chainlab.corpora.custom.layouts import read_corpus
+from chainlab.data.overlap import repeated
+from chainlab.data.validation import write_unvalidated
+from chainlab.errors import ChainlabError
+from chainlab.kaldi.data_dir import Utterance
+from chainlab.kaldi.tables import read_symbols
+from chainlab.lang.cmudict import read_cmudict
+from chainlab.lang.dictionary import Dictionary, describe_unknown
+from chainlab.lang.pronouncer import write_spelled_lexicon
+from chainlab.text.normalisation import UNKNOWN_WORD, Normaliser, case_of
+
+_MIN_CMUDICT_COVERAGE = 0.9
+
+
+def read_sets(corpus: Path | None) -> tuple[dict[str, list[Utterance]], list[str], list[str]]:
+    """The three sets, the faults of what was skipped, and remarks for the user."""
+    if corpus is None:
+        raise ChainlabError("the custom recipe needs your corpus; name it with --corpus-dir DIR")
+    layout, found = read_corpus(corpus)
+    sets = {name: [table[key] for key in sorted(table)] for name, table in found.sets.items()}
+    try:
+        remarks = [f"read {layout}", hold_out(sets), _drop_repeats(sets)]
+    except ChainlabError as error:
+        raise ChainlabError("\n".join([f"{corpus}: {error}", *found.faults[:3]])) from None
+    return sets, found.faults, list(filter(None, remarks))
+
+
+def _drop_repeats(sets: dict[str, list[Utterance]]) -> str | None:
+    dropped = {each.id for each in repeated(sets["train"], sets["dev"] + sets["test"])}
+    sets["train"] = [each for each in sets["train"] if each.id not in dropped]
+    if not sets["train"]:
+        raise ChainlabError("all training audio is also in dev or test; give those other audio")
+    return f"left {len(dropped)} out of training, as dev or test has them" if dropped else None
+
+
+def prepare(target: Path, config: Config) -> None:
+    """Only the training text decides the lexicon."""
+    sets, faults, remarks = read_sets(config.corpus.dir)
+    print("; ".join(remarks))
+    needs_lexicon = config.task == "chain"
+    given = _given_words(config) if needs_lexicon else None
+    source = _choose_source(sets["train"], config) if needs_lexicon and not given else None
+    known = given or (set(read_cmudict()) if source == "cmudict" else set())
+    case: str = config.text.case
+    if case == "auto":
+        case = case_of(known) if known else "lower"
+    if source == "cmudict" and case == "lower":
+        known = {word.lower() for word in known}
+    normalise = Normaliser(case, config.text.punctuation == "remove", known)
+
+    for name, utterances in sets.items():
+        sets[name] = [replace(each, words=normalise(each.words)) for each in utterances]
+        write_unvalidated(target / name, sets[name], faults if name == "train" else [])
+    if not needs_lexicon:
+        return
+    if source:
+        write_spelled_lexicon(target, _spoken(sets["train"]), source)
+        known = {
+            line.split()[0] for line in (target / "lexicon.txt").read_text("utf-8").splitlines()
+        }
+    print(f"lexicon: {len(known)} words, from {source or 'your file'}")
+    for name in ("train", "dev", "test"):
+        print(f"{name}: {describe_unknown(_spoken(sets[name]), {*known, UNKNOWN_WORD})}")
+
+
+def _given_words(config: Config) -> Collection[str] | None:
+    if config.lexicon.lang_dir:
+        return read_symbols(config.lexicon.lang_dir / "words.txt")
+    return set(Dictionary.read(config.lexicon.file).words) if config.lexicon.file else None
+
+
+def _choose_source(training: list[Utterance], config: Config) -> str:
+    if config.lexicon.source != "auto":
+        return config.lexicon.source
+    normalise = Normaliser("upper", removes_punctuation=True)
+    spoken = Counter(word for each in training for word in normalise(each.words))
+    del spoken[UNKNOWN_WORD]
+
+    def nearly_all(words: Collection[str]) -> bool:
+        return sum(spoken[word] for word in words) >= _MIN_CMUDICT_COVERAGE * spoken.total()
+
+    # The first test spares other languages the download.
+    is_english = nearly_all([*filter(str.isascii, spoken)]) and nearly_all(
+        spoken.keys() & read_cmudict()
+    )
+    return "cmudict" if is_english else "graphemes"
+
+
+def _spoken(utterances: list[Utterance]) -> Counter[str]:
+    return Counter(word for utterance in utterances for word in utterance.words)

@@ -1,0 +1,86 @@
+"""Asterisk's English core sounds: telephone prompts read by Allison Smith (CC BY-SA 3.0)."""
+
+import re
+import zlib
+from pathlib import Path
+
+from chainlab.errors import InputError
+from chainlab.files.cache import cached
+from chainlab.files.download import unpack_debian_packages, unpack_url
+from chainlab.files.text import read_entries
+from chainlab.kaldi.data_dir import Utterance, write_data_dir
+from chainlab.lang.cmudict import read_cmudict
+from chainlab.lang.pronouncer import write_spelled_lexicon
+
+_PACKAGES = ("asterisk-core-sounds-en-wav", "asterisk-core-sounds-en")
+_ARCHIVE = (
+    "https://downloads.asterisk.org/pub/telephony/sounds/releases/"
+    "asterisk-core-sounds-en-wav-1.6.1.tar.gz"
+)
+_SPEAKER = "allison"
+_DIGITS = ("ZERO", "ONE", "TWO", "THREE", "FOUR", "FIVE", "SIX", "SEVEN", "EIGHT", "NINE")
+_KEYPAD = {"*": "STAR", "#": "POUND"} | {str(key): name for key, name in enumerate(_DIGITS)}
+_REMARK = re.compile(r"\[.*?\]|\(.*?\)|<.*?>")
+_TOKEN = re.compile(r"[*#]|\w+(?:'\w+)*")
+
+
+def fetch() -> Path:
+    def fill(folder: Path) -> None:
+        if not unpack_debian_packages(_PACKAGES, folder):
+            unpack_url(_ARCHIVE, folder)
+
+    return cached("corpora/prompts", fill)
+
+
+def prepare(target: Path, source: Path | None = None) -> None:
+    """Write `train`, `dev`, `test` and `lexicon.txt` under `target`.
+
+    Dev and test leave out prompts with a word that the dictionary lacks, so their vocabulary is
+    closed. That covers numbers of several digits, whose reading the transcripts do not give.
+    """
+    source = source or fetch()
+    transcripts = _read_transcripts(_find(source, "core-sounds-en.txt*"))
+    audio = _find(source, "*.wav").parent
+    known = read_cmudict()
+    sets: dict[str, list[Utterance]] = {"train": [], "dev": [], "test": []}
+    for name, words in transcripts.items():
+        wav, key = audio / f"{name}.wav", name.replace("/", "_")
+        chosen, is_known = choose_set(key, words), [word in known for word in words]
+        if wav.exists() and (any if chosen == "train" else all)(is_known):
+            sets[chosen].append(Utterance(key, _SPEAKER, str(wav), words))
+    for name, utterances in sets.items():
+        write_data_dir(target / name, utterances)
+    used = [utterance for utterances in sets.values() for utterance in utterances]
+    write_spelled_lexicon(target, {word for each in used for word in each.words}, "cmudict")
+    if left_out := len(transcripts) - len(used):
+        print(f"left out {left_out} prompts: no speech, no audio, or words not in CMUdict")
+
+
+def choose_set(key: str, words: tuple[str, ...]) -> str:
+    if len(words) < 3:
+        return "train"
+    return {0: "test", 1: "dev"}.get(zlib.crc32(key.encode()) % 5, "train")
+
+
+def spoken_words(transcript: str) -> tuple[str, ...]:
+    tokens = _TOKEN.findall(_REMARK.sub(" ", transcript).upper().replace("’", "'"))
+    return tuple(_KEYPAD.get(token, token) for token in tokens)
+
+
+def _read_transcripts(path: Path) -> dict[str, tuple[str, ...]]:
+    transcripts = {}
+    for number, line in read_entries(path):
+        if not line.startswith(";"):
+            name, colon, transcript = line.partition(":")
+            if not colon:
+                raise InputError(path, "expected NAME: TRANSCRIPT", line=number)
+            transcripts[name.strip()] = spoken_words(transcript)
+    return transcripts
+
+
+def _find(source: Path, pattern: str) -> Path:
+    """The match nearest the top: Debian's packages and the makers' archive nest differently."""
+    found = min(source.rglob(pattern), key=lambda path: (len(path.parts), path), default=None)
+    if not found:
+        raise InputError(source, f"holds no {pattern}; name the unpacked {_ARCHIVE}")
+    return found

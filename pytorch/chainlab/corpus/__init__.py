@@ -1,1 +1,0 @@
-"""Corpora: fetching them, and making, checking, perturbing and splitting data directories."""

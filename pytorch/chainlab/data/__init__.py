@@ -1,0 +1,1 @@
+"""Data directories and egs: validating, splitting, perturbing and batching them."""

@@ -1,0 +1,40 @@
+"""Minibatches in the order that an archive, a script file or a pipe delivers the egs."""
+
+import os
+from collections.abc import Iterator
+
+from chainlab.data.egs.batch import Batch, Window, collate, fit_window
+from chainlab.kaldi.egs import Chunk, Shape, read_example
+from chainlab.kaldi.rspecifier import table_entries
+
+
+def read_egs(
+    rspecifier: str | os.PathLike[str],
+    minibatch_size: int = 64,
+    left_context: int | None = None,
+    right_context: int | None = None,
+    frame_shift: int = 0,
+) -> Iterator[Batch]:
+    """Read Kaldi's chain egs as minibatches of at most `minibatch_size` sequences.
+
+    Sequences of one shape go together, whether or not the egs were merged, and partial minibatches
+    come last. The contexts count input frames, and default to all that is stored. `frame_shift`
+    acts as in `nnet3-chain-copy-egs --frame-shift`.
+
+        for batch in read_egs("ark:cegs.1.ark", minibatch_size=64):
+            output, xent_output = model(batch.features)
+    """
+    if minibatch_size < 1:
+        raise ValueError(f"minibatch_size must be at least 1, but is {minibatch_size}")
+    waiting: dict[tuple[Shape, Window], list[Chunk]] = {}
+    for _, reader in table_entries(os.fspath(rspecifier)):
+        chunks = read_example(reader)
+        window = fit_window(chunks[0].shape, left_context, right_context, frame_shift, reader.name)
+        # Once the window is cut out, it no longer matters how much more was stored.
+        kind = (chunks[0].shape._replace(left_context=0, right_context=0), window)
+        for chunk in chunks:
+            waiting.setdefault(kind, []).append(chunk)
+            if len(waiting[kind]) == minibatch_size:
+                yield collate(waiting.pop(kind), window)
+    for (_, window), chunks in waiting.items():
+        yield collate(chunks, window)

@@ -1,1 +1,0 @@
-"""From a network's output to words with times."""

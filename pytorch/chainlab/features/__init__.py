@@ -1,0 +1,1 @@
+"""Front ends: from samples to the frames that a network takes."""

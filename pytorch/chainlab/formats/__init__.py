@@ -1,1 +1,0 @@
-"""Kaldi's files: data directories, archives, FSTs and egs."""

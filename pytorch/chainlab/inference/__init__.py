@@ -1,0 +1,1 @@
+"""All that runs a trained model: transcription, alignment and enhancement."""

@@ -1,0 +1,120 @@
+"""Aligns a recording with its transcript as a person wrote it."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+
+from chainlab.audio.distortion import Signal
+from chainlab.audio.pauses import is_silent
+from chainlab.bundle.manifest import Bundle
+from chainlab.errors import ChainlabError, InputError
+from chainlab.files.text import read_entries, split_words
+from chainlab.inference.boundaries import fit_to_sound
+from chainlab.inference.chain.engine import ChainEngine
+from chainlab.inference.chain.forced import ForcedSearch, Phones
+from chainlab.inference.devices import inference_device
+from chainlab.inference.recordings import Recording
+from chainlab.inference.transcripts import Word
+from chainlab.lang.directory import with_positions
+from chainlab.lang.lexicon import Pronunciation, read_lexicon
+from chainlab.lang.pronouncer import pronounce
+from chainlab.text.normalisation import Normaliser, case_of
+
+MAX_MINUTES = 20
+
+
+@dataclass(frozen=True)
+class Alignment:
+    words: list[Word]
+    phones: list[Word]
+    duration: float
+    unknown: list[str]
+    """Words without a pronunciation, which were aligned as the model's unknown word."""
+
+
+class Aligner:
+    def __init__(self, model: Path, extra_words: Path | None, device: str) -> None:
+        self._bundle = bundle = Bundle.open(model)
+        if bundle["task"] != "chain":
+            raise InputError(
+                model, f"is a model for {bundle['task']}; alignment needs a chain model"
+            )
+        self._engine = ChainEngine(bundle, inference_device(device))
+        self._search = ForcedSearch(bundle, self._engine.frame_seconds)
+        self._unknown = bundle.file("lang/oov.txt").read_text("utf-8").strip()
+        self._lexicon: dict[str, list[Phones]] = defaultdict(list)
+        for _, line in read_entries(bundle.file("lang/phones/align_lexicon.txt")):
+            word, _, *phones = line.split()
+            self._lexicon[word].append(tuple(phones))
+        removes_punctuation = bundle.manifest.get("punctuation") != "keep"
+        self._normalise = Normaliser(case_of(self._lexicon), removes_punctuation, self._lexicon)
+        if extra_words:
+            entries = read_lexicon(extra_words, self._search.plain_phones)
+            self._add([each._replace(word=self._normalise.in_case(each.word)) for each in entries])
+
+    def align(self, recording: Recording, transcript: str) -> Alignment:
+        words = self._normalise(split_words(transcript))
+        if not words:
+            raise ChainlabError("the transcript has no words; write what is said")
+        unknown = self._spell(set(words) - self._lexicon.keys())
+        lexicon = {
+            word: self._lexicon[self._unknown if word in unknown else word] for word in words
+        }
+        rate = self._bundle["sample_rate"]
+        samples = _read(recording, rate)
+        found = None
+        if not is_silent(samples, rate):
+            ((_, output),) = self._engine.outputs([samples])
+            found = self._search(output, words, lexicon)
+        if found is None:
+            raise ChainlabError(
+                f"its {len(words)} words do not fit the audio; check that the two belong together"
+            )
+        least = [len(own) for _, own in found]
+        fitted = fit_to_sound([word for word, _ in found], samples, rate, least)
+        phones = [
+            phone
+            for word, (_, own) in zip(fitted, found, strict=True)
+            for phone in _within(word, own)
+        ]
+        return Alignment(fitted, phones, len(samples) / rate, sorted(unknown))
+
+    def _spell(self, words: Collection[str]) -> set[str]:
+        """Pronounce new words as the model's own were; return those that cannot be."""
+        if source := self._bundle.manifest.get("lexicon_source"):
+            entries = pronounce(words, source)
+            self._add([each for each in entries if self._search.plain_phones >= set(each.phones)])
+        return set(words) - self._lexicon.keys()
+
+    def _add(self, entries: Sequence[Pronunciation]) -> None:
+        for word, phones in entries:
+            marked = with_positions(phones)
+            spoken = marked if marked[0] in self._search.phones else phones
+            if spoken not in self._lexicon[word]:
+                self._lexicon[word].append(spoken)
+
+
+def _read(recording: Recording, rate: int) -> Signal:
+    blocks: list[Signal] = [np.zeros(0, np.float32)]
+    for block in recording.blocks(rate):
+        blocks.append(block)
+        if sum(map(len, blocks)) > MAX_MINUTES * 60 * rate:
+            raise ChainlabError(
+                f"the audio is longer than {MAX_MINUTES} minutes; cut it and its transcript into "
+                "parts, or name a data directory with segments"
+            )
+    return np.concatenate(blocks)
+
+
+def _within(word: Word, phones: Sequence[Word]) -> list[Word]:
+    """The phones of a word whose edges have moved. Each keeps at least a hundredth of a second."""
+    inner = [
+        round(min(max(phone.start, word.start + before / 100), word.end - after / 100), 2)
+        for before, after, phone in zip(count(1), count(len(phones) - 1, -1), phones[1:])
+    ]
+    spans = zip(phones, [word.start, *inner], [*inner, word.end], strict=True)
+    return [replace(phone, start=start, end=end) for phone, start, end in spans]

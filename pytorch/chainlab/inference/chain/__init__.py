@@ -1,0 +1,1 @@
+"""Running a chain model: its network, and the search of its graph."""

@@ -1,0 +1,142 @@
+"""`Recognizer`: from audio of any length to words with times."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Protocol, Self
+
+import torch
+from numpy.typing import ArrayLike
+
+from chainlab.audio.distortion import Signal
+from chainlab.audio.pauses import cut_at_pauses, is_silent
+from chainlab.audio.reading import AudioError
+from chainlab.audio.source import AudioSource
+from chainlab.audio.streaming import array_blocks, read_blocks
+from chainlab.bundle.manifest import Bundle
+from chainlab.errors import ChainlabError, InputError
+from chainlab.inference.boundaries import fit_to_sound
+from chainlab.inference.chain.engine import ChainEngine
+from chainlab.inference.ctc.engine import CtcEngine
+from chainlab.inference.devices import inference_device
+from chainlab.inference.transcripts import Transcript, Word
+from chainlab.jobs.prefetch import prefetch
+
+Audio = Callable[[int], Iterable[Signal]]
+"""Gives a recording's blocks at a sample rate."""
+
+
+class Engine(Protocol):
+    batch_seconds: float
+    """How much audio `recognise` should be given at once."""
+
+    def recognise(self, pieces: Sequence[Signal]) -> list[list[Word]]: ...
+
+
+_ENGINES: dict[str, Callable[[Bundle, torch.device], Engine]] = {
+    "chain": ChainEngine,
+    "ctc": CtcEngine,
+}
+
+
+@dataclass(frozen=True)
+class _Piece:
+    start: float
+    samples: Signal
+
+
+_Ending = float | AudioError
+"""After a recording's pieces: its duration, or why it could not be read to the end."""
+
+
+class Recognizer:
+    """A trained model, ready to transcribe.
+
+    >>> Recognizer.load("exp/chain/model").transcribe("call.flac").text
+    'PLEASE HOLD'
+    """
+
+    def __init__(self, engine: Engine, sample_rate: int) -> None:
+        """Internal: use `load`."""
+        self._engine = engine
+        self._rate = sample_rate
+
+    @classmethod
+    def load(cls, model: str | PathLike[str], *, device: str = "auto") -> Self:
+        """`model` is a bundle from stage 8; `device` is `auto`, `cpu` or `cuda`."""
+        bundle = Bundle.open(Path(model))
+        if bundle["task"] not in _ENGINES:
+            raise InputError(model, f"is a model for {bundle['task']}; name a recogniser")
+        engine = _ENGINES[bundle["task"]](bundle, inference_device(device))
+        return cls(engine, bundle["sample_rate"])
+
+    def transcribe(
+        self, audio: str | PathLike[str] | ArrayLike, sample_rate: float | None = None
+    ) -> Transcript:
+        """`audio` is a file, or an array at `sample_rate`: floats within ±1, or int16."""
+        if isinstance(audio, str | PathLike):
+            blocks = read_blocks(AudioSource.of_file(Path(fspath(audio))), self._rate)
+        elif sample_rate is None:
+            raise ChainlabError(
+                "an array needs its rate, as in transcribe(array, sample_rate=16000)"
+            )
+        else:
+            blocks = array_blocks(audio, sample_rate, self._rate)
+        (result,) = transcribe_all(self, [lambda _: blocks], threads=1)
+        if isinstance(result, AudioError):
+            raise result
+        return result
+
+    def _batches(self, recordings: Iterable[Audio]) -> Iterator[list[_Piece | _Ending]]:
+        batch: list[_Piece | _Ending] = []
+        held = 0
+        for audio in recordings:
+            for item in self._pieces(audio):
+                batch.append(item)
+                held += len(item.samples) if isinstance(item, _Piece) else 0
+                if held >= self._engine.batch_seconds * self._rate:
+                    yield batch
+                    batch, held = [], 0
+        yield batch
+
+    def _pieces(self, audio: Audio) -> Iterator[_Piece | _Ending]:
+        position = 0
+        try:
+            for samples in cut_at_pauses(audio(self._rate), self._rate):
+                if not is_silent(samples, self._rate):
+                    yield _Piece(position / self._rate, samples)
+                position += len(samples)
+        except AudioError as error:
+            yield error
+        else:
+            yield position / self._rate
+
+    def _recognise(self, batch: list[_Piece | _Ending]) -> list[list[Word] | _Ending]:
+        pieces = [item.samples for item in batch if isinstance(item, _Piece)]
+        found = iter(self._engine.recognise(pieces) if pieces else ())
+        return [
+            self._placed(next(found), each) if isinstance(each, _Piece) else each for each in batch
+        ]
+
+    def _placed(self, words: list[Word], piece: _Piece) -> list[Word]:
+        return [
+            replace(
+                word, start=round(piece.start + word.start, 2), end=round(piece.start + word.end, 2)
+            )
+            for word in fit_to_sound(words, piece.samples, self._rate)
+        ]
+
+
+def transcribe_all(
+    recognizer: Recognizer, recordings: Iterable[Audio], threads: int
+) -> Iterator[Transcript | AudioError]:
+    """A result for each recording, in order. Short ones share a batch, and long ones span many."""
+    words: list[Word] = []
+    for results in prefetch(recognizer._recognise, recognizer._batches(recordings), threads):
+        for result in results:
+            if isinstance(result, list):
+                words += result
+            else:
+                yield result if isinstance(result, AudioError) else Transcript(tuple(words), result)
+                words = []

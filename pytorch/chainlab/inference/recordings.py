@@ -1,0 +1,109 @@
+"""The recordings that a command line names: files, folders, and Kaldi data directories."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import count
+from pathlib import Path
+
+from chainlab.audio.distortion import Signal
+from chainlab.audio.source import AUDIO_SUFFIXES, AudioSource
+from chainlab.audio.streaming import FFMPEG_SUFFIXES, read_blocks
+from chainlab.errors import InputError
+from chainlab.files.folders import visible_files
+from chainlab.files.text import read_entries
+from chainlab.kaldi.data_dir import read_segments
+from chainlab.kaldi.tables import read_table
+
+_SUFFIXES = AUDIO_SUFFIXES | FFMPEG_SUFFIXES
+_BESIDE = (".txt", ".lab", ".TXT", ".LAB")
+
+
+@dataclass(frozen=True)
+class Recording:
+    name: str
+    """Its id in a data directory, or its path within what the user named, without the suffix."""
+    source: AudioSource
+    start: float = 0
+    end: float | None = None
+    data_dir: Path | None = None
+    listed_as: str = ""
+    """Its id there, which stays if the name must change."""
+
+    @property
+    def key(self) -> str:
+        """The name as one printable word, for tables."""
+        return "_".join(os.fsencode(self.name).decode(errors="backslashreplace").split())
+
+    def blocks(self, sample_rate: int) -> Iterator[Signal]:
+        return read_blocks(self.source, sample_rate, self.start, self.end)
+
+    def place_in(self, folder: Path, suffix: str) -> Path:
+        """An id from a table may hold anything, but does not lead out of the folder."""
+        parts = ("_" if part in ("", ".", "..") else part for part in self.name.split("/"))
+        return folder / ("/".join(parts) + suffix)
+
+
+def find_recordings(paths: Sequence[Path]) -> list[Recording]:
+    """Those that would share a name get their suffixes, then whole paths, then numbers."""
+    found = list(dict.fromkeys(each for path in paths for each in _recordings_at(path)))
+    if not found:
+        suffixes = " ".join(sorted(_SUFFIXES))
+        raise InputError(paths[0], f"holds no wav.scp and no audio ({suffixes})")
+    numbers = count(1)
+    for rename in (_with_suffix, _whole_path, lambda each: f"{each.name}-{next(numbers)}"):
+        uses = Counter(each.key for each in found)
+        found = [replace(each, name=rename(each)) if uses[each.key] > 1 else each for each in found]
+    return found
+
+
+def read_transcript(recording: Recording, named: Path | None) -> str:
+    if recording.data_dir and not named:
+        if recording.listed_as not in (text := _read_text(recording.data_dir)):
+            raise InputError(recording.data_dir / "text", "has no line for it; add one")
+        return text[recording.listed_as]
+    audio = Path(recording.source.location)
+    if not (named or audio.exists()):
+        raise InputError(audio, "does not exist; check the path")
+    beside = [
+        stem.with_name(stem.name + end)
+        for stem in (audio.with_suffix(""), audio)
+        for end in _BESIDE
+    ]
+    path = named or next(filter(Path.exists, beside), None)
+    if path is None:
+        raise InputError(audio, "has no .txt or .lab file beside it; write one, or give --text")
+    return " ".join(line for _, line in read_entries(path))
+
+
+@lru_cache(maxsize=1)
+def _read_text(data_dir: Path) -> dict[str, str]:
+    return read_table(data_dir / "text")
+
+
+def _recordings_at(path: Path) -> list[Recording]:
+    if not path.is_dir():
+        return [Recording(path.stem, AudioSource.of_file(path))]
+    if (path / "wav.scp").exists():
+        return list(_in_data_dir(path))
+    files = [file for file in visible_files(path) if file.suffix.lower() in _SUFFIXES]
+    names = (str(file.relative_to(path).with_suffix("")) for file in files)
+    return list(map(Recording, names, map(AudioSource.of_file, files)))
+
+
+def _in_data_dir(directory: Path) -> Iterator[Recording]:
+    entries = read_table(directory / "wav.scp")
+    for key, (recording, start, end) in read_segments(directory, entries).items():
+        source = AudioSource.parse(entries[recording])
+        yield Recording(key, source, start, None if end < 0 else end, directory, key)
+
+
+def _with_suffix(recording: Recording) -> str:
+    return recording.name + ("" if recording.data_dir else Path(recording.source.location).suffix)
+
+
+def _whole_path(recording: Recording) -> str:
+    path = recording.data_dir / recording.name if recording.data_dir else recording.source.location
+    return str(Path(path).absolute()).removeprefix(f"{Path.cwd()}/").lstrip("/")

@@ -1,0 +1,1 @@
+"""Kaldi: finding its programs, piping them, and its file formats."""

@@ -1,0 +1,124 @@
+"""OpenFst's binary files, in the two layouts that chain training uses."""
+
+import struct
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chainlab.kaldi.archive import open_input
+from chainlab.kaldi.binary import BinaryReader
+
+NO_STATE = -1
+
+_MAGIC = struct.pack("<i", 2125659606)
+_HEADER = struct.Struct("<iiQqqq")  # version, flags, properties, start, states, arcs
+_LENGTH = struct.Struct("<i")
+_SYMBOL_TABLE_SIZES = struct.Struct("<qq")  # next free key, symbols
+_SYMBOL_TABLE_FLAGS = (1, 2)  # input, output
+_VECTOR_STATE = struct.Struct("<fq")  # final cost, arcs
+_VECTOR_ARC = np.dtype([("label", "<i4"), ("output", "<i4"), ("cost", "<f4"), ("target", "<i4")])
+_COMPACT_ARC = np.dtype([("label", "<i4"), ("cost", "<f4"), ("target", "<i4")])
+_FINAL_LABEL = -1  # The compact layout stores a final cost as an arc with this label.
+
+
+@dataclass(frozen=True, slots=True)
+class Acceptor:
+    """A weighted automaton, its arcs in order of source state. Costs are negative logarithms."""
+
+    start: int
+    """NO_STATE if the automaton is empty."""
+    final_costs: NDArray[np.float32]
+    """One per state; infinite where a state is not final."""
+    sources: NDArray[np.int32]
+    targets: NDArray[np.int32]
+    labels: NDArray[np.int32]
+    costs: NDArray[np.float32]
+
+    @property
+    def num_states(self) -> int:
+        return len(self.final_costs)
+
+    @property
+    def num_arcs(self) -> int:
+        return len(self.sources)
+
+
+def read_fst_file(path: str | PathLike[str]) -> Acceptor:
+    with open_input(path) as stream:
+        return read_fst(BinaryReader(stream, str(path)))
+
+
+def read_fst(reader: BinaryReader) -> Acceptor:
+    """Read a `vector` or `compact_acceptor` FST. Of a transducer, the input labels are kept."""
+    offset = reader.offset
+    if reader.take(len(_MAGIC)) != _MAGIC:
+        raise reader.corrupt("no binary FST starts here", offset)
+    layout, arc_type = _read_string(reader), _read_string(reader)
+    if layout not in ("vector", "compact_acceptor") or arc_type != "standard":
+        raise reader.error(
+            f"this FST has type {layout[:40]!r} with {arc_type[:40]!r} arcs; only standard arcs "
+            "are read, in the layout that `fstconvert --fst_type=vector` gives",
+            offset,
+        )
+    _, flags, _, start, num_states, _ = reader.unpack(_HEADER)
+    if num_states < 0 or not NO_STATE <= start < num_states:
+        raise reader.corrupt(f"an FST of {num_states} states starts in state {start}", offset)
+    for flag in _SYMBOL_TABLE_FLAGS:
+        if flags & flag:
+            _skip_symbol_table(reader)
+
+    read_body = _read_vector_body if layout == "vector" else _read_compact_body
+    final_costs, sources, arcs = read_body(reader, num_states)
+    fst = Acceptor(start, final_costs, sources, arcs["target"], arcs["label"], arcs["cost"])
+    # Seen as unsigned, a negative state is too large.
+    if fst.num_arcs and fst.targets.view(np.uint32).max() >= num_states:
+        raise reader.corrupt(f"an arc leads outside its FST of {num_states} states", offset)
+    if not np.concatenate((fst.costs, final_costs)).min(initial=0) > -np.inf:
+        raise reader.corrupt("a cost in this FST is NaN or minus infinity", offset)
+    return fst
+
+
+_Body = tuple[NDArray[np.float32], NDArray[np.int32], NDArray[Any]]
+
+
+def _read_vector_body(reader: BinaryReader, num_states: int) -> _Body:
+    final_costs, arc_counts, arcs = [], [], []
+    for _ in range(num_states):
+        final_cost, count = reader.unpack(_VECTOR_STATE)
+        arcs.append(reader.take(count * _VECTOR_ARC.itemsize))
+        final_costs.append(final_cost)
+        arc_counts.append(count)
+    sources = np.arange(num_states, dtype=np.int32).repeat(arc_counts)
+    return np.array(final_costs, np.float32), sources, np.frombuffer(b"".join(arcs), _VECTOR_ARC)
+
+
+def _read_compact_body(reader: BinaryReader, num_states: int) -> _Body:
+    offset = reader.offset
+    bounds = reader.array("<u4", num_states + 1).astype(np.int64)
+    counts = bounds[1:] - bounds[:-1]
+    if bounds[0] != 0 or counts.min(initial=0) < 0:
+        raise reader.corrupt("the states of this FST are out of order", offset)
+    entries = reader.array(_COMPACT_ARC, int(bounds[-1]))
+    states = np.arange(num_states, dtype=np.int32).repeat(counts)
+    is_final = entries["label"] == _FINAL_LABEL
+    final_costs = np.full(num_states, np.inf, np.float32)
+    final_costs[states[is_final]] = entries["cost"][is_final]
+    is_arc = ~is_final
+    return final_costs, states[is_arc], entries.compress(is_arc)
+
+
+def _read_string(reader: BinaryReader) -> str:
+    (length,) = reader.unpack(_LENGTH)
+    return reader.take(length).decode("utf-8", "replace")
+
+
+def _skip_symbol_table(reader: BinaryReader) -> None:
+    reader.take(len(_MAGIC))
+    _read_string(reader)
+    _, num_symbols = reader.unpack(_SYMBOL_TABLE_SIZES)
+    for _ in range(num_symbols):
+        _read_string(reader)
+        reader.take(8)

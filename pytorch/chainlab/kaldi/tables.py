@@ -1,0 +1,59 @@
+"""Kaldi's text tables (`text`, `utt2spk`, `*.scp`, symbol tables): a key, then the rest."""
+
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from chainlab.errors import InputError, note_or_raise
+from chainlab.files.text import read_entries, write_lines
+
+_ARCHIVE_ENTRY = re.compile(r"(.+):(\d+(?:\[[\d:,]*\])?)")
+
+
+class Row(NamedTuple):
+    value: str
+    line: int
+
+
+def read_rows(path: Path, faults: list[str] | None = None) -> dict[str, Row]:
+    """A repeated key is an error, unless `faults` is there to take it; then the first stands."""
+    rows: dict[str, Row] = {}
+    for number, entry in read_entries(path):
+        key, *rest = entry.split(maxsplit=1)
+        if key in rows:
+            problem = f"the id {key!r} is also on line {rows[key].line}; remove or rename one"
+            note_or_raise(InputError(path, problem, line=number), faults)
+        rows.setdefault(key, Row("".join(rest), number))
+    return rows
+
+
+def read_table(path: Path) -> dict[str, str]:
+    return {key: row.value for key, row in read_rows(path).items()}
+
+
+def write_table(path: Path, table: Mapping[str, object]) -> None:
+    """Write in the order of `LC_ALL=C sort`, which for UTF-8 is that of code points."""
+    write_lines(path, (f"{key} {table[key]}".rstrip() for key in sorted(table)))
+
+
+def read_symbols(path: Path) -> dict[str, int]:
+    symbols = {}
+    for symbol, row in read_rows(path).items():
+        if not row.value.isdecimal():
+            raise InputError(path, "expected a symbol and its number", line=row.line)
+        symbols[symbol] = int(row.value)
+    return symbols
+
+
+def write_symbols(path: Path, symbols: Iterable[str]) -> dict[str, int]:
+    """Number `symbols` from 0, write the table, and return it."""
+    table = {symbol: number for number, symbol in enumerate(symbols)}
+    write_lines(path, (f"{symbol} {number}" for symbol, number in table.items()))
+    return table
+
+
+def split_archive_entry(location: str) -> tuple[Path, str] | None:
+    """The archive of an scp entry such as `x.ark:6[3:5]`, and the place in it; else None."""
+    match = _ARCHIVE_ENTRY.fullmatch(location)
+    return (Path(match[1]), match[2]) if match else None

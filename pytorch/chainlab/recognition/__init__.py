@@ -1,1 +1,0 @@
-"""Using a bundle on audio: transcription and forced alignment."""

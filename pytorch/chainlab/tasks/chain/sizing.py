@@ -1,0 +1,91 @@
+"""Defaults for the user's own corpus, from a look at its training set."""
+
+import random
+import statistics
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from chainlab.audio.reading import AudioError, inspect
+from chainlab.audio.source import AudioSource
+from chainlab.corpora.custom.preparation import read_sets
+from chainlab.kaldi.data_dir import Utterance
+
+_SAMPLE = 100
+_MIN_SECONDS_TO_ADAPT = 20
+_MIN_SPEAKERS_FOR_IVECTORS = 20
+_TINY_HOURS = 0.4
+
+
+def suggest_settings(corpus: Path) -> dict[str, Any]:
+    training = read_sets(corpus)[0]["train"]
+    sample = list(_measure(random.Random(0).sample(training, min(_SAMPLE, len(training)))))
+    if not sample:
+        return {}  # stage 0 will say what is wrong with the audio
+    durations, rates = zip(*sample, strict=True)
+    return settings_for(
+        hours=statistics.mean(durations) * len(training) / 3600,
+        speakers=len({utterance.speaker for utterance in training}),
+        typical_seconds=statistics.median(durations),
+        sample_rate=statistics.median_low(rates),
+    )
+
+
+def settings_for(
+    hours: float, speakers: int, typical_seconds: float, sample_rate: int
+) -> dict[str, Any]:
+    """docs/own-data.md tabulates the result."""
+    leaves = max(100, min(round(330 * hours**0.6, -1), 6000))
+    is_small = hours < 3
+    hidden, bottleneck, prefinal, layers = (
+        (384, 64, 128, 7)
+        if is_small
+        else (768, 96, 192, 10)
+        if hours < 30
+        else (1024, 128, 256, 12)
+    )
+    can_adapt = speakers > 1 and 3600 * hours / speakers >= _MIN_SECONDS_TO_ADAPT
+    gmms = [
+        "mono",
+        *([] if is_small else ["delta"]),
+        "lda_mllt",
+        *(["sat"] if can_adapt and not is_small else []),
+    ]
+    settings = {
+        "features.sample_rate": 8000 if sample_rate < 16000 else 16000,
+        "gmm.models": gmms,
+        "tree.leaves": int(leaves),
+        "tree.phone_lm_order": 2 if is_small else 4,
+        "egs.chunk_widths": [90, 60, 45, 30] if typical_seconds < 1.5 else [150, 99, 60, 30],
+        "model.hidden_dim": hidden,
+        "model.bottleneck_dim": bottleneck,
+        "model.prefinal_dim": prefinal,
+        "model.kernel_sizes": [3, 3, 1, *[3] * (layers - 3)],
+        "model.subsampling_factors": [1, 3, *[1] * (layers - 2)],
+        "train.epochs": max(6, min(round(12 * hours**-0.2), 30)),
+        "train.minibatch_size": 16 if hours < 0.3 else 32 if is_small else 64,
+        "train.learning_rate": 0.004 if is_small else 0.002,
+    }
+    if can_adapt and speakers >= _MIN_SPEAKERS_FOR_IVECTORS:
+        dim, gaussians = (30, 64) if is_small else (100, 512)
+        settings |= {"ivectors.dim": dim, "ivectors.gaussians": gaussians}
+    if hours < _TINY_HOURS:
+        settings |= {"model.input": "lda"}
+    else:
+        settings |= {"model.network": "cnn_tdnnf"}
+        settings |= {"spec_augment.band_masks": 1, "spec_augment.time_masks_per_second": 1}
+    if is_small:
+        settings |= {"model.dropout_schedule": "0"}
+        settings |= {"gmm.mono.iterations": 16, "gmm.mono.gaussians": 500}
+        settings |= {"gmm.lda_mllt.iterations": 13, "gmm.lda_mllt.leaves": int(1.5 * leaves)}
+        settings |= {"gmm.lda_mllt.gaussians": int(10 * leaves)}
+    return settings
+
+
+def _measure(utterances: list[Utterance]) -> Iterator[tuple[float, int]]:
+    for utterance in utterances:
+        with suppress(AudioError):
+            info = inspect(AudioSource.parse(utterance.audio))
+            _, start, end = utterance.segment or ("", 0, -1)
+            yield max(0.1, (info.duration if end < 0 else end) - start), info.sample_rate

@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+import soundfile
+
+from chainlab.audio.distortion import add_noise, random_stretch, reverberate, simulate_room
+from chainlab.audio.source import AudioSource
+from chainlab.config.data import AugmentConfig
+from chainlab.data.augmentation import augment
+from chainlab.errors import ChainlabError
+from chainlab.kaldi.data_dir import Utterance
+
+
+@pytest.fixture
+def generator():
+    return np.random.default_rng(0)
+
+
+def decibels(signal):
+    return 10 * np.log10(np.mean(signal**2))
+
+
+def test_noise_is_added_at_the_ratio_asked_for(generator):
+    speech, noise = generator.normal(size=9000), 7 * generator.normal(size=800)
+    added = add_noise(speech, random_stretch(noise, len(speech), generator), 12) - speech
+    assert decibels(speech) - decibels(added) == pytest.approx(12)
+    assert np.array_equal(add_noise(speech, np.zeros_like(speech), 12), speech)
+
+
+def test_a_room_keeps_the_timing_and_level_and_decays_as_asked(generator):
+    click = np.zeros(16000)
+    click[1000] = 1
+    delayed = np.concatenate([np.zeros(300), simulate_room(0.6, 16000, generator)])
+
+    heard = reverberate(click, delayed)
+
+    assert (len(heard), np.abs(heard).argmax()) == (16000, 1000)
+    np.testing.assert_allclose(reverberate(click, -delayed), heard)
+    assert decibels(heard) == pytest.approx(decibels(click))
+    assert decibels(heard[1100:2100]) - decibels(heard[5900:6900]) == pytest.approx(30, abs=1.5)
+
+
+def test_the_shares_of_recordings_that_are_augmented(tmp_path):
+    clean = [Utterance(f"u{n}", "s", f"/{n}.wav", ("A",)) for n in range(1000)]
+    config = AugmentConfig(noise_dir=tmp_path, noise_share=0.5, reverb_share=0.2)
+    with pytest.raises(ChainlabError, match="holds no audio"):
+        augment(clean, config, 8000)
+    soundfile.write(tmp_path / "hum.wav", np.ones(10) / 2, 8000)
+
+    changes = [AudioSource.parse(each.audio).surroundings for each in augment(clean, config, 8000)]
+
+    assert sum(bool(each and each.noise) for each in changes) == pytest.approx(500, abs=50)
+    assert sum(bool(each and each.room) for each in changes) == pytest.approx(200, abs=50)
+    assert augment(clean, AugmentConfig(), 8000) == clean

@@ -1,0 +1,181 @@
+import os
+
+import pytest
+
+from chainlab.config.loading import load_config
+from chainlab.corpora.custom.holding_out import hold_out
+from chainlab.corpora.custom.layouts import read_corpus
+from chainlab.corpora.custom.preparation import prepare, read_sets
+from chainlab.data.overlap import check
+from chainlab.errors import ChainlabError
+from chainlab.kaldi.data_dir import Utterance, read_data_dir, write_data_dir
+from chainlab.kaldi.tables import read_table
+from chainlab.lang.dictionary import Dictionary
+from chainlab.lang.pronouncer import add_words, write_spelled_lexicon
+from chainlab.tasks.chain.sizing import settings_for
+
+
+def write_files(top, files):
+    for name, text in files.items():
+        (top / name).parent.mkdir(parents=True, exist_ok=True)
+        (top / name).write_text(text)
+
+
+def summary(top):
+    sets = read_corpus(top)[1].sets
+    return {(name, u.id, u.speaker, *u.words) for name in sets for u in sets[name].values()}
+
+
+def test_audio_with_transcripts_beside_it(tmp_path):
+    files = {
+        "wavs/Ann B/1.WAV": "",
+        "wavs/Ann B/1.txt": "one\ntwo\n",
+        "wavs/Ann B/._1.WAV": "",
+        "wavs/cy/1.mp3": "",
+        "wavs/cy/1.lab": "three",
+        "wavs/cy/2.mp3": "",
+        "test/wavs/di/1.ogg": "",
+        "test/wavs/di/1.ogg.txt": "four",
+        "notes.json": '{"recorded": 2024}',
+    }
+    write_files(tmp_path, files)
+    assert summary(tmp_path) == {
+        ("train", "wavs_Ann_B_1", "Ann_B", "one", "two"),
+        ("train", "wavs_cy_1", "cy", "three"),
+        ("test", "test_wavs_di_1", "di", "four"),
+    }
+    (fault,) = read_corpus(tmp_path)[1].faults
+    assert "cy/2.mp3: has no .txt" in fault
+
+
+def test_a_librispeech_style_tree(tmp_path):
+    files = {
+        "train-clean-5/19/198/19-198.trans.txt": "19-198-0000 A B\n",
+        "test_data_01/003/104/104_003.trans.txt": "104_003_0019 안녕\n",
+    }
+    write_files(tmp_path, files)
+    expected = {("train", "19-198-0000", "19", "A", "B"), ("test", "104_003_0019", "104", "안녕")}
+    assert summary(tmp_path) == expected
+
+
+def test_kaldi_directories_with_paths_relative_to_their_recipe(tmp_path):
+    files = {
+        "wav/a.wav": "",
+        "data/train/wav.scp": "a wav/a.wav\nb cat wav/a.wav |\n",
+        "data/train/text": "a A\nb B\nb again\nc C\n",
+        "data/train_sp/wav.scp": "ignored x\n",
+    }
+    write_files(tmp_path, files)
+
+    found = read_corpus(tmp_path / "data")[1]
+
+    audio = [each.audio for each in found.sets["train"].values()]
+    assert audio == [f"{tmp_path}/wav/a.wav", f"cd {tmp_path} && cat wav/a.wav |"]
+    assert [fault.split(": ")[0][-6:] for fault in found.faults] == ["text:3", "text:4"]
+
+
+@pytest.mark.parametrize(
+    ("utterances", "speakers", "sizes"),
+    [(1000, 50, (800, 100, 100)), (50, 1, (40, 5, 5)), (50, 50, (40, 5, 5)), (12, 3, (10, 1, 1))],
+)
+def test_missing_sets_are_split_off_by_speaker_where_that_can_be(utterances, speakers, sizes):
+    sets = {"train": [Utterance(f"u{n}", f"s{n % speakers}", "", ()) for n in range(utterances)]}
+
+    hold_out(sets)
+
+    assert tuple(len(sets[name]) for name in ("train", "dev", "test")) == sizes
+    assert len({each.id for part in sets.values() for each in part}) == utterances
+    shared = sum(len({each.speaker for each in part}) for part in sets.values()) > speakers
+    assert shared == (speakers < 5)
+
+
+def test_audio_that_is_held_out_leaves_the_training_set(tmp_path):
+    rows = "".join(f"{n}.wav,A\n" for n in range(20))
+    write_files(
+        tmp_path, {"train.csv": f"path,text\n{rows}", "test.csv": "id,path,text\nx,3.wav,A"}
+    )
+    sets, _, remarks = read_sets(tmp_path)
+    assert "3" not in {each.id for each in sets["train"]}
+    assert len(sets["train"]) + len(sets["dev"]) == 19 and "left 1 out" in remarks[-1]
+
+
+def test_an_adopted_training_set_that_holds_the_test_set_is_refused(tmp_path):
+    first, second = (Utterance(name, "s", f"/{name}.wav", ("A",)) for name in "ab")
+    for name, utterances in {"train": [first], "all": [first, second], "test": [second]}.items():
+        write_data_dir(tmp_path / name, utterances)
+    check(tmp_path / "train", tmp_path / "test")
+    with pytest.raises(ChainlabError, match=r"all/text:2: 1 utterance\(s\) .* also in .*/test"):
+        check(tmp_path / "all", tmp_path / "test")
+
+
+def test_recordings_of_one_name_in_two_manifests_stay_apart(tmp_path):
+    header = "path,text,start,end\n"
+    files = {"a/m.csv": f"{header}talk.wav,A,0,1\n", "b/m.csv": f"{header}talk.wav,B,1,2\n"}
+    write_files(tmp_path / "in", files)
+    write_data_dir(tmp_path / "out", read_corpus(tmp_path / "in")[1].sets["train"].values())
+    audio = {each.words[0]: each.audio for each in read_data_dir(tmp_path / "out")}
+    assert audio == {"A": f"{tmp_path}/in/a/talk.wav", "B": f"{tmp_path}/in/b/talk.wav"}
+
+
+def test_an_empty_segment_is_blamed_on_its_row(tmp_path):
+    write_files(tmp_path, {"m.csv": "path,text,start,end\na.wav,A,0,1\na.wav,B,2,2\n"})
+    assert read_corpus(tmp_path)[1].faults == [
+        f"{tmp_path}/m.csv:3: the end must come after the start"
+    ]
+
+
+def test_a_file_name_in_another_encoding_is_reported(tmp_path):
+    name = os.fsdecode("café".encode("latin-1"))
+    write_files(tmp_path, {f"{name}.wav": "", f"{name}.txt": "A", "b.wav": "", "b.txt": "B"})
+    (fault,) = read_corpus(tmp_path)[1].faults
+    assert fault.endswith("caf\ufffd.wav: the name is not UTF-8; rename the file")
+
+
+def test_an_lm_in_another_case_adds_no_second_spelling(tmp_path):
+    write_spelled_lexicon(tmp_path, ["yes", "no"], "graphemes")
+    Dictionary.read(tmp_path / "lexicon.txt").write(tmp_path / "dict")
+    write_files(tmp_path, {"lm": "\\data\\\n\\1-grams:\n-1 YES\n-1 NO\n\\end\\\n"})
+    with pytest.raises(ChainlabError, match="such as 'NO'; write them in the lexicon's case"):
+        add_words(tmp_path, tmp_path / "dict", tmp_path / "out", None, tmp_path / "lm")
+
+
+def test_too_small_a_corpus_is_refused():
+    with pytest.raises(ChainlabError, match="found 1 usable training utterance"):
+        hold_out({"train": [Utterance("u", "s", "", ())]})
+
+
+@pytest.mark.parametrize(
+    ("said", "settings", "text", "entry"),
+    [
+        ("Yes, hello!", [], "YES HELLO", "YES Y EH S"),
+        ("Yes, hello!", ["lexicon.source=graphemes"], "yes hello", "yes y e s"),
+        ("Sí, ¡señor!", [], "sí señor", "sí s í"),
+    ],
+)
+def test_the_lexicon_is_chosen_by_and_made_of_the_training_text(
+    tmp_path, capsys, said, settings, text, entry
+):
+    rows = "".join(f"{n}.wav;{said};train\n" for n in range(10))
+    write_files(tmp_path, {"in/a.csv": f"path;text;set\n{rows}d.wav;zebra;dev\nt.wav;okapi;test\n"})
+
+    prepare(tmp_path / "out", load_config([], [f"corpus.dir={tmp_path}/in", *settings]))
+
+    lexicon = (tmp_path / "out/lexicon.txt").read_text().splitlines()
+    assert read_table(tmp_path / "out/train/text")["0"] == text
+    assert entry in lexicon and {line.split()[0] for line in lexicon} == set(text.split())
+    assert "dev: 100.0% of the words are not in the lexicon, mostly " in capsys.readouterr().out
+
+
+def test_sizes_grow_with_the_data_and_are_valid_settings():
+    configs = [
+        load_config(
+            defaults=settings_for(hours, speakers=20, typical_seconds=seconds, sample_rate=rate)
+        )
+        for hours, seconds, rate in [(0.15, 0.8, 8000), (5, 12, 44100), (900, 5, 16000)]
+    ]
+    few, some, many = configs
+    assert few.tree.leaves < some.tree.leaves < many.tree.leaves
+    assert few.model.hidden_dim < some.model.hidden_dim < many.model.hidden_dim
+    assert few.train.epochs > some.train.epochs > many.train.epochs
+    assert max(few.egs.chunk_widths) < max(some.egs.chunk_widths)
+    assert [each.features.sample_rate for each in configs] == [8000, 16000, 16000]

@@ -1,0 +1,110 @@
+"""The generator on audio of any length, and the mixtures that it learns from."""
+
+import tracemalloc
+from itertools import combinations, repeat
+
+import numpy as np
+import pytest
+import soundfile
+import torch
+
+from chainlab.audio.rooms import change_drr, simulate_shoebox
+from chainlab.bundle.checkpoint import save_checkpoint
+from chainlab.config.loading import load_config
+from chainlab.data.mixing import SETS, Mixer
+from chainlab.errors import ChainlabError
+from chainlab.inference.enhancer import CHUNK, Enhancer
+from chainlab.models.enhance.discriminators import Discriminators
+from chainlab.models.enhance.generator import Generator
+from chainlab.scoring.quality import si_sdr
+from chainlab.tasks.enhance.losses import adversarial_loss, discriminator_loss
+from prerequisites import ROOT
+
+
+def random_enhancer(path, hop):
+    torch.manual_seed(0)
+    config = load_config([], [f"enhance.wavenet={{hop: {hop}, channels: 8, layers: 3}}"]).enhance
+    network = Generator(config.wavenet, config.postnet)
+    for parameter in network.parameters():
+        parameter.data += 0.1 * torch.randn_like(parameter)
+    task = {"name": "enhance", "sample_rate": 16000, **config.model_dump()}
+    save_checkpoint(path, {"state_dict": network.state_dict(prefix="generator."), "task": task})
+    return Enhancer(path, torch.device("cpu")), network
+
+
+@pytest.mark.parametrize("hop", [1, 128])
+@pytest.mark.parametrize("length", [1, 300, CHUNK, 3 * CHUNK + 77])
+def test_chunks_leave_no_seams(tmp_path, hop, length):
+    enhancer, network = random_enhancer(tmp_path / "model.pt", hop)
+    noisy = np.random.default_rng(0).normal(0, 0.1, length).astype(np.float32)
+
+    chunked = np.concatenate(list(enhancer.stream(np.array_split(noisy, 7))))
+
+    whole = network(torch.from_numpy(noisy)[None])[0].detach().numpy()
+    assert np.abs(whole - noisy).max() > 1e-3
+    np.testing.assert_allclose(chunked, whole, atol=1e-5)
+
+
+def test_memory_does_not_grow_with_the_audio(tmp_path):
+    enhancer, _ = random_enhancer(tmp_path / "model.pt", 256)
+    tracemalloc.start()
+    length = sum(map(len, enhancer.stream(repeat(np.zeros(CHUNK, np.float32), 30))))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert length == 30 * CHUNK and peak < 4 * length / 3
+
+
+def test_the_full_size_networks():
+    files = (ROOT / "egs/an4_enhance" / name for name in ("config.yaml", "full_size.yaml"))
+    config = load_config(files).enhance
+    generator = Generator(config.wavenet, config.postnet)
+    assert [gate.dilation[1] for gate in generator.wavenet.gates] == [2**n for n in range(10)] * 2
+    assert generator.context == 1 + 2 * 1023 + 12 * 15
+    enhanced = generator(torch.randn(1, 1024))
+    verdicts = [each[-1] for each in Discriminators(config.discriminator_channels, 16000)(enhanced)]
+    assert [each.shape[2] for each in verdicts] == [80, 4, 2, 1]
+
+
+def test_no_noise_or_room_is_in_two_sets_and_the_snr_is_as_asked(tmp_path):
+    generator = np.random.default_rng(0)
+    for number in range(7):
+        soundfile.write(tmp_path / f"{number}.wav", generator.normal(0, 0.1, 4000), 16000)
+    settings = ["task=enhance", f"augment.noise_dir={tmp_path}", "augment={min_snr: 7, max_snr: 7}"]
+    for rooms in ([], [f"augment.room_dir={tmp_path}"]):
+        mixers = [Mixer(load_config([], settings + rooms), name) for name in SETS]
+        for one, other in combinations(mixers, 2):
+            assert one.noises and one.rooms and other.noises and other.rooms
+            assert not {*one.noises} & {*other.noises} and not {*one.rooms} & {*other.rooms}
+    speech = np.sin(np.arange(16000) / 7)
+    assert si_sdr(speech, 3 * mixers[0].mix(speech, generator, False)) == pytest.approx(7, abs=0.5)
+    with pytest.raises(ChainlabError, match=r"augment\.noise_dir=DIR"):
+        Mixer(load_config([], ["task=enhance"]), "train")
+
+
+def test_the_direct_to_reverberant_ratio_can_be_raised():
+    response = simulate_shoebox(16000, np.random.default_rng(0))
+    end = np.abs(response).argmax() + 40
+
+    def ratio(response):
+        return 10 * np.log10(np.square(response[:end]).sum() / np.square(response[end:]).sum())
+
+    assert ratio(change_drr(response, 6, 16000)) == pytest.approx(ratio(response) + 6, abs=0.01)
+
+
+def test_the_silence_that_pads_a_noise_is_not_taken_for_noise(tmp_path):
+    generator = np.random.default_rng(0)
+    for number in range(3):
+        padded = np.r_[generator.normal(0, 0.1, 2000), np.zeros(60000)]
+        soundfile.write(tmp_path / f"{number}.wav", padded, 16000)
+    mixer = Mixer(load_config([], [f"augment={{noise_dir: {tmp_path}, max_snr: 5}}"]), "dev")
+    speech = generator.normal(0, 0.1, 4000)
+    ratios = [si_sdr(speech, mixer.mix(speech, generator, False)) for _ in range(10)]
+    assert ratios == pytest.approx([5] * 10, abs=0.5)
+
+
+def test_the_hinges():
+    def verdicts(*values):
+        return [[torch.tensor(values)]]
+
+    assert discriminator_loss(verdicts(-2.0, 0.5), verdicts(3.0, 0.0)) == 0.75 + 0.5
+    assert adversarial_loss(verdicts(-2.0, 1.5)) == 1.5

@@ -1,0 +1,150 @@
+import json
+import shutil
+import tracemalloc
+
+import numpy as np
+import pytest
+import soundfile
+import soxr
+import torch
+
+from chainlab import ChainlabError, Recognizer
+from chainlab.inference.boundaries import fit_to_sound
+from chainlab.inference.transcripts import Word
+from chainlab.scoring.error_rate import count_errors
+from speech import RATE, join_with_gaps, learnt
+
+
+@pytest.fixture(scope="module")
+def recognizer(bundle):
+    return Recognizer.load(bundle)
+
+
+@pytest.fixture(scope="module")
+def utterance(tiny_run):
+    return max(learnt(tiny_run), key=lambda each: len(each.words))
+
+
+def test_a_file_and_each_kind_of_array_give_the_same_words(recognizer, utterance):
+    samples = soundfile.read(utterance.audio)[0]
+    stereo = np.stack([soxr.resample(samples, RATE, 44100)] * 2)
+    text = recognizer.transcribe(utterance.audio).text
+    assert text == " ".join(utterance.words)
+    for array, rate in [
+        (samples, RATE),
+        ((samples * 32768).astype(np.int16), RATE),
+        (torch.from_numpy(samples).float()[None], RATE),
+        (stereo, 44100),
+        (stereo.T, 44100),
+    ]:
+        assert recognizer.transcribe(array, sample_rate=rate).text == text
+
+
+def test_a_word_spoken_at_three_seconds_is_timed_so(recognizer, utterance):
+    samples = soundfile.read(utterance.audio)[0]
+    early = recognizer.transcribe(samples, RATE)
+    late = recognizer.transcribe(np.r_[np.zeros(3 * RATE), samples], RATE)
+    assert 3 <= late.words[0].start < 3.3 and late.duration == pytest.approx(early.duration + 3)
+    assert late.words[-1].end == pytest.approx(3 + early.words[-1].end, abs=0.07)
+    # Middles, since a consonant between running words may go to either.
+    assert [(word.start + word.end) / 2 - 3 for word in late.words] == pytest.approx(
+        [(word.start + word.end) / 2 for word in early.words], abs=0.1
+    )
+    assert all(0 < word.confidence <= 1 for word in late.words)
+
+
+@pytest.mark.parametrize(
+    "samples",
+    [np.zeros(45 * RATE), np.full(RATE, 0.1), np.sin(np.arange(RATE // 50)), np.zeros(0)],
+    ids=["silence", "a constant offset", "20 ms", "nothing"],
+)
+def test_no_speech_gives_no_text(recognizer, samples):
+    transcript = recognizer.transcribe(samples, RATE)
+    assert (transcript.text, transcript.duration) == ("", len(samples) / RATE)
+
+
+def test_a_long_recording_is_cut_at_pauses_and_keeps_its_times(recognizer, tiny_run):
+    utterances = learnt(tiny_run)[:50]
+    samples, spans = join_with_gaps(utterances)
+
+    transcript = recognizer.transcribe(samples, RATE)
+
+    assert transcript.duration > 80
+    said = [word for each in utterances for word in each.words]
+    assert count_errors({"": said}, {"": transcript.text.split()}).rate < 15
+    starts, ends = np.array([(word.start, word.end) for word in transcript.words]).T
+    assert (starts[1:] >= ends[:-1]).all()
+    misses = [(np.abs(starts - start).min(), np.abs(ends - end).min()) for start, end in spans]
+    assert (np.array(misses) <= 0.091).mean() >= 0.9
+
+
+def test_memory_does_not_grow_with_an_hour_of_audio(tmp_path):
+    class OneWordAPiece:
+        batch_seconds = 60
+
+        def recognise(self, pieces):
+            return [[Word("A", 0, 1)] for _ in pieces]
+
+    minute = np.random.default_rng(0).integers(-999, 999, 60 * RATE, np.int16)
+    with soundfile.SoundFile(tmp_path / "hour.wav", "w", RATE, 1) as file:
+        for _ in range(60):
+            file.write(minute)
+
+    tracemalloc.start()
+    transcript = Recognizer(OneWordAPiece(), RATE).transcribe(tmp_path / "hour.wav")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+
+    assert transcript.duration == 3600 and transcript.words[-1].end > 3580
+    assert peak < 3600 * RATE  # a quarter of the samples
+
+
+def test_a_word_is_not_shrunk_onto_a_click():
+    click = np.random.default_rng(0).normal(0, 1e-3, RATE)
+    click[4000:4040] = 0.5
+    word = Word("SEVENTEEN", 0.3, 0.7)
+    (free,), (held,) = (fit_to_sound([word], click, RATE, least) for least in ([], [8]))
+    assert free.end - free.start < 0.08 and held == word
+
+
+@pytest.mark.parametrize(
+    ("audio", "rate", "message"),
+    [
+        (np.zeros(9), None, "needs its rate"),
+        (np.zeros(9), 16, "sample rate of 16 Hz"),
+        (np.full(9, 3000.0), RATE, "divide it by 32768"),
+        ([1, 2, 3], RATE, "holds int64"),
+        (np.full(9, np.nan), RATE, "not finite"),
+        (np.zeros((2, 2, 2)), RATE, "3 axes"),
+        ("nowhere.wav", None, "nowhere.wav cannot be opened"),
+    ],
+)
+def test_bad_audio_is_explained(recognizer, audio, rate, message):
+    with pytest.raises(ChainlabError, match=message):
+        recognizer.transcribe(audio, rate)
+
+
+def test_a_bundle_that_cannot_be_used_is_explained(bundle, tmp_path):
+    with pytest.raises(ChainlabError, match="no model bundle"):
+        Recognizer.load(tmp_path)
+    copy = shutil.copytree(bundle, tmp_path / "model")
+    (copy / "graph/HCLG.fst").write_text("damaged")
+    with pytest.raises(ChainlabError, match=r"(?s)latgen-faster-mapped failed.*FST header"):
+        Recognizer.load(copy).transcribe(np.sin(np.arange(RATE)), RATE)
+    (copy / "graph/HCLG.fst").unlink()
+    with pytest.raises(ChainlabError, match=r"HCLG.fst: is missing"):
+        Recognizer.load(tmp_path)
+    (copy / "bundle.json").write_text('{"version": 2}')
+    with pytest.raises(ChainlabError, match="newer chainlab"):
+        Recognizer.load(copy)
+
+
+def test_a_bundle_with_only_the_first_releases_contents_works(bundle, utterance, tmp_path):
+    """Nor has it word boundaries, like one whose lang directory came from elsewhere."""
+    copy = shutil.copytree(bundle, tmp_path / "model")
+    manifest = json.loads((copy / "bundle.json").read_text())
+    del manifest["lexicon_source"], manifest["punctuation"]
+    (copy / "bundle.json").write_text(json.dumps(manifest))
+    for name in ("global_cmvn.stats", "graph/phones/word_boundary.int"):
+        (copy / name).unlink()
+    assert Recognizer.load(copy).transcribe(utterance.audio).text == " ".join(utterance.words)
