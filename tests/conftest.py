@@ -3,6 +3,7 @@ import gc
 import json
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 import torch
@@ -17,6 +18,7 @@ from training.runs import run_training
 ODD_NAME = "my model #1; $(touch ran) |"
 # The first needs no shared run, so it fills the time in which another worker makes that.
 SLOWEST_FIRST = ("recipe/test_standard_recipes", "cluster/", "recipe/", "tasks/", "training/")
+KEPT_FIXTURES = (name := os.environ.get("CHAINLAB_TEST_FIXTURES")) and Path(name).resolve()
 
 gc.set_threshold(50_000)  # torch's tracing makes millions of objects
 
@@ -41,15 +43,23 @@ def shared():
 
 @pytest.fixture(scope="session")
 def made_once(tmp_path_factory, worker_id):
-    """`made_once(name, fill)` is a folder that the first worker to ask fills for all."""
+    """`made_once(name, fill)` is a folder that the first worker to ask fills for all.
+
+    CHAINLAB_TEST_FIXTURES=DIR keeps these folders in DIR for later runs. Remove one of them, or
+    all of DIR, after changing the code that fills it.
+    """
     base = tmp_path_factory.getbasetemp()
     common = base if worker_id == "master" else base.parent
+    if KEPT_FIXTURES:
+        common = KEPT_FIXTURES
+        common.mkdir(parents=True, exist_ok=True)
 
     def made_once(name, fill):
         folder = common / name
         with (common / f"{name}.lock").open("a+") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            if not os.fstat(lock.fileno()).st_size:
+            if not (os.fstat(lock.fileno()).st_size and folder.is_dir()):
+                lock.truncate(0)
                 shutil.rmtree(folder, ignore_errors=True)
                 folder.mkdir()
                 fill(folder)

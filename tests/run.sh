@@ -2,6 +2,9 @@
 # Sets up, then runs the tests. Arguments go to pytest; -n 0 runs one at a time.
 #
 # usage: tests/run.sh [PYTEST_ARGUMENT]...
+#
+# CHAINLAB_TEST_FIXTURES=DIR keeps the tests' trained models in DIR, so that later runs start at
+# once. Remove DIR after changing the code that makes them.
 set -euo pipefail
 
 root=$(cd "$(dirname "$0")/.." && pwd)
