@@ -10,7 +10,7 @@ import psutil
 import torch
 from torch import nn
 
-from chainlab.training.distributed import lifeline
+from chainlab.training.distributed import watchdog
 from chainlab.training.distributed.sync_batch_norm import convert_batch_norm
 from jobs.processes import wait_for
 
@@ -52,13 +52,13 @@ def last_rank_freezes(group):
 
 
 def last_rank_dies_while_the_rest_are_stuck(group):
-    lifeline.GRACE_SECONDS = 0.2
+    watchdog.GRACE_SECONDS = 0.2
     _signal_last_rank(group, signal.SIGKILL)
     time.sleep(600)
 
 
 def leader_lingers(group):
-    lifeline.GRACE_SECONDS = 0.0
+    watchdog.GRACE_SECONDS = 0.0
     group.barrier()
     time.sleep(1 if group.is_leader else 0)
     return "done"

@@ -7,7 +7,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from chainlab.kernels.team import share_out
+from chainlab.kernels.threads import share_out
 from chainlab.lfmmi.cpu.lanes import LANES, clamped_exp, load, splat, store
 from lfmmi.synthetic import assert_same, random_problem
 

@@ -10,8 +10,8 @@ import pytest
 import torch
 
 from chainlab import ChainLoss
-from chainlab.lfmmi.probation import OnProbation
 from chainlab.lfmmi.reference import TorchBackend
+from chainlab.lfmmi.self_check import OnProbation
 from lfmmi.synthetic import assert_same, cyclic, random_problem
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from chainlab.report.stage_times import read_stage_times
 from chainlab.scoring.details import write_details
-from chainlab.training.board import Board, read_scalars
+from chainlab.training.tensorboard import Board, read_scalars
 
 
 class Page(HTMLParser):

@@ -5,8 +5,8 @@ from torch import Tensor
 
 from chainlab.lfmmi.backend import Backend
 from chainlab.lfmmi.graph import DenominatorGraph
-from chainlab.lfmmi.probation import OnProbation
 from chainlab.lfmmi.reference import TorchBackend
+from chainlab.lfmmi.self_check import OnProbation
 
 BACKEND_NAMES = ("auto", "numba", "triton", "torch", "kaldi")
 

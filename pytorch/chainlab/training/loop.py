@@ -19,6 +19,7 @@ from chainlab.training.averaging import write_average
 from chainlab.training.directory import TrainingDirectory
 from chainlab.training.distributed.group import Group
 from chainlab.training.distributed.sync_batch_norm import convert_batch_norm
+from chainlab.training.epoch_schedule import Timetable
 from chainlab.training.info import EpochSummary
 from chainlab.training.monitor import LeaderMonitor, Monitor
 from chainlab.training.resuming import choose_start, load_matching_weights
@@ -26,7 +27,6 @@ from chainlab.training.schedule import seed_generators
 from chainlab.training.state import TrainingState
 from chainlab.training.stopping import Interrupted, StopRequest
 from chainlab.training.task import Task
-from chainlab.training.timetable import Timetable
 from chainlab.training.totals import Totals
 from chainlab.training.updater import Updater
 

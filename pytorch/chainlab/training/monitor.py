@@ -10,10 +10,10 @@ from typing import Any
 
 from rich.progress import Progress as Bar
 
-from chainlab.training.board import Board
-from chainlab.training.exhibits import Exhibit
+from chainlab.training.media import Exhibit
 from chainlab.training.progress import Progress, clear_progress, write_progress
 from chainlab.training.task import Task
+from chainlab.training.tensorboard import Board
 from chainlab.training.totals import Totals
 
 _REFRESH_SECONDS = 1.0

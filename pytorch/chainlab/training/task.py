@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from torch import Tensor, nn
 
-from chainlab.training.exhibits import Exhibit
+from chainlab.training.media import Exhibit
 
 Selection = TypeVar("Selection")
 """Says which examples make a minibatch. Cheap, so that a whole epoch can be planned ahead."""

@@ -9,8 +9,8 @@ from pathlib import Path
 from chainlab.errors import ChainlabError
 from chainlab.jobs.array import JobArray, Resources
 from chainlab.jobs.cluster.cancellation import cancel_and_wait
-from chainlab.jobs.cluster.receipt import Receipt
 from chainlab.jobs.cluster.record import LOCK_NAME, JobRecord
+from chainlab.jobs.cluster.result import Receipt
 from chainlab.jobs.cluster.runner import job_script
 from chainlab.jobs.cluster.scheduler import Phase, Scheduler, SchedulerError, TaskState
 from chainlab.jobs.cluster.site import Site

@@ -7,8 +7,8 @@ import sys
 import time
 from pathlib import Path
 
-from chainlab.jobs.cluster.receipt import OutputWatch, Receipt
 from chainlab.jobs.cluster.record import JobRecord
+from chainlab.jobs.cluster.result import OutputWatch, Receipt
 from chainlab.jobs.environment import portable_environment
 from chainlab.jobs.process import Supervisor, pause
 from chainlab.jobs.task import RunningTask

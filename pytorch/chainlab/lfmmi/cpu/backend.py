@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from chainlab.kernels.team import share_out
+from chainlab.kernels.threads import share_out
 from chainlab.lfmmi.backend import Backend, Evaluation, dense, sequences_within_budget
 from chainlab.lfmmi.cpu import denominator, numerator
 from chainlab.lfmmi.cpu.block import Block, Floats, aligned

@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from chainlab.kernels.team import share_out
+from chainlab.kernels.threads import share_out
 
 Floats = NDArray[np.float32]
 ZERO = np.float32(0)

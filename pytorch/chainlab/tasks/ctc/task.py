@@ -23,7 +23,7 @@ from chainlab.tasks.ctc.examples import Example, Numbers, bucketed, padded, read
 from chainlab.tasks.ctc.loss import ctc_loss
 from chainlab.text.units import SPACE, SPELLINGS
 from chainlab.training.distributed.group import Group
-from chainlab.training.exhibits import Exhibit, Picture
+from chainlab.training.media import Exhibit, Picture
 from chainlab.training.task import Outcome, Task
 
 _SHOWN = 3

@@ -17,7 +17,7 @@ from chainlab.scoring.quality import si_sdr
 from chainlab.tasks.enhance import losses
 from chainlab.tasks.enhance.crops import Batch, Crops
 from chainlab.training.distributed.group import Group
-from chainlab.training.exhibits import Exhibit, Sound
+from chainlab.training.media import Exhibit, Sound
 from chainlab.training.task import Outcome, Phase, Task
 
 # The same whatever the phases are, so that their validation objectives can be compared.

@@ -14,10 +14,10 @@ import torch.distributed as dist
 from chainlab.jobs.failures import PeerError
 from chainlab.jobs.lock import DirectoryLock
 from chainlab.training.distributed.devices import Choice, check_choices, choose_device
-from chainlab.training.distributed.lifeline import Lifeline
 from chainlab.training.distributed.network import interface_towards
 from chainlab.training.distributed.placement import Placement
 from chainlab.training.distributed.rendezvous import LOCK_NAME, Meeting, Reception, attend
+from chainlab.training.distributed.watchdog import Lifeline
 
 T = TypeVar("T")
 

@@ -18,7 +18,7 @@ from tensorboard.compat.proto.event_pb2 import Event, SessionLog  # type: ignore
 from tensorboard.summary.writer.record_writer import RecordWriter  # type: ignore[import-untyped]
 
 from chainlab.audio.reading import encode_wav, to_integers
-from chainlab.training.exhibits import Exhibit, Picture, Sound
+from chainlab.training.media import Exhibit, Picture, Sound
 
 _PREFIX = "events.out.tfevents"
 _HEADER = struct.Struct("<QI")  # a record's length, and that number's checksum
