@@ -46,7 +46,7 @@ def test_the_shares_of_recordings_that_are_augmented(tmp_path):
         augment(clean, config, 8000)
     soundfile.write(tmp_path / "hum.wav", np.ones(10) / 2, 8000)
 
-    changes = [AudioSource.parse(each.audio).surroundings for each in augment(clean, config, 8000)]
+    changes = [AudioSource.parse(each.audio).distortion for each in augment(clean, config, 8000)]
 
     assert sum(bool(each and each.noise) for each in changes) == pytest.approx(500, abs=50)
     assert sum(bool(each and each.room) for each in changes) == pytest.approx(200, abs=50)

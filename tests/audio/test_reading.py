@@ -7,7 +7,7 @@ import pytest
 import soundfile
 
 from chainlab.audio.reading import AudioError, inspect, read_samples
-from chainlab.audio.source import AudioSource, Surroundings
+from chainlab.audio.source import AudioSource, Distortion
 from chainlab.audio.streaming import read_blocks
 from jobs.processes import succeed
 
@@ -46,8 +46,8 @@ def test_any_common_format_becomes_mono_at_the_wanted_rate(tmp_path, form, subty
 
 def test_a_perturbed_entry_is_a_pipe_that_kaldi_itself_can_read(tmp_path, kaldi):
     awkward = write_tone(tmp_path / "it's $(touch ran); a.flac")
-    faint_noise = Surroundings("0.05", awkward.location, snr=40, seed=1)
-    source = AudioSource(awkward.location, 8000, speed=1.1, volume=2, surroundings=faint_noise)
+    faint_noise = Distortion("0.05", awkward.location, snr=40, seed=1)
+    source = AudioSource(awkward.location, 8000, speed=1.1, volume=2, distortion=faint_noise)
     (tmp_path / "wav.scp").write_text(f"key {source.entry()}\n")
     env = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
 

@@ -11,7 +11,7 @@ from chainlab.kaldi.data_dir import Segment, Utterance, read_data_dir, write_dat
 
 
 @pytest.fixture
-def sound(tmp_path):
+def valid(tmp_path):
     soundfile.write(tmp_path / "a.wav", np.zeros(16000), 8000)
     return [Utterance(f"u{n:02}", "s", str(tmp_path / "a.wav"), ("A",)) for n in range(40)]
 
@@ -22,10 +22,10 @@ def validated(tmp_path, utterances):
     return read_data_dir(tmp_path / "data")
 
 
-def test_a_few_faults_are_skipped_and_listed(tmp_path, sound, capsys):
-    sound[2], sound[6] = replace(sound[2], audio="gone.wav"), replace(sound[6], words=())
+def test_a_few_faults_are_skipped_and_listed(tmp_path, valid, capsys):
+    valid[2], valid[6] = replace(valid[2], audio="gone.wav"), replace(valid[6], words=())
 
-    assert len(validated(tmp_path, sound)) == 38
+    assert len(validated(tmp_path, valid)) == 38
 
     missing, empty = (tmp_path / "data/skipped.txt").read_text().splitlines()
     assert "wav.scp:3: gone.wav cannot be opened" in missing
@@ -33,10 +33,10 @@ def test_a_few_faults_are_skipped_and_listed(tmp_path, sound, capsys):
     assert "warning: skipped 2" in capsys.readouterr().out
 
 
-def test_many_faults_stop_the_run(tmp_path, sound):
-    sound[:3] = [replace(each, audio="gone.wav") for each in sound[:3]]
+def test_many_faults_stop_the_run(tmp_path, valid):
+    valid[:3] = [replace(each, audio="gone.wav") for each in valid[:3]]
     with pytest.raises(ChainlabError, match=r"3 of the 40 utterances(.|\n)*wav.scp:1"):
-        validated(tmp_path, sound)
+        validated(tmp_path, valid)
 
 
 def test_a_long_recording_needs_segments(tmp_path):
@@ -49,8 +49,8 @@ def test_a_long_recording_needs_segments(tmp_path):
     assert (part.segment, part.duration) == (Segment("long", 599, 601), 2)
 
 
-def test_perturbed_copies_are_new_speakers_with_scaled_segments(tmp_path, sound):
-    validated(tmp_path, [replace(sound[0], segment=Segment("r", 0.9, 1.8))])
+def test_perturbed_copies_are_new_speakers_with_scaled_segments(tmp_path, valid):
+    validated(tmp_path, [replace(valid[0], segment=Segment("r", 0.9, 1.8))])
 
     perturb(tmp_path / "data", tmp_path / "copies", 8000, 0.5, 2, 0.9, 1)
 

@@ -7,7 +7,7 @@ import torch
 
 from chainlab.training.distributed.group import join_group
 from chainlab.training.distributed.placement import Placement
-from jobs.processes import PATIENCE
+from jobs.processes import TIMEOUT
 
 CONTEXT = multiprocessing.get_context("forkserver")
 # There is one server for all tests, so it also loads what a training would take seconds to.
@@ -29,8 +29,8 @@ class Rank:
         self._pipe, theirs = CONTEXT.Pipe(duplex=False)
         options = {
             "device": "cpu",
-            "timeout": PATIENCE,
-            "join_timeout": PATIENCE,
+            "timeout": TIMEOUT,
+            "join_timeout": TIMEOUT,
             "cancelled": (directory / "cancel").exists,
         } | options
         arguments = (theirs, work, placement, directory, options)
@@ -40,9 +40,9 @@ class Rank:
 
     def outcome(self):
         """What `work` returned, or "ErrorType: message". The process must then exit by itself."""
-        assert self._pipe.poll(PATIENCE)
+        assert self._pipe.poll(TIMEOUT)
         outcome = self._pipe.recv()
-        self.process.join(PATIENCE)
+        self.process.join(TIMEOUT)
         assert self.process.exitcode == 0
         return outcome
 

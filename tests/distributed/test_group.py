@@ -5,7 +5,7 @@ import torch
 
 from distributed import scenarios
 from distributed.ranks import Rank, outcomes, place, start_group
-from jobs.processes import PATIENCE, wait_for_files
+from jobs.processes import TIMEOUT, wait_for_files
 
 
 def test_collectives(tmp_path):
@@ -96,7 +96,7 @@ def test_a_dead_rank_is_named_by_the_rest(tmp_path):
 
 def test_a_survivor_exits_even_if_its_main_thread_is_stuck(tmp_path):
     survivor, _ = start_group(scenarios.last_rank_dies_while_the_rest_are_stuck, tmp_path)
-    survivor.process.join(PATIENCE)
+    survivor.process.join(TIMEOUT)
     assert survivor.process.exitcode == 1
 
 

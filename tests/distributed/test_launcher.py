@@ -38,7 +38,7 @@ def test_rank_0_is_heard_and_has_its_share_of_cores(work, monkeypatch, capfd, se
 
 
 def test_the_crash_is_shown_even_if_a_stranded_rank_exits_first(work, monkeypatch, capfd):
-    monkeypatch.setitem(failures._PATIENCE_SECONDS, failures.Kind.PEER_ERROR, 60)
+    monkeypatch.setitem(failures._GRACE_SECONDS, failures.Kind.PEER_ERROR, 60)
     status = launch(
         work,
         f"echo '{PeerError('rank 1 has died')}' >&2; touch stranded; exit 1",

@@ -61,8 +61,8 @@ def test_the_full_size_networks():
     assert [gate.dilation[1] for gate in generator.wavenet.gates] == [2**n for n in range(10)] * 2
     assert generator.context == 1 + 2 * 1023 + 12 * 15
     enhanced = generator(torch.randn(1, 1024))
-    verdicts = [each[-1] for each in Discriminators(config.discriminator_channels, 16000)(enhanced)]
-    assert [each.shape[2] for each in verdicts] == [80, 4, 2, 1]
+    scores = [each[-1] for each in Discriminators(config.discriminator_channels, 16000)(enhanced)]
+    assert [each.shape[2] for each in scores] == [80, 4, 2, 1]
 
 
 def test_no_noise_or_room_is_in_two_sets_and_the_snr_is_as_asked(tmp_path):
@@ -103,8 +103,8 @@ def test_the_silence_that_pads_a_noise_is_not_taken_for_noise(tmp_path):
 
 
 def test_the_hinges():
-    def verdicts(*values):
+    def scores(*values):
         return [[torch.tensor(values)]]
 
-    assert discriminator_loss(verdicts(-2.0, 0.5), verdicts(3.0, 0.0)) == 0.75 + 0.5
-    assert adversarial_loss(verdicts(-2.0, 1.5)) == 1.5
+    assert discriminator_loss(scores(-2.0, 0.5), scores(3.0, 0.0)) == 0.75 + 0.5
+    assert adversarial_loss(scores(-2.0, 1.5)) == 1.5

@@ -9,12 +9,12 @@ from pathlib import Path
 
 from chainlab.jobs.host import start_tick
 
-PATIENCE = 90
+TIMEOUT = 90
 CHAINLAB = str(Path(sys.executable).with_name("chainlab"))
 DISPATCH = (CHAINLAB, "dispatch")
 
 
-def wait_for(condition, seconds=PATIENCE):
+def wait_for(condition, seconds=TIMEOUT):
     """The first true value that `condition` returns."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
@@ -46,17 +46,17 @@ def background(argv, **options):
             process.kill()
 
 
-def finish(process, seconds=PATIENCE):
+def finish(process, seconds=TIMEOUT):
     stdout, stderr = process.communicate(timeout=seconds)
     return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
 
 
-def run(argv, seconds=PATIENCE, **options):
+def run(argv, seconds=TIMEOUT, **options):
     with background(argv, **options) as process:
         return finish(process, seconds)
 
 
-def succeed(argv, seconds=PATIENCE, **options):
+def succeed(argv, seconds=TIMEOUT, **options):
     result = run(argv, seconds, **options)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout

@@ -7,7 +7,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from chainlab.kernels.threads import share_out
+from chainlab.kernels.threads import run_in_threads
 from chainlab.lfmmi.cpu.lanes import LANES, clamped_exp, load, splat, store
 from lfmmi.synthetic import assert_same, random_problem
 
@@ -72,7 +72,7 @@ def test_the_team_runs_each_job_once_within_its_limit():
         all_in.wait()
         done.extend(jobs)
 
-    share_out(range(100), worker, limit=3)
+    run_in_threads(range(100), worker, limit=3)
     assert sorted(done) == list(range(100))
 
 
@@ -84,4 +84,4 @@ def test_an_error_in_another_thread_reaches_the_caller():
             raise MemoryError
 
     with pytest.raises(MemoryError):
-        share_out(range(2), worker, limit=2)
+        run_in_threads(range(2), worker, limit=2)

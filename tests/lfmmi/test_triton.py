@@ -11,7 +11,7 @@ import torch
 
 from chainlab import ChainLoss
 from chainlab.lfmmi.reference import TorchBackend
-from chainlab.lfmmi.self_check import OnProbation
+from chainlab.lfmmi.self_check import SelfCheckedBackend
 from lfmmi.synthetic import assert_same, cyclic, random_problem
 
 
@@ -45,10 +45,10 @@ class WrongGradient(TorchBackend):
         return super().denominator(output, 1.1 * scales)
 
 
-def test_a_sound_kernel_is_adopted_on_the_first_minibatch_that_can_tell():
+def test_a_correct_kernel_is_adopted_on_the_first_minibatch_that_can_tell():
     problem = random_problem(1)
     candidate = Counted(problem.graph, 0.1)
-    backend = OnProbation(problem.graph, 0.1, "triton", lambda *_: candidate)
+    backend = SelfCheckedBackend(problem.graph, 0.1, "triton", lambda *_: candidate)
     backend.evaluate(problem.output * torch.nan, problem.supervision, True)
     assert candidate.calls == 0
     for _ in range(3):
@@ -58,7 +58,7 @@ def test_a_sound_kernel_is_adopted_on_the_first_minibatch_that_can_tell():
 
 def test_a_wrong_gradient_is_caught_even_during_validation():
     problem = random_problem(1)
-    backend = OnProbation(problem.graph, 0.1, "triton", WrongGradient)
+    backend = SelfCheckedBackend(problem.graph, 0.1, "triton", WrongGradient)
     with pytest.warns(RuntimeWarning, match="(?s)triton back end failed.*gradient"):
         backend.evaluate(problem.output, problem.supervision, False)
     arguments = problem.output, problem.supervision, True

@@ -11,7 +11,7 @@ from chainlab.cli import main
 from chainlab.jobs.environment import LOCAL_RUN
 from chainlab.training.info import read_info
 from distributed.ranks import CONTEXT
-from jobs.processes import PATIENCE
+from jobs.processes import TIMEOUT
 from tiny import train_command
 
 SETTINGS = (
@@ -49,7 +49,7 @@ class Training:
             process.join()
         self._folder.cleanup()
 
-    def status(self, rank, seconds=PATIENCE):
+    def status(self, rank, seconds=TIMEOUT):
         """Minus the signal if one killed the rank, and None if it is still running."""
         self.processes[rank].join(seconds)
         return self.processes[rank].exitcode

@@ -21,7 +21,7 @@ from chainlab.audio.distortion import (
     reverberate,
     simulate_room,
 )
-from chainlab.audio.source import AUDIO_SUFFIXES, AudioSource, Surroundings
+from chainlab.audio.source import AUDIO_SUFFIXES, AudioSource, Distortion
 from chainlab.errors import ChainlabError
 from chainlab.files.folders import visible_files
 from chainlab.kaldi.tables import split_archive_entry
@@ -87,8 +87,8 @@ def inspect(source: AudioSource) -> AudioInfo:
 
 def read_samples(source: AudioSource, sample_rate: int) -> NDArray[np.int16]:
     samples = read_signal(source, sample_rate)
-    if source.surroundings:
-        samples = _surround(samples, source.surroundings, sample_rate)
+    if source.distortion:
+        samples = _distort(samples, source.distortion, sample_rate)
     return to_integers(samples * source.volume)
 
 
@@ -112,8 +112,8 @@ def read_signal(source: AudioSource, sample_rate: int) -> Signal:
     return samples
 
 
-def _surround(samples: Signal, surroundings: Surroundings, sample_rate: int) -> Signal:
-    room, noise, snr, seed = surroundings
+def _distort(samples: Signal, distortion: Distortion, sample_rate: int) -> Signal:
+    room, noise, snr, seed = distortion
     generator = np.random.default_rng(seed)
     if room.startswith("/"):
         samples = reverberate(samples, read_signal(AudioSource(room), sample_rate))

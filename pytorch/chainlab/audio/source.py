@@ -16,7 +16,7 @@ AUDIO_SUFFIXES = {".aif", ".aiff", ".flac", ".mp3", ".ogg", ".opus", ".sph", ".w
 _CONVERTER = "python -m chainlab.audio "
 
 
-class Surroundings(NamedTuple):
+class Distortion(NamedTuple):
     room: str
     """The absolute path of an impulse response, a simulated room's seconds of decay, or empty."""
     noise: str
@@ -31,7 +31,7 @@ class AudioSource:
     sample_rate: int | None = None
     speed: float = 1.0
     volume: float = 1.0
-    surroundings: Surroundings | None = None
+    distortion: Distortion | None = None
 
     @classmethod
     def parse(cls, entry: str) -> Self:
@@ -42,10 +42,8 @@ class AudioSource:
     @classmethod
     def from_arguments(cls, arguments: list[str]) -> Self:
         location, rate, speed, volume, *rest = arguments
-        surroundings = (
-            Surroundings(rest[0], rest[1], float(rest[2]), int(rest[3])) if rest else None
-        )
-        return cls(location, int(rate), float(speed), float(volume), surroundings)
+        distortion = Distortion(rest[0], rest[1], float(rest[2]), int(rest[3])) if rest else None
+        return cls(location, int(rate), float(speed), float(volume), distortion)
 
     @classmethod
     def of_file(cls, path: Path) -> Self:
@@ -62,4 +60,4 @@ class AudioSource:
         if self.sample_rate is None:
             return self.location
         conversion = [self.location, self.sample_rate, f"{self.speed:g}", f"{self.volume:g}"]
-        return f"{_CONVERTER}{shlex.join(map(str, [*conversion, *(self.surroundings or ())]))} |"
+        return f"{_CONVERTER}{shlex.join(map(str, [*conversion, *(self.distortion or ())]))} |"

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from chainlab.audio.reading import find_audio, inspect
-from chainlab.audio.source import AudioSource, Surroundings
+from chainlab.audio.source import AudioSource, Distortion
 from chainlab.config.data import AugmentConfig
 from chainlab.errors import InputError
 from chainlab.kaldi.data_dir import Utterance
@@ -16,7 +16,8 @@ _DECAY_SECONDS = (0.1, 0.6)
 def augment(utterances: list[Utterance], config: AugmentConfig, rate: int) -> list[Utterance]:
     noises, rooms = sounds_in(config.noise_dir), sounds_in(config.room_dir)
 
-    def surrounded(utterance: Utterance) -> Utterance:
+    def distorted(utterance: Utterance) -> Utterance:
+        # Other words in this seed would change the audio of existing work directories.
         draw = random.Random(f"surroundings of {utterance.recording}")
         room = draw.choice(rooms) if rooms else f"{draw.uniform(*_DECAY_SECONDS):.3f}"
         room = room if draw.random() < config.reverb_share else ""
@@ -24,12 +25,12 @@ def augment(utterances: list[Utterance], config: AugmentConfig, rate: int) -> li
         if not (room or noise):
             return utterance
         snr = round(draw.uniform(config.min_snr, config.max_snr), 1)
-        surroundings = Surroundings(room, noise, snr, seed=draw.getrandbits(32))
+        distortion = Distortion(room, noise, snr, seed=draw.getrandbits(32))
         source = AudioSource.parse(utterance.audio)
-        source = replace(source, sample_rate=rate, surroundings=surroundings)
+        source = replace(source, sample_rate=rate, distortion=distortion)
         return replace(utterance, audio=source.entry())
 
-    return [surrounded(utterance) for utterance in utterances]
+    return [distorted(utterance) for utterance in utterances]
 
 
 def sounds_in(folder: Path | None) -> list[str]:

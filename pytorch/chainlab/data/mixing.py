@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from chainlab.audio import distortion as surroundings
+from chainlab.audio import distortion
 from chainlab.audio.distortion import Signal
 from chainlab.audio.reading import read_signal
 from chainlab.audio.rooms import change_drr, simulate_shoebox
@@ -53,14 +53,14 @@ class Mixer:
             room = self.rooms[int(generator.integers(len(self.rooms)))]
             response = _simulated(room, self._rate) if isinstance(room, int) else self._room(room)
             decibels = generator.uniform(-drr_change, drr_change)
-            speech = surroundings.reverberate(speech, change_drr(response, decibels, self._rate))
+            speech = distortion.reverberate(speech, change_drr(response, decibels, self._rate))
         noise = self._noise(self.noises[int(generator.integers(len(self.noises)))])
-        stretch = surroundings.random_stretch(noise, len(speech), generator)
-        coloured = surroundings.equalise(stretch, generator)
-        return surroundings.add_noise(speech, coloured, generator.uniform(*self._snr))
+        stretch = distortion.random_stretch(noise, len(speech), generator)
+        coloured = distortion.equalise(stretch, generator)
+        return distortion.add_noise(speech, coloured, generator.uniform(*self._snr))
 
     def _read_noise(self, location: str) -> Signal:
-        return surroundings.without_silence(self._read(location))
+        return distortion.without_silence(self._read(location))
 
     def _read(self, location: str) -> Signal:
         return read_signal(AudioSource(location), self._rate)

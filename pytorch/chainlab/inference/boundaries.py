@@ -16,7 +16,7 @@ from chainlab.inference.transcripts import Word
 
 _BELOW_PEAK_DB, _ABOVE_FLOOR_DB = 32, 4
 _MOST_GROWTH = 15
-_SURROUNDINGS = 50
+_CONTEXT = 50
 
 
 def fit_to_sound(
@@ -47,7 +47,7 @@ def fit_to_sound(
 def _sound_around(loudness: Signal, start: int, end: int, low: int, high: int) -> tuple[int, int]:
     """Silence at an edge is dropped. Sound beyond it is taken in, if it ends soon."""
     peak = loudness[start:end].max()
-    floor = np.percentile(loudness[max(0, start - _SURROUNDINGS) : end + _SURROUNDINGS], 10)
+    floor = np.percentile(loudness[max(0, start - _CONTEXT) : end + _CONTEXT], 10)
     threshold = max(peak - _BELOW_PEAK_DB, floor + _ABOVE_FLOOR_DB)
     if threshold > peak - _ABOVE_FLOOR_DB:  # the noise is too loud to tell
         return start, end

@@ -32,7 +32,7 @@ class Kind(IntEnum):
 
 # How long the others may go on. After an orderly stop they are writing a checkpoint; after a
 # peer error, the process that caused it is about to exit with the better message.
-_PATIENCE_SECONDS = {Kind.CRASH: 0.0, Kind.ORDERLY_STOP: 120.0, Kind.PEER_ERROR: 5.0}
+_GRACE_SECONDS = {Kind.CRASH: 0.0, Kind.ORDERLY_STOP: 120.0, Kind.PEER_ERROR: 5.0}
 
 
 class Failure(NamedTuple):
@@ -71,21 +71,21 @@ class Failures:
     def add(self, failure: Failure) -> None:
         if self._ended_at is None:
             self._failures.append(failure)
-            self._deadline = min(self._deadline, time.monotonic() + _PATIENCE_SECONDS[failure.kind])
+            self._deadline = min(self._deadline, time.monotonic() + _GRACE_SECONDS[failure.kind])
 
-    def culprit(self, *, asked_to_stop: bool) -> Failure | None:
-        """The failure to show. If we were asked to stop, only a crash is news."""
+    def root_cause(self, *, asked_to_stop: bool) -> Failure | None:
+        """The failure to show. If we were asked to stop, only a crash counts."""
         first = min(self._failures, key=lambda failure: failure.kind, default=None)
         return None if first is None or (asked_to_stop and first.kind != Kind.CRASH) else first
 
-    def out_of_patience(self) -> bool:
+    def grace_has_ended(self) -> bool:
         """Whether it is time to end the rest."""
         return time.monotonic() >= self._deadline
 
     def end_the_rest_when_due(self, supervisor: Supervisor) -> None:
         """Call this in the polling loop. It asks first, and kills later."""
         if self._ended_at is None:
-            if self.out_of_patience():
+            if self.grace_has_ended():
                 self._ended_at = time.monotonic()
                 supervisor.send(signal.SIGTERM)
                 supervisor.send(signal.SIGCONT)

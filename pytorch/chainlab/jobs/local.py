@@ -38,6 +38,6 @@ def run_locally(array: JobArray, resources: Resources) -> int:
                     failures.add(Failure.from_status(title, status, started.task.log))
             failures.end_the_rest_when_due(supervisor)
 
-    if culprit := failures.culprit(asked_to_stop=supervisor.stop_signal is not None):
-        raise ChainlabError(culprit.report())
+    if root_cause := failures.root_cause(asked_to_stop=supervisor.stop_signal is not None):
+        raise ChainlabError(root_cause.report())
     return 128 + supervisor.stop_signal if supervisor.stop_signal else 0

@@ -69,7 +69,7 @@ class DirectoryLock:
 
     A holder that died on this host is replaced at once; one on another host, after we have
     watched its heartbeat stand still for `expiry` seconds. `while_waiting` is called often in
-    that time, and may raise. `note` is any JSON value, for onlookers to read.
+    that time, and may raise. `note` is any JSON value, for other processes to read.
     """
 
     def __init__(
@@ -93,13 +93,13 @@ class DirectoryLock:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         self._file = self._take(self.path)
         self._released = threading.Event()
-        self._heart = threading.Thread(target=self._beat, name="lock heartbeat", daemon=True)
-        self._heart.start()
+        self._heartbeat = threading.Thread(target=self._beat, name="lock heartbeat", daemon=True)
+        self._heartbeat.start()
         return self
 
     def __exit__(self, *exception: object) -> None:
         self._released.set()
-        self._heart.join()
+        self._heartbeat.join()
         with suppress(OSError):  # on NFS, if the file is gone
             os.close(self._file)
         if self._is_ours():
@@ -125,7 +125,7 @@ class DirectoryLock:
             if stale is None:
                 continue
             # The right to replace this very content is itself a lock, so only one contender
-            # gets it; a latecomer gets it only after the content has changed.
+            # gets it; a later one gets it only after the content has changed.
             claim = path.with_name(f"{path.name}.{zlib.crc32(stale):08x}")
             descriptor = self._take(claim)
             if _read(path) == stale:

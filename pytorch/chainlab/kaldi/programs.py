@@ -12,7 +12,7 @@ from chainlab.files.cache import cache_dir, cached
 # Without the build string, a CUDA build of several gigabytes may be chosen.
 _KALDI = "kaldi ==5.5.1172 cpu*"
 _OPENGRM = "ngram ==1.3.17"
-_LANDMARK = "nnet3-chain-get-egs"
+_REQUIRED_PROGRAM = "nnet3-chain-get-egs"
 
 
 def program_path() -> str:
@@ -23,9 +23,9 @@ def program_path() -> str:
     layouts = ("src/*bin", "tools/openfst/bin", "bin")
     folders = [folder for layout in layouts for folder in sorted(Path(root).glob(layout))]
     path = os.pathsep.join(str(folder.absolute()) for folder in folders)
-    if not shutil.which(_LANDMARK, path=path):
+    if not shutil.which(_REQUIRED_PROGRAM, path=path):
         raise ChainlabError(
-            f"KALDI_ROOT is {root}, which has no {_LANDMARK} in src/chainbin or bin. "
+            f"KALDI_ROOT is {root}, which has no {_REQUIRED_PROGRAM} in src/chainbin or bin. "
             "Build Kaldi there, or unset KALDI_ROOT to have Kaldi installed."
         )
     if not shutil.which("ngramcount", path=path):

@@ -15,7 +15,9 @@ _Body = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
 _parallel = getattr(ctypes.CDLL(torch._C.__file__), "GOMP_parallel", None)
 
 
-def share_out(jobs: Sequence[int], worker: Callable[[Iterator[int]], None], limit: int) -> None:
+def run_in_threads(
+    jobs: Sequence[int], worker: Callable[[Iterator[int]], None], limit: int
+) -> None:
     """Call `worker` in up to `limit` threads, which all draw from one iterator over `jobs`."""
     queue = iter(jobs)
     threads = torch.get_num_threads()
@@ -24,17 +26,17 @@ def share_out(jobs: Sequence[int], worker: Callable[[Iterator[int]], None], limi
         worker(queue)
         return
 
-    tickets = iter(range(workers))
+    slots = iter(range(workers))
     errors: list[BaseException] = []
 
-    def join_in(_: object) -> None:
+    def run_worker(_: object) -> None:
         try:
-            if next(tickets, None) is not None:
+            if next(slots, None) is not None:
                 worker(queue)
         except BaseException as error:  # ctypes would print it and carry on.
             errors.append(error)
 
-    # The whole team is called even for fewer workers, or OpenMP would end the spare threads.
-    _parallel(_Body(join_in), None, threads, 0)
+    # All threads are called even for fewer workers, or OpenMP would end the spare threads.
+    _parallel(_Body(run_worker), None, threads, 0)
     if errors:
         raise errors[0]

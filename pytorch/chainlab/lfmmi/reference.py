@@ -58,8 +58,8 @@ class TorchBackend(ForwardBackward):
             onward = probabilities * emissions[t][pdfs] * beta[targets]
             occupancies[t].index_add_(0, pdfs, alphas[t][sources] * onward)
             beta = torch.zeros_like(beta).index_add_(0, sources, onward)
-        sound = (occupancies[0].sum(0) - 1).abs() < OCCUPANCY_TOLERANCE
-        return torch.where(sound, log_probability, torch.nan), occupancies.permute(2, 0, 1)
+        sums_to_one = (occupancies[0].sum(0) - 1).abs() < OCCUPANCY_TOLERANCE
+        return torch.where(sums_to_one, log_probability, torch.nan), occupancies.permute(2, 0, 1)
 
     def numerator(self, emissions: Tensor, supervision: Supervision) -> tuple[Tensor, Tensor]:
         return numerator_forward_backward(emissions, supervision)

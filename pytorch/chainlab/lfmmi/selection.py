@@ -6,7 +6,7 @@ from torch import Tensor
 from chainlab.lfmmi.backend import Backend
 from chainlab.lfmmi.graph import DenominatorGraph
 from chainlab.lfmmi.reference import TorchBackend
-from chainlab.lfmmi.self_check import OnProbation
+from chainlab.lfmmi.self_check import SelfCheckedBackend
 
 BACKEND_NAMES = ("auto", "numba", "triton", "torch", "kaldi")
 
@@ -31,7 +31,7 @@ def create_backend(name: str, graph: DenominatorGraph, leak: float) -> Backend:
 
         return KaldiBackend(graph, leak)
     if name == "triton":
-        return OnProbation(graph, leak, name, _create_triton_backend)
+        return SelfCheckedBackend(graph, leak, name, _create_triton_backend)
     return TorchBackend(graph, leak)
 
 

@@ -14,7 +14,7 @@ from chainlab.lfmmi.supervision import Supervision
 _TOLERANCE = 1e-3
 
 
-class OnProbation(Backend):
+class SelfCheckedBackend(Backend):
     """Uses a back end if it builds and matches the reference on the first minibatch."""
 
     def __init__(

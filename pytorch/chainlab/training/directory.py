@@ -36,7 +36,7 @@ class TrainingDirectory:
     def epoch_file(self, epoch: int) -> Path:
         return self.path / f"epoch-{epoch}.pt"
 
-    def newest_sound(self) -> Path | None:
+    def newest_intact(self) -> Path | None:
         for path in self.path.glob(f".*{PARTIAL_SUFFIX}"):
             path.unlink(missing_ok=True)
         states = self._states()
@@ -50,7 +50,7 @@ class TrainingDirectory:
                 return path
             original = self.epoch_file(checkpoint["epoch"])
             log.info("restoring %s from its copy, %s", original, path.name)
-            _copy_if_sound(path, original)
+            _copy_if_intact(path, original)
             return original
         if self._resumable():
             raise ChainlabError(
@@ -88,12 +88,12 @@ class TrainingDirectory:
                 model = self.epoch_file(summary.epoch)
                 if number == len(history) or not _info_of(model).exists():
                     write_info(_info_of(model), model, summary, best_of(history[:number]))
-            _copy_if_sound(self.epoch_file(best.epoch), self.path / BEST)
+            _copy_if_intact(self.epoch_file(best.epoch), self.path / BEST)
             write_info(self.path / _BEST_INFO, self.path / BEST, best, best)
 
     def publish_final(self, history: Sequence[EpochSummary]) -> None:
         if history:
-            _copy_if_sound(self.epoch_file(history[-1].epoch), self.path / FINAL)
+            _copy_if_intact(self.epoch_file(history[-1].epoch), self.path / FINAL)
 
     def branch_from(self, source: Path, state: TrainingState) -> Path:
         """Set aside what came after `source`, and return the checkpoint to load.
@@ -106,12 +106,12 @@ class TrainingDirectory:
         self._set_aside(self._resumable())
         best = best_of(state.history)
         if best and (model := _find_model(source.parent, best)):
-            _copy_if_sound(model, self.epoch_file(best.epoch))
+            _copy_if_intact(model, self.epoch_file(best.epoch))
         if state.is_summarised:
             copy = self.epoch_file(state.history[-1].epoch)
         else:
             copy = self._step_file(state.step)
-        _copy_if_sound(source, copy)
+        _copy_if_intact(source, copy)
         return copy
 
     def _set_aside(self, checkpoints: Sequence[Path]) -> None:
@@ -171,7 +171,7 @@ def _find_model(folder: Path, summary: EpochSummary) -> Path | None:
     return None
 
 
-def _copy_if_sound(source: Path, target: Path) -> None:
+def _copy_if_intact(source: Path, target: Path) -> None:
     """A user may have deleted old epochs to make room; the copy made earlier then stays."""
     if source.exists():
         content = source.read_bytes()

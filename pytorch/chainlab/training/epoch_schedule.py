@@ -10,7 +10,7 @@ from chainlab.training.state import TrainingState
 from chainlab.training.task import Phase, Task
 
 
-class Timetable(ABC):
+class EpochSchedule(ABC):
     epochs: int
     stride: int
     """How far a step moves the position in the epoch."""
@@ -20,7 +20,7 @@ class Timetable(ABC):
         self._per_step = world_size * config.accumulate
 
     @staticmethod
-    def of(task: Task[Any, Any], config: TrainConfig, world_size: int) -> "Timetable":
+    def of(task: Task[Any, Any], config: TrainConfig, world_size: int) -> "EpochSchedule":
         if task.phases:
             return _ByPhases(config, world_size, task.phases)
         return _ByPasses(config, world_size, task.parameter_groups())
@@ -42,7 +42,7 @@ class Timetable(ABC):
         """For the parameter groups that learn now; with None, as the epoch began, warm-up aside."""
 
 
-class _ByPasses(Timetable):
+class _ByPasses(EpochSchedule):
     """An epoch is a pass over the data. The position counts minibatches, so that none is skipped
     or repeated if the world size changes.
     """
@@ -63,7 +63,7 @@ class _ByPasses(Timetable):
         return dict.fromkeys(self._groups, rate)
 
 
-class _ByPhases(Timetable):
+class _ByPhases(EpochSchedule):
     """An epoch is a phase, with a warm-up and a schedule of its own. The position counts steps."""
 
     def __init__(self, config: TrainConfig, world_size: int, phases: Sequence[Phase]) -> None:

@@ -19,7 +19,7 @@ from chainlab.training.averaging import write_average
 from chainlab.training.directory import TrainingDirectory
 from chainlab.training.distributed.group import Group
 from chainlab.training.distributed.sync_batch_norm import convert_batch_norm
-from chainlab.training.epoch_schedule import Timetable
+from chainlab.training.epoch_schedule import EpochSchedule
 from chainlab.training.info import EpochSummary
 from chainlab.training.monitor import LeaderMonitor, Monitor
 from chainlab.training.resuming import choose_start, load_matching_weights
@@ -50,7 +50,7 @@ class Trainer:
         if config.train.sync_batch_norm:
             convert_batch_norm(task.model, group)
         self._updater = Updater(task, config.train, group)
-        self._timetable = Timetable.of(task, config.train, group.world_size)
+        self._schedule = EpochSchedule.of(task, config.train, group.world_size)
 
     def run(self, resume_from: Path | None = None) -> None:
         """Train to the configured end, from the newest checkpoint or a named one."""
@@ -62,7 +62,7 @@ class Trainer:
         with closing(self._monitor):
             if state.step == 0:
                 self._validate()
-            while state.epoch < self._timetable.epochs and not self._has_ended_early():
+            while state.epoch < self._schedule.epochs and not self._has_ended_early():
                 self._run_epoch()
         if self._group.is_leader:
             self._directory.publish_final(state.history)
@@ -99,13 +99,13 @@ class Trainer:
         self._updater.accept_buffers()
 
     def _run_epoch(self) -> None:
-        state, timetable = self._state, self._timetable
+        state, schedule = self._state, self._schedule
         plan = self._task.training_plan(state.epoch)
-        length = timetable.length(state.epoch, plan)
-        starts = range(state.position, length, timetable.stride)
+        length = schedule.length(state.epoch, plan)
+        starts = range(state.position, length, schedule.stride)
 
         def load_share(start: int) -> list[tuple[int, Any]]:
-            own = timetable.minibatches(start, plan)[self._group.rank :: self._group.world_size]
+            own = schedule.minibatches(start, plan)[self._group.rank :: self._group.world_size]
             return [(number, self._task.load(plan[number], state.epoch)) for number in own]
 
         self._stop_if_asked(self._exchange(Totals()))
@@ -117,17 +117,17 @@ class Trainer:
                 share = next(shares)
                 state.totals["seconds_waiting"] += time.monotonic() - asked
                 totals = self._step(share, fraction)
-                state.position = min(state.position + timetable.stride, length)
+                state.position = min(state.position + schedule.stride, length)
                 state.totals["seconds"] += time.monotonic() - began
                 self._stop_if_asked(totals)
-                self._after_step(timetable.progress(state.epoch, fraction))
+                self._after_step(schedule.progress(state.epoch, fraction))
                 began = time.monotonic()
         self._end_epoch(is_whole=state.position >= length)
 
     def _step(self, share: Sequence[tuple[int, Any]], fraction: float) -> Totals:
         state, task, updater = self._state, self._task, self._updater
         task.model.train()
-        task.before_step(self._timetable.progress(state.epoch, fraction))
+        task.before_step(self._schedule.progress(state.epoch, fraction))
         totals = Totals()
         for number, batch in share:
             seed_generators(self._settings.seed, state.epoch, number)
@@ -143,11 +143,11 @@ class Trainer:
 
         own_weight = totals["weight"]
         self._exchange(totals)
-        is_sound = updater.combine(own_weight, totals["weight"]) and not totals["failed"]
-        rates = self._timetable.rates(state, fraction)
-        updater.finish(is_sound, rates)
+        is_valid = updater.combine(own_weight, totals["weight"]) and not totals["failed"]
+        rates = self._schedule.rates(state, fraction)
+        updater.finish(is_valid, rates)
         state.step += 1
-        if is_sound:
+        if is_valid:
             task.after_update(state.step)
             state.failures_in_a_row = 0
             state.totals.add(totals)
@@ -209,12 +209,12 @@ class Trainer:
 
     def _exchange(self, totals: Totals) -> Totals:
         """Sum a step's totals over the ranks. A request to stop rides along, so all hear it."""
-        totals.update(self._stop.votes())
-        totals.sum_over_ranks(self._group, (*self._task.metric_names, *StopRequest.BALLOT))
+        totals.update(self._stop.counts())
+        totals.sum_over_ranks(self._group, (*self._task.metric_names, *StopRequest.SIGNAL_NAMES))
         return totals
 
     def _stop_if_asked(self, totals: Totals) -> None:
-        if signum := StopRequest.outcome(totals):
+        if signum := StopRequest.signal_in(totals):
             if self._group.is_leader:
                 summary = self._state.summary(self._learning_rate)
                 content = self._checkpoint(summary)
@@ -234,7 +234,7 @@ class Trainer:
     @property
     def _learning_rate(self) -> float:
         """The first parameter group's, as the epoch began."""
-        return next(iter(self._timetable.rates(self._state, None).values()))
+        return next(iter(self._schedule.rates(self._state, None).values()))
 
     def _checkpoint(self, summary: EpochSummary) -> Checkpoint:
         self._group.check_lock()

@@ -7,15 +7,15 @@ from numpy.typing import NDArray
 
 
 @dataclass(frozen=True)
-class Picture:
+class Image:
     values: NDArray[np.floating]
     """[rows, columns], with the first row at the bottom."""
 
 
 @dataclass(frozen=True)
-class Sound:
+class Audio:
     samples: NDArray[np.floating]
     sample_rate: int
 
 
-Exhibit = str | Picture | Sound
+Media = str | Image | Audio

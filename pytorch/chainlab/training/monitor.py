@@ -10,7 +10,7 @@ from typing import Any
 
 from rich.progress import Progress as Bar
 
-from chainlab.training.media import Exhibit
+from chainlab.training.media import Media
 from chainlab.training.progress import Progress, clear_progress, write_progress
 from chainlab.training.task import Task
 from chainlab.training.tensorboard import Board
@@ -65,7 +65,7 @@ class LeaderMonitor(Monitor):
         }
         for name, parameter in self._task.model.named_parameters():
             scalars[f"parameter_norm/{name}"] = parameter.detach().norm().item()
-        self._record(step, {**scalars, **self._task.exhibits()})
+        self._record(step, {**scalars, **self._task.media()})
 
     def progress(self, fraction: float, label: str) -> None:
         if time.monotonic() - self._shown_at >= _REFRESH_SECONDS:
@@ -81,7 +81,7 @@ class LeaderMonitor(Monitor):
         self._close_board()
         clear_progress(self._directory)
 
-    def _record(self, step: int, values: Mapping[str, float | Exhibit]) -> None:
+    def _record(self, step: int, values: Mapping[str, float | Media]) -> None:
         try:
             if self._board:
                 self._board.add(step, values)

@@ -23,7 +23,7 @@ class Gradients:
 
 
 class Buffers:
-    """Running statistics, which a forward pass changes before we know if its step is sound."""
+    """Running statistics, which a forward pass changes before we know if its step is valid."""
 
     def __init__(self, model: nn.Module) -> None:
         self._model = model

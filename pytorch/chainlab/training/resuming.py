@@ -25,7 +25,7 @@ def choose_start(
     directory: TrainingDirectory, named: Path | None, task: Task[Any, Any], config: Config
 ) -> tuple[Path | None, TrainingState]:
     """The checkpoint to load, if any, and the state to go on in."""
-    path = directory.newest_sound()
+    path = directory.newest_intact()
     if named and not (path and _continues(path, _identity(named, directory), config)):
         path, state = _branch(directory, named, task, config)
     elif path:

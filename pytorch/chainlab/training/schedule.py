@@ -19,9 +19,9 @@ def learning_rate(
         decay = (1 + math.cos(math.pi * min(epoch / config.epochs, 1))) / 2
     else:
         decay = config.lr_decay ** int(epoch)
-    warmth = 1 if step is None else min(1, (step + 1) / (config.warmup_steps + 1))
+    warmup = 1 if step is None else min(1, (step + 1) / (config.warmup_steps + 1))
     scaling = world_size ** _SCALING_POWERS[config.lr_scaling]
-    return float(config.learning_rate * scaling * decay * warmth)
+    return float(config.learning_rate * scaling * decay * warmup)
 
 
 def seed_generators(*position: int) -> None:

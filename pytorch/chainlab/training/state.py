@@ -12,7 +12,7 @@ from chainlab.training.totals import Totals
 class TrainingState:
     epoch: int = 0
     position: int = 0
-    """In this epoch, as its timetable counts. It means the same at any world size."""
+    """In this epoch, as its schedule counts. It means the same at any world size."""
     step: int = 0
     totals: Totals = field(default_factory=Totals)
     """Of this epoch so far."""

@@ -15,9 +15,9 @@ class Interrupted(Exception):
 
 
 class StopRequest:
-    """Remembers a signal until the ranks next meet, when they add up their votes."""
+    """Remembers a signal until the next all-reduce, which tells every rank of it."""
 
-    BALLOT = tuple(signum.name for signum in STOP_SIGNALS)
+    SIGNAL_NAMES = tuple(signum.name for signum in STOP_SIGNALS)
 
     def __init__(self) -> None:
         self.signum: int | None = None
@@ -29,9 +29,9 @@ class StopRequest:
         if self._interrupts == INTERRUPTS_BEFORE_KILL - 1:
             signal.signal(signal.SIGINT, signal.SIG_DFL)  # which works even if Python is stuck
 
-    def votes(self) -> dict[str, float]:
+    def counts(self) -> dict[str, float]:
         return {signal.Signals(self.signum).name: 1.0} if self.signum else {}
 
     @classmethod
-    def outcome(cls, votes: Mapping[str, float]) -> int | None:
-        return next((signal.Signals[name] for name in cls.BALLOT if votes[name]), None)
+    def signal_in(cls, counts: Mapping[str, float]) -> int | None:
+        return next((signal.Signals[name] for name in cls.SIGNAL_NAMES if counts[name]), None)

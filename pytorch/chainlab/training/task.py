@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from torch import Tensor, nn
 
-from chainlab.training.media import Exhibit
+from chainlab.training.media import Media
 
 Selection = TypeVar("Selection")
 """Says which examples make a minibatch. Cheap, so that a whole epoch can be planned ahead."""
@@ -83,6 +83,6 @@ class Task(ABC, Generic[Selection, Batch]):
         """What to show of the metrics' sums."""
         return {name: totals[name] / (totals["weight"] or math.nan) for name in self.metric_names}
 
-    def exhibits(self) -> Mapping[str, Exhibit]:
+    def media(self) -> Mapping[str, Media]:
         """By tag. Asked of one rank, after each validation."""
         return {}

@@ -18,7 +18,7 @@ from tensorboard.compat.proto.event_pb2 import Event, SessionLog  # type: ignore
 from tensorboard.summary.writer.record_writer import RecordWriter  # type: ignore[import-untyped]
 
 from chainlab.audio.reading import encode_wav, to_integers
-from chainlab.training.media import Exhibit, Picture, Sound
+from chainlab.training.media import Audio, Image, Media
 
 _PREFIX = "events.out.tfevents"
 _HEADER = struct.Struct("<QI")  # a record's length, and that number's checksum
@@ -38,7 +38,7 @@ class Board:
         self._write(file_version="brain.Event:2")
         self._write(step=first_step, session_log=SessionLog(status=SessionLog.START))
 
-    def add(self, step: int, values: Mapping[str, float | Exhibit]) -> None:
+    def add(self, step: int, values: Mapping[str, float | Media]) -> None:
         entries = [{"tag": tag, **_fields(value)} for tag, value in values.items()]
         self._write(step=step, summary={"value": entries})
 
@@ -50,21 +50,21 @@ class Board:
         self._file.flush()
 
 
-def _fields(value: float | Exhibit) -> dict[str, Any]:
+def _fields(value: float | Media) -> dict[str, Any]:
     match value:
         case str():
             # TensorBoard reads text as Markdown, which leaves an indented block as it is.
             lines = textwrap.indent(value, " " * 4).encode()
             tensor = {"dtype": "DT_STRING", "string_val": [lines]}
             return {"tensor": tensor, "metadata": {"plugin_data": {"plugin_name": "text"}}}
-        case Picture(values):
+        case Image(values):
             from matplotlib.image import imsave  # only some tasks wait for it
 
             imsave(png := io.BytesIO(), values, cmap="magma", origin="lower", format="png")
             height, width = values.shape
             image = {"height": height, "width": width, "encoded_image_string": png.getvalue()}
             return {"image": image}
-        case Sound(samples, rate):
+        case Audio(samples, rate):
             audio = {"encoded_audio_string": encode_wav(to_integers(samples), rate)}
             return {"audio": {**audio, "sample_rate": rate, "content_type": "audio/wav"}}
     return {"simple_value": value}

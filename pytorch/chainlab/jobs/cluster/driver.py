@@ -10,7 +10,7 @@ from chainlab.errors import ChainlabError
 from chainlab.jobs.array import JobArray, Resources
 from chainlab.jobs.cluster.cancellation import cancel_and_wait
 from chainlab.jobs.cluster.record import LOCK_NAME, JobRecord
-from chainlab.jobs.cluster.result import Receipt
+from chainlab.jobs.cluster.result import TaskResult
 from chainlab.jobs.cluster.runner import job_script
 from chainlab.jobs.cluster.scheduler import Phase, Scheduler, SchedulerError, TaskState
 from chainlab.jobs.cluster.site import Site
@@ -35,7 +35,7 @@ def run_on_cluster(array: JobArray, resources: Resources, scheduler_name: str, s
 
     with handling(STOP_SIGNALS, signals.append), DirectoryLock(record.folder, LOCK_NAME):
         _submit(record, scheduler, resources, site)
-        while progress.unsettled and not signals and not progress.failures.out_of_patience():
+        while progress.unsettled and not signals and not progress.failures.grace_has_ended():
             pause(progress.began, longest=1.0)
             progress.update()
         if progress.unsettled or progress.failures:
@@ -48,8 +48,8 @@ def run_on_cluster(array: JobArray, resources: Resources, scheduler_name: str, s
         else:
             record.remove()
 
-    if culprit := progress.failures.culprit(asked_to_stop=bool(signals)):
-        raise ChainlabError(culprit.report())
+    if root_cause := progress.failures.root_cause(asked_to_stop=bool(signals)):
+        raise ChainlabError(root_cause.report())
     return 128 + signals[0] if signals else 0
 
 
@@ -70,7 +70,7 @@ def _submit(record: JobRecord, scheduler: Scheduler, resources: Resources, site:
 
 
 class _Progress:
-    """Settles each task as a success or a failure, from its receipt and the scheduler's word."""
+    """Settles each task as a success or a failure, from its result and the scheduler's state."""
 
     def __init__(self, record: JobRecord, scheduler: Scheduler, file_delay: float) -> None:
         self.began = time.monotonic()
@@ -85,19 +85,19 @@ class _Progress:
         self._notices: set[str] = set()
 
     def update(self) -> None:
-        # The scheduler first: a task that it calls ended has written its receipt by then.
+        # The scheduler first: a task that it calls ended has written its result by then.
         if time.monotonic() >= self._next_query:
             self._query()
         visible = set(self._record.folder.iterdir())  # listing also refreshes NFS's cache
         for number in sorted(self.unsettled):
-            path = self._record.receipt(number)
-            if receipt := path in visible and Receipt.read(path):
-                self._settle_by_receipt(number, receipt)
+            path = self._record.result(number)
+            if result := path in visible and TaskResult.read(path):
+                self._settle_by_result(number, result)
             else:
                 self._settle_by_state(number, self._states.get(number, TaskState(Phase.GONE)))
 
     def _query(self) -> None:
-        """Ask ever more rarely: the scheduler is shared, and receipts bring most news anyway."""
+        """Ask ever more rarely: the scheduler is shared, and results settle most tasks anyway."""
         waited = time.monotonic() - self.began
         try:
             self._states = self._scheduler.states(self._record.name)
@@ -109,14 +109,14 @@ class _Progress:
                 self._notice(f"Job {self._record.name} is waiting in the queue.")
         self._next_query = time.monotonic() + min(1 + waited / 10, _LONGEST_QUERY_INTERVAL)
 
-    def _settle_by_receipt(self, number: int, receipt: Receipt) -> None:
-        late = receipt.late_outputs()
+    def _settle_by_result(self, number: int, result: TaskResult) -> None:
+        late = result.late_outputs()
         if late and not self._overdue(number):
             return
-        if receipt.status:
+        if result.status:
             array = self._record.array
             title, log = array.title(number), array.task(number).log
-            self.failures.add(Failure.from_status(title, receipt.status, log))
+            self.failures.add(Failure.from_status(title, result.status, log))
         elif late:
             self._fail(
                 number,
@@ -137,17 +137,17 @@ class _Progress:
                 f"cannot see {Path.cwd()}",
             )
 
-    def _overdue(self, number: int, patience: float | None = None) -> bool:
+    def _overdue(self, number: int, delay: float | None = None) -> bool:
         """Whether we have waited long enough for files since we learnt of the task's end."""
         waited = time.monotonic() - self._ended_at.setdefault(number, time.monotonic())
-        return waited >= (self._file_delay if patience is None else patience)
+        return waited >= (self._file_delay if delay is None else delay)
 
-    def _fail(self, number: int, fate: str) -> None:
+    def _fail(self, number: int, reason: str) -> None:
         array = self._record.array
         log = array.task(number).log
         with suppress(OSError), log.open("ab") as stream:
             stream.write(self._record.start_up_log(number).read_bytes())
-        self.failures.add(Failure(f"{array.title(number)} {fate}", log))
+        self.failures.add(Failure(f"{array.title(number)} {reason}", log))
         self.unsettled.discard(number)
 
     def _notice(self, text: str) -> None:

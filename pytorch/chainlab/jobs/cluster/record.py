@@ -52,7 +52,7 @@ class JobRecord:
         """The job's name in the scheduler's queue."""
         return self.folder.name
 
-    def receipt(self, number: int) -> Path:
+    def result(self, number: int) -> Path:
         return self.folder / f"receipt.{number}"
 
     def start_up_log(self, number: int | str) -> Path:

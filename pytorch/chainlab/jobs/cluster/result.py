@@ -1,6 +1,6 @@
-"""A task's word that it has ended, and of what it wrote.
+"""The file in which a task reports its exit status and what it wrote.
 
-On NFS, one file being visible says nothing of another. So the receipt lists the task's output,
+On NFS, one file being visible says nothing of another. So the result lists the task's output,
 and the driver waits until it sees that too. The output is found by watching the paths that the
 command mentions.
 """
@@ -21,7 +21,7 @@ from chainlab.jobs.array import Task
 _DELIMITERS = re.compile(r"""[\s:,|<>=;&()'"]+""")
 
 
-class Receipt(NamedTuple):
+class TaskResult(NamedTuple):
     """Its format is versioned with the job's record."""
 
     status: int

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from chainlab.jobs.cluster.record import JobRecord
-from chainlab.jobs.cluster.result import OutputWatch, Receipt
+from chainlab.jobs.cluster.result import OutputWatch, TaskResult
 from chainlab.jobs.environment import portable_environment
 from chainlab.jobs.process import Supervisor, pause
 from chainlab.jobs.task import RunningTask
@@ -43,7 +43,7 @@ def _quote(text: object) -> str:
 
 
 def run_task(record: JobRecord, number: int) -> int:
-    """Run a task, passing the scheduler's signals on to it, and leave a receipt."""
+    """Run a task, passing the scheduler's signals on to it, and leave a result."""
     task = record.array.task(number)
     watch = OutputWatch(task)
     with Supervisor() as supervisor:
@@ -53,7 +53,7 @@ def run_task(record: JobRecord, number: int) -> int:
             pause(began)
         if status == 0 and supervisor.stop_signal:  # cancelled is cancelled, however politely
             status = 128 + supervisor.stop_signal
-        Receipt(status, watch.outputs()).write(record.receipt(number))
+        TaskResult(status, watch.outputs()).write(record.result(number))
     # Never the task's own status: on 99 Grid Engine runs it again, and on 100 holds it for ever.
     return 1 if status else 0
 

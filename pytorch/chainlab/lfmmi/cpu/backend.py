@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from chainlab.kernels.threads import share_out
+from chainlab.kernels.threads import run_in_threads
 from chainlab.lfmmi.backend import Backend, Evaluation, dense, sequences_within_budget
 from chainlab.lfmmi.cpu import denominator, numerator
 from chainlab.lfmmi.cpu.block import Block, Floats, aligned
@@ -58,7 +58,7 @@ class NumbaBackend(Backend):
 
         bytes_per_sequence = 4 * sum(map(math.prod, shapes)) // LANES
         affordable = max(1, sequences_within_budget(bytes_per_sequence) // LANES)
-        share_out(range(0, sequences, LANES), run, limit=affordable)
+        run_in_threads(range(0, sequences, LANES), run, limit=affordable)
         kept = log_numerators != -np.inf
         with np.errstate(invalid="ignore"):
             objf = (weights * (log_numerators - log_denominators))[kept].sum()
@@ -82,7 +82,7 @@ class NumbaBackend(Backend):
                 part = slice(first, first + LANES)
                 cross_entropy(minibatch.block(first), row_scales[part], objfs[part], work)
 
-        share_out(range(0, len(logits), LANES), run, limit=len(logits))
+        run_in_threads(range(0, len(logits), LANES), run, limit=len(logits))
         return torch.from_numpy(objfs).sum().to(logits), minibatch.gradient()
 
     def workspace_shapes(self, frames: int, need_gradient: bool) -> list[tuple[int, ...]]:

@@ -140,8 +140,8 @@ def backward(
             returning += tl.load(initial + states) * product
         tl.debug_barrier()
 
-    sound = tl.abs(tl.sum(occupancies) - 1) < _TOLERANCE
-    tl.store(totals, float("nan"), mask=not sound)
+    sums_to_one = tl.abs(tl.sum(occupancies) - 1) < _TOLERANCE
+    tl.store(totals, float("nan"), mask=not sums_to_one)
 
 
 @triton.jit

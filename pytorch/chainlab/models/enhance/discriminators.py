@@ -1,4 +1,4 @@
-"""Judges of whether speech is clean. Each gives its layers' outputs, and last its verdicts."""
+"""Tell clean speech from enhanced. Each gives its layers' outputs, and last its scores."""
 
 from itertools import pairwise
 

@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from chainlab.kernels.threads import share_out
+from chainlab.kernels.threads import run_in_threads
 
 Floats = NDArray[np.float32]
 ZERO = np.float32(0)
@@ -23,7 +23,7 @@ def run_pass(run: Callable[..., None], tensors: list[Tensor], *constants: object
         for start in starts:
             run(*(array[start : start + stretch] for array in arrays), *constants)
 
-    share_out(range(0, len(arrays[0]), stretch), work, limit=threads)
+    run_in_threads(range(0, len(arrays[0]), stretch), work, limit=threads)
 
 
 def column_means(add_up: Callable[..., None], tensors: list[Tensor], *constants: object) -> Tensor:

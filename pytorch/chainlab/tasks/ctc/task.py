@@ -23,7 +23,7 @@ from chainlab.tasks.ctc.examples import Example, Numbers, bucketed, padded, read
 from chainlab.tasks.ctc.loss import ctc_loss
 from chainlab.text.units import SPACE, SPELLINGS
 from chainlab.training.distributed.group import Group
-from chainlab.training.media import Exhibit, Picture
+from chainlab.training.media import Image, Media
 from chainlab.training.task import Outcome, Task
 
 _SHOWN = 3
@@ -116,8 +116,8 @@ class CtcTask(Task[Numbers, Batch]):
         error_rate = 100 * totals["errors"] / (totals["reference_units"] or math.nan)
         return {"objf": objf, "loss": -objf, "error_rate": error_rate}
 
-    def exhibits(self) -> Mapping[str, Exhibit]:
-        shown: dict[str, Exhibit] = {}
+    def media(self) -> Mapping[str, Media]:
+        shown: dict[str, Media] = {}
         for number, example in enumerate(self._validation[:: len(self._validation) // _SHOWN + 1]):
             features = self._read(example)
             output, (length,) = self.model(*(each.to(self._device) for each in padded([features])))
@@ -129,7 +129,7 @@ class CtcTask(Task[Numbers, Batch]):
             }
             lines = (f"{name:<10} {' '.join(units)}" for name, units in rows.items())
             shown[f"hypotheses/{number}"] = "\n".join(lines).replace(SPACE, "␣")
-            shown[f"spectrogram/{number}"] = Picture(features.T.numpy())
+            shown[f"spectrogram/{number}"] = Image(features.T.numpy())
         return shown
 
     def _collapsed(self, path: Sequence[int]) -> list[str]:

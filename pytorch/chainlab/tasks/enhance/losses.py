@@ -10,7 +10,7 @@ from chainlab.features.spectra import log_power
 _RESOLUTIONS = ((2048, 512), (512, 128))
 
 Judgements = Sequence[Sequence[Tensor]]
-"""By discriminator: its layers' outputs, and last its verdicts."""
+"""By discriminator: its layers' outputs, and last its scores."""
 
 
 def waveform_loss(enhanced: Tensor, clean: Tensor) -> Tensor:

@@ -17,7 +17,7 @@ from chainlab.scoring.quality import si_sdr
 from chainlab.tasks.enhance import losses
 from chainlab.tasks.enhance.crops import Batch, Crops
 from chainlab.training.distributed.group import Group
-from chainlab.training.media import Exhibit, Sound
+from chainlab.training.media import Audio, Media
 from chainlab.training.task import Outcome, Phase, Task
 
 # The same whatever the phases are, so that their validation objectives can be compared.
@@ -110,12 +110,12 @@ class EnhanceTask(Task[int, PhasedBatch]):
         """Only the losses that the phase has."""
         return {name: mean for name, mean in super().scalars(totals).items() if mean}
 
-    def exhibits(self) -> Mapping[str, Exhibit]:
+    def media(self) -> Mapping[str, Media]:
         pair = self._validation.batch(_VALIDATION, 0)
         enhanced = self._generator(pair.noisy[:_HEARD].to(self._device)).cpu()
         kinds = {"noisy": pair.noisy, "clean": pair.clean, "enhanced": enhanced}
         return {
-            f"audio_{number}/{kind}": Sound(crops[number].numpy(), self._rate)
+            f"audio_{number}/{kind}": Audio(crops[number].numpy(), self._rate)
             for number in range(_HEARD)
             for kind, crops in kinds.items()
         }

@@ -16,8 +16,13 @@ from chainlab.jobs.lock import DirectoryLock
 from chainlab.training.distributed.devices import Choice, check_choices, choose_device
 from chainlab.training.distributed.network import interface_towards
 from chainlab.training.distributed.placement import Placement
-from chainlab.training.distributed.rendezvous import LOCK_NAME, Meeting, Reception, attend
-from chainlab.training.distributed.watchdog import Lifeline
+from chainlab.training.distributed.rendezvous import (
+    LOCK_NAME,
+    Rendezvous,
+    RendezvousServer,
+    join_rendezvous,
+)
+from chainlab.training.distributed.watchdog import Watchdog
 
 T = TypeVar("T")
 
@@ -81,28 +86,32 @@ class _DistributedGroup(Group):
     """Several processes: CPU tensors travel over Gloo, CUDA tensors over NCCL."""
 
     def __init__(
-        self, placement: Placement, meeting: Meeting, lock: DirectoryLock | None, timeout: float
+        self,
+        placement: Placement,
+        rendezvous: Rendezvous,
+        lock: DirectoryLock | None,
+        timeout: float,
     ) -> None:
         super().__init__(lock)
         self.rank = placement.rank
         self.world_size = placement.world_size
-        self._meeting = meeting
+        self._rendezvous = rendezvous
         self._timeout = timedelta(seconds=timeout)
-        self._lifeline = Lifeline(meeting.links)
+        self._watchdog = Watchdog(rendezvous.links)
         self._nccl: Any = None
 
     @contextmanager
     def connected(self) -> Iterator[None]:
         failed = False
         try:
-            with self._blaming_peers():
+            with self._explaining_peer_errors():
                 self._start_gloo()
             yield
         except Exception:
             failed = True
             raise
         finally:
-            self._lifeline.close(finished=not failed)
+            self._watchdog.close(finished=not failed)
             # After a failure, NCCL would wait here for collectives that can never finish.
             if dist.is_initialized() and not (failed and self._nccl):
                 dist.destroy_process_group()
@@ -121,40 +130,40 @@ class _DistributedGroup(Group):
         self, tensor: torch.Tensor, operation: Callable[..., object], **options: int
     ) -> torch.Tensor:
         dense = tensor.detach().contiguous()  # the back ends ignore strides
-        with self._blaming_peers():
+        with self._explaining_peer_errors():
             operation(dense, group=self._nccl if tensor.is_cuda else None, **options)
         if not tensor.is_contiguous():
             tensor.detach().copy_(dense)
         return tensor
 
     def _start_gloo(self) -> None:
-        meeting = self._meeting
+        rendezvous = self._rendezvous
         # Left alone, Gloo listens wherever the host name resolves, which is often loopback.
-        if interface := interface_towards(meeting.address):
+        if interface := interface_towards(rendezvous.address):
             os.environ.setdefault("GLOO_SOCKET_IFNAME", interface)
             os.environ.setdefault("NCCL_SOCKET_IFNAME", f"={interface}")  # "=": not as a prefix
         store = dist.TCPStore(  # type: ignore[attr-defined]
-            meeting.address,
-            meeting.store_port,
+            rendezvous.address,
+            rendezvous.store_port,
             self.world_size,
             is_master=self.is_leader,
             timeout=self._timeout,
             wait_for_workers=False,
-            master_listen_fd=meeting.store_socket.detach() if meeting.store_socket else None,
+            master_listen_fd=rendezvous.store_socket.detach() if rendezvous.store_socket else None,
         )
         dist.init_process_group(
             "gloo", store=store, rank=self.rank, world_size=self.world_size, timeout=self._timeout
         )
 
     @contextmanager
-    def _blaming_peers(self) -> Iterator[None]:
+    def _explaining_peer_errors(self) -> Iterator[None]:
         """Explain an error that another rank caused. Gloo has no exception types to go by."""
         try:
             yield
         except RuntimeError as error:
             text = str(error).lower()
-            if obituary := self._lifeline.obituary():
-                raise PeerError(obituary) from error
+            if message := self._watchdog.describe_failure():
+                raise PeerError(message) from error
             if "timed out" in text or "timeout" in text:
                 raise PeerError(
                     f"timed out after {self._timeout.total_seconds():g} s. A rank is frozen, "
@@ -194,13 +203,13 @@ def join_group(
             local_rank = None
         else:
             if placement.rank == 0:
-                reception = stack.enter_context(closing(Reception(placement)))
-                lock = take_lock(reception.invitation)
-                meeting = reception.gather(join_timeout, check_cancelled)
+                server = stack.enter_context(closing(RendezvousServer(placement)))
+                lock = take_lock(server.endpoint)
+                rendezvous = server.wait_for_ranks(join_timeout, check_cancelled)
             else:
                 lock = None
-                meeting = attend(placement, directory, join_timeout, check_cancelled)
-            group = _DistributedGroup(placement, meeting, lock, timeout)
+                rendezvous = join_rendezvous(placement, directory, join_timeout, check_cancelled)
+            group = _DistributedGroup(placement, rendezvous, lock, timeout)
             stack.enter_context(group.connected())
             local_rank = placement.local_rank
 

@@ -48,11 +48,11 @@ def launch_local(argv: Sequence[str], world_size: int, log_dir: Path) -> int:
                     failures.add(Failure.from_status(f"rank {rank}", status, logs[rank]))
             failures.end_the_rest_when_due(supervisor)
 
-    culprit = failures.culprit(asked_to_stop=False)
-    if culprit and culprit.kind != Kind.ORDERLY_STOP:
-        print(f"chainlab: error: {culprit.report(_TRACEBACK_LINES)}", file=sys.stderr)
+    root_cause = failures.root_cause(asked_to_stop=False)
+    if root_cause and root_cause.kind != Kind.ORDERLY_STOP:
+        print(f"chainlab: error: {root_cause.report(_TRACEBACK_LINES)}", file=sys.stderr)
     else:
         sys.stderr.write(logs[0].read_text(errors="replace"))
         for log in logs:
             log.unlink()
-    return culprit.status if culprit else 0
+    return root_cause.status if root_cause else 0

@@ -1,6 +1,6 @@
 """How the ranks of one training find each other.
 
-Rank 0 listens on a free port, and writes an invitation into the lock that it takes on the
+Rank 0 listens on a free port, and writes its endpoint into the lock that it takes on the
 training's directory. The others wait until that lock has a live holder, so nothing that a dead
 run left can mislead them; if the holder is of another run, they are refused as their rank 0 is.
 """
@@ -28,7 +28,7 @@ _REPLY_SECONDS = 10.0
 
 
 @dataclass(frozen=True)
-class Meeting:
+class Rendezvous:
     """What a rank knows once all have come."""
 
     links: dict[int, socket.socket]  # by rank: rank 0 has one to each other rank, they one to it
@@ -37,60 +37,62 @@ class Meeting:
     store_socket: socket.socket | None = None  # listening on that port, in rank 0
 
 
-class Reception:
+class RendezvousServer:
     """Rank 0's side."""
 
     def __init__(self, placement: Placement) -> None:
         self._placement = placement
-        self._door = socket.create_server(
+        self._listener = socket.create_server(
             (network.LOOPBACK if placement.one_host else "", 0), backlog=socket.SOMAXCONN
         )
         self._links: dict[int, socket.socket] = {}
-        self.invitation = {
+        self.endpoint = {
             "run": _run_of(placement),
             "addresses": [] if placement.one_host else network.outward_addresses(),
-            "port": self._door.getsockname()[1],
+            "port": self._listener.getsockname()[1],
             "password": os.urandom(16).hex(),
         }
 
     def close(self) -> None:
-        for open_socket in (self._door, *self._links.values()):
+        for open_socket in (self._listener, *self._links.values()):
             open_socket.close()
 
-    def gather(self, timeout: float, check_cancelled: Callable[[], None]) -> Meeting:
+    def wait_for_ranks(self, timeout: float, check_cancelled: Callable[[], None]) -> Rendezvous:
         """Wait for all other ranks, then tell them where to meet."""
         deadline = time.monotonic() + timeout
         while missing := set(range(1, self._placement.world_size)) - set(self._links):
-            ready, _, _ = select.select([self._door, *self._links.values()], [], [], _POLL_SECONDS)
+            ready, _, _ = select.select(
+                [self._listener, *self._links.values()], [], [], _POLL_SECONDS
+            )
             check_cancelled()
             if left := [rank for rank, link in self._links.items() if link in ready]:
-                raise PeerError(self._call_off(f"{_ranks(left)} ended before training began"))
-            if self._door in ready:
-                self._admit(self._door.accept()[0], missing)
+                raise PeerError(self._abort(f"{_ranks(left)} ended before training began"))
+            if self._listener in ready:
+                self._admit(self._listener.accept()[0], missing)
             elif time.monotonic() > deadline:
-                raise ChainlabError(self._call_off(_never_came(missing, timeout)))
-        self._door.close()
+                raise ChainlabError(self._abort(_join_timeout_message(missing, timeout)))
+        self._listener.close()
 
         address = self._common_address()
         store_socket = socket.create_server((address, 0), backlog=socket.SOMAXCONN)
         port = store_socket.getsockname()[1]
         for link in self._links.values():
             network.send(link, address=address, port=port)
-        return Meeting(self._links, address, port, store_socket)
+        return Rendezvous(self._links, address, port, store_socket)
 
     def _admit(self, link: socket.socket, missing: set[int]) -> None:
         link.settimeout(_REPLY_SECONDS / 5)
         hello = network.receive(link)
-        if hello.get("password") == self.invitation["password"]:
+        if hello.get("password") == self.endpoint["password"]:
             network.send(link, admitted=hello["rank"] in missing)
             if hello["rank"] in missing:
                 self._links[hello["rank"]] = link
                 return
         link.close()
 
-    def _call_off(self, reason: str) -> str:
+    def _abort(self, reason: str) -> str:
         for link in self._links.values():
-            network.send(link, called_off=reason)
+            network.send(link, aborted=reason)
         return reason
 
     def _common_address(self) -> str:
@@ -103,21 +105,23 @@ class Reception:
         return network.LOOPBACK
 
 
-def attend(
+def join_rendezvous(
     placement: Placement, directory: Path, timeout: float, check_cancelled: Callable[[], None]
-) -> Meeting:
+) -> Rendezvous:
     """The side of every rank but 0."""
     observer = LockObserver(directory, LOCK_NAME)
     deadline = time.monotonic() + timeout
     while (holder := observer.live_holder()) is None:
         check_cancelled()
         if time.monotonic() > deadline:
-            raise ChainlabError(f"{_never_came([0], timeout)} All ranks must share {directory}.")
+            raise ChainlabError(
+                f"{_join_timeout_message([0], timeout)} All ranks must share {directory}."
+            )
         time.sleep(_POLL_SECONDS)
     if not holder.note or holder.note.get("run") != _run_of(placement):
         raise LockHeldError(directory, LOCK_NAME, holder)
 
-    link = _call(holder, placement, directory)
+    link = _connect(holder, placement, directory)
     try:
         # Rank 0 keeps the time from here on, as only it knows who is missing.
         deadline = time.monotonic() + timeout + _REPLY_SECONDS
@@ -125,17 +129,17 @@ def attend(
             check_cancelled()
             if time.monotonic() > deadline:
                 raise PeerError("rank 0 froze before training began")
-        verdict = network.receive(link)
-        if "address" not in verdict:
+        reply = network.receive(link)
+        if "address" not in reply:
             check_cancelled()
-            raise PeerError(verdict.get("called_off", "rank 0 ended before training began"))
+            raise PeerError(reply.get("aborted", "rank 0 ended before training began"))
     except BaseException:
         link.close()
         raise
-    return Meeting({0: link}, verdict["address"], verdict["port"])
+    return Rendezvous({0: link}, reply["address"], reply["port"])
 
 
-def _call(holder: Holder, placement: Placement, directory: Path) -> socket.socket:
+def _connect(holder: Holder, placement: Placement, directory: Path) -> socket.socket:
     """Connect to rank 0 at the first of its addresses that works, and be admitted."""
     addresses, port = holder.note["addresses"], holder.note["port"]
     if holder.host == os.uname().nodename:
@@ -164,7 +168,7 @@ def _ranks(ranks: Iterable[int]) -> str:
     return f"rank{'s' * (len(numbers) > 1)} {', '.join(numbers)}"
 
 
-def _never_came(missing: Iterable[int], timeout: float) -> str:
+def _join_timeout_message(missing: Iterable[int], timeout: float) -> str:
     return (
         f"{_ranks(missing)} did not join within {timeout:g} s: never scheduled, or failed on "
         "starting. All ranks must run at once: see whether the queue has room for them, and "

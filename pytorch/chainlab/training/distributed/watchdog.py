@@ -13,7 +13,7 @@ GRACE_SECONDS = 30.0
 _POLL_SECONDS = 0.1
 
 
-class Lifeline:
+class Watchdog:
     """Watches the sockets left from the rendezvous, which close when their process dies.
 
     Gloo notices a death by itself, but cannot name the rank. NCCL may notice nothing, and leave
@@ -24,14 +24,14 @@ class Lifeline:
     def __init__(self, links: dict[int, socket.socket]) -> None:
         self._links = links
         self._lost_rank: int | None = None
-        self._alarm = threading.Event()
+        self._has_lost_rank = threading.Event()
         self._closed = threading.Event()
-        self._watcher = threading.Thread(target=self._watch, name="lifeline", daemon=True)
+        self._watcher = threading.Thread(target=self._watch, name="watchdog", daemon=True)
         self._watcher.start()
 
-    def obituary(self) -> str | None:
-        """Says which rank has died, if one has. Waits a moment for the news."""
-        if not self._alarm.wait(timeout=1.0):
+    def describe_failure(self) -> str | None:
+        """Says which rank has died, if one has. Waits a moment to find out."""
+        if not self._has_lost_rank.wait(timeout=1.0):
             return None
         return f"rank {self._lost_rank} has died or failed; see its log"
 
@@ -56,8 +56,8 @@ class Lifeline:
                     break
         for link in ranks:  # only rank 0 has any left
             network.send(link, lost=self._lost_rank)
-        self._alarm.set()
+        self._has_lost_rank.set()
         if not self._closed.wait(GRACE_SECONDS):
-            error = PeerError(str(self.obituary()))
+            error = PeerError(str(self.describe_failure()))
             print(f"chainlab: error: {error}", file=sys.stderr, flush=True)
             os._exit(1)
