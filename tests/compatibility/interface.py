@@ -21,6 +21,7 @@ from chainlab.inference.transcripts import Transcript, Word
 from chainlab.jobs.cluster.site import Site
 from chainlab.lfmmi.loss import ChainResult
 from chainlab.recipe.work_dir import recipe_names
+from chainlab.tasks.registry import TASKS
 from chainlab.training.info import EpochSummary, read_info, write_info
 from prerequisites import ROOT
 
@@ -35,6 +36,7 @@ def current():
     for key, default in flatten(Config()).items():
         yield f"config {key} = {json.dumps(default)}"
     yield from (f"config {key} takes {value}" for key, value in _choices(Config))
+    yield from (f"config task takes {name}" for name in TASKS)
     yield from (f"site {name}" for name in typing.get_type_hints(Site))
     yield from (f"info {name}" for name in _info_fields())
     yield from (f"python {fact}" for fact in _python())

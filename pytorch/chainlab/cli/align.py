@@ -4,10 +4,12 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from chainlab.bundle.manifest import Bundle
 from chainlab.cli.parsing import Parser, add_device_option
 from chainlab.cli.results import Failures, check_targets, write_result
 from chainlab.errors import ChainlabError
 from chainlab.inference.transcripts import as_ctm, as_textgrid
+from chainlab.tasks.registry import stored_task
 
 _SUFFIXES = (".words.ctm", ".phones.ctm", ".TextGrid")
 _SHOWN_WORDS = 10
@@ -25,9 +27,10 @@ def main(arguments: Sequence[str]) -> int:
     targets = (each.place_in(folder, end) for each in recordings for end in _SUFFIXES)
     check_targets(targets, given.force)
 
-    from chainlab.inference.aligner import Aligner
-
-    aligner = Aligner(given.model, given.extra_words, given.device)
+    bundle = Bundle.open(given.model)
+    aligner = stored_task(bundle["task"], given.model).aligner(
+        bundle, given.extra_words, given.device
+    )
     failures, unknown = Failures(parser.prog, len(recordings)), set()
     for recording in recordings:
         try:

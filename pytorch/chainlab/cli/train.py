@@ -3,31 +3,27 @@
 import os
 import signal
 import sys
-from argparse import Namespace
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from chainlab.cli.parsing import Parser, add_config_options, positive_int
 from chainlab.config.loading import load_config
-from chainlab.config.schema import Config
 from chainlab.jobs.process import STOP_SIGNALS, handling
+from chainlab.tasks.registry import TASKS
 from chainlab.training.distributed.launcher import launch_local
 from chainlab.training.distributed.placement import detect_placement, placement_of_job
 from chainlab.training.stopping import Interrupted, StopRequest
 
-if TYPE_CHECKING:
-    from chainlab.training.distributed.group import Group
-    from chainlab.training.task import Task
+_INPUTS = {name for task in TASKS.values() for name in task.training_inputs}
 
 
 def main(arguments: Sequence[str]) -> int:
     parser = _parser()
     given = parser.parse_args(arguments)
     config = load_config(given.config, given.set)
-    needed = ("egs", "den_fst") if config.task == "chain" else ("data", "dev")
-    if {name for name in ("egs", "den_fst", "data", "dev") if getattr(given, name)} != set(needed):
+    needed = config.task_definition.training_inputs
+    if {name for name in _INPUTS if getattr(given, name)} != set(needed):
         flags = " and ".join(f"--{name}".replace("_", "-") for name in needed)
         parser.error(f"the task is {config.task}, which takes {flags}; --set task=NAME changes it")
     world_size = config.train.world_size
@@ -44,7 +40,7 @@ def main(arguments: Sequence[str]) -> int:
     with handling(STOP_SIGNALS, stop.note):  # from before the slow imports
         from chainlab.training.session import train
 
-        make_task = partial(_make_task, given, config)
+        make_task = partial(config.task_definition.trainer, given, config)
         try:
             train(make_task, config, given.directory, placement, stop, given.resume_from)
         except Interrupted as interruption:
@@ -52,20 +48,6 @@ def main(arguments: Sequence[str]) -> int:
         except KeyboardInterrupt:  # told to stop while waiting for the other ranks, or the lock
             return 128 + (stop.signum or signal.SIGINT)
     return 0
-
-
-def _make_task(given: Namespace, config: Config, group: "Group") -> "Task[Any, Any]":
-    if config.task == "ctc":
-        from chainlab.tasks.ctc.task import CtcTask
-
-        return CtcTask(given.data, given.dev, config, group)
-    if config.task == "enhance":
-        from chainlab.tasks.enhance.task import EnhanceTask
-
-        return EnhanceTask(given.data, given.dev, config, group)
-    from chainlab.tasks.chain.task import ChainTask
-
-    return ChainTask(given.egs, given.den_fst, given.directory, config, group)
 
 
 def _parser() -> Parser:

@@ -5,15 +5,6 @@ from typing import Any
 from chainlab.config.loading import flatten
 from chainlab.config.schema import Config
 
-_SECTIONS = {
-    "chain": ("model.", "spec_augment.", "loss.", "train."),
-    "ctc": ("ctc.", "spec_augment.", "train."),
-    "enhance": (
-        *("enhance.", "features.sample_rate", "train."),
-        *("augment.noise_dir", "augment.room_dir", "augment.min_snr", "augment.max_snr"),
-    ),
-}
-_SET_BY_PHASES = {"train.learning_rate", "train.minibatch_size"}
 _FREE_TO_CHANGE = {
     "loss.backend",
     "train.accumulate",
@@ -35,9 +26,10 @@ _FREE_TO_CHANGE = {
 
 def learning_settings(config: Config) -> dict[str, Any]:
     """The settings that a training must keep from start to end."""
-    free = _FREE_TO_CHANGE | (_SET_BY_PHASES if config.task == "enhance" else set())
+    task = config.task_definition
+    free = _FREE_TO_CHANGE.union(task.unused_settings)
     return {
         key: value
         for key, value in flatten(config).items()
-        if key.startswith(_SECTIONS[config.task]) and key not in free
+        if key.startswith((*task.learned_settings, "train.")) and key not in free
     }

@@ -1,8 +1,9 @@
 """All settings together, section by section. docs/configuration.md explains them."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     Field,
     model_validator,
 )
@@ -29,11 +30,19 @@ from chainlab.config.fields import (
     Section,
 )
 from chainlab.config.training import DecodeConfig, SpecAugmentConfig, TrainConfig
+from chainlab.tasks.definition import TaskDefinition
+from chainlab.tasks.registry import TASKS
+
+
+def _checked_task(name: str) -> str:
+    if name not in TASKS:
+        raise ValueError(f"expected {' or '.join(map(repr, TASKS))}")
+    return name
 
 
 class Config(Section):
     version: Literal[1] = 1
-    task: Literal["chain", "ctc", "enhance"] = "chain"
+    task: Annotated[str, AfterValidator(_checked_task)] = "chain"
     corpus: CorpusConfig = Field(default_factory=CorpusConfig)
     text: TextConfig = Field(default_factory=TextConfig)
     lexicon: LexiconConfig = Field(default_factory=LexiconConfig)
@@ -56,12 +65,9 @@ class Config(Section):
     def _check(self) -> Self:
         if self.decode.checkpoint == "averaged" and self.train.average_last == 1:
             raise ValueError("decode.checkpoint is averaged, so set train.average_last above 1")
-        if self.augment.room_dir and not (self.augment.reverb_share or self.task == "enhance"):
-            raise ValueError("augment.room_dir is of no use while reverb_share is 0; try 0.3")
-        if self.decode.metric == "uer" and self.task != "ctc":
-            raise ValueError("decode.metric uer counts a CTC model's units; choose wer or cer")
-        if self.task == "ctc" and self.decode.use_lm and self.lm.order == 1:
-            raise ValueError("beam search needs an lm.order of 2 or more")
-        if self.task == "enhance" and self.train.average_last > 1:
-            raise ValueError("an enhancer's phases cannot be averaged; drop train.average_last")
+        self.task_definition.check(self)
         return self
+
+    @property
+    def task_definition(self) -> TaskDefinition:
+        return TASKS[self.task]

@@ -8,7 +8,7 @@ from chainlab.inference.chain.acoustic_model import Matrix
 _TOLERANCE = 1e-3
 
 
-def probe(*shape: int) -> Matrix:
+def random_inputs(*shape: int) -> Matrix:
     return np.random.default_rng(0).standard_normal(shape, np.float32)
 
 

@@ -5,9 +5,11 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import torch
+
 from chainlab.bundle.manifest import Bundle
 from chainlab.errors import InputError
-from chainlab.export.agreement import check_agreement, probe
+from chainlab.export.agreement import check_agreement, random_inputs
 from chainlab.export.nnet3.tracing import translate
 from chainlab.features.ivectors import extractor_options
 from chainlab.files.folders import visible_files
@@ -18,8 +20,17 @@ from chainlab.kaldi.archive import read_matrices, write_matrix
 from chainlab.kaldi.pipes import run_kaldi
 from chainlab.kaldi.tables import read_symbols
 
-_PROBE_FRAMES = 200
+_EXAMPLE_FRAMES = 200
 _NUDGE = 0.01
+
+
+def export(checkpoint: Path, bundle: Bundle | None, folder: Path) -> None:
+    model = AcousticModel(checkpoint, torch.device("cpu"))
+    folder.mkdir()
+    if bundle:
+        export_bundle(bundle, model, folder)
+    else:
+        export_network(model, checkpoint.parent, folder)
 
 
 def export_bundle(bundle: Bundle, model: AcousticModel, folder: Path) -> None:
@@ -53,8 +64,8 @@ def write_final_model(model: AcousticModel, source: Path, target: Path) -> None:
     transitions = source / "0.trans_mdl"
     if not transitions.exists():
         raise InputError(transitions, "is missing; copy it here from the directory of den.fst")
-    ivectors = probe(1, model.spec.ivector_dim) if model.spec.ivector_dim else None
-    example = Features("x", probe(_PROBE_FRAMES, model.spec.feat_dim), ivectors)
+    ivectors = random_inputs(1, model.spec.ivector_dim) if model.spec.ivector_dim else None
+    example = Features("x", random_inputs(_EXAMPLE_FRAMES, model.spec.feat_dim), ivectors)
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         (scratch / "raw").write_bytes(translate(model).encode())

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from chainlab.bundle.ctc_description import CtcDescription
 from chainlab.bundle.manifest import Bundle
 from chainlab.errors import ChainlabError, require_extra
-from chainlab.export.agreement import check_agreement, probe
+from chainlab.export.agreement import check_agreement, random_inputs
 from chainlab.features.spectra import Spectra
 from chainlab.inference.chain.acoustic_model import CHUNK_OUTPUT_FRAMES, AcousticModel
 from chainlab.models.calling import run_network
@@ -25,7 +25,9 @@ _CHECKED_SHAPES = ((1, 1), (3, 47), (1, 201))
 
 
 @dataclass(frozen=True)
-class Interface:
+class _Export:
+    """A module, and how to call it."""
+
     network: nn.Module
     examples: Callable[[int, int], Mapping[str, Tensor]]
     """Inputs by name, for so many sequences of so many frames. The first has a time axis."""
@@ -57,11 +59,13 @@ class _WholeUtterances(nn.Module):
         return output.reshape(sequences, -1, output.shape[2])[:, kept]
 
 
-def chain_interface(model: AcousticModel, bundle: Bundle | None) -> Interface:
+def export_chain(checkpoint: Path, bundle: Bundle | None, target: Path) -> None:
+    model = AcousticModel(checkpoint, torch.device("cpu"))
+
     def examples(sequences: int, frames: int) -> dict[str, Tensor]:
-        inputs = {"features": probe(sequences, frames, model.spec.feat_dim)}
+        inputs = {"features": random_inputs(sequences, frames, model.spec.feat_dim)}
         if model.spec.ivector_dim:
-            inputs["ivectors"] = probe(sequences, model.spec.ivector_dim)
+            inputs["ivectors"] = random_inputs(sequences, model.spec.ivector_dim)
         return {name: torch.from_numpy(values) for name, values in inputs.items()}
 
     left, right = contexts(model.network)
@@ -71,7 +75,7 @@ def chain_interface(model: AcousticModel, bundle: Bundle | None) -> Interface:
         texts["cmvn_opts"] = " ".join(model.cmvn_options)
     if bundle:
         texts["mfcc.conf"] = bundle.file("mfcc.conf").read_text()
-    return Interface(_WholeUtterances(model), examples, 400, ("output",), texts)
+    _write(_Export(_WholeUtterances(model), examples, 400, ("output",), texts), target)
 
 
 class _FromSamples(nn.Module):
@@ -84,25 +88,26 @@ class _FromSamples(nn.Module):
         return output, frames
 
 
-def ctc_interface(checkpoint: Path) -> Interface:
+def export_ctc(checkpoint: Path, bundle: Bundle | None, target: Path) -> None:
     """The spectra are part of it, so that nobody has to compute them alike."""
     description, network = CtcDescription.load(checkpoint)
     spectra = description.spectra()
 
     def examples(sequences: int, frames: int) -> dict[str, Tensor]:
-        samples = torch.from_numpy(probe(sequences, frames * spectra.hop)) / 10
+        samples = torch.from_numpy(random_inputs(sequences, frames * spectra.hop)) / 10
         return {"samples": samples, "lengths": samples.shape[1] // torch.arange(1, sequences + 1)}
 
     units = json.dumps(description.units, ensure_ascii=False)
     metadata = {"sample_rate": str(description.sample_rate), "units": units}
-    return Interface(_FromSamples(spectra, network), examples, 24, ("output", "frames"), metadata)
+    module = _FromSamples(spectra, network)
+    _write(_Export(module, examples, 24, ("output", "frames"), metadata), target)
 
 
-def write_onnx(interface: Interface, target: Path) -> None:
+def _write(export: _Export, target: Path) -> None:
     require_extra("onnx", "onnx", "onnxscript", "onnxruntime")
     import onnxruntime
 
-    network, inputs = interface.network.eval(), interface.examples(2, interface.traced_frames)
+    network, inputs = export.network.eval(), export.examples(2, export.traced_frames)
     axes = [{0: "batch", 1: "time"}, *({0: "batch"} for _ in range(len(inputs) - 1))]
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     try:
@@ -111,7 +116,7 @@ def write_onnx(interface: Interface, target: Path) -> None:
                 network,
                 tuple(inputs.values()),
                 input_names=list(inputs),
-                output_names=interface.outputs,
+                output_names=export.outputs,
                 dynamic_shapes=tuple(axes),
                 dynamo=True,
                 verbose=False,
@@ -120,7 +125,7 @@ def write_onnx(interface: Interface, target: Path) -> None:
         reason = str(error.__cause__ or error).strip().partition("\n")[0]
         raise ChainlabError(f"torch cannot export this network to ONNX: {reason}") from None
     assert program is not None
-    program.model.metadata_props.update(interface.metadata)
+    program.model.metadata_props.update(export.metadata)
     program.save(target, external_data=False)
 
     session = onnxruntime.InferenceSession(target, providers=["CPUExecutionProvider"])
@@ -130,7 +135,7 @@ def write_onnx(interface: Interface, target: Path) -> None:
             "in its forward method, write x.shape[0] for len(x), and take no int() of a size"
         )
     for shape in _CHECKED_SHAPES:
-        inputs = interface.examples(*shape)
+        inputs = export.examples(*shape)
         with torch.no_grad():
             expected = network(*inputs.values())
         feed = {name: tensor.numpy() for name, tensor in inputs.items()}

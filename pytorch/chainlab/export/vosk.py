@@ -3,6 +3,8 @@
 import shutil
 from pathlib import Path
 
+import torch
+
 from chainlab.bundle.manifest import Bundle
 from chainlab.export import kaldi
 from chainlab.files.text import write_lines
@@ -13,7 +15,10 @@ from chainlab.inference.chain.lattices import acoustic_scale
 _GRAPH_SCALE = 0.9
 
 
-def export_bundle(bundle: Bundle, model: AcousticModel, folder: Path) -> None:
+def export(checkpoint: Path, bundle: Bundle | None, folder: Path) -> None:
+    assert bundle, "a network alone has no graph"
+    model = AcousticModel(checkpoint, torch.device("cpu"))
+    folder.mkdir()
     kaldi.write_final_model(model, bundle.path, folder / "am/final.mdl")
     kaldi.write_decoding_files(bundle, folder)
     if model.cmvn_options is not None:  # this file's presence is what switches normalisation on

@@ -11,12 +11,11 @@ import numpy as np
 from chainlab.audio.distortion import Signal
 from chainlab.audio.pauses import is_silent
 from chainlab.bundle.manifest import Bundle
-from chainlab.errors import ChainlabError, InputError
+from chainlab.errors import ChainlabError
 from chainlab.files.text import read_entries, split_words
 from chainlab.inference.boundaries import fit_to_sound
 from chainlab.inference.chain.engine import ChainEngine
 from chainlab.inference.chain.forced import ForcedSearch, Phones
-from chainlab.inference.devices import inference_device
 from chainlab.inference.recordings import Recording
 from chainlab.inference.transcripts import Word
 from chainlab.lang.directory import with_positions
@@ -37,13 +36,9 @@ class Alignment:
 
 
 class Aligner:
-    def __init__(self, model: Path, extra_words: Path | None, device: str) -> None:
-        self._bundle = bundle = Bundle.open(model)
-        if bundle["task"] != "chain":
-            raise InputError(
-                model, f"is a model for {bundle['task']}; alignment needs a chain model"
-            )
-        self._engine = ChainEngine(bundle, inference_device(device))
+    def __init__(self, bundle: Bundle, extra_words: Path | None, device: str) -> None:
+        self._bundle = bundle
+        self._engine = ChainEngine(bundle, device)
         self._search = ForcedSearch(bundle, self._engine.frame_seconds)
         self._unknown = bundle.file("lang/oov.txt").read_text("utf-8").strip()
         self._lexicon: dict[str, list[Phones]] = defaultdict(list)

@@ -6,7 +6,6 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Protocol, Self
 
-import torch
 from numpy.typing import ArrayLike
 
 from chainlab.audio.distortion import Signal
@@ -15,13 +14,11 @@ from chainlab.audio.reading import AudioError
 from chainlab.audio.source import AudioSource
 from chainlab.audio.streaming import array_blocks, read_blocks
 from chainlab.bundle.manifest import Bundle
-from chainlab.errors import ChainlabError, InputError
+from chainlab.errors import ChainlabError
 from chainlab.inference.boundaries import fit_to_sound
-from chainlab.inference.chain.engine import ChainEngine
-from chainlab.inference.ctc.engine import CtcEngine
-from chainlab.inference.devices import inference_device
 from chainlab.inference.transcripts import Transcript, Word
 from chainlab.jobs.prefetch import prefetch
+from chainlab.tasks.registry import stored_task
 
 Audio = Callable[[int], Iterable[Signal]]
 """Gives a recording's blocks at a sample rate."""
@@ -32,12 +29,6 @@ class Engine(Protocol):
     """How much audio `recognise` should be given at once."""
 
     def recognise(self, pieces: Sequence[Signal]) -> list[list[Word]]: ...
-
-
-_ENGINES: dict[str, Callable[[Bundle, torch.device], Engine]] = {
-    "chain": ChainEngine,
-    "ctc": CtcEngine,
-}
 
 
 @dataclass(frozen=True)
@@ -66,9 +57,7 @@ class Recognizer:
     def load(cls, model: str | PathLike[str], *, device: str = "auto") -> Self:
         """`model` is a bundle from stage 8; `device` is `auto`, `cpu` or `cuda`."""
         bundle = Bundle.open(Path(model))
-        if bundle["task"] not in _ENGINES:
-            raise InputError(model, f"is a model for {bundle['task']}; name a recogniser")
-        engine = _ENGINES[bundle["task"]](bundle, inference_device(device))
+        engine = stored_task(bundle["task"], model).engine(bundle, device)
         return cls(engine, bundle["sample_rate"])
 
     def transcribe(

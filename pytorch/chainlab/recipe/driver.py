@@ -31,7 +31,7 @@ class Run:
 
 
 def execute(run: Run, memory: Memory, screen: Screen) -> int:
-    provide_extras(run.config.task)
+    provide_extras(run.config.task_definition)
     state = run.work_dir / STATE_DIR
     state.mkdir(parents=True, exist_ok=True)
     with DirectoryLock(state, "run"):

@@ -8,14 +8,13 @@ from pathlib import Path
 
 from chainlab.errors import require_extra
 from chainlab.recipe.environment import ROOT
+from chainlab.tasks.definition import TaskDefinition
 
-_MODULES = {"ctc": ("flashlight", "pypinyin"), "enhance": ("pyroomacoustics", "pystoi")}
 
-
-def provide_extras(task: str) -> None:
+def provide_extras(task: TaskDefinition) -> None:
     """Before the first stage. The checkout's own environment is ours to add to; others are not."""
-    modules = _MODULES.get(task, ())
+    modules = task.extra_modules
     if not all(map(find_spec, modules)) and Path(sys.prefix).resolve() == ROOT / ".venv":
-        subprocess.run([ROOT / "local/setup.sh", f"--{task}"], check=False)
+        subprocess.run([ROOT / "local/setup.sh", f"--{task.name}"], check=False)
         invalidate_caches()
-    require_extra(task, *modules)
+    require_extra(task.name, *modules)

@@ -95,13 +95,10 @@ def resolve(
     corpus = str(config.corpus.dir) if config.corpus.dir else None
     # Until there is a tree the user may still be mending the corpus, so its sizes may change.
     is_settled = earlier and earlier.corpus_dir == corpus and (work_dir / _TREE).exists()
-    is_sized = (config.task, config.corpus.name) == ("chain", "custom")
-    if is_sized and corpus and Path(corpus).is_dir() and not is_settled:
-        from chainlab.tasks.chain.sizing import (
-            suggest_settings,  # other recipes start without NumPy
-        )
-
-        defaults = first_defaults(suggest_settings(Path(corpus)))
+    is_sized = config.corpus.name == "custom" and not is_settled
+    if is_sized and corpus and Path(corpus).is_dir():
+        if sizes := config.task_definition.suggest_settings(Path(corpus)):
+            defaults = first_defaults(sizes)
         config = load()
     if not (ROOT / "local" / f"{config.corpus.name}_data.sh").exists():
         name = config.corpus.name

@@ -46,7 +46,7 @@ def prepare(target: Path, config: Config) -> None:
     """Only the training text decides the lexicon."""
     sets, faults, remarks = read_sets(config.corpus.dir)
     print("; ".join(remarks))
-    needs_lexicon = config.task == "chain"
+    needs_lexicon = config.task_definition.needs_lexicon
     given = _given_words(config) if needs_lexicon else None
     source = _choose_source(sets["train"], config) if needs_lexicon and not given else None
     known = given or (set(read_cmudict()) if source == "cmudict" else set())

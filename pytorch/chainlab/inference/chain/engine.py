@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-import torch
-
 from chainlab.audio.distortion import Signal
 from chainlab.bundle.manifest import BUNDLED_NETWORK, Bundle
 from chainlab.inference.chain.acoustic_model import AcousticModel, Matrix
 from chainlab.inference.chain.inputs import compute_features
 from chainlab.inference.chain.lattices import LatticeSearch
+from chainlab.inference.devices import inference_device
 from chainlab.inference.transcripts import Word
 
 _FEATURE_SECONDS = 0.01
@@ -17,9 +16,9 @@ _GRAPH_BYTES_PER_SECOND = 2**20
 
 
 class ChainEngine:
-    def __init__(self, bundle: Bundle, device: torch.device) -> None:
+    def __init__(self, bundle: Bundle, device: str) -> None:
         self._bundle = bundle
-        self._model = AcousticModel(bundle.file(BUNDLED_NETWORK), device)
+        self._model = AcousticModel(bundle.file(BUNDLED_NETWORK), inference_device(device))
         bundle.file("mfcc.conf")
         if self._model.spec.ivector_dim:
             bundle.file("ivector/final.ie")

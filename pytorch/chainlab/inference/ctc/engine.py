@@ -14,6 +14,7 @@ from chainlab.bundle.ctc_description import CtcDescription
 from chainlab.bundle.manifest import BUNDLED_NETWORK, Bundle
 from chainlab.features.spectra import FRAMES_PER_SECOND
 from chainlab.inference.ctc.search import BeamSearch
+from chainlab.inference.devices import inference_device
 from chainlab.inference.transcripts import Word
 from chainlab.models.ctc.paths import Emission, LogProbabilities, greedy_search
 from chainlab.tasks.ctc.examples import padded
@@ -61,8 +62,8 @@ class CtcModel:
 class CtcEngine:
     batch_seconds = 60.0
 
-    def __init__(self, bundle: Bundle, device: torch.device) -> None:
-        self._model = CtcModel(bundle.file(BUNDLED_NETWORK), device)
+    def __init__(self, bundle: Bundle, device: str) -> None:
+        self._model = CtcModel(bundle.file(BUNDLED_NETWORK), inference_device(device))
         self._spectra = self._model.description.spectra()
         self._rate: int = bundle["sample_rate"]
         self._lm_scale, self._beam = lm_scale(bundle["lm_weight"]), None

@@ -1,0 +1,48 @@
+"""The chain task: a hybrid recogniser, trained by LF-MMI and decoded by Kaldi."""
+
+from argparse import Namespace
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from chainlab.tasks.definition import Exporter, TaskDefinition
+
+if TYPE_CHECKING:
+    from chainlab.bundle.manifest import Bundle
+    from chainlab.config.schema import Config
+    from chainlab.inference.aligner import Aligner
+    from chainlab.inference.recognizer import Engine
+    from chainlab.training.distributed.group import Group
+    from chainlab.training.task import Task
+
+
+class ChainDefinition(TaskDefinition):
+    name = "chain"
+    needs_lexicon = True
+    training_inputs = ("egs", "den_fst")
+    learned_settings = ("model.", "spec_augment.", "loss.")
+
+    def suggest_settings(self, corpus: Path) -> dict[str, Any]:
+        from chainlab.tasks.chain.sizing import suggest_settings
+
+        return suggest_settings(corpus)
+
+    def trainer(self, given: Namespace, config: "Config", group: "Group") -> "Task[Any, Any]":
+        from chainlab.tasks.chain.task import ChainTask
+
+        return ChainTask(given.egs, given.den_fst, given.directory, config, group)
+
+    def engine(self, bundle: "Bundle", device: str) -> "Engine":
+        from chainlab.inference.chain.engine import ChainEngine
+
+        return ChainEngine(bundle, device)
+
+    def aligner(self, bundle: "Bundle", extra_words: Path | None, device: str) -> "Aligner":
+        from chainlab.inference.aligner import Aligner
+
+        return Aligner(bundle, extra_words, device)
+
+    def exporters(self) -> Mapping[str, Exporter]:
+        from chainlab.export import kaldi, onnx, vosk
+
+        return {"kaldi": kaldi.export, "vosk": vosk.export, "onnx": onnx.export_chain}

@@ -1,0 +1,41 @@
+"""The CTC task: a recogniser of letters or syllables, which needs no lexicon and no alignments."""
+
+from argparse import Namespace
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from chainlab.tasks.definition import Exporter, TaskDefinition
+
+if TYPE_CHECKING:
+    from chainlab.bundle.manifest import Bundle
+    from chainlab.config.schema import Config
+    from chainlab.inference.recognizer import Engine
+    from chainlab.training.distributed.group import Group
+    from chainlab.training.task import Task
+
+
+class CtcDefinition(TaskDefinition):
+    name = "ctc"
+    extra_modules = ("flashlight", "pypinyin")
+    error_rates = ("wer", "cer", "uer")
+    learned_settings = ("ctc.", "spec_augment.")
+
+    def check(self, config: "Config") -> None:
+        super().check(config)
+        if config.decode.use_lm and config.lm.order == 1:
+            raise ValueError("beam search needs an lm.order of 2 or more")
+
+    def trainer(self, given: Namespace, config: "Config", group: "Group") -> "Task[Any, Any]":
+        from chainlab.tasks.ctc.task import CtcTask
+
+        return CtcTask(given.data, given.dev, config, group)
+
+    def engine(self, bundle: "Bundle", device: str) -> "Engine":
+        from chainlab.inference.ctc.engine import CtcEngine
+
+        return CtcEngine(bundle, device)
+
+    def exporters(self) -> Mapping[str, Exporter]:
+        from chainlab.export import onnx
+
+        return {"onnx": onnx.export_ctc}
