@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import (
+    BeforeValidator,
     Field,
     model_validator,
 )
@@ -25,7 +26,22 @@ class CorpusConfig(Section):
     extra_dirs: list[Path] = []
 
 
+def _known_language(value: object) -> object:
+    """Take `pt-BR` for `pt`, and `pt-pt` for `pt_PT`. YAML reads Norwegian's `no` as false."""
+    if value is None:
+        return None
+    from unicode_rbnf import RbnfEngine
+
+    known = {code.lower(): code for code in RbnfEngine.get_supported_languages()}
+    typed = "no" if value is False else str(value).lower().replace("-", "_")
+    if code := (known | {"nb": "no"}).get(typed if typed in known else typed.partition("_")[0]):
+        return code
+    raise ValueError(f"expected one of {', '.join(known.values())}")
+
+
 class TextConfig(Section):
+    rules: Annotated[Count, Field(le=2)] = 1
+    language: Annotated[str | None, BeforeValidator(_known_language)] = None
     case: Literal["auto", "upper", "lower", "keep"] = "auto"
     punctuation: Literal["remove", "keep"] = "remove"
 

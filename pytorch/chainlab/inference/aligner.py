@@ -12,7 +12,7 @@ from chainlab.audio.distortion import Signal
 from chainlab.audio.pauses import is_silent
 from chainlab.bundle.manifest import Bundle
 from chainlab.errors import ChainlabError
-from chainlab.files.text import read_entries, split_words
+from chainlab.files.text import read_entries
 from chainlab.inference.boundaries import fit_to_sound
 from chainlab.inference.chain.engine import ChainEngine
 from chainlab.inference.chain.forced import ForcedSearch, Phones
@@ -21,7 +21,8 @@ from chainlab.inference.transcripts import Word
 from chainlab.lang.directory import with_positions
 from chainlab.lang.lexicon import Pronunciation, read_lexicon
 from chainlab.lang.pronouncer import pronounce
-from chainlab.text.normalisation import Normaliser, case_of
+from chainlab.text.normalisation import Normaliser
+from chainlab.text.stored_rules import bundle_rules
 
 MAX_MINUTES = 20
 
@@ -45,14 +46,13 @@ class Aligner:
         for _, line in read_entries(bundle.file("lang/phones/align_lexicon.txt")):
             word, _, *phones = line.split()
             self._lexicon[word].append(tuple(phones))
-        removes_punctuation = bundle.manifest.get("punctuation") != "keep"
-        self._normalise = Normaliser(case_of(self._lexicon), removes_punctuation, self._lexicon)
+        self._normalise = Normaliser(bundle_rules(bundle.manifest, self._lexicon), self._lexicon)
         if extra_words:
             entries = read_lexicon(extra_words, self._search.plain_phones)
             self._add([each._replace(word=self._normalise.in_case(each.word)) for each in entries])
 
     def align(self, recording: Recording, transcript: str) -> Alignment:
-        words = self._normalise(split_words(transcript))
+        words = self._normalise(transcript)
         if not words:
             raise ChainlabError("the transcript has no words; write what is said")
         unknown = self._spell(set(words) - self._lexicon.keys())

@@ -10,7 +10,7 @@ from chainlab.errors import InputError
 from chainlab.files.text import read_entries, split_words, write_lines
 from chainlab.kaldi.tables import read_table
 from chainlab.lang.lexicon import Pronunciation, read_lexicon, write_lexicon
-from chainlab.text.normalisation import UNKNOWN_WORD
+from chainlab.text.rules import UNKNOWN_WORD
 
 _SILENCE, _SPOKEN_NOISE = "SIL", "SPN"
 _SHOWN_WORDS = 5

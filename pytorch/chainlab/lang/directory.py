@@ -9,7 +9,7 @@ from chainlab.lang.dictionary import Dictionary, PhoneGroups
 from chainlab.lang.lexicon import Pronunciation
 from chainlab.lang.lexicon_fst import BACKOFF, EPSILON, disambiguate, lexicon_fst
 from chainlab.lang.topology import gmm_topology
-from chainlab.text.normalisation import UNKNOWN_WORD
+from chainlab.text.rules import UNKNOWN_WORD
 
 _POSITIONS = {"": "nonword", "_B": "begin", "_E": "end", "_I": "internal", "_S": "singleton"}
 _SILENCE_SUFFIXES = tuple(_POSITIONS)

@@ -1,14 +1,17 @@
 """The network and the manifest of each task's bundle; the steps copy in the other files."""
 
 import shutil
+from dataclasses import asdict
 from pathlib import Path
 
 from chainlab.bundle.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
 from chainlab.bundle.manifest import BUNDLED_NETWORK, write_manifest
+from chainlab.kaldi.tables import read_symbols
 from chainlab.lang.pronouncer import recorded_source
 from chainlab.models.registry import NetworkSpec
 from chainlab.recipe.settings import step_config
 from chainlab.scoring.grid import Point
+from chainlab.text.stored_rules import corpus_rules
 
 _KEPT = ("state_dict", "task", "epoch", "learning_rate", "objf")
 
@@ -28,6 +31,9 @@ def write_bundle(corpus: Path, checkpoint: Path, dev_dir: Path, bundle: Path, *f
         **config.decode.model_dump(include={"beam", "lattice_beam", "max_active"}),
         lexicon_source=recorded_source(corpus),
         punctuation=config.text.punctuation,
+        text_rules=asdict(
+            corpus_rules(corpus, config.text, read_symbols(bundle / "lang/words.txt"))
+        ),
     )
 
 

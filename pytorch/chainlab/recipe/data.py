@@ -21,7 +21,7 @@ def print_extra_dirs(*flags: str) -> None:
 
 def add_corpora(source: Path, target: Path, *flags: str) -> None:
     config = step_config(flags)
-    combining.add_corpora(source, target, config.corpus.extra_dirs, config.text.punctuation)
+    combining.add_corpora(source, target, config.corpus.extra_dirs, config.text)
 
 
 def augment(source: Path, target: Path, *flags: str) -> None:

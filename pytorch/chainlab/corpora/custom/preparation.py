@@ -13,10 +13,12 @@ from chainlab.data.validation import write_unvalidated
 from chainlab.errors import ChainlabError
 from chainlab.kaldi.data_dir import Utterance
 from chainlab.kaldi.tables import read_symbols
-from chainlab.lang.cmudict import read_cmudict
+from chainlab.lang.cmudict import is_plain_word, read_cmudict
 from chainlab.lang.dictionary import Dictionary, describe_unknown
 from chainlab.lang.pronouncer import write_spelled_lexicon
-from chainlab.text.normalisation import UNKNOWN_WORD, Normaliser, case_of
+from chainlab.text.normalisation import Normaliser
+from chainlab.text.rules import UNKNOWN_WORD, TextRules, guess_language
+from chainlab.text.stored_rules import choose_rules, record_rules
 
 _MIN_CMUDICT_COVERAGE = 0.9
 
@@ -50,16 +52,20 @@ def prepare(target: Path, config: Config) -> None:
     given = _given_words(config) if needs_lexicon else None
     source = _choose_source(sets["train"], config) if needs_lexicon and not given else None
     known = given or (set(read_cmudict()) if source == "cmudict" else set())
-    case: str = config.text.case
-    if case == "auto":
-        case = case_of(known) if known else "lower"
-    if source == "cmudict" and case == "lower":
+    language = "en" if source == "cmudict" else guess_language(_spoken(sets["train"]))
+    rules = choose_rules(config.text, known, language)
+    if source == "cmudict" and rules.version > 1:
+        known = set(filter(is_plain_word, known))
+    if source == "cmudict" and rules.case == "lower":
         known = {word.lower() for word in known}
-    normalise = Normaliser(case, config.text.punctuation == "remove", known)
+    normalise = Normaliser(rules, known)
 
     for name, utterances in sets.items():
-        sets[name] = [replace(each, words=normalise(each.words)) for each in utterances]
+        sets[name] = [replace(each, words=normalise(" ".join(each.words))) for each in utterances]
         write_unvalidated(target / name, sets[name], faults if name == "train" else [])
+    record_rules(target, rules)
+    if remark := _describe_numbers(rules, _spoken(sets["train"]).keys() - known):
+        print(remark)
     if not needs_lexicon:
         return
     if source:
@@ -81,9 +87,14 @@ def _given_words(config: Config) -> Collection[str] | None:
 def _choose_source(training: list[Utterance], config: Config) -> str:
     if config.lexicon.source != "auto":
         return config.lexicon.source
-    normalise = Normaliser("upper", removes_punctuation=True)
-    spoken = Counter(word for each in training for word in normalise(each.words))
+    if (language := config.text.language) and language.partition("_")[0] != "en":
+        return "graphemes"
+    version = choose_rules(config.text, (), None).version
+    normalise = Normaliser(TextRules("upper", version=version))
+    spoken = Counter(word for each in training for word in normalise(" ".join(each.words)))
     del spoken[UNKNOWN_WORD]
+    if version > 1:  # digits are in no dictionary, and say nothing of the language
+        spoken = Counter({word: n for word, n in spoken.items() if not _has_digit(word)})
 
     def nearly_all(words: Collection[str]) -> bool:
         return sum(spoken[word] for word in words) >= _MIN_CMUDICT_COVERAGE * spoken.total()
@@ -93,6 +104,21 @@ def _choose_source(training: list[Utterance], config: Config) -> str:
         spoken.keys() & read_cmudict()
     )
     return "cmudict" if is_english else "graphemes"
+
+
+def _describe_numbers(rules: TextRules, unknown: Collection[str]) -> str | None:
+    if rules.language:
+        return f"text: numbers and abbreviations are read as text.language={rules.language}"
+    if numbers := sorted(filter(_has_digit, unknown)):
+        return (
+            f"warning: {len(numbers)} word(s) have digits, such as {numbers[0]}; "
+            "set text.language to have numbers spelled out, or write them as they were spoken"
+        )
+    return None
+
+
+def _has_digit(word: str) -> bool:
+    return any(map(str.isdecimal, word))
 
 
 def _spoken(utterances: list[Utterance]) -> Counter[str]:
