@@ -12,5 +12,5 @@ lexicon=${lexicon:-${config[lexicon.file]}}
 
 begin "$dir" --settings task corpus text lexicon.{source,file,lang_dir} \
   --needs ${source:+"$source"} ${lexicon:+"$lexicon"} --makes {train,dev,test}/{wav.scp,text}
-tool chainlab.recipe.data:prepare_custom "$dir" "${config_flags[@]}"
+tool chainlab.steps.add_corpora:prepare_custom "$dir" "${config_flags[@]}"
 finish

@@ -6,9 +6,9 @@
 # shellcheck source=steps/lib/step.sh
 source "$(dirname "$0")/lib/step.sh"
 source=$1 data=$2
-readarray -d '' others < <(tool chainlab.recipe.data:print_extra_dirs "${config_flags[@]}")
+readarray -d '' others < <(tool chainlab.steps.add_corpora:print_extra_dirs "${config_flags[@]}")
 
 begin "$data" --settings corpus.extra_dirs text.punctuation \
   --needs "$source"/{wav.scp,text} "${others[@]}" --makes wav.scp text
-tool chainlab.recipe.data:add_corpora "$source" "$data" "${config_flags[@]}"
+tool chainlab.steps.add_corpora:add_corpora "$source" "$data" "${config_flags[@]}"
 finish

@@ -20,7 +20,7 @@ tree_from_lattices() {
     lattice-best-path --acoustic-scale=0.1 "ark:gunzip -c $lattices/lat.JOB.gz |" \
     "ark,t:$dir/aligned.JOB" "$alignments" \&\& \
     ali-to-phones "$gmm" "$alignments" "ark,t:$dir/phones.JOB.txt"
-  tool chainlab.recipe.alignments:split_as_aligned "$data" "$dir" "$nj"
+  tool chainlab.steps.build_chain_graphs:split_as_aligned "$data" "$dir" "$nj"
   logged "$log/init_mono.log" gmm-init-mono --shared-phones="$lang/phones/sets.int" \
     "$dir/topo" 1 "$dir"/mono.{mdl,tree}
   $gmm_cmd JOB=1:"$nj" "$log/tree_stats.JOB.log" \
@@ -35,7 +35,7 @@ tree_from_lattices() {
 
 tree_from_text() {
   split_data "$data" "$split" "$lang"
-  tool chainlab.recipe.flat_start:guess_phones "$lang" "$dir" "${config[tree.leaves]}"
+  tool chainlab.lang.flat_start:guess_phones "$lang" "$dir" "${config[tree.leaves]}"
   logged "$log/tree.log" gmm-init-biphone --shared-phones="$dir/phone_sets.txt" \
     --ci-phones="$(read_options "$lang/phones/context_indep.csl")" --phone-counts="$dir/phone_counts.txt" \
     --min-biphone-count=1 --min-monophone-count=0 "$dir/topo" 1 "$dir"/{1.mdl,tree}

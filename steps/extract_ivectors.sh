@@ -20,6 +20,6 @@ $feature_cmd JOB=1:"$nj" "$dir/log/extract.JOB.log" \
   ivector-extract-online2 --config="$dir/ivector_extractor.conf" --num-threads=1 \
   "ark:$dir/split/JOB/spk2utt" "scp:$dir/split/JOB/feats.scp" \
   "ark,scp:$dir/ivectors.JOB.ark,$dir/ivectors.JOB.scp"
-tool chainlab.recipe.features:join_scripts "$data/ivector_online.scp" "$dir"/ivectors.*.scp
+tool chainlab.kaldi.scripts:join_scripts "$data/ivector_online.scp" "$dir"/ivectors.*.scp
 rm -r "$dir"/{split,ivectors.*.scp}
 finish

@@ -11,7 +11,7 @@ data=$1 chain=$2 dir=$3 lattices=${4:-}
 ivectors=
 [[ ${config[ivectors.dim]} == 0 ]] || ivectors=$data/ivector_online.scp
 
-context=$(tool chainlab.recipe.networks:print_egs_context "${config_flags[@]}")
+context=$(tool chainlab.steps.lib.training:print_egs_context "${config_flags[@]}")
 read -r left right <<<"$context"
 
 inputs=("$data"/{feats.scp,cmvn.scp,utt2num_frames} ${ivectors:+"$ivectors"})
@@ -29,7 +29,7 @@ begin "$dir" --settings egs features.cmvn ivectors.dim \
 
 if [[ ${config[features.cmvn]} == speaker ]]; then means=true; else means=false; fi
 echo "--norm-means=$means --norm-vars=false" >"$dir/cmvn_opts"
-tool chainlab.recipe.egs:plan "$data" "$chain/split" "$dir" $((left + right)) "${config_flags[@]}"
+tool chainlab.steps.get_egs:plan "$data" "$chain/split" "$dir" $((left + right)) "${config_flags[@]}"
 
 widths=$(<"$dir/info/frames_per_eg")
 shape=(--frame-subsampling-factor=3 --srand=JOB --num-frames="$widths")
@@ -60,7 +60,7 @@ chunks() {
 }
 
 whole_utterances() {
-  local stretch="python -m chainlab.recipe chainlab.recipe.flat_start:stretch_to_whole_lengths"
+  local stretch="python -m chainlab.recipe chainlab.lang.flat_start:stretch_to_whole_lengths"
   maker=(
     nnet3-chain-e2e-get-egs "${shape[@]}" --length-tolerance=500 "$chain/normalization.fst"
     "$3:$4 $stretch |" "ark:gunzip -c $chain/split/$2/graphs.gz |" "$chain/0.trans_mdl" ark:-
@@ -105,7 +105,7 @@ jobs=("$chain"/split/*)
 dump ${#jobs[@]} train.JOB JOB ark,s,cs cegs.JOB.ark
 dump 1 valid.JOB '*' ark valid_diagnostic.cegs
 
-tool chainlab.recipe.egs:write_info "$dir"
+tool chainlab.steps.get_egs:write_info "$dir"
 logged "$dir/log/lda.log" estimate_lda
 rm -r "$dir/plan"
 finish

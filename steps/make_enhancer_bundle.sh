@@ -8,5 +8,5 @@ source "$(dirname "$0")/lib/step.sh"
 checkpoint=$(decoding_checkpoint "$1") bundle=$2
 
 begin "$bundle" --needs "$checkpoint" --makes bundle.json network.pt
-tool chainlab.recipe.bundle:write_enhancer_bundle "$checkpoint" "$bundle"
+tool chainlab.steps.make_bundle:write_enhancer_bundle "$checkpoint" "$bundle"
 finish

@@ -35,9 +35,9 @@ $feature_cmd JOB=1:"$nj" "$out/log/make_mfcc.JOB.log" \
   ark:- "ark,scp:$out/feats.JOB.ark,$out/feats.JOB.scp"
 
 sort "$out"/num_frames.* >"$data/utt2num_frames"
-tool chainlab.recipe.features:index_features "$data" "$out"/feats.*.scp
+tool chainlab.kaldi.scripts:index_features "$data" "$out"/feats.*.scp
 logged "$out/log/cmvn.log" compute-cmvn-stats --spk2utt="ark:$out/spk2utt" \
   "scp:$data/feats.scp" "ark,scp:$out/cmvn.ark,$out/cmvn.scp"
-tool chainlab.recipe.features:join_scripts "$data/cmvn.scp" "$out/cmvn.scp"
+tool chainlab.kaldi.scripts:join_scripts "$data/cmvn.scp" "$out/cmvn.scp"
 rm -r "$out"/{split,spk2utt,utt2spk,num_frames.*,*.scp}
 finish

@@ -12,7 +12,7 @@ data=$1 dir=$2 arpa=${config[lm.arpa]}
 
 begin "$dir" --settings ctc.units decode.use_lm lm.{order,smoothing,arpa} \
   --needs "$data/text" ${arpa:+"$arpa"} --makes units.txt
-tool chainlab.recipe.units:write_units "$data" "$dir" "${config[ctc.units]}"
+tool chainlab.steps.prepare_units:write_units "$data" "$dir" "${config[ctc.units]}"
 if [[ ${config[decode.use_lm]} == true && $arpa ]]; then
   tool chainlab.lang.language_model:write_unit_arpa "$arpa" "$dir"
 elif [[ ${config[decode.use_lm]} == true ]]; then

@@ -12,7 +12,7 @@ declare -A config=()
 # shellcheck disable=SC2120  # run.sh has no flags to add
 load_config() {
   if (($#)) || [[ ! ${CHAINLAB_SHELL_CONFIG:-} ]]; then
-    CHAINLAB_SHELL_CONFIG=$(tool chainlab.recipe.settings:print_for_shell "$@") || exit
+    CHAINLAB_SHELL_CONFIG=$(tool chainlab.steps.lib.settings:print_for_shell "$@") || exit
   fi
   eval "$CHAINLAB_SHELL_CONFIG"
 }

@@ -6,7 +6,7 @@
 begin_training() {
   local learned epochs=${config[train.epochs]}
   [[ ${config[task]} != enhance ]] || epochs=1 # its phases say how long it trains
-  readarray -t learned < <(tool chainlab.recipe.networks:print_learning_keys "${config_flags[@]}")
+  readarray -t learned < <(tool chainlab.steps.lib.training:print_learning_keys "${config_flags[@]}")
   begin "$1" --settings "${learned[@]}" \
     --resumes "epochs=$epochs" "max_steps=${config[train.max_steps]:-inf}" \
     --revises "average_last=${config[train.average_last]}" \
@@ -19,10 +19,10 @@ begin_training() {
 # train DIR FLAG...: runs `chainlab train` as train.world_size jobs.
 train() {
   local dir=$1 ranks=${config[train.world_size]:-1}
-  tool chainlab.recipe.settings:write "$dir/config.yaml" "${config_flags[@]}"
+  tool chainlab.steps.lib.settings:write "$dir/config.yaml" "${config_flags[@]}"
   announce watch "$dir"
   $train_cmd --max-jobs-run "$ranks" JOB=1:"$ranks" "$dir/log/train_job.JOB.log" \
     chainlab train --config "$dir/config.yaml" --set "train.world_size=$ranks" --job JOB \
     "${@:2}" "$dir"
-  tool chainlab.recipe.networks:report_training "$dir"
+  tool chainlab.steps.lib.training:report_training "$dir"
 }

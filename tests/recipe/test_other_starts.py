@@ -5,8 +5,8 @@ import shutil
 from chainlab import read_egs
 from chainlab.files.text import write_lines
 from chainlab.kaldi.tables import read_table
+from chainlab.lang.flat_start import guess_phones
 from chainlab.lang.phone_sequences import add_random_sentences
-from chainlab.recipe.flat_start import guess_phones
 from chainlab.training.info import read_epochs
 from jobs.processes import succeed
 from tiny import recipe_command, set_flags

@@ -9,7 +9,7 @@ import pytest
 
 from chainlab.errors import ChainlabError
 from chainlab.kaldi.tables import read_table
-from chainlab.recipe import egs
+from chainlab.steps import get_egs as egs
 from jobs.processes import CHAINLAB, run, succeed
 from prerequisites import ROOT
 from tiny import recipe_command, set_flags

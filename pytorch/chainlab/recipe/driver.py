@@ -17,8 +17,8 @@ from chainlab.jobs.process import run_supervised
 from chainlab.recipe.environment import exports, write_commands
 from chainlab.recipe.extras import provide_extras
 from chainlab.recipe.screen import Screen
-from chainlab.recipe.settings import RESOLVED_CONFIG
 from chainlab.recipe.work_dir import Memory, furnish
+from chainlab.steps.lib.settings import RESOLVED_CONFIG
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from pathlib import Path
 from chainlab.config.chain import SUBSAMPLING
 from chainlab.config.learning import learning_settings
 from chainlab.errors import ChainlabError
-from chainlab.recipe.settings import step_config
+from chainlab.steps.lib.settings import step_config
 from chainlab.training.info import read_epochs
 
 _UNUSED = "warning: not used"

@@ -10,8 +10,8 @@ from chainlab.errors import ChainlabError
 from chainlab.files.text import write_lines
 from chainlab.kaldi.data_dir import read_speakers
 from chainlab.kaldi.tables import read_table, write_table
-from chainlab.recipe.flat_start import WHOLE_LENGTHS
-from chainlab.recipe.settings import step_config
+from chainlab.lang.flat_start import WHOLE_LENGTHS
+from chainlab.steps.lib.settings import step_config
 
 _MAX_VALIDATION_SHARE = 0.04
 _UTTERANCES_FOR_LDA = 1000

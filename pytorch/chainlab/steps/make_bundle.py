@@ -9,8 +9,8 @@ from chainlab.bundle.manifest import BUNDLED_NETWORK, write_manifest
 from chainlab.kaldi.tables import read_symbols
 from chainlab.lang.pronouncer import recorded_source
 from chainlab.models.registry import NetworkSpec
-from chainlab.recipe.settings import step_config
 from chainlab.scoring.grid import Point
+from chainlab.steps.lib.settings import step_config
 from chainlab.text.stored_rules import corpus_rules
 
 _KEPT = ("state_dict", "task", "epoch", "learning_rate", "objf")

@@ -7,7 +7,7 @@ from chainlab.corpora.custom import preparation
 from chainlab.data import augmentation
 from chainlab.kaldi.data_dir import read_data_dir, write_data_dir
 from chainlab.kaldi.tables import read_table, write_table
-from chainlab.recipe.settings import step_config
+from chainlab.steps.lib.settings import step_config
 
 
 def prepare_custom(target: Path, *flags: str) -> None:

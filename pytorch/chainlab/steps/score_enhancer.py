@@ -14,8 +14,8 @@ from chainlab.data.waveforms import read_utterances
 from chainlab.files.text import write_lines
 from chainlab.kaldi.data_dir import read_speakers, write_speaker_maps
 from chainlab.kaldi.tables import read_table, write_table
-from chainlab.recipe.settings import step_config
 from chainlab.scoring.quality import si_sdr, stoi
+from chainlab.steps.lib.settings import step_config
 
 _HIGHEST_PEAK = 0.99
 

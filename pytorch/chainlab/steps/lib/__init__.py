@@ -1,0 +1,1 @@
+"""What the steps share, as steps/lib/ is for their shell halves."""
