@@ -4,7 +4,6 @@
 
 CHAINLAB_ROOT=$(cd "$(dirname "${BASH_SOURCE[0]:-$0}")" && pwd)
 "$CHAINLAB_ROOT/local/setup.sh" || return
-chainlab_exports=$("$CHAINLAB_ROOT/.venv/bin/python" -m chainlab.recipe \
-  chainlab.recipe.environment:print_exports) || return
+chainlab_exports=$("$CHAINLAB_ROOT/.venv/bin/python" -m chainlab.recipe.environment) || return
 eval "$chainlab_exports"
 unset chainlab_exports

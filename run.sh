@@ -28,12 +28,13 @@ if stage 0 "Corpus"; then
   for set in dev test; do
     step validate_data $corpus/$set data/$set
   done
-  tool chainlab.data.overlap:check data/{train,dev,test}
+  python -m chainlab.steps.validate_data check-overlap --training data/train --held-out data/{dev,test}
 fi
 
-if [[ ${config[task]} != chain ]]; then
+own_stages=$CHAINLAB_ROOT/steps/tasks/${config[task]}.sh
+if [[ -f $own_stages ]]; then
   # shellcheck source=/dev/null
-  source "$CHAINLAB_ROOT/steps/tasks/${config[task]}.sh"
+  source "$own_stages"
   exit
 fi
 

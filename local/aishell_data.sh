@@ -10,5 +10,5 @@ dir=$1 source=${config[corpus.dir]}
 
 begin "$dir" --settings corpus --needs ${source:+"$source"} \
   --makes {train,dev,test}/{wav.scp,text} dict/lexicon.txt
-tool chainlab.corpora.aishell:prepare "$dir" "$source"
+python -m chainlab.steps.aishell_data prepare --target "$dir" --source "$source"
 finish

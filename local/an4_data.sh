@@ -10,5 +10,5 @@ dir=$1 source=${config[corpus.dir]}
 
 begin "$dir" --settings corpus --needs ${source:+"$source"} \
   --makes {train,dev,test}/{wav.scp,text} lexicon.txt lm.arpa
-tool chainlab.corpora.an4:prepare "$dir" "$source"
+python -m chainlab.steps.an4_data prepare --target "$dir" --source "$source"
 finish

@@ -12,5 +12,5 @@ lexicon=${lexicon:-${config[lexicon.file]}}
 
 begin "$dir" --settings task corpus text lexicon.{source,file,lang_dir} \
   --needs ${source:+"$source"} ${lexicon:+"$lexicon"} --makes {train,dev,test}/{wav.scp,text}
-tool chainlab.steps.add_corpora:prepare_custom "$dir" "${config_flags[@]}"
+python -m chainlab.steps.custom_data prepare --target "$dir"
 finish

@@ -9,5 +9,5 @@ source "$(dirname "$0")/../steps/lib/step.sh"
 dir=$1 source=${config[corpus.dir]}
 
 begin "$dir" --settings corpus --needs ${source:+"$source"} --makes {train,dev,test}/{wav.scp,text}
-tool chainlab.corpora.mandarin_words:prepare "$dir" "$source"
+python -m chainlab.steps.mandarin_words_data prepare --target "$dir" --source "$source"
 finish

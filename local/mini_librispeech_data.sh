@@ -11,5 +11,5 @@ dir=$1 source=${config[corpus.dir]}
 
 begin "$dir" --settings corpus --needs ${source:+"$source"} \
   --makes {train,dev,test}/{wav.scp,text} lexicon.txt lm.arpa
-tool chainlab.corpora.mini_librispeech:prepare "$dir" "$source"
+python -m chainlab.steps.mini_librispeech_data prepare --target "$dir" --source "$source"
 finish

@@ -10,5 +10,6 @@ dir=$1 source=${config[corpus.dir]}
 
 begin "$dir" --settings corpus ctc.units --needs ${source:+"$source"} \
   --makes {train,dev,test}/{wav.scp,text}
-tool chainlab.corpora.thchs30:prepare "$dir" "${config[ctc.units]}" "$source"
+python -m chainlab.steps.thchs30_data prepare --target "$dir" --source "$source" \
+  --units "${config[ctc.units]}"
 finish

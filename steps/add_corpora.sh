@@ -6,9 +6,9 @@
 # shellcheck source=steps/lib/step.sh
 source "$(dirname "$0")/lib/step.sh"
 source=$1 data=$2
-readarray -d '' others < <(tool chainlab.steps.add_corpora:print_extra_dirs "${config_flags[@]}")
+readarray -d '' others < <(python -m chainlab.steps.add_corpora print-corpora)
 
 begin "$data" --settings corpus.extra_dirs text.punctuation \
   --needs "$source"/{wav.scp,text} "${others[@]}" --makes wav.scp text
-tool chainlab.steps.add_corpora:add_corpora "$source" "$data" "${config_flags[@]}"
+python -m chainlab.steps.add_corpora combine --source "$source" --target "$data"
 finish

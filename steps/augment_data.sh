@@ -10,5 +10,5 @@ source=$1 data=$2 noises=${config[augment.noise_dir]} rooms=${config[augment.roo
 
 begin "$data" --settings augment --needs "$source"/{wav.scp,text} ${noises:+"$noises"} \
   ${rooms:+"$rooms"} --uses "$source"/{utt2spk,segments} --makes wav.scp text utt2spk
-tool chainlab.steps.add_corpora:augment "$source" "$data" "${config_flags[@]}"
+python -m chainlab.steps.augment_data augment --source "$source" --target "$data"
 finish

@@ -20,7 +20,8 @@ tree_from_lattices() {
     lattice-best-path --acoustic-scale=0.1 "ark:gunzip -c $lattices/lat.JOB.gz |" \
     "ark,t:$dir/aligned.JOB" "$alignments" \&\& \
     ali-to-phones "$gmm" "$alignments" "ark,t:$dir/phones.JOB.txt"
-  tool chainlab.steps.build_chain_graphs:split_as_aligned "$data" "$dir" "$nj"
+  python -m chainlab.steps.build_chain_graphs split-as-aligned --data "$data" --chain "$dir" \
+    --jobs "$nj"
   logged "$log/init_mono.log" gmm-init-mono --shared-phones="$lang/phones/sets.int" \
     "$dir/topo" 1 "$dir"/mono.{mdl,tree}
   $gmm_cmd JOB=1:"$nj" "$log/tree_stats.JOB.log" \
@@ -35,7 +36,8 @@ tree_from_lattices() {
 
 tree_from_text() {
   split_data "$data" "$split" "$lang"
-  tool chainlab.lang.flat_start:guess_phones "$lang" "$dir" "${config[tree.leaves]}"
+  python -m chainlab.steps.build_chain_graphs guess-phones --lang "$lang" --chain "$dir" \
+    --leaves "${config[tree.leaves]}"
   logged "$log/tree.log" gmm-init-biphone --shared-phones="$dir/phone_sets.txt" \
     --ci-phones="$(read_options "$lang/phones/context_indep.csl")" --phone-counts="$dir/phone_counts.txt" \
     --min-biphone-count=1 --min-monophone-count=0 "$dir/topo" 1 "$dir"/{1.mdl,tree}
@@ -60,10 +62,11 @@ begin "$dir" --settings tree --needs "$data/feats.scp" "${supervision[@]}" \
   "$lang"/phones/{sets,roots}.int --makes tree 0.trans_mdl den.fst normalization.fst \
   --keeps '**/*.pt' '**/final.mdl'
 
-tool chainlab.lang.topology:write_chain_topology "$lang" "$dir/topo"
+python -m chainlab.steps.build_chain_graphs write-topology --lang "$lang" --target "$dir/topo"
 if [[ $lattices ]]; then tree_from_lattices; else tree_from_text; fi
-[[ ${config[tree.random_sentences]} == 0.0 ]] || tool \
-  chainlab.lang.phone_sequences:add_random_sentences "$lang" "$dir" "${config[tree.random_sentences]}"
+[[ ${config[tree.random_sentences]} == 0.0 ]] ||
+  python -m chainlab.steps.build_chain_graphs add-random-sentences --lang "$lang" --chain "$dir" \
+    --share "${config[tree.random_sentences]}"
 logged "$log/denominator.log" make_denominator
 rm "$dir"/{1.mdl,phone*.txt}
 finish

@@ -12,14 +12,16 @@ begin "$data" --settings "utterances=$utterances" --needs "$data/feats.scp" \
   "$extractor"/final.{ie,dubm,mat} --makes ivector_online.scp --owns 'ivector*'
 
 split_data "$data" "$dir/split"
-[[ ! $utterances ]] || tool chainlab.data.splitting:divide_speakers "$utterances" "$dir"/split/*
-tool chainlab.features.ivectors:print_extractor_options "$extractor" >"$dir/ivector_extractor.conf"
+[[ ! $utterances ]] || python -m chainlab.steps.extract_ivectors divide-speakers \
+  --utterances "$utterances" --splits "$dir"/split/*
+python -m chainlab.steps.extract_ivectors print-options --extractor "$extractor" \
+  >"$dir/ivector_extractor.conf"
 sed -n 's/^--ivector-period=//p' "$dir/ivector_extractor.conf" >"$data/ivector_period"
 
 $feature_cmd JOB=1:"$nj" "$dir/log/extract.JOB.log" \
   ivector-extract-online2 --config="$dir/ivector_extractor.conf" --num-threads=1 \
   "ark:$dir/split/JOB/spk2utt" "scp:$dir/split/JOB/feats.scp" \
   "ark,scp:$dir/ivectors.JOB.ark,$dir/ivectors.JOB.scp"
-tool chainlab.kaldi.scripts:join_scripts "$data/ivector_online.scp" "$dir"/ivectors.*.scp
+python -m chainlab.steps.extract_ivectors index --data "$data" --scripts "$dir"/ivectors.*.scp
 rm -r "$dir"/{split,ivectors.*.scp}
 finish

@@ -11,7 +11,7 @@ data=$1 chain=$2 dir=$3 lattices=${4:-}
 ivectors=
 [[ ${config[ivectors.dim]} == 0 ]] || ivectors=$data/ivector_online.scp
 
-context=$(tool chainlab.steps.lib.training:print_egs_context "${config_flags[@]}")
+context=$(python -m chainlab.steps.get_egs print-context)
 read -r left right <<<"$context"
 
 inputs=("$data"/{feats.scp,cmvn.scp,utt2num_frames} ${ivectors:+"$ivectors"})
@@ -29,7 +29,8 @@ begin "$dir" --settings egs features.cmvn ivectors.dim \
 
 if [[ ${config[features.cmvn]} == speaker ]]; then means=true; else means=false; fi
 echo "--norm-means=$means --norm-vars=false" >"$dir/cmvn_opts"
-tool chainlab.steps.get_egs:plan "$data" "$chain/split" "$dir" $((left + right)) "${config_flags[@]}"
+python -m chainlab.steps.get_egs plan --data "$data" --split "$chain/split" --egs "$dir" \
+  --context $((left + right))
 
 widths=$(<"$dir/info/frames_per_eg")
 shape=(--frame-subsampling-factor=3 --srand=JOB --num-frames="$widths")
@@ -60,7 +61,7 @@ chunks() {
 }
 
 whole_utterances() {
-  local stretch="python -m chainlab.recipe chainlab.lang.flat_start:stretch_to_whole_lengths"
+  local stretch="python -m chainlab.steps.get_egs stretch-to-whole-lengths"
   maker=(
     nnet3-chain-e2e-get-egs "${shape[@]}" --length-tolerance=500 "$chain/normalization.fst"
     "$3:$4 $stretch |" "ark:gunzip -c $chain/split/$2/graphs.gz |" "$chain/0.trans_mdl" ark:-
@@ -105,7 +106,7 @@ jobs=("$chain"/split/*)
 dump ${#jobs[@]} train.JOB JOB ark,s,cs cegs.JOB.ark
 dump 1 valid.JOB '*' ark valid_diagnostic.cegs
 
-tool chainlab.steps.get_egs:write_info "$dir"
+python -m chainlab.steps.get_egs write-info --egs "$dir"
 logged "$dir/log/lda.log" estimate_lda
 rm -r "$dir/plan"
 finish

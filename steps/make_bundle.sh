@@ -25,5 +25,6 @@ cp -r "$lang"/{L.fst,L_disambig.fst,G.fst,words.txt,phones.txt,oov.*,phones} \
   ${large_lm:+"$large_lm"} "$bundle/lang"
 ((${#adaptation[@]} == 0)) || install -D -m 644 -t "$bundle/ivector" "${adaptation[@]}"
 logged "$chain/log/bundle.log" matrix-sum --binary=false "scp:$data/cmvn.scp" "$bundle/global_cmvn.stats"
-tool chainlab.steps.make_bundle:write_bundle "$corpus" "$checkpoint" "$dev" "$bundle" "${config_flags[@]}"
+python -m chainlab.steps.make_bundle write --corpus "$corpus" --checkpoint "$checkpoint" \
+  --dev-dir "$dev" --bundle "$bundle"
 finish

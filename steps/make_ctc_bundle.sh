@@ -12,5 +12,6 @@ checkpoint=$(decoding_checkpoint "$ctc")
 begin "$bundle" --settings decode.{beam_size,use_lm} --makes bundle.json network.pt \
   --needs "$checkpoint" "${files[@]}" "$dev/scoring_kaldi/best_point"
 cp "${files[@]}" "$bundle"
-tool chainlab.steps.make_bundle:write_ctc_bundle "$checkpoint" "$dev" "$bundle" "${config[decode.beam_size]}"
+python -m chainlab.steps.make_ctc_bundle write --checkpoint "$checkpoint" --dev-dir "$dev" \
+  --bundle "$bundle" --beam-size "${config[decode.beam_size]}"
 finish

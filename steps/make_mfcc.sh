@@ -29,15 +29,15 @@ printf '%s\n' "${options[@]}" >"$data/mfcc.conf"
 [[ ! $own_config ]] || tr -d '\r' <"$own_config" >"$data/mfcc.conf"
 
 $feature_cmd JOB=1:"$nj" "$out/log/make_mfcc.JOB.log" \
-  python -m chainlab.recipe chainlab.data.waveforms:write_wav_archive "$out/split/JOB" "$rate" \| \
+  python -m chainlab.steps.make_mfcc print-audio --data "$out/split/JOB" --sample-rate "$rate" \| \
   compute-mfcc-feats --config="$data/mfcc.conf" ark:- ark:- \| \
   copy-feats --compress=true --write-num-frames="ark,t:$out/num_frames.JOB" \
   ark:- "ark,scp:$out/feats.JOB.ark,$out/feats.JOB.scp"
 
 sort "$out"/num_frames.* >"$data/utt2num_frames"
-tool chainlab.kaldi.scripts:index_features "$data" "$out"/feats.*.scp
+python -m chainlab.steps.make_mfcc index --data "$data" --scripts "$out"/feats.*.scp
 logged "$out/log/cmvn.log" compute-cmvn-stats --spk2utt="ark:$out/spk2utt" \
   "scp:$data/feats.scp" "ark,scp:$out/cmvn.ark,$out/cmvn.scp"
-tool chainlab.kaldi.scripts:join_scripts "$data/cmvn.scp" "$out/cmvn.scp"
+python -m chainlab.steps.make_mfcc index-statistics --data "$data" --script "$out/cmvn.scp"
 rm -r "$out"/{split,spk2utt,utt2spk,num_frames.*,*.scp}
 finish

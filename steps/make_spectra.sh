@@ -13,12 +13,12 @@ begin "$data" --settings features.sample_rate ctc.network --needs "$source"/{wav
 copy_data "$source" "$data"
 split_data "$data" "$out/split"
 $feature_cmd JOB=1:"$nj" "$out/log/make_spectra.JOB.log" \
-  OMP_NUM_THREADS=1 python -m chainlab.recipe chainlab.steps.decode_ctc:write_spectra "$out/split/JOB" \
-  "${config[ctc.network]}" "${config[features.sample_rate]}" \| \
+  OMP_NUM_THREADS=1 python -m chainlab.steps.make_spectra print-spectra --data "$out/split/JOB" \
+  --network "${config[ctc.network]}" --sample-rate "${config[features.sample_rate]}" \| \
   copy-feats --compress=true --write-num-frames="ark,t:$out/num_frames.JOB" \
   ark:- "ark,scp:$out/feats.JOB.ark,$out/feats.JOB.scp"
 
 sort "$out"/num_frames.* >"$data/utt2num_frames"
-tool chainlab.kaldi.scripts:index_features "$data" "$out"/feats.*.scp
+python -m chainlab.steps.make_mfcc index --data "$data" --scripts "$out"/feats.*.scp
 rm -r "$out"/{split,spk2utt,utt2spk,num_frames.*,*.scp}
 finish

@@ -13,5 +13,6 @@ set=$1 kind=$2 source=$3 data=$4
 begin "$data" --settings augment.{min_snr,max_snr,room_dir} enhance.simulated_rooms \
   features.sample_rate --needs "$source"/{wav.scp,text} --uses "$source/segments" "${config[augment.noise_dir]}" \
   "${config[augment.room_dir]}" --makes wav.scp text
-tool chainlab.steps.score_enhancer:write_mixtures "$set" "$kind" "$source" "$data" "${config_flags[@]}"
+python -m chainlab.steps.mix_data mix --part "$set" --kind "$kind" --source "$source" \
+  --target "$data"
 finish

@@ -10,6 +10,7 @@ read -ra speeds <<<"${config[features.speeds]}"
 
 begin "$data" --settings features.{sample_rate,speeds,min_volume,max_volume} \
   --needs "$source"/{wav.scp,text} --uses "$source"/{utt2spk,segments} --makes wav.scp text utt2spk
-tool chainlab.data.perturbation:perturb "$source" "$data" "${config[features.sample_rate]}" \
-  "${config[features.min_volume]}" "${config[features.max_volume]}" "${speeds[@]}"
+python -m chainlab.steps.perturb_data perturb --source "$source" --target "$data" \
+  --sample-rate "${config[features.sample_rate]}" --speeds "${speeds[@]}" \
+  --min-volume "${config[features.min_volume]}" --max-volume "${config[features.max_volume]}"
 finish

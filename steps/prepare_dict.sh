@@ -13,5 +13,6 @@ lexicon=${config[lexicon.file]:-$lexicon}
 
 begin "$dict" --settings lexicon.file --needs "$lexicon" "$data/text" \
   --makes {lexicon,silence_phones,nonsilence_phones,optional_silence}.txt
-tool chainlab.lang.dictionary:prepare_dict "$lexicon" "$dict" "$data/text"
+python -m chainlab.steps.prepare_dict prepare --source "$lexicon" --target "$dict" \
+  --text "$data/text"
 finish

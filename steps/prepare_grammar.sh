@@ -15,7 +15,7 @@ arpa=${config[lm.arpa]} extra_words=${config[lexicon.extra_words]}
 
 estimate_lm() {
   local prior
-  prior=$(tool chainlab.lang.language_model:write_lm_text "$data/text" "$lang" "$lang")
+  prior=$(python -m chainlab.steps.prepare_grammar write-text --text "$data/text" --lang "$lang")
   count_ngrams "$lang" "$prior"
 }
 
@@ -31,13 +31,14 @@ begin "$lang" --settings lm.{order,smoothing,from_corpus,arpa} \
 if [[ $own_lang ]]; then
   copy_own_lang "$lang"
 else
-  tool chainlab.lang.pronouncer:add_words "$corpus" "$dict" "$lang/dict" "$extra_words" "$arpa"
+  python -m chainlab.steps.prepare_grammar add-words --corpus "$corpus" --dict-dir "$dict" \
+    --target "$lang/dict" --extra "$extra_words" --arpa "$arpa"
   write_lang "$lang/dict" "$lang"
   rm -r "$lang/dict"
 fi
 
 if [[ $arpa ]]; then
-  tool chainlab.lang.language_model:print_arpa "$arpa" "$lang" >"$lang/lm.arpa"
+  python -m chainlab.steps.prepare_grammar print-arpa --arpa "$arpa" --lang "$lang" >"$lang/lm.arpa"
 elif [[ ! -f $lang/G.fst ]]; then
   logged "$lang/log/estimate_lm.log" estimate_lm
 fi

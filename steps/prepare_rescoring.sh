@@ -13,7 +13,7 @@ number_of() {
 }
 
 compile_lm() {
-  tool chainlab.lang.language_model:print_numbered_arpa "$arpa" "$lang" |
+  python -m chainlab.steps.prepare_rescoring print-arpa --arpa "$arpa" --lang "$lang" |
     arpa-to-const-arpa --bos-symbol="$(number_of '<s>')" --eos-symbol="$(number_of '</s>')" \
       --unk-symbol="$(<"$lang/oov.int")" - "$dir/G.carpa"
 }

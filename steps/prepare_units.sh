@@ -12,9 +12,10 @@ data=$1 dir=$2 arpa=${config[lm.arpa]}
 
 begin "$dir" --settings ctc.units decode.use_lm lm.{order,smoothing,arpa} \
   --needs "$data/text" ${arpa:+"$arpa"} --makes units.txt
-tool chainlab.steps.prepare_units:write_units "$data" "$dir" "${config[ctc.units]}"
+python -m chainlab.steps.prepare_units write-units --data "$data" --target "$dir" \
+  --kind "${config[ctc.units]}"
 if [[ ${config[decode.use_lm]} == true && $arpa ]]; then
-  tool chainlab.lang.language_model:write_unit_arpa "$arpa" "$dir"
+  python -m chainlab.steps.prepare_units copy-arpa --arpa "$arpa" --units "$dir"
 elif [[ ${config[decode.use_lm]} == true ]]; then
   logged "$dir/log/estimate_lm.log" count_ngrams "$dir" 1
 fi

@@ -28,5 +28,6 @@ for penalty in 0.0 0.5 1.0; do
   )
 done
 $decode_cmd JOB=7:17 "$scoring/log/best_path.JOB.log" "${best_paths[@]}" true
-tool chainlab.scoring.grid:score "$data" "$graph" "$dir" "$dev" "${config[decode.metric]}"
+python -m chainlab.steps.score score --data "$data" --graph "$graph" --decode-dir "$dir" \
+  --dev-dir "$dev" --metric "${config[decode.metric]}"
 finish

@@ -12,6 +12,6 @@ tuning=()
 [[ $dir == "$dev" ]] || tuning=("$dev/scoring_kaldi/best_point")
 begin "$dir" --settings decode.metric --needs "$data/text" "$dir/found" "${tuning[@]}" \
   --makes wer hyp.txt --owns 'wer*' 'cer*' 'uer*' hyp.txt scoring_kaldi
-tool chainlab.steps.score_ctc:score "$data" "${config[ctc.units]}" "$dir" "$dev" \
-  "${config[decode.metric]}"
+python -m chainlab.steps.score_ctc score --data "$data" --kind "${config[ctc.units]}" \
+  --decode-dir "$dir" --dev-dir "$dev" --metric "${config[decode.metric]}"
 finish

@@ -11,7 +11,8 @@ source "$lib/training.sh"
 egs=$1 dir=$2 network_file=${config[model.network]%:*}
 [[ $network_file == *.py ]] || network_file=
 
-begin_training "$dir" --uses "$egs"/cegs.*.ark "${config[model.lda_matrix]}" "$network_file" \
+begin_training "$dir" --resumes "epochs=${config[train.epochs]}" \
+  --uses "$egs"/cegs.*.ark "${config[model.lda_matrix]}" "$network_file" \
   --needs "$egs/cegs.1.ark" "$dir/den.fst"
 train "$dir" --egs "$egs" --den-fst "$dir/den.fst"
 finish

@@ -9,6 +9,7 @@ source "$(dirname "$0")/lib/step.sh"
 source "$lib/training.sh"
 data=$1 dev=$2 dir=$3
 
-begin_training "$dir" --needs {"$data","$dev"}/{feats.scp,text}
+begin_training "$dir" --resumes "epochs=${config[train.epochs]}" \
+  --needs {"$data","$dev"}/{feats.scp,text}
 train "$dir" --data "$data" --dev "$dev"
 finish

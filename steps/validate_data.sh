@@ -10,5 +10,6 @@ source=$1 data=$2
 
 begin "$data" --settings features.sample_rate \
   --needs "$source"/{wav.scp,text} --uses "$source"/{utt2spk,segments} --makes wav.scp text
-tool chainlab.data.validation:validate "$source" "$data" "${config[features.sample_rate]}"
+python -m chainlab.steps.validate_data validate --source "$source" --target "$data" \
+  --sample-rate "${config[features.sample_rate]}"
 finish

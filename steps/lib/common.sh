@@ -1,18 +1,13 @@
 # shellcheck shell=bash
 # What run.sh and the steps both use.
 
-# tool MODULE:FUNCTION ARGUMENT...: calls a Python function; an empty argument is None.
-tool() {
-  python -m chainlab.recipe "$@"
-}
-
 # load_config [--config FILE | --set KEY=VALUE]...: fills ${config[KEY]}. Lists are joined by spaces.
 # shellcheck disable=SC2034  # for the scripts that source this
 declare -A config=()
 # shellcheck disable=SC2120  # run.sh has no flags to add
 load_config() {
   if (($#)) || [[ ! ${CHAINLAB_SHELL_CONFIG:-} ]]; then
-    CHAINLAB_SHELL_CONFIG=$(tool chainlab.steps.lib.settings:print_for_shell "$@") || exit
+    CHAINLAB_SHELL_CONFIG=$(python -m chainlab.steps.lib.settings "$@") || exit
   fi
   eval "$CHAINLAB_SHELL_CONFIG"
 }

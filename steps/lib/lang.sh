@@ -10,7 +10,8 @@ copy_own_lang() {
 
 # write_lang DICT LANG
 write_lang() {
-  tool chainlab.lang.directory:prepare_lang "$1" "$2" "${config[lexicon.silence_probability]}"
+  python -m chainlab.steps.prepare_lang write-tables --dict-dir "$1" --lang "$2" \
+    --silence-probability "${config[lexicon.silence_probability]}"
   logged "$2/log/compile_lexicon.log" compile_lexicon "$2"
 }
 

@@ -88,7 +88,7 @@ begin() {
       declaration+=("$word")
     fi
   done
-  tool chainlab.recipe.tracking:begin "${declaration[@]}" || status=$?
+  python -m chainlab.recipe.tracking begin "${declaration[@]}" || status=$?
   case $status in
     0) announce progress 0 0 "$1" ;;
     3) exit 0 ;;
@@ -98,7 +98,7 @@ begin() {
 
 # finish: the last line of a step. Only now does its result count.
 finish() {
-  tool chainlab.recipe.tracking:finish "${declaration[@]}"
+  python -m chainlab.recipe.tracking finish "${declaration[@]}"
 }
 
 # logged LOG COMMAND...: runs a command or function here, with its chatter in LOG.
@@ -132,7 +132,8 @@ copy_data() {
 
 # split_data DATA TARGET [LANG [LIMIT]]: divides DATA among the jobs, lowering $nj if it must.
 split_data() {
-  nj=$(tool chainlab.data.splitting:split "$1" "$2" "$nj" "${@:3}")
+  nj=$(python -m chainlab.steps.lib.splitting split --data "$1" --target "$2" --jobs "$nj" \
+    --lang "${3:-}" --limit "${4:-}")
 }
 
 # decoding_checkpoint CHAIN: the checkpoint that decode.checkpoint chooses.

@@ -21,7 +21,3 @@ _SETTINGS = {
 def extractor_options(extractor: str) -> list[str]:
     values = {option: f"{extractor}/{name}" for option, name in _FILES.items()} | _SETTINGS
     return [f"--{option}={value}" for option, value in values.items()]
-
-
-def print_extractor_options(extractor: str) -> None:
-    print(*extractor_options(extractor), sep="\n")

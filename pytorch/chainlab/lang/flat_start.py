@@ -1,6 +1,5 @@
 """What stands in for a GMM's alignments in a flat start (Hadian et al., Interspeech 2018)."""
 
-import sys
 from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
@@ -35,18 +34,6 @@ def guess_phones(lang: Path, chain: Path, leaves: int) -> None:
     # Each phone has four pdfs whatever the counts: two after silence, and two for rare contexts.
     biphones = max(0, leaves // 2 - 2 * len(groups))
     write_lines(chain / "phone_counts.txt", _count_lines(sequences, sets, biphones))
-
-
-def stretch_to_whole_lengths() -> None:
-    """Copy an archive of features, repeating or dropping evenly spaced frames."""
-    import numpy as np
-
-    from chainlab.kaldi.archive import read_matrices, write_matrix
-
-    for key, frames in read_matrices(sys.stdin.buffer, "standard input"):
-        length = min(WHOLE_LENGTHS, key=lambda length: abs(length - len(frames)))
-        chosen = np.linspace(0, len(frames) - 1, length).round().astype(int)
-        write_matrix(sys.stdout.buffer, key, frames[chosen])
 
 
 def _sets(groups: list[list[str]], counts: Counter[str], silence: str) -> list[list[str]]:

@@ -1,1 +1,1 @@
-"""The driver behind `chainlab run`, step tracking, and the Python that the steps call."""
+"""The driver behind `chainlab run`, the tracking of steps, and the screen."""

@@ -2,8 +2,10 @@
 
 import shlex
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
+from chainlab.errors import exit_status
 from chainlab.files.atomic import write_text
 from chainlab.kaldi.programs import program_path
 
@@ -24,13 +26,18 @@ def exports(commands: Path) -> str:
     )
 
 
-def print_exports() -> None:
-    print(exports(Path(sys.executable).parent))
-
-
 def write_commands(folder: Path) -> None:
     """Write `python` and `chainlab` for this interpreter: a user install has neither beside it."""
     folder.mkdir(parents=True, exist_ok=True)
     for name, options in {"python": "", "chainlab": " -m chainlab"}.items():
         write_text(folder / name, f'#!/bin/sh\nexec {shlex.quote(sys.executable)}{options} "$@"\n')
         (folder / name).chmod(0o755)
+
+
+def _print_exports(_: Sequence[str]) -> int:
+    print(exports(Path(sys.executable).parent))
+    return 0
+
+
+if __name__ == "__main__":  # for path.sh
+    sys.exit(exit_status(_print_exports, sys.argv[1:]))

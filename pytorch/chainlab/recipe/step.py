@@ -51,7 +51,9 @@ class Step:
         parser.add_argument("name")
         parser.add_argument("directory", type=Path)
         for flag, meaning in _FLAGS.items():
-            parser.add_argument(f"--{flag}", dest=flag, nargs="*", default=[], help=meaning)
+            parser.add_argument(
+                f"--{flag}", dest=flag, nargs="*", action="extend", default=[], help=meaning
+            )
         self._flags = vars(parser.parse_args(arguments))
         self.name: str = self._flags["name"]
         self.directory: Path = self._flags["directory"]

@@ -1,10 +1,11 @@
 """Decides whether a step must run. docs/stages.md gives the rules as users see them."""
 
 import os
+import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from chainlab.errors import ChainlabError
+from chainlab.errors import ChainlabError, exit_status
 from chainlab.files.folders import is_work_dir
 from chainlab.recipe.events import announce
 from chainlab.recipe.stages import explain_missing
@@ -123,3 +124,8 @@ def _changed_input(was: Record, now: Record) -> str | None:
     if set(was.inputs) - set(now.inputs):
         changed += [path for path in now.inputs if path not in was.inputs]
     return changed[0] if changed else None
+
+
+if __name__ == "__main__":
+    action = {"begin": begin, "finish": finish}[sys.argv[1]]
+    sys.exit(exit_status(lambda arguments: action(*arguments) or 0, sys.argv[2:]))

@@ -1,31 +1,22 @@
-"""What the steps of stages 0 and 2 call, where they need a whole section of the config."""
+"""Adds further corpora to a training set."""
 
 from pathlib import Path
 
-from chainlab.corpora import combining
-from chainlab.corpora.custom import preparation
-from chainlab.data import augmentation
-from chainlab.kaldi.data_dir import read_data_dir, write_data_dir
-from chainlab.kaldi.tables import read_table, write_table
-from chainlab.steps.lib.settings import step_config
+from chainlab.config.schema import Config
+from chainlab.corpora.combining import add_corpora
+from chainlab.steps.lib.command import main
 
 
-def prepare_custom(target: Path, *flags: str) -> None:
-    preparation.prepare(target, step_config(flags))
-
-
-def print_extra_dirs(*flags: str) -> None:
-    for path in step_config(flags).corpus.extra_dirs:
+def print_corpora(config: Config) -> None:
+    """Print `corpus.extra_dirs`, each ended by a zero byte, as a path may hold spaces."""
+    for path in config.corpus.extra_dirs:
         print(path, end="\0")
 
 
-def add_corpora(source: Path, target: Path, *flags: str) -> None:
-    config = step_config(flags)
-    combining.add_corpora(source, target, config.corpus.extra_dirs, config.text)
+def combine(source: Path, target: Path, config: Config) -> None:
+    """Write `target`: `source`, and the training parts of `corpus.extra_dirs`."""
+    add_corpora(source, target, config.corpus.extra_dirs, config.text)
 
 
-def augment(source: Path, target: Path, *flags: str) -> None:
-    config, clean = step_config(flags), read_data_dir(source)
-    write_data_dir(target, augmentation.augment(clean, config.augment, config.features.sample_rate))
-    if (source / "utt2uniq").exists():
-        write_table(target / "utt2uniq", read_table(source / "utt2uniq"))
+if __name__ == "__main__":
+    main(print_corpora, combine)

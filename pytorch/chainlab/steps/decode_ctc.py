@@ -1,30 +1,19 @@
-"""What the steps of the CTC task call, from stage 2 on."""
+"""Runs a CTC network over a data directory, and searches its output."""
 
-import sys
 from pathlib import Path
 
 import torch
 
-from chainlab.audio.reading import FULL_SCALE
-from chainlab.data.waveforms import read_utterances
 from chainlab.inference.ctc.engine import CtcModel, lm_scale
 from chainlab.inference.ctc.search import BeamSearch
-from chainlab.kaldi.archive import write_matrix
 from chainlab.kaldi.tables import write_table
-from chainlab.models.ctc.network import spectra_for
 from chainlab.models.ctc.paths import greedy_search
+from chainlab.steps.lib.command import main
 from chainlab.tasks.ctc.examples import read_examples
 from chainlab.text.units import SPELLINGS
 
 _LM_WEIGHTS = (0, 1, 2, 3, 4, 5, 6, 8, 10)
 _AT_ONCE = 32
-
-
-def write_spectra(data: Path, network: str, sample_rate: int) -> None:
-    """To standard output, as an archive."""
-    spectra = spectra_for(network, sample_rate)
-    for key, samples in read_utterances(data, sample_rate):
-        write_matrix(sys.stdout.buffer, key, spectra.of(torch.tensor(samples) / FULL_SCALE).numpy())
 
 
 def decode(checkpoint: Path, data: Path, beam_size: int, arpa: Path | None = None) -> None:
@@ -44,3 +33,7 @@ def decode(checkpoint: Path, data: Path, beam_size: int, arpa: Path | None = Non
                 found.setdefault(name, {})[example.key] = text
     for name, table in found.items():
         write_table(data / "found" / name, table)
+
+
+if __name__ == "__main__":
+    main(decode)

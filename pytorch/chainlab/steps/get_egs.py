@@ -2,25 +2,42 @@
 
 import random
 import shutil
+import sys
 from pathlib import Path
 
 from chainlab.config.chain import SUBSAMPLING
+from chainlab.config.schema import Config
 from chainlab.data.chunking import reproducible_length
 from chainlab.errors import ChainlabError
 from chainlab.files.text import write_lines
 from chainlab.kaldi.data_dir import read_speakers
 from chainlab.kaldi.tables import read_table, write_table
 from chainlab.lang.flat_start import WHOLE_LENGTHS
-from chainlab.steps.lib.settings import step_config
+from chainlab.steps.lib.command import main
 
 _MAX_VALIDATION_SHARE = 0.04
 _UTTERANCES_FOR_LDA = 1000
 _SUPERVISION_BYTES_PER_FRAME = 40
+_HIRES_DIM = 40
+_ANY_NUMBER_OF_PDFS = 8
 
 
-def plan(data: Path, split: Path, egs: Path, context: int, *flags: str) -> None:
+def print_context(config: Config) -> None:
+    """Print the network's left and right context, each with a spare frame for the frame shifts."""
+    from chainlab.models.registry import NetworkSpec, contexts
+
+    model = config.model
+    if model.is_built_in and model.subsampling != SUBSAMPLING:
+        raise ChainlabError(
+            f"model.subsampling_factors multiply to {model.subsampling}; "
+            f"the recipe's tree and egs need {SUBSAMPLING}"
+        )
+    network = NetworkSpec.from_config(model, _HIRES_DIM, 0, _ANY_NUMBER_OF_PDFS).build()
+    print(*(context + SUBSAMPLING // 2 for context in contexts(network)))
+
+
+def plan(data: Path, split: Path, egs: Path, context: int, config: Config) -> None:
     """Write in `egs/plan` the scripts for each job of `split`, for validation, and for LDA."""
-    config = step_config(flags)
     features, counted = read_table(data / "feats.scp"), read_table(data / "utt2num_frames")
     jobs = {job.name: features.keys() & read_table(job / "utt2spk") for job in split.iterdir()}
     frames = {key: int(counted[key]) for keys in jobs.values() for key in keys}
@@ -55,7 +72,20 @@ def plan(data: Path, split: Path, egs: Path, context: int, *flags: str) -> None:
     write_lines(egs / "info" / "frames_per_eg", [",".join(map(str, widths))])
 
 
+def stretch_to_whole_lengths() -> None:
+    """Copy an archive of features, repeating or dropping evenly spaced frames."""
+    import numpy as np
+
+    from chainlab.kaldi.archive import read_matrices, write_matrix
+
+    for key, frames in read_matrices(sys.stdin.buffer, "standard input"):
+        length = min(WHOLE_LENGTHS, key=lambda length: abs(length - len(frames)))
+        chosen = np.linspace(0, len(frames) - 1, length).round().astype(int)
+        write_matrix(sys.stdout.buffer, key, frames[chosen])
+
+
 def write_info(egs: Path) -> None:
+    """Write `egs/info`, as stock Kaldi's scripts expect it."""
     from chainlab.data.egs import EgsSet
 
     archives = sorted(egs.glob("cegs.*.ark"))
@@ -116,3 +146,7 @@ def _check_disk(egs: Path, estimate: float) -> None:
             f"the egs need about {estimate / 1e6:,.0f} MB, and {egs} has {free / 1e6:,.0f} MB "
             "free; make room, or move the work directory to a larger disk"
         )
+
+
+if __name__ == "__main__":
+    main(print_context, plan, stretch_to_whole_lengths, write_info)

@@ -1,28 +1,29 @@
-"""The network and the manifest of each task's bundle; the steps copy in the other files."""
+"""Writes the network and the manifest of a chain model's bundle."""
 
 import shutil
 from dataclasses import asdict
 from pathlib import Path
 
-from chainlab.bundle.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
-from chainlab.bundle.manifest import BUNDLED_NETWORK, write_manifest
+from chainlab.bundle.checkpoint import load_checkpoint
+from chainlab.bundle.manifest import write_manifest
+from chainlab.bundle.network import write_network
+from chainlab.config.schema import Config
 from chainlab.kaldi.tables import read_symbols
 from chainlab.lang.pronouncer import recorded_source
 from chainlab.models.registry import NetworkSpec
 from chainlab.scoring.grid import Point
-from chainlab.steps.lib.settings import step_config
+from chainlab.steps.lib.command import main
 from chainlab.text.stored_rules import corpus_rules
 
-_KEPT = ("state_dict", "task", "epoch", "learning_rate", "objf")
 
-
-def write_bundle(corpus: Path, checkpoint: Path, dev_dir: Path, bundle: Path, *flags: str) -> None:
-    config, stored = step_config(flags), load_checkpoint(checkpoint)
+def write(corpus: Path, checkpoint: Path, dev_dir: Path, bundle: Path, config: Config) -> None:
+    """Write them in `bundle`, with the LM weight and penalty that are best in `dev_dir`."""
+    stored = load_checkpoint(checkpoint)
     network = stored["task"]["network"]
     if source := NetworkSpec(**network).source_file:
         shutil.copyfile(source, bundle / "network.py")
         network["name"] = f"network.py:{network['name'].rpartition(':')[2]}"
-    _write_network(stored, bundle)
+    write_network(stored, bundle)
     write_manifest(
         bundle,
         "chain",
@@ -37,19 +38,5 @@ def write_bundle(corpus: Path, checkpoint: Path, dev_dir: Path, bundle: Path, *f
     )
 
 
-def write_ctc_bundle(checkpoint: Path, dev_dir: Path, bundle: Path, beam_size: int) -> None:
-    _write_network(stored := load_checkpoint(checkpoint), bundle)
-    search = {"beam_size": beam_size, "lm_weight": Point.best_in(dev_dir).lm_weight}
-    write_manifest(bundle, "ctc", stored["task"]["sample_rate"], **search)
-
-
-def write_enhancer_bundle(checkpoint: Path, bundle: Path) -> None:
-    stored = load_checkpoint(checkpoint)
-    weights = stored["state_dict"].items()
-    stored["state_dict"] = {name: each for name, each in weights if name.startswith("generator.")}
-    _write_network(stored, bundle)
-    write_manifest(bundle, "enhance", stored["task"]["sample_rate"])
-
-
-def _write_network(stored: Checkpoint, bundle: Path) -> None:
-    save_checkpoint(bundle / BUNDLED_NETWORK, {key: stored[key] for key in _KEPT})
+if __name__ == "__main__":
+    main(write)

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from chainlab.files.text import split_words, write_lines
 from chainlab.kaldi.tables import read_table, write_symbols
+from chainlab.lang.language_model import write_unit_arpa
+from chainlab.steps.lib.command import main
 from chainlab.text.units import SPELLINGS
 
 _SHOWN = 8
@@ -27,3 +29,12 @@ def write_units(data: Path, target: Path, kind: str) -> None:
             f"warning: {len(sentences) - len(usable)} of {len(sentences)} transcripts cannot be "
             f"spelled in {kind}, and are not trained on. Write out: {commonest}"
         )
+
+
+def copy_arpa(arpa: Path, units: Path) -> None:
+    """Copy the user's LM of the units to `units/lm.arpa`."""
+    write_unit_arpa(arpa, units)
+
+
+if __name__ == "__main__":
+    main(write_units, copy_arpa)

@@ -1,4 +1,4 @@
-"""Stage 8 of the CTC task."""
+"""Scores a CTC model's hypotheses."""
 
 from pathlib import Path
 
@@ -7,11 +7,15 @@ from chainlab.kaldi.data_dir import read_speakers
 from chainlab.kaldi.tables import read_table
 from chainlab.scoring.error_rate import Transcripts, count_errors
 from chainlab.scoring.grid import VIEWS, Point, score_grid
+from chainlab.steps.lib.command import main
 from chainlab.text.units import SPELLINGS
 
 
 def score(data: Path, kind: str, decode_dir: Path, dev_dir: Path, metric: str) -> None:
-    """References are taken as the units can say them: as pinyin, or without odd punctuation."""
+    """Score `decode_dir/found`, at the LM weight that is best in `dev_dir`.
+
+    References are taken as the units can say them: as pinyin, or without odd punctuation.
+    """
     spelling = SPELLINGS[kind]
 
     def read(path: Path) -> Transcripts:
@@ -30,3 +34,7 @@ def score(data: Path, kind: str, decode_dir: Path, dev_dir: Path, metric: str) -
     hypotheses = {Point(int(weight), 0.0): said for weight, said in found.items()}
     speakers = read_speakers(data, references)
     score_grid(references, hypotheses, speakers, decode_dir, dev_dir, metric, views)
+
+
+if __name__ == "__main__":
+    main(score)

@@ -1,37 +1,28 @@
-"""What the steps around training need to know about the network."""
+"""What the steps of stage 6 share."""
 
 from pathlib import Path
 
-from chainlab.config.chain import SUBSAMPLING
 from chainlab.config.learning import learning_settings
-from chainlab.errors import ChainlabError
-from chainlab.steps.lib.settings import step_config
+from chainlab.config.loading import write_config
+from chainlab.config.schema import Config
+from chainlab.steps.lib.command import main
 from chainlab.training.info import read_epochs
 
 _UNUSED = "warning: not used"
-_HIRES_DIM = 40
-_ANY_NUMBER_OF_PDFS = 8
 
 
-def print_egs_context(*flags: str) -> None:
-    """The network's left and right context, each with a spare frame for the frame shifts."""
-    from chainlab.models.registry import NetworkSpec, contexts
-
-    model = step_config(flags).model
-    if model.is_built_in and model.subsampling != SUBSAMPLING:
-        raise ChainlabError(
-            f"model.subsampling_factors multiply to {model.subsampling}; "
-            f"the recipe's tree and egs need {SUBSAMPLING}"
-        )
-    network = NetworkSpec.from_config(model, _HIRES_DIM, 0, _ANY_NUMBER_OF_PDFS).build()
-    print(*(context + SUBSAMPLING // 2 for context in contexts(network)))
+def print_learning_keys(config: Config) -> None:
+    """Print the keys of the settings that a training must keep from start to end."""
+    print(*learning_settings(config), sep="\n")
 
 
-def print_learning_keys(*flags: str) -> None:
-    print(*learning_settings(step_config(flags)), sep="\n")
+def write_settings(target: Path, config: Config) -> None:
+    """Write the step's settings, for `chainlab train --config`."""
+    write_config(target, config)
 
 
-def report_training(directory: Path) -> None:
+def summarise(directory: Path) -> None:
+    """Print the best epoch, and the warnings that the training logged."""
     epochs = read_epochs(directory)
     last = epochs[-1]
     print(
@@ -44,3 +35,7 @@ def report_training(directory: Path) -> None:
     for kind in ("sequences", "steps"):
         if skipped := sum(int(info[f"skipped_{kind}"] or 0) for info in epochs):
             print(f"warning: {skipped} {kind} were skipped; see {directory}/log/train.0.log")
+
+
+if __name__ == "__main__":
+    main(print_learning_keys, write_settings, summarise)
