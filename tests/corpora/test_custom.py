@@ -11,7 +11,7 @@ from chainlab.errors import ChainlabError
 from chainlab.kaldi.data_dir import Utterance, read_data_dir, write_data_dir
 from chainlab.kaldi.tables import read_table
 from chainlab.lang.dictionary import Dictionary
-from chainlab.lang.pronouncer import add_words, write_spelled_lexicon
+from chainlab.lang.pronouncer import add_words, write_corpus_lexicon
 from chainlab.tasks.chain.sizing import settings_for
 
 
@@ -132,7 +132,7 @@ def test_a_file_name_in_another_encoding_is_reported(tmp_path):
 
 
 def test_an_lm_in_another_case_adds_no_second_spelling(tmp_path):
-    write_spelled_lexicon(tmp_path, ["yes", "no"], "graphemes")
+    write_corpus_lexicon(tmp_path, ["yes", "no"], "graphemes")
     Dictionary.read(tmp_path / "lexicon.txt").write(tmp_path / "dict")
     write_files(tmp_path, {"lm": "\\data\\\n\\1-grams:\n-1 YES\n-1 NO\n\\end\\\n"})
     with pytest.raises(ChainlabError, match="such as 'NO'; write them in the lexicon's case"):

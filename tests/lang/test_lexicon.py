@@ -3,7 +3,7 @@ import pytest
 from chainlab.errors import InputError
 from chainlab.lang.dictionary import Dictionary, prepare_dict
 from chainlab.lang.lexicon import read_lexicon
-from chainlab.lang.pronouncer import add_words, write_spelled_lexicon
+from chainlab.lang.pronouncer import add_words, write_corpus_lexicon
 from saving import every_way_of_saving
 
 
@@ -31,7 +31,7 @@ def test_a_faulty_added_word_is_placed(tmp_path, line, complaint):
 
 
 def test_new_words_are_pronounced_as_the_corpuss_were(tmp_path):
-    write_spelled_lexicon(tmp_path, {"más", "한", "か"}, "graphemes")
+    write_corpus_lexicon(tmp_path, {"más", "한", "か"}, "graphemes")
     (tmp_path / "extra").write_text("sam\nok h a\n")
     (tmp_path / "lm").write_text("\\data\\\n\\1-grams:\n-1 ana\n-1 zzz\n\\end\\\n")
 

@@ -48,6 +48,7 @@ class TextConfig(Section):
 
 class LexiconConfig(Section):
     source: Literal["auto", "cmudict", "graphemes"] = "auto"
+    g2p: bool | None = None
     file: Path | None = None
     lang_dir: Path | None = None
     extra_words: Path | None = None

@@ -10,7 +10,7 @@ from chainlab.files.download import unpack_debian_packages, unpack_url
 from chainlab.files.text import read_entries
 from chainlab.kaldi.data_dir import Utterance, write_data_dir
 from chainlab.lang.cmudict import read_cmudict
-from chainlab.lang.pronouncer import write_spelled_lexicon
+from chainlab.lang.pronouncer import write_corpus_lexicon
 
 _PACKAGES = ("asterisk-core-sounds-en-wav", "asterisk-core-sounds-en")
 _ARCHIVE = (
@@ -51,7 +51,7 @@ def prepare(target: Path, source: Path | None = None) -> None:
     for name, utterances in sets.items():
         write_data_dir(target / name, utterances)
     used = [utterance for utterances in sets.values() for utterance in utterances]
-    write_spelled_lexicon(target, {word for each in used for word in each.words}, "cmudict")
+    write_corpus_lexicon(target, {word for each in used for word in each.words}, "cmudict")
     if left_out := len(transcripts) - len(used):
         print(f"left out {left_out} prompts: no speech, no audio, or words not in CMUdict")
 

@@ -20,7 +20,7 @@ from chainlab.inference.recordings import Recording
 from chainlab.inference.transcripts import Word
 from chainlab.lang.directory import with_positions
 from chainlab.lang.lexicon import Pronunciation, read_lexicon
-from chainlab.lang.pronouncer import pronounce
+from chainlab.lang.pronouncer import Pronouncer
 from chainlab.text.normalisation import Normaliser
 from chainlab.text.stored_rules import bundle_rules
 
@@ -46,16 +46,18 @@ class Aligner:
         for _, line in read_entries(bundle.file("lang/phones/align_lexicon.txt")):
             word, _, *phones = line.split()
             self._lexicon[word].append(tuple(phones))
-        self._normalise = Normaliser(bundle_rules(bundle.manifest, self._lexicon), self._lexicon)
+        rules, phones = bundle_rules(bundle.manifest, self._lexicon), self._search.plain_phones
         if extra_words:
-            entries = read_lexicon(extra_words, self._search.plain_phones)
-            self._add([each._replace(word=self._normalise.in_case(each.word)) for each in entries])
+            entries, in_case = read_lexicon(extra_words, phones), Normaliser(rules).in_case
+            self._add([each._replace(word=in_case(each.word)) for each in entries])
+        self._normalise = Normaliser(rules, set(self._lexicon))
+        self._pronouncer = Pronouncer.for_bundle(bundle.path, bundle.manifest, phones)
 
     def align(self, recording: Recording, transcript: str) -> Alignment:
         words = self._normalise(transcript)
         if not words:
             raise ChainlabError("the transcript has no words; write what is said")
-        unknown = self._spell(set(words) - self._lexicon.keys())
+        unknown = self._pronounce(set(words) - self._lexicon.keys())
         lexicon = {
             word: self._lexicon[self._unknown if word in unknown else word] for word in words
         }
@@ -78,11 +80,9 @@ class Aligner:
         ]
         return Alignment(fitted, phones, len(samples) / rate, sorted(unknown))
 
-    def _spell(self, words: Collection[str]) -> set[str]:
+    def _pronounce(self, words: Collection[str]) -> set[str]:
         """Pronounce new words as the model's own were; return those that cannot be."""
-        if source := self._bundle.manifest.get("lexicon_source"):
-            entries = pronounce(words, source)
-            self._add([each for each in entries if self._search.plain_phones >= set(each.phones)])
+        self._add(self._pronouncer(words).entries)
         return set(words) - self._lexicon.keys()
 
     def _add(self, entries: Sequence[Pronunciation]) -> None:

@@ -15,7 +15,7 @@ from chainlab.kaldi.data_dir import Utterance
 from chainlab.kaldi.tables import read_symbols
 from chainlab.lang.cmudict import is_plain_word, read_cmudict
 from chainlab.lang.dictionary import Dictionary, describe_unknown
-from chainlab.lang.pronouncer import write_spelled_lexicon
+from chainlab.lang.pronouncer import write_corpus_lexicon
 from chainlab.text.normalisation import Normaliser
 from chainlab.text.rules import UNKNOWN_WORD, TextRules, guess_language
 from chainlab.text.stored_rules import choose_rules, record_rules
@@ -69,10 +69,8 @@ def prepare(target: Path, config: Config) -> None:
     if not needs_lexicon:
         return
     if source:
-        write_spelled_lexicon(target, _spoken(sets["train"]), source)
-        known = {
-            line.split()[0] for line in (target / "lexicon.txt").read_text("utf-8").splitlines()
-        }
+        words, is_first = _spoken(sets["train"]), rules.version == 1
+        known = write_corpus_lexicon(target, words, source, marks_are_phones=is_first)
     print(f"lexicon: {len(known)} words, from {source or 'your file'}")
     for name in ("train", "dev", "test"):
         print(f"{name}: {describe_unknown(_spoken(sets[name]), {*known, UNKNOWN_WORD})}")
