@@ -46,12 +46,12 @@ class Aligner:
         for _, line in read_entries(bundle.file("lang/phones/align_lexicon.txt")):
             word, _, *phones = line.split()
             self._lexicon[word].append(tuple(phones))
-        rules, phones = bundle_rules(bundle.manifest, self._lexicon), self._search.plain_phones
+        rules, plain = bundle_rules(bundle.manifest, self._lexicon), self._search.plain_phones
         if extra_words:
-            entries, in_case = read_lexicon(extra_words, phones), Normaliser(rules).in_case
+            entries, in_case = read_lexicon(extra_words, plain), Normaliser(rules).in_case
             self._add([each._replace(word=in_case(each.word)) for each in entries])
         self._normalise = Normaliser(rules, set(self._lexicon))
-        self._pronouncer = Pronouncer.for_bundle(bundle.path, bundle.manifest, phones)
+        self._pronouncer = Pronouncer.for_bundle(bundle.path, bundle.manifest, plain)
 
     def align(self, recording: Recording, transcript: str) -> Alignment:
         words = self._normalise(transcript)
