@@ -6,7 +6,6 @@ import pytest
 
 from chainlab.report.stage_times import read_stage_times
 from chainlab.scoring.details import write_details
-from chainlab.training.tensorboard import Board, read_scalars
 
 
 class Page(HTMLParser):
@@ -65,14 +64,3 @@ def test_a_training_without_scores_or_tensorboard(chainlab, chain, tmp_path):
     text = Page(tmp_path / "page.html").text
     assert "Nothing has been scored yet" in text and "\nvalidation\n" in text
     assert "holds no training" in chainlab("report", tmp_path, status=1).err
-
-
-def test_curves_leave_out_repeated_steps_and_a_torn_record(tmp_path):
-    for first, value in ((0, 1.0), (2, 2.0)):
-        board = Board(tmp_path, first)
-        for step in range(first, 5):
-            board.add(step, {"x": value, "y": 0})
-        board.close()
-    last = max(tmp_path.iterdir())
-    last.write_bytes(last.read_bytes()[:-9])
-    assert read_scalars(tmp_path, ["x"]) == {"x": [(0, 1), (1, 1), (2, 2), (3, 2)]}

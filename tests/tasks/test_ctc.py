@@ -94,7 +94,7 @@ def test_tensorboard_has_the_error_rate_hypotheses_and_spectrograms(work_dir):
     assert board.Scalars("train/running_error_rate")[-1].value < 65
     scored = float((work_dir / "exp/ctc/decode_dev/uer_greedy").read_text().split()[1])
     assert board.Scalars("validation/error_rate")[-1].value == pytest.approx(scored, abs=4)
-    text = board.Tensors("hypotheses/0")[-1].tensor_proto.string_val[0].decode()
+    text = board.Tensors("hypotheses/0/text_summary")[-1].tensor_proto.string_val[0].decode()
     reference, raw, collapsed = map(str.split, text.splitlines())
     assert reference[0] == "reference" and "·" in raw and "·" not in collapsed
     assert board.Images("spectrogram/0")[-1].height == 80

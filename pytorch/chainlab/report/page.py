@@ -9,8 +9,8 @@ from chainlab.files.text import read_entries
 from chainlab.report.charts import Curve, line_chart
 from chainlab.report.results import SetResults, read_results, scored_metric
 from chainlab.report.stage_times import read_stage_times
+from chainlab.training.event_files import read_scalars
 from chainlab.training.info import Info, read_training
-from chainlab.training.tensorboard import read_scalars
 
 _CURVES = {
     "train/batch_objf": "objf",

@@ -238,6 +238,7 @@ class Trainer:
 
     def _checkpoint(self, summary: EpochSummary) -> Checkpoint:
         self._group.check_lock()
+        self._monitor.flush()
         return {
             "state_dict": self._task.model.state_dict(),
             "epoch": summary.epoch,

@@ -1,6 +1,5 @@
 """What a training shows while it runs: TensorBoard, the progress file, and a bar on a terminal."""
 
-import logging
 import sys
 import time
 from collections.abc import Mapping
@@ -10,16 +9,13 @@ from typing import Any
 
 from rich.progress import Progress as Bar
 
-from chainlab.training.media import Media
 from chainlab.training.progress import Progress, clear_progress, write_progress
 from chainlab.training.task import Task
-from chainlab.training.tensorboard import Board
+from chainlab.training.tensorboard import TensorBoardLog
 from chainlab.training.totals import Totals
 
 _REFRESH_SECONDS = 1.0
 _RESOLUTION = 1000
-
-log = logging.getLogger(__name__)
 
 
 class Monitor:
@@ -34,6 +30,9 @@ class Monitor:
     def progress(self, fraction: float, label: str) -> None:
         pass
 
+    def flush(self) -> None:
+        """Call this before a checkpoint, since a resume does not log the steps before it again."""
+
     def close(self) -> None:
         pass
 
@@ -45,7 +44,7 @@ class LeaderMonitor(Monitor):
         self._directory = directory
         self._task = task
         # Step 0 is the validation before training, which a new start repeats.
-        self._board: Board | None = Board(directory / "tensorboard", steps_done and steps_done + 1)
+        self._tensorboard = TensorBoardLog(directory / "tensorboard", steps_done and steps_done + 1)
         self._bar = Bar(transient=True, disable=not sys.stdout.isatty())
         self._bar_task = self._bar.add_task("", total=1.0)
         self._shown_at = -_REFRESH_SECONDS
@@ -57,7 +56,7 @@ class LeaderMonitor(Monitor):
         scalars |= {f"train/learning_rate_{group}": rate for group, rate in others}
         for kind, totals in (("batch", batch), ("running", running)):
             scalars |= {f"train/{kind}_{k}": v for k, v in self._task.scalars(totals).items()}
-        self._record(step, scalars)
+        self._tensorboard.add(step, scalars)
 
     def validation(self, step: int, totals: Totals) -> None:
         scalars = {
@@ -65,7 +64,7 @@ class LeaderMonitor(Monitor):
         }
         for name, parameter in self._task.model.named_parameters():
             scalars[f"parameter_norm/{name}"] = parameter.detach().norm().item()
-        self._record(step, {**scalars, **self._task.media()})
+        self._tensorboard.add(step, {**scalars, **self._task.media()})
 
     def progress(self, fraction: float, label: str) -> None:
         if time.monotonic() - self._shown_at >= _REFRESH_SECONDS:
@@ -75,22 +74,11 @@ class LeaderMonitor(Monitor):
             with suppress(OSError):
                 write_progress(self._directory, progress)
 
+    def flush(self) -> None:
+        self._tensorboard.flush()
+
     def close(self) -> None:
         if not self._bar.disable:
             self._bar.stop()
-        self._close_board()
+        self._tensorboard.close()
         clear_progress(self._directory)
-
-    def _record(self, step: int, values: Mapping[str, float | Media]) -> None:
-        try:
-            if self._board:
-                self._board.add(step, values)
-        except OSError as error:  # nothing after a torn record could be read
-            log.warning("warning: TensorBoard's file ends at step %d (%s)", step, error.strerror)
-            self._close_board()
-
-    def _close_board(self) -> None:
-        board, self._board = self._board, None
-        if board:
-            with suppress(OSError):
-                board.close()

@@ -1,92 +1,79 @@
-"""TensorBoard's event files.
+"""Logs to TensorBoard through torch's SummaryWriter, for as long as the disk takes it."""
 
-torch's SummaryWriter writes from a thread, which a full disk ends with a traceback, and opens its
-file anew for each scalar, which is slow on NFS.
-"""
-
-import io
-import struct
+import logging
 import textwrap
-import time
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import suppress
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
-from google.protobuf.message import DecodeError  # type: ignore[import-untyped]
-from tensorboard.compat.proto.event_pb2 import Event, SessionLog  # type: ignore[import-untyped]
-from tensorboard.summary.writer.record_writer import RecordWriter  # type: ignore[import-untyped]
+from torch.utils.tensorboard import SummaryWriter
 
-from chainlab.audio.reading import encode_wav, to_integers
+from chainlab.training.event_files import number_event_files
 from chainlab.training.media import Audio, Image, Media
 
-_PREFIX = "events.out.tfevents"
-_HEADER = struct.Struct("<QI")  # a record's length, and that number's checksum
-_CHECKSUM_BYTES = 4
+_QUEUED_EVENTS = 1000  # the writer opens its file for each, and a step must not wait for NFS
+
+log = logging.getLogger(__name__)
 
 
-class Board:
-    """What earlier runs logged from `first_step` on is hidden, as those steps are run again."""
+class TensorBoardLog:
+    """What earlier runs logged from `first_step` on is hidden, as those steps are run again.
+
+    A failed write ends the log with a warning, as nothing after a torn record could be read.
+    """
 
     def __init__(self, folder: Path, first_step: int) -> None:
-        folder.mkdir(exist_ok=True)
-        # TensorBoard reads the files in the order of their names, so these hold no time.
-        suffixes = (path.suffix[1:] for path in folder.glob(f"{_PREFIX}.*"))
-        number = max((int(suffix) for suffix in suffixes if suffix.isdecimal()), default=0) + 1
-        self._file = (folder / f"{_PREFIX}.{number:06}").open("wb")
-        self._records = RecordWriter(self._file)
-        self._write(file_version="brain.Event:2")
-        self._write(step=first_step, session_log=SessionLog(status=SessionLog.START))
+        self._step = first_step
+        self._writer: SummaryWriter | None = None
+        self._thread_hook, threading.excepthook = threading.excepthook, self._on_thread_error
+        with self._ending_on_error():
+            number_event_files(folder)
+            self._writer = SummaryWriter(folder, purge_step=first_step, max_queue=_QUEUED_EVENTS)
 
     def add(self, step: int, values: Mapping[str, float | Media]) -> None:
-        entries = [{"tag": tag, **_fields(value)} for tag, value in values.items()]
-        self._write(step=step, summary={"value": entries})
+        self._step = step
+        if self._writer:
+            with self._ending_on_error():
+                for tag, value in values.items():
+                    _add(self._writer, tag, value, step)
+
+    def flush(self) -> None:
+        if self._writer:
+            with self._ending_on_error():
+                self._writer.flush()
 
     def close(self) -> None:
-        self._file.close()
+        if self._writer:
+            with suppress(OSError):
+                self._writer.close()
+        threading.excepthook = self._thread_hook
 
-    def _write(self, **fields: Any) -> None:
-        self._records.write(Event(wall_time=time.time(), **fields).SerializeToString())
-        self._file.flush()
+    @contextmanager
+    def _ending_on_error(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, UnicodeError) as error:  # TensorBoard takes only paths in UTF-8
+            log.warning("warning: TensorBoard's file ends at step %d (%s)", self._step, error)
+            self._writer = None
+
+    def _on_thread_error(self, raised: threading.ExceptHookArgs) -> None:
+        """The writer's thread needs no traceback, since our next call raises its error again."""
+        if not type(raised.thread).__module__.startswith("tensorboard."):
+            self._thread_hook(raised)
 
 
-def _fields(value: float | Media) -> dict[str, Any]:
+def _add(writer: SummaryWriter, tag: str, value: float | Media, step: int) -> None:
     match value:
         case str():
             # TensorBoard reads text as Markdown, which leaves an indented block as it is.
-            lines = textwrap.indent(value, " " * 4).encode()
-            tensor = {"dtype": "DT_STRING", "string_val": [lines]}
-            return {"tensor": tensor, "metadata": {"plugin_data": {"plugin_name": "text"}}}
+            writer.add_text(tag, textwrap.indent(value, " " * 4), step)
         case Image(values):
-            from matplotlib.image import imsave  # only some tasks wait for it
+            from matplotlib.cm import ScalarMappable  # only some tasks wait for it
 
-            imsave(png := io.BytesIO(), values, cmap="magma", origin="lower", format="png")
-            height, width = values.shape
-            image = {"height": height, "width": width, "encoded_image_string": png.getvalue()}
-            return {"image": image}
+            colours = ScalarMappable(cmap="magma").to_rgba(values[::-1], bytes=True)
+            writer.add_image(tag, colours, step, dataformats="HWC")
         case Audio(samples, rate):
-            audio = {"encoded_audio_string": encode_wav(to_integers(samples), rate)}
-            return {"audio": {**audio, "sample_rate": rate, "content_type": "audio/wav"}}
-    return {"simple_value": value}
-
-
-def read_scalars(folder: Path, tags: Collection[str]) -> dict[str, list[tuple[float, float]]]:
-    """Steps and values, as TensorBoard shows them. Its own reader is slow without TensorFlow."""
-    curves: dict[str, list[tuple[float, float]]] = {tag: [] for tag in tags}
-    for path in sorted(folder.glob(f"{_PREFIX}.*")):
-        for event in _events(path):
-            if event.HasField("session_log"):
-                curves = {tag: [p for p in own if p[0] < event.step] for tag, own in curves.items()}
-            for value in event.summary.value:
-                if value.tag in curves:
-                    curves[value.tag].append((event.step, value.simple_value))
-    return curves
-
-
-def _events(path: Path) -> Iterator[Any]:
-    """Up to a torn record, which a running or killed training may have left."""
-    size = path.stat().st_size
-    with path.open("rb") as file, suppress(struct.error, DecodeError):
-        while (length := _HEADER.unpack(file.read(_HEADER.size))[0]) <= size - file.tell():
-            yield Event.FromString(file.read(length))
-            file.read(_CHECKSUM_BYTES)
+            writer.add_audio(tag, samples.clip(-1, 1), step, rate)
+        case _:
+            writer.add_scalar(tag, value, step)
