@@ -1,4 +1,6 @@
+import json
 import os
+import shutil
 import sys
 import threading
 import time
@@ -77,6 +79,41 @@ def test_a_holder_that_stood_still_learns_of_its_loss_and_harms_no_one(tmp_path,
             frozen.check()
         frozen.__exit__()
         successor.check()
+
+
+@pytest.mark.parametrize("other_host", [False, True])
+@pytest.mark.parametrize("copy_file", [shutil.copy2, os.link])
+def test_a_copied_lock_locks_nothing(tmp_path, monkeypatch, other_host, copy_file):
+    with DirectoryLock(tmp_path / "original", "job", expiry=0.15) as original:
+        copy = shutil.copytree(tmp_path / "original", tmp_path / "copy", copy_function=copy_file)
+        if other_host:
+            move_to_another_host(monkeypatch)
+        assert LockObserver(copy, "job").live_holder() is None
+        with DirectoryLock(copy, "job", while_waiting=pytest.fail) as lock:
+            lock.check()
+        original.check()
+
+
+def test_a_directory_stays_locked_under_any_name(tmp_path):
+    with DirectoryLock(tmp_path / "original", "job"):
+        (tmp_path / "link").symlink_to("original")
+        with pytest.raises(LockHeldError), DirectoryLock(tmp_path / "link", "job"):
+            pass
+        renamed = (tmp_path / "original").rename(tmp_path / "renamed")
+        with pytest.raises(LockHeldError), DirectoryLock(renamed, "job"):
+            pass
+
+
+@pytest.mark.parametrize("writer", ["release 0.1.0", "a host with other inodes"])
+def test_a_lock_that_may_be_this_directorys_is_respected(tmp_path, writer):
+    with DirectoryLock(tmp_path, "job", expiry=1e6) as lock:
+        record = json.loads(lock.path.read_text().splitlines()[0])
+        path, inode = record.pop("location")
+        if writer != "release 0.1.0":
+            record["location"] = [path, inode + 1]
+        lock.path.write_text(json.dumps(record))
+        with pytest.raises(LockHeldError), DirectoryLock(tmp_path, "job", expiry=0.1):
+            pass
 
 
 def test_a_half_written_lock_expires(tmp_path):

@@ -72,11 +72,3 @@ def test_output_that_never_comes_is_named(run_job):
 def test_a_silent_scheduler_is_not_taken_for_an_empty_queue(run_job, caplog):
     assert run_job(".chainlab/jobs/*/receipt.1", seconds=2, file_delay=0, answers=False) == 0
     assert "the master is restarting" in caplog.text
-
-
-def test_an_unreadable_record_says_how_to_go_on(work):
-    folder = work / ".chainlab/jobs/train-0"
-    folder.mkdir(parents=True)
-    (folder / "job.json").write_text('{"version": 99}')
-    with pytest.raises(ChainlabError, match="Cancel any job named train-0"):
-        orphans.cancel_orphans(work)

@@ -11,6 +11,7 @@ import pytest
 import torch
 
 from chainlab.training.loop import MAX_FAILURES_IN_A_ROW
+from chainlab.training.progress import read_progress
 from egs.kaldi_egs import NUM_PDFS, kaldi, random_egs, write_egs
 from jobs.processes import run, wait_for
 from lfmmi.synthetic import EMPTY, cyclic, fst_text
@@ -148,6 +149,21 @@ def test_two_trainings_share_a_host_but_not_a_directory(train, tiny_egs, unbroke
         (tmp_path / "waiting").unlink()
         assert [training.status(rank) for rank in (0, 1)] == [0, 0]
     assert_same_training(first, unbroken(2))
+
+
+def test_a_copy_made_during_training_trains_at_once(train, tiny_egs, unbroken, tmp_path):
+    original, copy, pause = (
+        tmp_path / "original",
+        tmp_path / "copy",
+        hooks.wait_in_step(3, tmp_path),
+    )
+    with Training(tiny_egs, original, "train.checkpoint_every=2", ranks=2, hooks=[pause]):
+        wait_for((tmp_path / "waiting").exists)
+        shutil.copytree(original, copy)
+        assert (copy / ".train.lock").exists() and read_progress(copy)
+        assert "at step 2" in train(copy, ranks=2)
+    assert_same_training(copy, unbroken(2))
+    assert not read_progress(copy)
 
 
 def test_the_launcher_shows_a_crashed_workers_error(tiny_egs, tmp_path):

@@ -1,7 +1,8 @@
 """A lock on a directory that works across hosts, on any file system, whatever their clocks say.
 
 `flock` is unreliable on network file systems, so the lock is a file, created exclusively, that
-names its holder and carries a counter which the holder keeps raising.
+names its holder and carries a counter which the holder keeps raising. It also names its directory,
+so that in a copy of that directory it locks nothing.
 """
 
 import errno
@@ -18,6 +19,7 @@ from typing import Any, NamedTuple, Self
 
 from chainlab.errors import ChainlabError
 from chainlab.jobs.host import process_space, start_tick
+from chainlab.jobs.location import Location
 
 FORMAT_VERSION = 1
 EXPIRY_SECONDS = 30.0
@@ -35,18 +37,30 @@ class Holder(NamedTuple):
     start_tick: int | None
     token: str
     note: Any
+    location: Location | None = None
 
     @classmethod
     def parse(cls, content: bytes) -> Self | None:
         """None for a file that is half written or of another version: its beat alone must tell."""
         try:
             record = json.loads(content.partition(b"\n")[0])
-            return cls(**record["holder"]) if record["version"] == FORMAT_VERSION else None
+            if record["version"] != FORMAT_VERSION:
+                return None
+            location = Location(*record["location"]) if "location" in record else None
+            return cls(**record["holder"], location=location)
         except (ValueError, TypeError, KeyError):
             return None
 
-    def is_running(self) -> bool | None:
+    def encode(self) -> bytes:
+        holder = self._asdict()
+        location = holder.pop("location")  # apart, where earlier releases pass over it
+        record = {"version": FORMAT_VERSION, "holder": holder, "location": location}
+        return json.dumps(record).encode()
+
+    def is_running_in(self, directory: Path) -> bool | None:
         """None if it is on another host, where we cannot look."""
+        if self.location and self.location.is_elsewhere(directory):
+            return False
         if self.process_space != process_space():
             return None
         return start_tick(self.pid) == self.start_tick
@@ -86,11 +100,11 @@ class DirectoryLock:
         self._expiry = expiry
         self._while_waiting = while_waiting
         host, pid, token = os.uname().nodename, os.getpid(), os.urandom(8).hex()
-        me = Holder(host, pid, process_space(), start_tick(pid), token, note)
-        self._signature = json.dumps({"version": FORMAT_VERSION, "holder": me._asdict()}).encode()
+        self._holder = Holder(host, pid, process_space(), start_tick(pid), token, note)
 
     def __enter__(self) -> Self:
         self.path.parent.mkdir(parents=True, exist_ok=True)
+        self._signature = self._holder._replace(location=Location.of(self.path.parent)).encode()
         self._file = self._take(self.path)
         self._released = threading.Event()
         self._heartbeat = threading.Thread(target=self._beat, name="lock heartbeat", daemon=True)
@@ -150,7 +164,7 @@ class DirectoryLock:
         if content is None:
             return None
         holder = Holder.parse(content)
-        running = holder.is_running() if holder else None
+        running = holder.is_running_in(path.parent) if holder else None
         if running is None:
             latest = self._await_change(path, content)
             if latest != content and not (content and latest and Holder.parse(latest) == holder):
@@ -199,7 +213,7 @@ class LockObserver:
         holder = Holder.parse(self._previous)
         if holder is None:
             return None
-        running = holder.is_running()
+        running = holder.is_running_in(self._path.parent)
         if running is None:
             running = previous != self._previous and Holder.parse(previous) == holder
         return holder if running else None

@@ -23,7 +23,10 @@ def cancel_orphans(work_dir: Path) -> None:
         while description.exists():
             try:
                 with DirectoryLock(description.parent, LOCK_NAME, note=_CANCELLING):
-                    _cancel(JobRecord.read(description.parent))
+                    record = JobRecord.read(description.parent)
+                    if not record.is_copy:
+                        _cancel(record)
+                    record.remove()
             except LockHeldError as error:
                 if error.holder is None or error.holder.note != _CANCELLING:
                     break  # its driver lives
@@ -40,4 +43,3 @@ def _cancel(record: JobRecord) -> None:
         raise ChainlabError(
             f"{error}\nIf you know that job {record.name} has ended, delete {record.folder}."
         ) from error
-    record.remove()

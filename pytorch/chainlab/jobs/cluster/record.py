@@ -11,6 +11,7 @@ from typing import Self
 from chainlab.errors import InputError
 from chainlab.files.atomic import write_text
 from chainlab.jobs.array import JobArray
+from chainlab.jobs.location import Location
 
 FORMAT_VERSION = 1
 # Not beside the logs, which are deleted when an unfinished step is redone.
@@ -24,6 +25,8 @@ class JobRecord:
     folder: Path
     scheduler: str
     array: JobArray
+    is_copy: bool = False
+    """Whether it came with a copy of the work directory, so that its job is the original's."""
 
     @classmethod
     def new(cls, scheduler: str, array: JobArray) -> Self:
@@ -38,7 +41,9 @@ class JobRecord:
         try:
             stored = json.loads(path.read_bytes())
             if stored["version"] == FORMAT_VERSION:
-                return cls(folder, stored["scheduler"], JobArray(**stored["array"]))
+                location = stored.get("location")
+                is_copy = bool(location) and Location(*location).is_elsewhere(folder)
+                return cls(folder, stored["scheduler"], JobArray(**stored["array"]), is_copy)
         except (ValueError, TypeError, KeyError):
             pass
         raise InputError(
@@ -60,8 +65,13 @@ class JobRecord:
         return self.folder / f"start-up.{number}"
 
     def write(self) -> None:
-        stored = {"scheduler": self.scheduler, "array": self.array._asdict()}
-        write_text(self.folder / DESCRIPTION, json.dumps({"version": FORMAT_VERSION, **stored}))
+        stored = {
+            "version": FORMAT_VERSION,
+            "scheduler": self.scheduler,
+            "array": self.array._asdict(),
+            "location": Location.of(self.folder),
+        }
+        write_text(self.folder / DESCRIPTION, json.dumps(stored))
 
     def remove(self) -> None:
         """Forget the job. A task that starts after this finds no command to run."""
