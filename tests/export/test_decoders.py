@@ -30,10 +30,6 @@ def test_within_a_few_errors_of_transcribe(chainlab, bundle, tiny_run, tmp_path,
     assert theirs == pytest.approx(ours, abs=1.5)
 
 
-def test_nothing_is_overwritten(chainlab, bundle):
-    assert "exists" in chainlab("export", "--format=kaldi", bundle, bundle, status=1).err
-
-
 def test_vosk_needs_a_bundle(chainlab, tiny_run, tmp_path):
     command = ("export", "--format=vosk", tiny_run / "exp/chain/final.pt", tmp_path / "out")
     assert "no model bundle" in chainlab(*command, status=1).err

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from chainlab.cli.parsing import Parser
-from chainlab.cli.results import check_targets
+from chainlab.cli.results import check_targets, check_writable, exists_error
 from chainlab.errors import InputError
 
 _FORMATS = ("kaldi", "vosk", "onnx")
@@ -20,12 +20,17 @@ def main(arguments: Sequence[str]) -> int:
     add("--format", choices=_FORMATS, required=True, help="a folder; or for onnx, one file")
     add("model", type=Path, metavar="MODEL", help="a bundle; for the network alone, a checkpoint")
     add("output", type=Path, metavar="OUTPUT", help="a new folder or file")
+    add("--force", action="store_true", help="replace the export's files in OUTPUT; keep the rest")
     given = parser.parse_args(arguments)
     output = given.output.resolve()
-    if output.exists() and (given.format == "onnx" or output.is_file() or any(output.iterdir())):
-        raise InputError(given.output, "exists; remove it, or choose another name")
-
-    check_targets([output], force=True)
+    if given.format == "onnx":
+        check_targets([output], given.force)
+    else:
+        check_writable(output)
+        if output.exists() and any(output.iterdir()) and not given.force:
+            raise exists_error(given.output)
+    if output == given.model.resolve():
+        raise InputError(given.output, "is the model itself; choose another place")
 
     from chainlab.export.exporting import export
 

@@ -1,20 +1,20 @@
 """`chainlab infer`."""
 
-import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from chainlab.cli.parsing import Parser, add_device_option
-
-_WSPECIFIER = re.compile(r"(ark|scp)(,\w+)*:.+", re.DOTALL)
+from chainlab.cli.results import check_targets
+from chainlab.kaldi.wspecifier import WSPECIFIER, written_files
 
 
 def main(arguments: Sequence[str]) -> int:
     parser = _parser()
     given = parser.parse_args(arguments)
-    if not _WSPECIFIER.fullmatch(given.output):
+    if not WSPECIFIER.fullmatch(given.output):
         parser.error("OUTPUT must be a Kaldi wspecifier, such as ark,scp:out.ark,out.scp or ark:-")
+    check_targets(written_files(given.output), given.force)
 
     from chainlab.inference.chain.acoustic_model import AcousticModel
     from chainlab.inference.chain.output import write_output
@@ -38,5 +38,6 @@ def _parser() -> Parser:
     add("output", metavar="OUTPUT", help="a Kaldi wspecifier: ark,scp:out.ark,out.scp or ark:-")
     add("--compress", action="store_true", help="write compressed matrices, a quarter of the size")
     add("--ivectors", type=Path, metavar="SCP", help="default: DATA/ivector_online.scp")
+    add("--force", action="store_true", help="replace the files that OUTPUT names")
     add_device_option(parser)
     return parser

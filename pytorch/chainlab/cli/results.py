@@ -1,4 +1,4 @@
-"""What the commands that work through many recordings share: their files, and their failures."""
+"""What commands share: their output files, and their failures on single recordings."""
 
 import os
 import sys
@@ -8,21 +8,41 @@ from pathlib import Path
 from chainlab.errors import InputError
 from chainlab.files.atomic import write_text
 
+_DESCRIPTOR_FOLDERS = {Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd")}
+
 
 def check_targets(paths: Iterable[Path], force: bool) -> None:
     """Before any work is done. A file of that name may be the user's own transcript."""
     for path in paths:
-        if path.exists() and not force:
-            raise InputError(path, "exists; give --force to replace it, or choose another place")
-        folder = next(filter(Path.exists, path.absolute().parents))
-        if not (folder.is_dir() and os.access(folder, os.W_OK)):
-            raise InputError(folder, "is no folder that you may write in; choose another place")
+        if path.is_dir():
+            raise InputError(path, "is a folder, where a file is to go; choose another place")
+        if not is_stream(path):
+            if path.exists() and not force:
+                raise exists_error(path)
+            check_writable(path.absolute().parent)
+
+
+def exists_error(path: Path) -> InputError:
+    return InputError(path, "exists; give --force to replace it, or choose another place")
+
+
+def check_writable(folder: Path) -> None:
+    """It need not exist yet."""
+    nearest = next(filter(Path.exists, (folder, *folder.parents)))
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise InputError(nearest, "is no folder that you may write in; choose another place")
+
+
+def is_stream(path: Path) -> bool:
+    """A device, a pipe, or a file that the shell has opened for us, as /dev/stdout may be."""
+    return path.exists() and (path.parent in _DESCRIPTOR_FOLDERS or not path.is_file())
 
 
 def write_result(path: Path, text: str) -> None:
     """Through a link, and into a device such as /dev/stdout."""
-    if path.exists() and not path.is_file():
-        path.write_text(text, "utf-8")
+    if is_stream(path):
+        with path.open("a", encoding="utf-8") as stream:
+            stream.write(text)
     else:
         path.resolve().parent.mkdir(parents=True, exist_ok=True)
         write_text(path.resolve(), text)
