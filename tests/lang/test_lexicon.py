@@ -37,8 +37,8 @@ def test_new_words_are_pronounced_as_the_corpuss_were(tmp_path):
 
     add_words(tmp_path, *(tmp_path / name for name in ("lexicon.txt", "dict", "extra", "lm")))
 
-    spelled = {word: "".join(phones) for word, phones in Dictionary.read(tmp_path / "dict").lexicon}
-    assert spelled == {
+    said = {word: "".join(phones) for word, phones in Dictionary.read(tmp_path / "dict").lexicon}
+    assert said == {
         "más": "más",
         "한": "han",
         "か": "ka",

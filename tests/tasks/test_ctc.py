@@ -22,7 +22,7 @@ from chainlab.kaldi.tables import read_table, write_table
 from chainlab.models.ctc.network import spectra_for
 from chainlab.scoring.error_rate import count_errors
 from chainlab.tasks.ctc.examples import bucketed, read_examples, stretched
-from chainlab.text.units import SPELLINGS
+from chainlab.text.units import TOKENISERS
 from jobs.processes import succeed
 from speech import RATE, learnt, parse_text
 from tiny import recipe_command, set_flags
@@ -140,7 +140,7 @@ def test_onnxruntime_agrees_on_a_padded_batch(chainlab, work_dir, tiny_run, tmp_
 
 
 def test_minibatches_are_of_like_lengths_and_differ_by_epoch(work_dir):
-    examples = read_examples(work_dir / "data/train_sp_spectra", SPELLINGS["characters"])
+    examples = read_examples(work_dir / "data/train_sp_spectra", TOKENISERS["characters"])
     first, second = (bucketed(examples, 4, (0, epoch)) for epoch in (0, 1))
     assert sorted(np.concatenate(first)) == list(range(len(examples)))
     assert set(map(frozenset, first)) != set(map(frozenset, second))

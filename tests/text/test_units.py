@@ -2,9 +2,9 @@ import unicodedata
 
 import pytest
 
-from chainlab.text.units import SPACE, SPELLINGS
+from chainlab.text.units import SPACE, TOKENISERS
 
-JAMO, PINYIN = SPELLINGS["jamo"], SPELLINGS["pinyin"]
+JAMO, PINYIN = TOKENISERS["jamo"], TOKENISERS["pinyin"]
 
 
 def test_every_hangul_syllable_survives_the_round_trip():
@@ -40,6 +40,6 @@ def test_a_syllable_is_known_in_every_tone_and_shares_its_parts():
 
 
 def test_characters_leave_out_markers_and_stray_spaces():
-    spelling = SPELLINGS["characters"]
-    assert spelling.split(["A", "<UNK>", "BC"]) == ["A", SPACE, "B", "C"]
-    assert spelling.join([SPACE, "A", SPACE, SPACE, "B", SPACE]) == ["A", "B"]
+    tokeniser = TOKENISERS["characters"]
+    assert tokeniser.split(["A", "<UNK>", "BC"]) == ["A", SPACE, "B", "C"]
+    assert tokeniser.join([SPACE, "A", SPACE, SPACE, "B", SPACE]) == ["A", "B"]

@@ -9,7 +9,7 @@ from chainlab.config.ctc import CtcConfig
 from chainlab.errors import InputError
 from chainlab.features.spectra import Spectra
 from chainlab.models.ctc.network import CtcNetwork, spectra_for
-from chainlab.text.units import SPELLINGS, Spelling
+from chainlab.text.units import TOKENISERS, Tokeniser
 
 
 @dataclass(frozen=True)
@@ -34,12 +34,12 @@ class CtcDescription:
         return {"name": "ctc", "settings": self.config.model_dump(), **sizes}
 
     @property
-    def spelling(self) -> Spelling:
-        return SPELLINGS[self.config.units]
+    def tokeniser(self) -> Tokeniser:
+        return TOKENISERS[self.config.units]
 
     def spectra(self) -> Spectra:
         return spectra_for(self.config.network, self.sample_rate)
 
     def build(self) -> CtcNetwork:
-        parts = [self.spelling.parts(unit) for unit in self.units]
+        parts = [self.tokeniser.parts(unit) for unit in self.units]
         return CtcNetwork(self.config, self.spectra().dim, parts)

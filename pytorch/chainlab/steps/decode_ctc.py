@@ -10,7 +10,7 @@ from chainlab.kaldi.tables import write_table
 from chainlab.models.ctc.paths import greedy_search
 from chainlab.steps.lib.command import main
 from chainlab.tasks.ctc.examples import read_examples
-from chainlab.text.units import SPELLINGS
+from chainlab.text.units import TOKENISERS
 
 _LM_WEIGHTS = (0, 1, 2, 3, 4, 5, 6, 8, 10)
 _AT_ONCE = 32
@@ -20,7 +20,7 @@ def decode(checkpoint: Path, data: Path, beam_size: int, arpa: Path | None = Non
     """Write `data/found/greedy`, and beside it the beam's words at each LM weight."""
     model = CtcModel(checkpoint, torch.device("cpu"))
     beam = BeamSearch(model.description.units, beam_size, arpa) if beam_size > 1 else None
-    examples = sorted(read_examples(data, SPELLINGS["characters"]), key=lambda each: each.frames)
+    examples = sorted(read_examples(data, TOKENISERS["characters"]), key=lambda each: each.frames)
     found: dict[str, dict[str, str]] = {}
     for start in range(0, len(examples), _AT_ONCE):
         batch = examples[start : start + _AT_ONCE]

@@ -7,16 +7,16 @@ from chainlab.files.text import split_words, write_lines
 from chainlab.kaldi.tables import read_table, write_symbols
 from chainlab.lang.language_model import write_unit_arpa
 from chainlab.steps.lib.command import main
-from chainlab.text.units import SPELLINGS
+from chainlab.text.units import TOKENISERS
 
 _SHOWN = 8
 
 
 def write_units(data: Path, target: Path, kind: str) -> None:
     """Write `units.txt`, and `sentences.txt`: the text that can be spelled, for the LM to count."""
-    spelling = SPELLINGS[kind]
-    sentences = [spelling.split(split_words(line)) for line in read_table(data / "text").values()]
-    units = spelling.inventory(unit for sentence in sentences for unit in sentence)
+    tokeniser = TOKENISERS[kind]
+    sentences = [tokeniser.split(split_words(line)) for line in read_table(data / "text").values()]
+    units = tokeniser.inventory(unit for sentence in sentences for unit in sentence)
     known = write_symbols(target / "units.txt", units)
     # OpenGrm takes the first symbol for the empty one, and the blank is never spoken.
     write_symbols(target / "vocabulary.txt", ["<eps>", *units[1:]])

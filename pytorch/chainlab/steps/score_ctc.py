@@ -8,7 +8,7 @@ from chainlab.kaldi.tables import read_table
 from chainlab.scoring.error_rate import Transcripts, count_errors
 from chainlab.scoring.grid import VIEWS, Point, score_grid
 from chainlab.steps.lib.command import main
-from chainlab.text.units import SPELLINGS
+from chainlab.text.units import TOKENISERS
 
 
 def score(data: Path, kind: str, decode_dir: Path, dev_dir: Path, metric: str) -> None:
@@ -16,15 +16,15 @@ def score(data: Path, kind: str, decode_dir: Path, dev_dir: Path, metric: str) -
 
     References are taken as the units can say them: as pinyin, or without odd punctuation.
     """
-    spelling = SPELLINGS[kind]
+    tokeniser = TOKENISERS[kind]
 
     def read(path: Path) -> Transcripts:
         return {key: split_words(line) for key, line in read_table(path).items()}
 
     def as_units(transcripts: Transcripts) -> Transcripts:
-        return {key: spelling.split(words) for key, words in transcripts.items()}
+        return {key: tokeniser.split(words) for key, words in transcripts.items()}
 
-    references = {key: spelling.join(each) for key, each in as_units(read(data / "text")).items()}
+    references = {key: tokeniser.join(each) for key, each in as_units(read(data / "text")).items()}
     found = {path.name: read(path) for path in (decode_dir / "found").iterdir()}
     greedy, views = found.pop("greedy"), {**VIEWS, "uer": as_units}
     if kind == "pinyin":  # a syllable stands for a character; its letters stand for nothing

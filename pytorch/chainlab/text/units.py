@@ -1,4 +1,4 @@
-"""The units that a CTC model spells with: characters, Hangul jamo, or toned pinyin syllables."""
+"""The units that a CTC model puts out: characters, Hangul jamo, or toned pinyin syllables."""
 
 import re
 import unicodedata
@@ -11,11 +11,11 @@ BLANK, SPACE = "<blank>", "<space>"
 
 
 def _spoken(words: Sequence[str]) -> str:
-    """Markers such as <UNK> and [noise] stand for nothing that can be spelled."""
+    """Markers such as <UNK> and [noise] stand for no units."""
     return " ".join(word for word in words if not re.fullmatch(r"<\w+>|\[[\w-]+\]", word))
 
 
-class Spelling(ABC):
+class Tokeniser(ABC):
     name: str
 
     @abstractmethod
@@ -41,7 +41,7 @@ class Spelling(ABC):
         return ()
 
 
-class Characters(Spelling):
+class Characters(Tokeniser):
     name = "characters"
 
     def split(self, words: Sequence[str]) -> list[str]:
@@ -66,7 +66,7 @@ class Jamo(Characters):
         return [BLANK, SPACE, *self.PUNCTUATION, *letters]
 
 
-class Pinyin(Spelling):
+class Pinyin(Tokeniser):
     """As `zhong1`, with 5 for the neutral tone and v for ü. Each syllable counts as a word."""
 
     name = "pinyin"
@@ -99,4 +99,4 @@ class Pinyin(Spelling):
         return f"{initial}-", f"-{final}", f"{final[0]}…", f"…{final[-1]}", tone
 
 
-SPELLINGS: dict[str, Spelling] = {each.name: each for each in (Characters(), Jamo(), Pinyin())}
+TOKENISERS: dict[str, Tokeniser] = {each.name: each for each in (Characters(), Jamo(), Pinyin())}

@@ -43,13 +43,13 @@ class CtcModel:
 
     def words(self, emissions: Sequence[Emission], output: LogProbabilities) -> list[Word]:
         """A word lasts from its first unit to its last, and is as sure as the least sure."""
-        spelling, seconds = self.description.spelling, self._frame_seconds
+        tokeniser, seconds = self.description.tokeniser, self._frame_seconds
         units = [self.description.units[each.unit] for each in emissions]
         words = []
-        for span in spelling.word_spans(units):
+        for span in tokeniser.word_spans(units):
             own = emissions[span.start : span.stop]
             least = min(output[start:end, unit].max() for unit, start, end in own)
-            text = spelling.word(units[span.start : span.stop])
+            text = tokeniser.word(units[span.start : span.stop])
             times = own[0].start * seconds, own[-1].end * seconds
             words.append(Word(text, *times, round(float(np.exp(least)), 2)))
         return words

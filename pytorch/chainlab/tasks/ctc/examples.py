@@ -15,7 +15,7 @@ from chainlab.errors import InputError
 from chainlab.files.text import split_words
 from chainlab.kaldi.archive import read_matrix_at
 from chainlab.kaldi.tables import read_table
-from chainlab.text.units import Spelling
+from chainlab.text.units import Tokeniser
 
 _LENGTH_JITTER = 0.1
 # Convolutions are compiled, or tuned, anew for each shape.
@@ -40,14 +40,14 @@ class Example:
         return (len(self.units) + repeats - 1) * subsampling + 1
 
 
-def read_examples(data: Path, spelling: Spelling) -> list[Example]:
+def read_examples(data: Path, tokeniser: Tokeniser) -> list[Example]:
     if not (data / "feats.scp").exists():
         raise InputError(data, "has no feats.scp; make it with steps/make_spectra.sh")
     locations, lengths, text = (
         read_table(data / name) for name in ("feats.scp", "utt2num_frames", "text")
     )
     # Perturbed copies share their text, and pinyin is slow to look up.
-    units = {line: tuple(spelling.split(split_words(line))) for line in set(text.values())}
+    units = {line: tuple(tokeniser.split(split_words(line))) for line in set(text.values())}
     keys = sorted(locations.keys() & lengths.keys() & text.keys())
     return [Example(key, locations[key], int(lengths[key]), units[text[key]]) for key in keys]
 

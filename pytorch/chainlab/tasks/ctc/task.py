@@ -21,7 +21,7 @@ from chainlab.models.spec_augment import mask_bands
 from chainlab.scoring.error_rate import count_errors
 from chainlab.tasks.ctc.examples import Example, Numbers, bucketed, padded, read_examples, stretched
 from chainlab.tasks.ctc.loss import ctc_loss
-from chainlab.text.units import SPACE, SPELLINGS
+from chainlab.text.units import SPACE, TOKENISERS
 from chainlab.training.distributed.group import Group
 from chainlab.training.media import Image, Media
 from chainlab.training.task import Outcome, Task
@@ -45,15 +45,15 @@ class CtcTask(Task[Numbers, Batch]):
 
     def __init__(self, data: Sequence[Path], dev: Path, config: Config, group: Group) -> None:
         self._config, self._device = config, group.device
-        spelling = SPELLINGS[config.ctc.units]
-        training = [example for each in data for example in read_examples(each, spelling)]
-        self._units = spelling.inventory(unit for each in training for unit in each.units)
+        tokeniser = TOKENISERS[config.ctc.units]
+        training = [example for each in data for example in read_examples(each, tokeniser)]
+        self._units = tokeniser.inventory(unit for each in training for unit in each.units)
         self._numbers = {unit: number for number, unit in enumerate(self._units)}
         description = CtcDescription(config.ctc, self._units, config.features.sample_rate)
         self.description, self.model = description.to_plain(), description.build().to(group.device)
         self._feat_dim = description.spectra().dim
         self._training = self._usable(training, "training", tolerated=0.5)
-        self._validation = self._usable(read_examples(dev, spelling), "validation", tolerated=1)
+        self._validation = self._usable(read_examples(dev, tokeniser), "validation", tolerated=1)
         listing = repr([(each.key, each.frames, each.units) for each in self._training])
         self.data_fingerprint = hashlib.sha256(listing.encode()).hexdigest()
         parameters = sum(parameter.numel() for parameter in self.model.parameters())
