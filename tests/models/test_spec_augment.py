@@ -5,9 +5,13 @@ import torch
 
 from chainlab.config.training import SpecAugmentConfig
 from chainlab.features.cepstra import cepstra_to_bands
+from chainlab.features.log_mel import LogMel
+from chainlab.features.mfcc import Mfcc
 from chainlab.kaldi.archive import read_matrices
-from chainlab.models.spec_augment import mask_cepstra
+from chainlab.models.spec_augment import mask_features
 from jobs.processes import succeed
+
+MFCC = Mfcc.create(16000, 40, 10)
 
 
 def test_the_bands_are_kaldis_log_mel_energies(tmp_path, kaldi):
@@ -35,10 +39,21 @@ def test_whole_bands_or_frames_give_way_to_the_mean(config, whole_axis, share):
     cepstra = torch.randn(500, 150, 40, dtype=torch.float64)
 
     before, after = (
-        each @ cepstra_to_bands(40) for each in (cepstra, mask_cepstra(cepstra, config))
+        each @ cepstra_to_bands(40) for each in (cepstra, mask_features(cepstra, config, MFCC))
     )
 
     masked = (after - before).abs() > 1e-12
     assert masked.any(whole_axis).equal(masked.all(whole_axis))
     assert masked.float().mean() == pytest.approx(share, rel=0.15)
     torch.testing.assert_close(after[masked], before.mean(1, keepdim=True).expand_as(after)[masked])
+
+
+def test_bands_are_masked_as_they_are_and_seconds_are_the_front_ends():
+    torch.manual_seed(0)
+    bands, front_end = torch.randn(500, 150, 24), LogMel(16000, 24, frame_shift_ms=20)
+    config = SpecAugmentConfig(band_masks=1, max_bands=2, time_masks_per_second=1, max_frames=4)
+
+    masked = mask_features(bands, config, front_end) != bands
+
+    assert masked.all(2).float().mean() == pytest.approx(2 / 50, rel=0.15)
+    assert masked.all(1).float().mean() == pytest.approx(1 / 24, rel=0.15)

@@ -13,6 +13,7 @@ import torch
 
 from benchmarks.streaming import stream_with_kaldi, stream_with_vosk
 from chainlab.bundle.checkpoint import load_checkpoint
+from chainlab.bundle.front_end import read_front_end
 from chainlab.bundle.manifest import Bundle
 from chainlab.data.waveforms import read_utterances
 from chainlab.files.text import write_lines
@@ -178,7 +179,7 @@ def test_the_bundle_computes_the_recipes_features_and_ivectors(outcome, tmp_path
     )
     options = AcousticModel(bundle.path, torch.device("cpu")).cmvn_options
 
-    (ours,) = compute_features(bundle, options, {"u": samples / 2**15})
+    (ours,) = compute_features(bundle, read_front_end(bundle), options, {"u": samples / 2**15})
 
     # The recipe's are compressed.
     assert np.abs(ours.frames - frames).mean() < 0.03 * np.abs(frames).mean()

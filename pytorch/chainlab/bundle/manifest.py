@@ -13,7 +13,7 @@ from chainlab.files.atomic import write_text
 
 BUNDLE_VERSION = 1
 BUNDLED_NETWORK = "network.pt"
-_MANIFEST = "bundle.json"
+MANIFEST = "bundle.json"
 _CURE = "copy the whole bundle again"
 
 
@@ -26,30 +26,30 @@ class Bundle:
     def find(cls, path: Path) -> Self | None:
         """`path` is a bundle, or the training directory that holds one as `model`."""
         folder = next(
-            (each for each in (path, path / "model") if (each / _MANIFEST).exists()), None
+            (each for each in (path, path / "model") if (each / MANIFEST).exists()), None
         )
         if folder is None:
             return None
         try:
-            manifest = json.loads((folder / _MANIFEST).read_bytes())
+            manifest = json.loads((folder / MANIFEST).read_bytes())
             is_newer = manifest["version"] > BUNDLE_VERSION
         except (ValueError, KeyError, TypeError):
-            raise InputError(folder / _MANIFEST, f"is damaged; {_CURE}") from None
+            raise InputError(folder / MANIFEST, f"is damaged; {_CURE}") from None
         if is_newer:
             problem = f"has format version {manifest['version']}, from a newer chainlab; upgrade"
-            raise InputError(folder / _MANIFEST, problem)
+            raise InputError(folder / MANIFEST, problem)
         return cls(folder.absolute(), manifest)
 
     @classmethod
     def open(cls, path: Path) -> Self:
         if bundle := cls.find(path):
             return bundle
-        problem = f"is no model bundle, as it has no {_MANIFEST}. Stage 8 writes one"
+        problem = f"is no model bundle, as it has no {MANIFEST}. Stage 8 writes one"
         raise InputError(path, f"{problem}, such as exp/chain/model.")
 
     def __getitem__(self, key: str) -> Any:
         if key not in self.manifest:
-            raise InputError(self.path / _MANIFEST, f"lacks {key!r}; {_CURE}")
+            raise InputError(self.path / MANIFEST, f"lacks {key!r}; {_CURE}")
         return self.manifest[key]
 
     def file(self, name: str) -> Path:
@@ -61,7 +61,7 @@ class Bundle:
         return (self.path / name).exists()
 
     @contextmanager
-    def workshop(self) -> Iterator[Path]:
+    def scratch_dir(self) -> Iterator[Path]:
         """A scratch folder in which the bundle is `model`: a name that Kaldi cannot misread."""
         with tempfile.TemporaryDirectory(prefix="chainlab-") as name:
             Path(name, "model").symlink_to(self.path)
@@ -70,4 +70,4 @@ class Bundle:
 
 def write_manifest(folder: Path, task: str, sample_rate: int, **settings: Any) -> None:
     manifest = {"version": BUNDLE_VERSION, "task": task, "sample_rate": sample_rate, **settings}
-    write_text(folder / _MANIFEST, json.dumps(manifest, indent=2, ensure_ascii=False) + "\n")
+    write_text(folder / MANIFEST, json.dumps(manifest, indent=2, ensure_ascii=False) + "\n")

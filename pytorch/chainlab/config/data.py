@@ -71,6 +71,9 @@ class LmConfig(Section):
 
 class FeaturesConfig(Section):
     sample_rate: Annotated[int, Field(ge=8000, le=48000)] = 16000
+    front_end: Literal["mfcc", "log_mel"] = "mfcc"
+    dim: Annotated[Count, Field(ge=8, le=128)] = 40
+    frame_shift_ms: Annotated[Count, Field(ge=5, le=40)] = 10
     speeds: Annotated[list[Speed], LIST, Field(min_length=1)] = [0.9, 1.0, 1.1]
     min_volume: Positive = 0.125
     max_volume: Positive = 2.0
@@ -83,6 +86,11 @@ class FeaturesConfig(Section):
         if len(set(self.speeds)) < len(self.speeds):
             raise ValueError("speeds must differ from each other")
         return self
+
+    @property
+    def chooses_front_end(self) -> bool:
+        names = {"front_end", "dim", "frame_shift_ms"}
+        return bool(self.model_dump(include=names, exclude_defaults=True))
 
 
 class AugmentConfig(Section):

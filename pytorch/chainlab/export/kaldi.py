@@ -7,10 +7,12 @@ from pathlib import Path
 
 import torch
 
+from chainlab.bundle.front_end import read_front_end
 from chainlab.bundle.manifest import Bundle
 from chainlab.errors import InputError
 from chainlab.export.agreement import check_agreement, random_inputs
 from chainlab.export.nnet3.tracing import translate
+from chainlab.features.front_end import FrontEnd
 from chainlab.features.ivectors import extractor_options
 from chainlab.files.folders import visible_files
 from chainlab.files.text import read_entries, write_lines
@@ -35,6 +37,7 @@ def export(checkpoint: Path, bundle: Bundle | None, folder: Path) -> None:
 
 def export_bundle(bundle: Bundle, model: AcousticModel, folder: Path) -> None:
     """Its configs name files relative to the folder, so that it can be moved."""
+    kaldi_front_end(bundle)
     export_network(model, bundle.path, folder)
     write_decoding_files(bundle, folder)
     options = ["--feature-type=mfcc", "--mfcc-config=conf/mfcc.conf"]
@@ -48,6 +51,15 @@ def export_bundle(bundle: Bundle, model: AcousticModel, folder: Path) -> None:
     search = decoding_options(bundle, model, acoustic_scale(bundle))
     write_lines(folder / "conf/decode.conf", search)
     write_lines(folder / "conf/online.conf", [*options, *search, endpoint_option(bundle)])
+
+
+def kaldi_front_end(bundle: Bundle) -> FrontEnd:
+    """The bundle's front end, if Kaldi's decoders can compute it."""
+    front_end = read_front_end(bundle)
+    if front_end.kaldi_options is None:
+        problem = f"has the front end {bundle['front_end']['name']}, which Kaldi and Vosk lack"
+        raise InputError(bundle.path, f"{problem}; export to onnx, or train on mfcc")
+    return front_end
 
 
 def export_network(model: AcousticModel, source: Path, folder: Path) -> None:

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from chainlab.bundle.ctc_description import CtcDescription
+from chainlab.bundle.front_end import read_front_end
 from chainlab.bundle.manifest import Bundle
 from chainlab.errors import ChainlabError, require_extra
 from chainlab.export.agreement import check_agreement, random_inputs
@@ -73,8 +74,12 @@ def export_chain(checkpoint: Path, bundle: Bundle | None, target: Path) -> None:
     texts = {key: str(value) for key, value in metadata.items()}
     if model.cmvn_options is not None:
         texts["cmvn_opts"] = " ".join(model.cmvn_options)
-    if bundle:
+    if bundle and read_front_end(bundle).kaldi_options:
         texts["mfcc.conf"] = bundle.file("mfcc.conf").read_text()
+    elif bundle:
+        texts["front_end"] = json.dumps(
+            {**bundle["front_end"], "sample_rate": bundle["sample_rate"]}
+        )
     _write(_Export(_WholeUtterances(model), examples, 400, ("output",), texts), target)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import torch
 
 from chainlab.bundle.manifest import Bundle
+from chainlab.errors import InputError
 from chainlab.export import kaldi
 from chainlab.files.text import write_lines
 from chainlab.inference.chain.acoustic_model import AcousticModel
@@ -13,11 +14,20 @@ from chainlab.inference.chain.lattices import acoustic_scale
 
 # Vosk scales the graph's costs by this, so the acoustic ones follow, to keep the LM weight.
 _GRAPH_SCALE = 0.9
+# It has these built in.
+_FRAME_SHIFT_MS, _SUBSAMPLING = 10, 3
 
 
 def export(checkpoint: Path, bundle: Bundle | None, folder: Path) -> None:
     assert bundle, "a network alone has no graph"
     model = AcousticModel(checkpoint, torch.device("cpu"))
+    frame_ms = round(1000 / kaldi.kaldi_front_end(bundle).frames_per_second)
+    if (frame_ms, model.subsampling) != (_FRAME_SHIFT_MS, _SUBSAMPLING):
+        raise InputError(
+            bundle.path,
+            f"has frames of {frame_ms} ms, subsampled by {model.subsampling}, but Vosk times words "
+            f"as if they were {_FRAME_SHIFT_MS} ms, subsampled by {_SUBSAMPLING}; export to kaldi",
+        )
     folder.mkdir()
     kaldi.write_final_model(model, bundle.path, folder / "am/final.mdl")
     kaldi.write_decoding_files(bundle, folder)

@@ -1,6 +1,6 @@
 """How Kaldi extracts online i-vectors for us: in stage 3, in recognition, and in the exports."""
 
-_FILES = {
+EXTRACTOR_FILES = {
     "cmvn-config": "online_cmvn.conf",
     "splice-config": "splice.conf",
     "lda-matrix": "final.mat",
@@ -19,5 +19,5 @@ _SETTINGS = {
 
 
 def extractor_options(extractor: str) -> list[str]:
-    values = {option: f"{extractor}/{name}" for option, name in _FILES.items()} | _SETTINGS
+    values = {option: f"{extractor}/{name}" for option, name in EXTRACTOR_FILES.items()} | _SETTINGS
     return [f"--{option}={value}" for option, value in values.items()]

@@ -1,15 +1,18 @@
 """Spectra of waveforms. They are modules, so that an exported network can carry its own."""
 
 import math
+from collections.abc import Iterable, Iterator
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-FRAMES_PER_SECOND = 100
-_WINDOW_SECONDS = 0.025
+from chainlab.audio.distortion import Signal
+from chainlab.features.front_end import WINDOW_MS, Frames, FrontEnd, in_samples
+
+_FRAME_SHIFT_MS = 10
 # About the power of 16-bit audio's rounding, so that digital silence is no outlier.
-_FLOOR = 1e-7
+POWER_FLOOR = 1e-7
 
 
 def mel_filters(bins: int, bands: int, sample_rate: int) -> Tensor:
@@ -24,7 +27,7 @@ def frame_mask(lengths: Tensor, frames: int) -> Tensor:
     return torch.arange(frames, device=lengths.device) < lengths[:, None]
 
 
-class Spectra(nn.Module):
+class Spectra(nn.Module, FrontEnd):
     """Log spectra of 25 ms every 10 ms, each utterance's with a mean of 0 and a variance of 1.
 
     With `bands` they are mel bands, and each has its own mean removed, and with it the microphone's
@@ -36,7 +39,8 @@ class Spectra(nn.Module):
 
     def __init__(self, sample_rate: int, bands: int | None) -> None:
         super().__init__()
-        self.hop, width = sample_rate // FRAMES_PER_SECOND, round(sample_rate * _WINDOW_SECONDS)
+        self.sample_rate, self.hop = sample_rate, in_samples(_FRAME_SHIFT_MS, sample_rate)
+        width = round(sample_rate * (WINDOW_MS / 1000))
         # Twice as many bins under mel bands, or the narrowest would fall between two.
         size = 2 * width if bands else width
         turns = torch.outer(torch.arange(size // 2 + 1), torch.arange(width)) % size / size
@@ -54,13 +58,16 @@ class Spectra(nn.Module):
             samples * frame_mask(lengths, samples.shape[1]), (width // 2, width)
         )
         cosines, sines = functional.conv1d(padded[:, None], self.basis, stride=self.hop).chunk(2, 1)
-        logs = torch.log((cosines**2 + sines**2).transpose(1, 2) @ self.filters + _FLOOR)
+        logs = torch.log((cosines**2 + sines**2).transpose(1, 2) @ self.filters + POWER_FLOOR)
         frames = (lengths + self.hop - 1) // self.hop
         mask, count = frame_mask(frames, logs.shape[1])[..., None], frames.view(-1, 1, 1)
         means = (logs * mask).sum(1, keepdim=True) / count
         centred = (logs - (means if self._by_band else means.mean(2, keepdim=True))) * mask
         variance = centred.square().sum((1, 2), keepdim=True) / (count * self.dim)
         return centred / torch.sqrt(variance + 0.01), frames
+
+    def compute(self, utterances: Iterable[Signal]) -> Iterator[Frames]:
+        return (self.of(torch.tensor(each, dtype=torch.float32)).numpy() for each in utterances)
 
     @torch.no_grad()
     def of(self, samples: Tensor) -> Tensor:

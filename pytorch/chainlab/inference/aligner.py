@@ -25,6 +25,8 @@ from chainlab.text.normalisation import Normaliser
 from chainlab.text.stored_rules import bundle_rules
 
 MAX_MINUTES = 20
+_TICK = 0.01
+"""Seconds: times are given in hundredths, whatever the length of a frame."""
 
 
 @dataclass(frozen=True)
@@ -108,7 +110,7 @@ def _read(recording: Recording, rate: int) -> Signal:
 def _within(word: Word, phones: Sequence[Word]) -> list[Word]:
     """The phones of a word whose edges have moved. Each keeps at least a hundredth of a second."""
     inner = [
-        round(min(max(phone.start, word.start + before / 100), word.end - after / 100), 2)
+        round(min(max(phone.start, word.start + before * _TICK), word.end - after * _TICK), 2)
         for before, after, phone in zip(count(1), count(len(phones) - 1, -1), phones[1:])
     ]
     spans = zip(phones, [word.start, *inner], [*inner, word.end], strict=True)

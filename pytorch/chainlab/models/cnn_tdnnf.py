@@ -39,6 +39,10 @@ class Convolutions(nn.Module):
         height = math.ceil(feat_dim / 2 ** len(channels))
         self.context, self.out_dim = len(channels), height * channels[-1]
 
+    def take_bands(self) -> None:
+        """For a front end that gives bands, and not cepstra. Checkpoints keep this."""
+        nn.init.eye_(self.to_bands.matrix)
+
     def forward(self, input: Tensor) -> Tensor:
         """Time-major in and out, with the channel fastest in the output, as nnet3 has it."""
         images = self.norm(self.to_bands(input)).transpose(0, 1).contiguous()[..., None]

@@ -7,23 +7,25 @@ from torch import Tensor
 
 from chainlab.config.training import SpecAugmentConfig
 from chainlab.features.cepstra import bands_to_cepstra, cepstra_to_bands
+from chainlab.features.front_end import FrontEnd
 
-_FRAMES_PER_SECOND = 100
 
-
-def mask_cepstra(cepstra: Tensor, config: SpecAugmentConfig) -> Tensor:
-    """For [sequences, frames, dim] of MFCCs that keep as many coefficients as there are bands."""
+def mask_features(features: Tensor, config: SpecAugmentConfig, front_end: FrontEnd) -> Tensor:
+    """For [sequences, frames, dim]. MFCCs must keep as many coefficients as there are bands."""
     if not (config.band_masks or config.time_masks_per_second):
-        return cepstra
-    dim = cepstra.shape[2]
-    with torch.autocast(cepstra.device.type, enabled=False):
-        bands = mask_bands(cepstra @ cepstra_to_bands(dim).to(cepstra), config)
+        return features
+    if not front_end.is_cepstral:
+        return _mask_bands(features, config, front_end.frames_per_second)
+    dim = features.shape[2]
+    with torch.autocast(features.device.type, enabled=False):
+        bands = features @ cepstra_to_bands(dim).to(features)
+        bands = _mask_bands(bands, config, front_end.frames_per_second)
         return bands @ bands_to_cepstra(dim).to(bands)
 
 
-def mask_bands(bands: Tensor, config: SpecAugmentConfig) -> Tensor:
+def _mask_bands(bands: Tensor, config: SpecAugmentConfig, frames_per_second: float) -> Tensor:
     sequences, frames, dim = bands.shape
-    time_masks = config.time_masks_per_second * frames / _FRAMES_PER_SECOND
+    time_masks = config.time_masks_per_second * frames / frames_per_second
     in_time = _spans(sequences, frames, time_masks, config.max_frames).to(bands.device)
     in_frequency = _spans(sequences, dim, config.band_masks, config.max_bands).to(bands.device)
     masked = in_time[:, :, None] | in_frequency[:, None, :]

@@ -45,7 +45,7 @@ class ForcedSearch:
             for word, ways in lexicon.items()
             for phones in ways
         ]
-        with self._bundle.workshop() as folder:
+        with self._bundle.scratch_dir() as folder:
             self._compile(folder, [numbers[word] for word in words], entries)
             aligner = [
                 "align-compiled-mapped",

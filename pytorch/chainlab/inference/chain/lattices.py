@@ -15,7 +15,7 @@ from chainlab.kaldi.tables import read_symbols, read_table
 
 _THROUGH = ("ark:-", "ark:-")
 TRANSITIONS = "model/0.trans_mdl"
-"""As Kaldi's programs see it from a bundle's workshop."""
+"""As Kaldi's programs see it from a bundle's scratch directory."""
 _WORD_BOUNDARIES = "graph/phones/word_boundary.int"
 
 
@@ -44,7 +44,7 @@ class LatticeSearch:
         self, outputs: Iterable[tuple[str, NDArray[np.floating]]]
     ) -> dict[str, list[Word]]:
         """By key, the best path's words. A confidence is the word's posterior in the lattice."""
-        with self._bundle.workshop() as folder:
+        with self._bundle.scratch_dir() as folder:
             with kaldi_pipe("to", *self._commands, cwd=folder, may_skip=True) as decoder:
                 for key, output in outputs:
                     write_matrix(decoder, key, output)

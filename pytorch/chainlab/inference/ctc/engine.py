@@ -12,7 +12,6 @@ from chainlab.audio.distortion import Signal
 from chainlab.audio.pauses import without_quiet_edges
 from chainlab.bundle.ctc_description import CtcDescription
 from chainlab.bundle.manifest import BUNDLED_NETWORK, Bundle
-from chainlab.features.spectra import FRAMES_PER_SECOND
 from chainlab.inference.ctc.search import BeamSearch
 from chainlab.inference.devices import inference_device
 from chainlab.inference.transcripts import Word
@@ -30,6 +29,7 @@ def lm_scale(lm_weight: float) -> float:
 class CtcModel:
     def __init__(self, checkpoint: Path, device: torch.device) -> None:
         self.description, self._network = CtcDescription.load(checkpoint)
+        self.spectra = self.description.spectra()
         self._network.to(device)
         self._device = device
 
@@ -56,7 +56,7 @@ class CtcModel:
 
     @property
     def _frame_seconds(self) -> float:
-        return self._network.encoder.subsampling / FRAMES_PER_SECOND
+        return self._network.encoder.subsampling / self.spectra.frames_per_second
 
 
 class CtcEngine:
@@ -64,7 +64,6 @@ class CtcEngine:
 
     def __init__(self, bundle: Bundle, device: str) -> None:
         self._model = CtcModel(bundle.file(BUNDLED_NETWORK), inference_device(device))
-        self._spectra = self._model.description.spectra()
         self._rate: int = bundle["sample_rate"]
         self._lm_scale, self._beam = lm_scale(bundle["lm_weight"]), None
         if bundle["beam_size"] > 1:
@@ -74,10 +73,8 @@ class CtcEngine:
     def recognise(self, pieces: Sequence[Signal]) -> list[list[Word]]:
         # Long silences would shift the mean and variance by which the spectra are normalised.
         spans = [without_quiet_edges(piece, self._rate) for piece in pieces]
-        features = [
-            self._spectra.of(torch.tensor(piece[span], dtype=torch.float32))
-            for piece, span in zip(pieces, spans, strict=True)
-        ]
+        trimmed = (piece[span] for piece, span in zip(pieces, spans, strict=True))
+        features = list(map(torch.from_numpy, self._model.spectra.compute(trimmed)))
         return [
             self._words(output, delay=span.start / self._rate)
             for output, span in zip(self._model.outputs(features), spans, strict=True)

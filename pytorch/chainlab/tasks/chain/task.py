@@ -1,9 +1,11 @@
 """The chain task: egs in, LF-MMI loss out."""
 
+import hashlib
 import logging
-from collections.abc import Sequence
-from dataclasses import asdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -14,13 +16,15 @@ from chainlab.config.schedule import parse_schedule
 from chainlab.config.schema import Config
 from chainlab.data.egs import Batch
 from chainlab.errors import ChainlabError, InputError
+from chainlab.features.registry import front_end_for
 from chainlab.kaldi.archive import read_matrix
 from chainlab.lfmmi.graph import DenominatorGraph
 from chainlab.lfmmi.loss import ChainLoss
 from chainlab.models.calling import run_network
+from chainlab.models.cnn_tdnnf import Convolutions
 from chainlab.models.layers import FixedAffine
 from chainlab.models.registry import NetworkSpec, contexts
-from chainlab.models.spec_augment import mask_cepstra
+from chainlab.models.spec_augment import mask_features
 from chainlab.tasks.chain.egs_dir import EgsDir
 from chainlab.training.distributed.group import Group
 from chainlab.training.task import Outcome, Task
@@ -41,6 +45,7 @@ class ChainTask(Task[EgNumbers, Batch]):
     ) -> None:
         self._config = config
         self._device = group.device
+        self._front_end = front_end_for(config.features)
         self._egs = EgsDir.open(egs_dir, directory)
         egs = self._egs.training
         self._criterion = ChainLoss(self._read_graph(den_fst), **config.loss.model_dump())
@@ -50,6 +55,9 @@ class ChainTask(Task[EgNumbers, Batch]):
         self.model = self._spec.build()
         if isinstance(lda := getattr(self.model, "normalise", None), FixedAffine):
             lda.matrix.copy_(self._read_lda(lda.matrix.shape))
+        for module in self.model.modules():
+            if isinstance(module, Convolutions) and not self._front_end.is_cepstral:
+                module.take_bands()
         self.model.to(group.device)
         self._check_network_fits_egs()
         self._dropout = parse_schedule(config.model.dropout_schedule)
@@ -59,6 +67,7 @@ class ChainTask(Task[EgNumbers, Batch]):
             "network": asdict(self._spec),
             "subsampling": egs.subsampling,
             "cmvn_options": self._egs.cmvn_options,
+            "tree": _digest(den_fst.with_name("tree")) or _digest(egs_dir / "tree"),
         }
         log.info(
             "%s parameters, context -%d to +%d; %s egs with %s output frames; %d pdfs",
@@ -83,7 +92,7 @@ class ChainTask(Task[EgNumbers, Batch]):
         batch = batch.to(self._device)
         features = batch.features
         if self.model.training:
-            features = mask_cepstra(features, self._config.spec_augment)
+            features = mask_features(features, self._config.spec_augment, self._front_end)
         output, xent_output = run_network(self.model, features, batch.ivectors)
         result = self._criterion(output, batch.supervision, xent_output)
         return Outcome(
@@ -98,6 +107,27 @@ class ChainTask(Task[EgNumbers, Batch]):
     def idle_losses(self) -> dict[str, Tensor]:
         outputs = self._run_on_zeros(sequences=0, frames=1)
         return {"model": torch.stack([each.sum() for each in outputs if each is not None]).sum()}
+
+    def output_weights(self) -> Collection[str]:
+        """Those that grow with the number of pdfs, which holds for a user's network too."""
+        with torch.random.fork_rng(devices=[]):
+            doubled = replace(self._spec, num_pdfs=2 * self._spec.num_pdfs).build().state_dict()
+        own = self.model.state_dict().items()
+        return [name for name, t in own if name not in doubled or doubled[name].shape != t.shape]
+
+    def other_outputs(self, description: Mapping[str, Any], path: Path) -> str | None:
+        if description.get("network", {}).get("num_pdfs") != self._spec.num_pdfs:
+            return "another tree"
+        # A checkpoint that does not name its tree usually lies beside it.
+        theirs = description.get("tree") or _digest(path.with_name("tree"))
+        trees = {theirs, self.description["tree"]}
+        if None in trees:
+            log.warning(
+                "warning: train.init_from: the output layers of %s are kept, though its tree may "
+                "be another; to compare them, put the file `tree` beside it and beside den.fst",
+                path,
+            )
+        return "another tree" if len(trees - {None}) > 1 else None
 
     def before_step(self, progress: float) -> None:
         if set_dropout := getattr(self.model, "set_dropout", None):
@@ -160,3 +190,7 @@ class ChainTask(Task[EgNumbers, Batch]):
         features = torch.zeros(sequences, length, self._spec.feat_dim, device=self._device)
         ivectors = features.new_zeros(sequences, self._spec.ivector_dim)
         return run_network(self.model, features, ivectors if self._spec.ivector_dim else None)
+
+
+def _digest(path: Path) -> str | None:
+    return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else None

@@ -22,6 +22,11 @@ class CtcDefinition(TaskDefinition):
 
     def check(self, config: "Config") -> None:
         super().check(config)
+        if config.features.chooses_front_end:
+            raise ValueError(
+                "a CTC model's spectra follow from ctc.network; drop features.front_end, "
+                "features.dim and features.frame_shift_ms"
+            )
         if config.decode.use_lm and config.lm.order == 1:
             raise ValueError("beam search needs an lm.order of 2 or more")
 

@@ -3,9 +3,10 @@
 import hashlib
 import logging
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -14,10 +15,9 @@ from torch import Tensor
 from chainlab.bundle.ctc_description import CtcDescription
 from chainlab.config.schema import Config
 from chainlab.errors import ChainlabError, InputError
-from chainlab.features.spectra import FRAMES_PER_SECOND
 from chainlab.models.ctc.network import CtcNetwork
 from chainlab.models.ctc.paths import BLANK_NUMBER, collapse
-from chainlab.models.spec_augment import mask_bands
+from chainlab.models.spec_augment import mask_features
 from chainlab.scoring.error_rate import count_errors
 from chainlab.tasks.ctc.examples import Example, Numbers, bucketed, padded, read_examples, stretched
 from chainlab.tasks.ctc.loss import ctc_loss
@@ -51,7 +51,7 @@ class CtcTask(Task[Numbers, Batch]):
         self._numbers = {unit: number for number, unit in enumerate(self._units)}
         description = CtcDescription(config.ctc, self._units, config.features.sample_rate)
         self.description, self.model = description.to_plain(), description.build().to(group.device)
-        self._feat_dim = description.spectra().dim
+        self._spectra = description.spectra()
         self._training = self._usable(training, "training", tolerated=0.5)
         self._validation = self._usable(read_examples(dev, tokeniser), "validation", tolerated=1)
         listing = repr([(each.key, each.frames, each.units) for each in self._training])
@@ -84,7 +84,7 @@ class CtcTask(Task[Numbers, Batch]):
     def evaluate(self, batch: Batch) -> Outcome:
         features = batch.features.to(self._device)
         if self.model.training:
-            features = mask_bands(features, self._config.spec_augment)
+            features = mask_features(features, self._config.spec_augment, self._spectra)
         output, lengths = self.model(features, batch.lengths.to(self._device))
         fits = [n for n, each in enumerate(batch.examples) if not self._is_too_short(each)]
         labels = [[self._numbers[unit] for unit in batch.examples[n].units] for n in fits]
@@ -101,6 +101,12 @@ class CtcTask(Task[Numbers, Batch]):
         metrics = {"objf": -loss, "errors": errors, "reference_units": units}
         return Outcome({"model": loss}, lengths[fits].sum(), metrics, skipped, ~loss.isfinite())
 
+    def output_weights(self) -> Collection[str]:
+        return [f"output.{name}" for name in self.model.output.state_dict()]
+
+    def other_outputs(self, description: Mapping[str, Any], path: Path) -> str | None:
+        return None if description.get("units") == self._units else "other units"
+
     def before_step(self, progress: float) -> None:
         """At first, the blank is made no likelier than any one unit."""
         share = self._config.ctc.blank_warmup
@@ -108,7 +114,7 @@ class CtcTask(Task[Numbers, Batch]):
         self._blank_penalty = remaining * math.log(len(self._units))
 
     def idle_losses(self) -> dict[str, Tensor]:
-        features = torch.zeros(0, 1, self._feat_dim, device=self._device)
+        features = torch.zeros(0, 1, self._spectra.dim, device=self._device)
         return {"model": self.model(features, features.new_zeros(0).long())[0].sum()}
 
     def scalars(self, totals: Mapping[str, float]) -> dict[str, float]:
@@ -137,8 +143,10 @@ class CtcTask(Task[Numbers, Batch]):
 
     def _read(self, example: Example) -> Tensor:
         features = example.read()
-        if features.shape[1] != self._feat_dim:
-            problem = f"has {features.shape[1]} dimensions, but the network takes {self._feat_dim}"
+        if features.shape[1] != self._spectra.dim:
+            problem = (
+                f"has {features.shape[1]} dimensions, but the network takes {self._spectra.dim}"
+            )
             raise InputError(example.location, f"{problem}; make it with steps/make_spectra.sh")
         return features
 
@@ -151,7 +159,7 @@ class CtcTask(Task[Numbers, Batch]):
     def _usable(self, examples: list[Example], name: str, tolerated: float) -> list[Example]:
         """Those that are too short stay, so that each epoch counts them and their errors."""
         kind = self._config.ctc.units
-        longest = self._config.ctc.max_seconds * FRAMES_PER_SECOND
+        longest = self._config.ctc.max_seconds * self._spectra.frames_per_second
         faults: dict[str, Callable[[Example], bool]] = {
             "are longer than ctc.max_seconds; raise it": lambda each: each.frames > longest,
             f"cannot be spelled in the model's {kind}; see ctc.units": self._has_unknown_unit,

@@ -10,7 +10,6 @@ from torch import Tensor, nn
 
 from chainlab.config.enhance import AdversarialPhaseConfig, PhaseConfig
 from chainlab.config.schema import Config
-from chainlab.features.spectra import FRAMES_PER_SECOND
 from chainlab.models.enhance.discriminators import Discriminators
 from chainlab.models.enhance.generator import Generator
 from chainlab.scoring.quality import si_sdr
@@ -24,6 +23,8 @@ from chainlab.training.task import Outcome, Phase, Task
 _VALIDATION = PhaseConfig(minibatch_size=8, reverb_share=0.5, speed_change=0, drr_change=0)
 _VALIDATION_MINIBATCHES = 8
 _HEARD = 2
+_WEIGHT_PER_SECOND = 100
+"""A waveform has no frames to count, so its losses are weighted by hundredths of a second."""
 
 log = logging.getLogger(__name__)
 
@@ -101,7 +102,7 @@ class EnhanceTask(Task[int, PhasedBatch]):
             opposed["discriminators"] = terms["discriminator"]
 
         terms |= {"objf": -last, "si_sdr_gain": _si_sdr_gain(pair, enhanced)}
-        frames = loss.new_tensor(clean.numel() * FRAMES_PER_SECOND / self._rate)
+        frames = loss.new_tensor(clean.numel() * _WEIGHT_PER_SECOND / self._rate)
         sums = dict.fromkeys(learners, loss * frames) | {k: v * frames for k, v in opposed.items()}
         metrics = {name: term * frames for name, term in terms.items()}
         return Outcome(sums, frames, metrics, loss.new_zeros(()), ~loss.isfinite())

@@ -1,0 +1,69 @@
+"""The three frame rates of the chain recipe: the front end's, the network's and the GMM's."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
+
+from chainlab.config.schema import Config
+from chainlab.errors import ChainlabError
+from chainlab.features.front_end import FrontEnd
+from chainlab.features.registry import front_end_for
+
+if TYPE_CHECKING:
+    from torch import nn
+
+GMM_FRAME_MS = 10
+_ANY_NUMBER_OF_PDFS = 8
+
+
+@dataclass(frozen=True)
+class FrameRates:
+    frame_shift_ms: int
+    subsampling: int
+    """The front end's frames for each output frame."""
+
+    @classmethod
+    def of(cls, config: Config) -> Self:
+        """Refuses rates at which the GMM's alignments cannot supervise the network."""
+        front_end = front_end_for(config.features)
+        subsampling = config.model.subsampling or _measured_subsampling(config, front_end)
+        rates = cls(round(1000 / front_end.frames_per_second), subsampling)
+        if not config.tree.flat_start:
+            rates._check(config.egs.tolerance)
+        return rates
+
+    @property
+    def gmm_subsampling(self) -> int:
+        """The GMM's frames for each output frame."""
+        return self.frame_shift_ms * self.subsampling // GMM_FRAME_MS
+
+    def input_frames(self, gmm_frames: int) -> int:
+        """As many of the front end's frames as last this long, rounded up."""
+        return -(-gmm_frames * GMM_FRAME_MS // self.frame_shift_ms)
+
+    def _check(self, tolerance: int) -> None:
+        output_ms = self.frame_shift_ms * self.subsampling
+        if output_ms % GMM_FRAME_MS:
+            raise ChainlabError(
+                f"the network subsamples frames of {self.frame_shift_ms} ms by {self.subsampling}, "
+                f"to {output_ms} ms, but the GMM's alignments need a multiple of {GMM_FRAME_MS}; "
+                "change features.frame_shift_ms or the subsampling, or set tree.flat_start"
+            )
+        if tolerance < (least := self.gmm_subsampling // 2):
+            raise ChainlabError(
+                f"egs.tolerance must be at least {least} for output frames of {output_ms} ms"
+            )
+
+
+def untrained_network(config: Config, front_end: FrontEnd) -> "nn.Module":
+    """The config's network, to be measured before there is a tree."""
+    from chainlab.models.registry import NetworkSpec
+
+    sizes = (front_end.dim, config.ivectors.dim, _ANY_NUMBER_OF_PDFS)
+    return NetworkSpec.from_config(config.model, *sizes).build()
+
+
+def _measured_subsampling(config: Config, front_end: FrontEnd) -> int:
+    from chainlab.models.calling import measure_subsampling
+
+    network = untrained_network(config, front_end)
+    return measure_subsampling(network, front_end.dim, config.ivectors.dim)
