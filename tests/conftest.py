@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 import torch
 
+from chainlab.bundle.manifest import write_manifest
 from chainlab.cli import main
 from chainlab.kaldi.programs import program_path
 from jobs.processes import succeed
@@ -103,7 +104,7 @@ def bundle(made_once, tiny_run, tiny_egs):
         shutil.copy(folder / "exp/final.pt", moved / "network.pt")
         manifest = json.loads((moved / "bundle.json").read_text())
         search = {"lm_weight": 9, "insertion_penalty": 0.5, "beam": 13, "lattice_beam": 4}
-        (moved / "bundle.json").write_text(json.dumps(manifest | search))
+        write_manifest(moved, **manifest | search)  # with the new network's checksum
 
     return made_once("bundle", fill) / ODD_NAME
 

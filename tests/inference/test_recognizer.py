@@ -129,8 +129,8 @@ def test_a_bundle_that_cannot_be_used_is_explained(bundle, tmp_path):
         Recognizer.load(tmp_path)
     copy = shutil.copytree(bundle, tmp_path / "model")
     (copy / "graph/HCLG.fst").write_text("damaged")
-    with pytest.raises(ChainlabError, match=r"(?s)latgen-faster-mapped failed.*FST header"):
-        Recognizer.load(copy).transcribe(np.sin(np.arange(RATE)), RATE)
+    with pytest.raises(ChainlabError, match=r"HCLG.fst: is cut short"):
+        Recognizer.load(copy)
     (copy / "graph/HCLG.fst").unlink()
     with pytest.raises(ChainlabError, match=r"HCLG.fst: is missing"):
         Recognizer.load(tmp_path)
@@ -143,7 +143,7 @@ def test_a_bundle_with_only_the_first_releases_contents_works(bundle, utterance,
     """Nor has it word boundaries, like one whose lang directory came from elsewhere."""
     copy = shutil.copytree(bundle, tmp_path / "model")
     manifest = json.loads((copy / "bundle.json").read_text())
-    del manifest["lexicon_source"], manifest["punctuation"]
+    del manifest["files"], manifest["lexicon_source"], manifest["punctuation"]
     (copy / "bundle.json").write_text(json.dumps(manifest))
     for name in ("global_cmvn.stats", "graph/phones/word_boundary.int"):
         (copy / name).unlink()

@@ -8,13 +8,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from chainlab.errors import InputError
+from chainlab.bundle.checksums import checksums, difference
+from chainlab.errors import ChainlabError, InputError
 from chainlab.files.atomic import write_text
 
 BUNDLE_VERSION = 1
 BUNDLED_NETWORK = "network.pt"
 MANIFEST = "bundle.json"
 _CURE = "copy the whole bundle again"
+# What we put in a bundle. Anything else there is the user's own, and may change.
+_CONTENTS = (
+    *(BUNDLED_NETWORK, "network.py", "tree", "0.trans_mdl", "mfcc.conf", "global_cmvn.stats"),
+    *("graph", "lang", "ivector", "units.txt", "lm.arpa"),
+)
 
 
 @dataclass(frozen=True)
@@ -24,10 +30,11 @@ class Bundle:
 
     @classmethod
     def find(cls, path: Path) -> Self | None:
-        """`path` is a bundle, or the training directory that holds one as `model`."""
-        folder = next(
-            (each for each in (path, path / "model") if (each / MANIFEST).exists()), None
-        )
+        """`path` is a bundle, or the training directory that holds one as `model`.
+
+        Every file is checked here, before any is used.
+        """
+        folder = next((each for each in (path, path / "model") if (each / MANIFEST).exists()), None)
         if folder is None:
             return None
         try:
@@ -38,7 +45,9 @@ class Bundle:
         if is_newer:
             problem = f"has format version {manifest['version']}, from a newer chainlab; upgrade"
             raise InputError(folder / MANIFEST, problem)
-        return cls(folder.absolute(), manifest)
+        bundle = cls(folder.absolute(), manifest)
+        bundle._check_files()
+        return bundle
 
     @classmethod
     def open(cls, path: Path) -> Self:
@@ -62,12 +71,38 @@ class Bundle:
 
     @contextmanager
     def scratch_dir(self) -> Iterator[Path]:
-        """A scratch folder in which the bundle is `model`: a name that Kaldi cannot misread."""
+        """A folder in which the bundle is `model`: a name that Kaldi cannot misread."""
         with tempfile.TemporaryDirectory(prefix="chainlab-") as name:
             Path(name, "model").symlink_to(self.path)
             yield Path(name)
 
+    def _check_files(self) -> None:
+        from chainlab.bundle.structure import damaged_files  # commands start without NumPy
+
+        recorded = self.manifest.get("files", {})
+        try:
+            changed = {
+                name: fault
+                for name, record in recorded.items()
+                if (fault := difference(self.path / name, record))
+            }
+        except (AttributeError, KeyError, TypeError):
+            raise InputError(self.path / MANIFEST, f"is damaged; {_CURE}") from None
+        damaged = damaged_files(self.path, self["sample_rate"], skipped=recorded)
+        faults = changed | dict.fromkeys(damaged, "is cut short or corrupt")
+        if not faults:
+            return
+        lines = [f"{self.path / name}: {fault}" for name, fault in sorted(faults.items())]
+        lines.append(f"{_CURE.capitalize()}, or write it again with --stage 8 --force.")
+        if changed:
+            lines.append(
+                f'If you changed a file on purpose, remove its entry from "files" in {MANIFEST}.'
+            )
+        raise ChainlabError("\n".join(lines))
+
 
 def write_manifest(folder: Path, task: str, sample_rate: int, **settings: Any) -> None:
+    """Last of all, since it records the other files."""
     manifest = {"version": BUNDLE_VERSION, "task": task, "sample_rate": sample_rate, **settings}
+    manifest["files"] = checksums(folder, [folder / name for name in _CONTENTS])
     write_text(folder / MANIFEST, json.dumps(manifest, indent=2, ensure_ascii=False) + "\n")

@@ -16,10 +16,13 @@ def main(arguments: Sequence[str]) -> int:
         parser.error("OUTPUT must be a Kaldi wspecifier, such as ark,scp:out.ark,out.scp or ark:-")
     check_targets(written_files(given.output), given.force)
 
+    from chainlab.bundle.manifest import BUNDLED_NETWORK, Bundle
     from chainlab.inference.chain.acoustic_model import AcousticModel
     from chainlab.inference.chain.output import write_output
     from chainlab.inference.devices import inference_device
 
+    if (given.model / BUNDLED_NETWORK).exists():
+        Bundle.find(given.model)  # which checks its files
     model = AcousticModel(given.model, inference_device(given.device))
     written = write_output(model, given.data, given.output, given.compress, given.ivectors)
     print(f"chainlab infer: wrote {written} utterance(s)", file=sys.stderr)

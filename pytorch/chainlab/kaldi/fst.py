@@ -1,13 +1,16 @@
 """OpenFst's binary files, in the two layouts that chain training uses."""
 
+import mmap
 import struct
 from dataclasses import dataclass
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from chainlab.errors import InputError
 from chainlab.kaldi.archive import open_input
 from chainlab.kaldi.binary import BinaryReader
 
@@ -21,6 +24,7 @@ _SYMBOL_TABLE_FLAGS = (1, 2)  # input, output
 _VECTOR_STATE = struct.Struct("<fq")  # final cost, arcs
 _VECTOR_ARC = np.dtype([("label", "<i4"), ("output", "<i4"), ("cost", "<f4"), ("target", "<i4")])
 _COMPACT_ARC = np.dtype([("label", "<i4"), ("cost", "<f4"), ("target", "<i4")])
+_CONST_STATE_BYTES = 20
 _FINAL_LABEL = -1  # The compact layout stores a final cost as an arc with this label.
 
 
@@ -66,9 +70,7 @@ def read_fst(reader: BinaryReader) -> Acceptor:
     _, flags, _, start, num_states, _ = reader.unpack(_HEADER)
     if num_states < 0 or not NO_STATE <= start < num_states:
         raise reader.corrupt(f"an FST of {num_states} states starts in state {start}", offset)
-    for flag in _SYMBOL_TABLE_FLAGS:
-        if flags & flag:
-            _skip_symbol_table(reader)
+    _skip_symbol_tables(reader, flags)
 
     read_body = _read_vector_body if layout == "vector" else _read_compact_body
     final_costs, sources, arcs = read_body(reader, num_states)
@@ -79,6 +81,36 @@ def read_fst(reader: BinaryReader) -> Acceptor:
     if not np.concatenate((fst.costs, final_costs)).min(initial=0) > -np.inf:
         raise reader.corrupt("a cost in this FST is NaN or minus infinity", offset)
     return fst
+
+
+def is_whole_fst(path: Path) -> bool:
+    """Whether the file holds all that its header promises. No arc is read, so that it is quick."""
+    with open_input(path) as stream:
+        reader = BinaryReader(stream, str(path))
+        try:
+            reader.expect(_MAGIC)
+            layout, arc_type = _read_string(reader), _read_string(reader)
+            _, flags, _, _, num_states, num_arcs = reader.unpack(_HEADER)
+            _skip_symbol_tables(reader, flags)
+        except InputError:
+            return False
+        end = reader.offset
+        if (layout, arc_type) == ("const", "standard"):
+            end += num_states * _CONST_STATE_BYTES + num_arcs * _VECTOR_ARC.itemsize
+        elif (layout, arc_type) == ("vector", "standard"):
+            with mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as content:
+                return _holds_states(content, end, num_states)
+    return end <= path.stat().st_size
+
+
+def _holds_states(content: mmap.mmap, offset: int, num_states: int) -> bool:
+    """The vector layout's header has no count of arcs, so this steps from state to state."""
+    unpack, state_bytes = _VECTOR_STATE.unpack_from, _VECTOR_STATE.size
+    for _ in range(num_states):
+        if offset + state_bytes > len(content) or (arcs := unpack(content, offset)[1]) < 0:
+            return False
+        offset += state_bytes + arcs * _VECTOR_ARC.itemsize
+    return offset == len(content) or num_states == NO_STATE  # a writer to a pipe may not know
 
 
 _Body = tuple[NDArray[np.float32], NDArray[np.int32], NDArray[Any]]
@@ -113,6 +145,12 @@ def _read_compact_body(reader: BinaryReader, num_states: int) -> _Body:
 def _read_string(reader: BinaryReader) -> str:
     (length,) = reader.unpack(_LENGTH)
     return reader.take(length).decode("utf-8", "replace")
+
+
+def _skip_symbol_tables(reader: BinaryReader, flags: int) -> None:
+    for flag in _SYMBOL_TABLE_FLAGS:
+        if flags & flag:
+            _skip_symbol_table(reader)
 
 
 def _skip_symbol_table(reader: BinaryReader) -> None:
