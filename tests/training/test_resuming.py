@@ -139,6 +139,49 @@ def test_init_from_takes_the_weights_that_fit_and_nothing_else(train, unbroken, 
     assert "at step 1" in train(tmp_path, *settings, "train.max_steps=2")
 
 
+@pytest.mark.parametrize(
+    ("tree", "rate", "said", "is_kept"),
+    [
+        ("ours", 16000, None, True),
+        ("beside it", 16000, None, True),
+        ("another", 16000, "has another tree, so the output layers start afresh", False),
+        ("ours", 8000, "rate of 8000 Hz, where features.sample_rate is 16000, so the out", False),
+        ("unknown", 16000, "are kept, though its tree may be another", True),
+    ],
+)
+def test_init_from_keeps_the_output_layers_only_if_they_mean_the_same(
+    train, tiny_egs, unbroken, tmp_path, tree, rate, said, is_kept
+):
+    old = load(unbroken() / "final.pt") | {"data_fingerprint": "other egs"}
+    old["config"]["features.sample_rate"] = rate
+    if tree == "another":
+        old["task"]["tree"] = "of as many pdfs"
+    elif tree != "ours":
+        del old["task"]["tree"]  # as in the first release
+    if tree == "beside it":
+        shutil.copy(tiny_egs.parent / "tree", tmp_path)
+    torch.save(old, tmp_path / "old.pt")
+    still = ("train.learning_rate=1e-30", "train.max_steps=1")
+
+    output = train(tmp_path / "new", f"train.init_from={tmp_path / 'old.pt'}", *still)
+
+    old, new = old["state_dict"], load(tmp_path / "new/final.pt")["state_dict"]
+    assert torch.equal(old["first.affine.weight"], new["first.affine.weight"])
+    for name in ("chain_head.output.weight", "xent_head.output.weight"):
+        assert torch.equal(old[name], new[name]) == is_kept
+    assert said in output if said else "warning" not in output
+
+
+def test_a_setting_newer_than_the_checkpoint_is_compared_with_its_default(train, finished):
+    for path in finished.glob("*.pt"):
+        checkpoint = load(path)
+        del checkpoint["config"]["loss.l2_regularize"]
+        torch.save(checkpoint, path)
+    train(finished)
+    output = train(finished, "loss.l2_regularize=0.5", status=1)
+    assert "loss.l2_regularize was 0.0 and is now 0.5" in output
+
+
 def test_the_order_of_checkpoints_owes_nothing_to_clocks(train, unbroken, tmp_path):
     for step in (3, 6, 9, 12):
         shutil.copy(unbroken() / f"step-{step}.pt", tmp_path)

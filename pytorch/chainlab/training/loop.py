@@ -21,8 +21,9 @@ from chainlab.training.distributed.group import Group
 from chainlab.training.distributed.sync_batch_norm import convert_batch_norm
 from chainlab.training.epoch_schedule import EpochSchedule
 from chainlab.training.info import EpochSummary
+from chainlab.training.initial_weights import load_initial_weights
 from chainlab.training.monitor import LeaderMonitor, Monitor
-from chainlab.training.resuming import choose_start, load_matching_weights
+from chainlab.training.resuming import choose_start
 from chainlab.training.schedule import seed_generators
 from chainlab.training.state import TrainingState
 from chainlab.training.stopping import Interrupted, StopRequest
@@ -85,7 +86,8 @@ class Trainer:
             path, state = choose_start(self._directory, named, self._task, self._config)
             start = [path and str(path), state.to_plain()]
             if path is None and self._settings.init_from:
-                load_matching_weights(model, self._settings.init_from)
+                rate = self._config.features.sample_rate
+                load_initial_weights(self._task, self._settings.init_from, rate)
         source, plain_state = self._group.share(start)
         self._state = TrainingState.from_plain(plain_state)
         if source:

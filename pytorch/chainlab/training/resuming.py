@@ -5,10 +5,9 @@ import logging
 from pathlib import Path
 from typing import Any
 
-from torch import nn
-
 from chainlab.bundle.checkpoint import Checkpoint, load_checkpoint
 from chainlab.config.learning import learning_settings
+from chainlab.config.loading import flatten
 from chainlab.config.schema import Config
 from chainlab.errors import ChainlabError, InputError
 from chainlab.training.directory import TrainingDirectory, read_state
@@ -70,19 +69,6 @@ def _branch(
     return path, state
 
 
-def load_matching_weights(model: nn.Module, path: Path) -> None:
-    """Take the tensors whose names and shapes agree, so that the tree may be another."""
-    own, stored = model.state_dict(), load_checkpoint(path)["state_dict"]
-    matching = {name: t for name, t in stored.items() if name in own and own[name].shape == t.shape}
-    if not matching.keys() & dict(model.named_parameters()).keys():
-        raise InputError(path, "shares no weights with this network; check the model settings")
-    model.load_state_dict(matching, strict=False)
-    fresh = ", ".join(sorted(own.keys() - matching.keys())) or "none"
-    log.info(
-        "starting from the weights of %s; those that do not fit and start afresh: %s", path, fresh
-    )
-
-
 def _check_fit(path: Path, checkpoint: Checkpoint, task: Task[Any, Any]) -> None:
     shapes = {name: tensor.shape for name, tensor in checkpoint["state_dict"].items()}
     if shapes != {name: tensor.shape for name, tensor in task.model.state_dict().items()}:
@@ -104,9 +90,10 @@ def _check_settings(path: Path, checkpoint: Checkpoint, config: Config) -> None:
 
 
 def _changes(checkpoint: Checkpoint, config: Config) -> dict[str, str]:
-    stored = checkpoint["config"]
+    """A setting that is newer than the checkpoint was then what its default is."""
+    stored = flatten(Config()) | checkpoint["config"]
     return {
         key: f"{key} was {stored[key]} and is now {value}"
         for key, value in learning_settings(config).items()
-        if stored.get(key, value) != value
+        if stored[key] != value
     }

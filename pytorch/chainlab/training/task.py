@@ -2,8 +2,9 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from torch import Tensor, nn
@@ -72,6 +73,14 @@ class Task(ABC, Generic[Selection, Batch]):
     def idle_losses(self) -> dict[str, Tensor]:
         """Losses of no examples, by which a rank without data joins synchronised layers."""
         return {}
+
+    def output_weights(self) -> Collection[str]:
+        """The names of the tensors that have a part for each output, such as each pdf."""
+        return ()
+
+    def other_outputs(self, description: Mapping[str, Any], path: Path) -> str | None:
+        """As "another tree", if the outputs of the model at `path` mean other things than ours."""
+        return None
 
     def before_step(self, progress: float) -> None:
         """`progress` runs from 0 to 1 over the whole of training."""
