@@ -19,7 +19,7 @@ READINGS = {
         "the 1980s, the '60s": "the nineteen eighties the sixties",
         "10:30 9:05 7:00 14:00": "ten thirty nine oh five seven o'clock fourteen hundred",
         "at 5pm or 10:30 a.m.": "at five p m or ten thirty a m",
-        "May 5, 2019-03-02": "may fifth march second twenty nineteen",
+        "May 5, Jan. 1, 2019-03-02": "may fifth january first march second twenty nineteen",
         "1/2 2 3/4 1½": "one half two and three quarters one and a half",
         "555-010-2030": "five five five zero one zero two zero three zero",
         "No. 5, #2, 3–4 mp3 A-1": "number five number two three to four mp three a one",
@@ -27,6 +27,8 @@ READINGS = {
         "R&B &amp; e.g. gen z": "r and b and for example gen z",
         "in St. Louis on Main St.": "in saint louis on main street",
         "Chapter XIV. Henry VIII": "chapter fourteen henry the eighth",
+        "Louis XIV's Part Vol, Henry IIa": "louis xiv's part vol henry iia",
+        "$.50 1¢ 2+3": "fifty cents one cent two plus three",
         "The Book I read, Part I.": "the book i read part one",
     },
     "de": {

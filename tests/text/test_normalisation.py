@@ -77,6 +77,7 @@ def test_marks_around_a_word_of_the_lexicon_go():
         ("a (as we all know) b (the sound of a door)", "a as we all know b <UNK>"),
         ("a < b and c > d", "a b and c d"),
         ("Ann: a.\nDR. LEE: b? SPEAKER_01: c >> Speaker 2: d", "a b c d"),
+        ("Hi. Yes. Bob: no", "hi yes no"),
         ("He said: go", "he said go"),
         ("HE SAID: GO", "he said go"),
     ],
@@ -105,7 +106,22 @@ def test_each_word_keeps_its_span():
 
 
 PIECES = [*"0123 ..,:;$%&#-'’/()[]<>{}½İ\n\xad\u0301\u200b\u200c今٣²"]
-PIECES += ["st", "St", " I", "V", "X", "Part ", "Henry ", "May ", "pm", "Dr", "a", "No.", "000"]
+PIECES += [
+    "st",
+    "St",
+    " I",
+    "V",
+    "X",
+    "Part ",
+    "Henry ",
+    "XIV",
+    "May ",
+    "pm",
+    "Dr",
+    "a",
+    "No.",
+    "000",
+]
 
 
 @pytest.mark.parametrize("language", [None, "en", "de"])

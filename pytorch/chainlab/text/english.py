@@ -19,7 +19,7 @@ _MONTHS = (
     "January", "February", "March", "April", "May", "June", "July", "August", "September",
     "October", "November", "December",
 )  # fmt: skip
-_ROMAN = r"(?P<roman>(?=[IVXL])(?:XC|XL|L?X{0,3})(?:IX|IV|V?I{0,3}))\b(?!['’])"
+_ROMAN = r"(?P<roman>(?=[IVXL])(?:XC|XL|L?X{0,3})(?:IX|IV|V?I{0,3}))(?<=[IVXLC])\b(?!['’])"
 _ROMAN_VALUES = {"I": 1, "V": 5, "X": 10, "L": 50, "C": 100}
 _DAY = r"(?P<day>[12]\d|3[01]|0?[1-9])"
 _DENOMINATORS = {2: ("half", "halves"), 4: ("quarter", "quarters")}
@@ -33,7 +33,8 @@ class EnglishExpressions(Expressions):
     )
 
     def patterns(self) -> list[tuple[str, Reader]]:
-        months, signs = "|".join(_MONTHS), re.escape("".join(_CURRENCY_NAMES))
+        months = "|".join([*_MONTHS, *(rf"{month[:3]}t?\." for month in _MONTHS)])
+        signs = re.escape("".join(_CURRENCY_NAMES))
         scale = r"(?P<scale>\s(?:thousand|[mb]illion|trillion)|(?i:k|m|bn?))\b"
         numbered = "Chapter|CHAPTER|Part|PART|Book|BOOK|Volume|VOLUME|Act|Scene|Section|War"
         return [
@@ -41,7 +42,7 @@ class EnglishExpressions(Expressions):
             (r"(?P<hour>1[0-2]|0?[1-9])(?:[:.](?P<minute>[0-5]\d))?\s?(?P<half>[apAP])\.?[mM]\b",
              self._time_of_day),
             (rf"(?P<year>[12]\d{{3}})-(?P<month>0[1-9]|1[0-2])-{_DAY}(?!\d)", self._iso_date),
-            (rf"(?P<month>{months})\s{_DAY}(?![\w%]|[:.,]\d)", self._day_of_month),
+            (rf"\b(?P<month>{months})\s{_DAY}(?![\w%]|[:.,]\d)", self._day_of_month),
             (r"(?P<decade>(?:1[1-9]|20)?\d0)['’]?s\b", self._decade),
             (r"(?:\(\d{3}\)\ ?|\d{3}-)\d{3}-\d{4}(?!\d)", self._telephone),
             (r"(?:(?P<whole>\d+)\ )?(?<![\d/])(?P<ratio>1/2|[12]/3|[13]/4|[1357]/8)(?![\d/])",
@@ -50,6 +51,8 @@ class EnglishExpressions(Expressions):
             (r"(?<![\w.])\.(?P<digits>\d+)", lambda m: self.numbers.decimal("", m["digits"])),
             (r"(?:\bNo\.\s?|\#)(?=[1-9])", lambda _: "number"),
             (r"(?<=\d)–(?=\d)", lambda _: "to"),
+            (r"\+(?=\s?\d)", lambda _: "plus"),
+            (r"(?:\$\.(?=\d\d\b)|(?=\d\d?¢))(?P<cents>\d+)¢?", self._cents),
             (r"\bSt\b\.?(?=\s[A-Z])", self._saint_or_street),
             (r"\bSt\.", lambda _: "street"),
             (r"&c\b", lambda _: "et cetera"),
@@ -84,6 +87,10 @@ class EnglishExpressions(Expressions):
     def _time_of_day(self, found: re.Match[str]) -> str:
         return f"{self._clock(found, '')} {found['half'].lower()} m"
 
+    def _cents(self, found: re.Match[str]) -> str:
+        cents = int(found["cents"])
+        return f"{self.numbers.cardinal(str(cents))} {'cent' if cents == 1 else 'cents'}"
+
     def _large_sum(self, found: re.Match[str]) -> str:
         scale = _SCALES.get(found["scale"].lower(), found["scale"])
         return f"{self.amount(found)} {scale} {_CURRENCY_NAMES[found['sign']][1]}"
@@ -93,7 +100,8 @@ class EnglishExpressions(Expressions):
         return f"{month} {day} {self.numbers.year(found['year'])}"
 
     def _day_of_month(self, found: re.Match[str]) -> str:
-        return f"{found['month']} {self.numbers.ordinal(found['day'])}"
+        month = next(each for each in _MONTHS if each.startswith(found["month"][:3]))
+        return f"{month} {self.numbers.ordinal(found['day'])}"
 
     def _decade(self, found: re.Match[str]) -> str:
         return re.sub("y$", "ie", self.numbers.year(found["decade"])) + "s"
