@@ -4,31 +4,35 @@
 # `step NAME` runs steps/NAME.sh in the work directory. Each step takes its settings from the
 # config, and skips itself if its result is current. The tasks other than chain go on, after stage
 # 0, in steps/tasks/.
+#
+# $data, $exp and $training_dir are data, exp and exp/TASK, or else a named experiment's own.
+# shellcheck disable=SC2086  # none of them has a space
 
 # shellcheck source=steps/lib/recipe.sh
 source "$(dirname "${BASH_SOURCE[0]}")/steps/lib/recipe.sh"
 
-corpus=data/local/corpus
+corpus=$data/local/corpus
 training_set=$corpus/train
-[[ ! ${config[corpus.extra_dirs]} ]] || training_set=data/local/combined
-chain=exp/chain
-extractor=exp/extractor
-rescoring=data/lang_rescore
+[[ ! ${config[corpus.extra_dirs]} ]] || training_set=$data/local/combined
+chain=$training_dir
+extractor=$exp/extractor
+rescoring=$data/lang_rescore
 
-declare -A gmm_dirs=([mono]=exp/mono [delta]=exp/tri1 [lda_mllt]=exp/tri2 [sat]=exp/tri3)
+declare -A gmm_dirs=([mono]=$exp/mono [delta]=$exp/tri1 [lda_mllt]=$exp/tri2 [sat]=$exp/tri3)
 gmm=${gmm_dirs[${config[gmm.models]##* }]}
-[[ ! ${config[gmm.dir]} ]] || gmm=exp/gmm
+[[ ! ${config[gmm.dir]} ]] || gmm=$exp/gmm
 lattices=${gmm}_lats
 [[ ${config[tree.flat_start]} == false ]] || lattices=
 
 if stage 0 "Corpus"; then
   "$CHAINLAB_ROOT/local/${config[corpus.name]}_data.sh" $corpus
-  [[ ! ${config[corpus.extra_dirs]} ]] || step add_corpora $corpus/train data/local/combined
-  step validate_data "$training_set" data/train
+  [[ ! ${config[corpus.extra_dirs]} ]] || step add_corpora $corpus/train $data/local/combined
+  step validate_data "$training_set" $data/train
   for set in dev test; do
-    step validate_data $corpus/$set data/$set
+    step validate_data $corpus/$set $data/$set
   done
-  python -m chainlab.steps.validate_data check-overlap --training data/train --held-out data/{dev,test}
+  python -m chainlab.steps.validate_data check-overlap \
+    --training $data/train --held-out $data/{dev,test}
 fi
 
 own_stages=$CHAINLAB_ROOT/steps/tasks/${config[task]}.sh
@@ -39,21 +43,21 @@ if [[ -f $own_stages ]]; then
 fi
 
 if stage 1 "Lexicon and language model"; then
-  [[ ${config[lexicon.lang_dir]} ]] || step prepare_dict $corpus data/train data/local/dict
-  step prepare_lang data/local/dict data/lang
-  step prepare_grammar $corpus data/train data/local/dict data/lang_test
-  [[ ! ${config[lm.rescoring_arpa]} ]] || step prepare_rescoring data/lang_test $rescoring
+  [[ ${config[lexicon.lang_dir]} ]] || step prepare_dict $corpus $data/train $data/local/dict
+  step prepare_lang $data/local/dict $data/lang
+  step prepare_grammar $corpus $data/train $data/local/dict $data/lang_test
+  [[ ! ${config[lm.rescoring_arpa]} ]] || step prepare_rescoring $data/lang_test $rescoring
 fi
 
 if stage 2 "Features"; then
-  step perturb_data data/train data/train_sp
-  step augment_data data/train_sp data/train_aug
+  step perturb_data $data/train $data/train_sp
+  step augment_data $data/train_sp $data/train_aug
   for set in train train_sp dev test; do
-    step make_mfcc gmm data/$set data/$set
+    step make_mfcc gmm $data/$set $data/$set
   done
-  step make_mfcc hires data/train_aug data/train_sp_hires
+  step make_mfcc hires $data/train_aug $data/train_sp_hires
   for set in dev test; do
-    step make_mfcc hires data/$set data/${set}_hires
+    step make_mfcc hires $data/$set $data/${set}_hires
   done
 fi
 
@@ -61,31 +65,31 @@ if stage 3 "GMMs, lattices and i-vectors"; then
   if [[ ! $lattices ]]; then
     echo "a flat start needs no GMM"
   elif [[ ${config[gmm.dir]} ]]; then
-    step import_gmm data/lang "$gmm"
+    step import_gmm $data/lang "$gmm"
   else
     previous=
     for kind in ${config[gmm.models]}; do
-      step train_gmm "$kind" data/train data/lang "${gmm_dirs[$kind]}" ${previous:+"$previous"}
+      step train_gmm "$kind" $data/train $data/lang "${gmm_dirs[$kind]}" ${previous:+"$previous"}
       previous=${gmm_dirs[$kind]}
     done
   fi
-  [[ ! $lattices ]] || step align_lattices data/train_sp data/lang "$gmm" "$lattices"
+  [[ ! $lattices ]] || step align_lattices $data/train_sp $data/lang "$gmm" "$lattices"
 
   if [[ ${config[ivectors.dim]} != 0 ]]; then
-    step train_ivector_extractor data/train_sp_hires $extractor
-    step extract_ivectors data/train_sp_hires $extractor 2
+    step train_ivector_extractor $data/train_sp_hires $extractor
+    step extract_ivectors $data/train_sp_hires $extractor 2
     for set in dev test; do
-      step extract_ivectors data/${set}_hires $extractor
+      step extract_ivectors $data/${set}_hires $extractor
     done
   fi
 fi
 
 if stage 4 "Chain tree and denominator FST"; then
-  step build_chain_graphs data/train_sp data/lang $chain ${lattices:+"$lattices"}
+  step build_chain_graphs $data/train_sp $data/lang $chain ${lattices:+"$lattices"}
 fi
 
 if stage 5 "Chain egs"; then
-  step get_egs data/train_sp_hires $chain $chain/egs ${lattices:+"$lattices"}
+  step get_egs $data/train_sp_hires $chain $chain/egs ${lattices:+"$lattices"}
 fi
 
 if stage 6 "Training"; then
@@ -93,18 +97,18 @@ if stage 6 "Training"; then
 fi
 
 if stage 7 "Decoding"; then
-  step make_graph data/lang_test $chain $chain/graph
+  step make_graph $data/lang_test $chain $chain/graph
   for set in dev test; do
-    step decode $chain $chain/graph data/${set}_hires $chain/decode_$set \
+    step decode $chain $chain/graph $data/${set}_hires $chain/decode_$set \
       ${config[lm.rescoring_arpa]:+"$rescoring"}
   done
 fi
 
 if stage 8 "Scoring and model bundle"; then
   for set in dev test; do
-    step score data/$set $chain/graph $chain/decode_$set $chain/decode_dev
+    step score $data/$set $chain/graph $chain/decode_$set $chain/decode_dev
   done
-  step make_bundle $corpus data/lang_test $rescoring data/dev_hires $extractor $chain \
+  step make_bundle $corpus $data/lang_test $rescoring $data/dev_hires $extractor $chain \
     $chain/decode_dev $chain/model
   report $chain
   result dev $chain/decode_dev

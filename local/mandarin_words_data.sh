@@ -8,6 +8,7 @@
 source "$(dirname "$0")/../steps/lib/step.sh"
 dir=$1 source=${config[corpus.dir]}
 
-begin "$dir" --settings corpus --needs ${source:+"$source"} --makes {train,dev,test}/{wav.scp,text}
+begin "$dir" --settings corpus --needs ${source:+"$source"} --makes {train,dev,test}/{wav.scp,text} \
+  --owns "${corpus_files[@]}"
 python -m chainlab.steps.mandarin_words_data prepare --target "$dir" --source "$source"
 finish

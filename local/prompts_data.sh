@@ -9,6 +9,7 @@ source "$(dirname "$0")/../steps/lib/step.sh"
 dir=$1 source=${config[corpus.dir]}
 
 begin "$dir" --settings corpus --needs ${source:+"$source"} \
-  --makes {train,dev,test}/{wav.scp,text} lexicon.txt
+  --makes {train,dev,test}/{wav.scp,text} lexicon.txt \
+  --owns "${corpus_files[@]}"
 python -m chainlab.steps.prompts_data prepare --target "$dir" --source "$source"
 finish

@@ -9,7 +9,8 @@ source "$(dirname "$0")/../steps/lib/step.sh"
 dir=$1 source=${config[corpus.dir]}
 
 begin "$dir" --settings corpus ctc.units --needs ${source:+"$source"} \
-  --makes {train,dev,test}/{wav.scp,text}
+  --makes {train,dev,test}/{wav.scp,text} \
+  --owns "${corpus_files[@]}"
 python -m chainlab.steps.thchs30_data prepare --target "$dir" --source "$source" \
   --units "${config[ctc.units]}"
 finish

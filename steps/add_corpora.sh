@@ -9,6 +9,7 @@ source=$1 data=$2
 readarray -d '' others < <(python -m chainlab.steps.add_corpora print-corpora)
 
 begin "$data" --settings corpus.extra_dirs text.punctuation \
-  --needs "$source"/{wav.scp,text} "${others[@]}" --makes wav.scp text
+  --needs "$source"/{wav.scp,text} "${others[@]}" --makes wav.scp text \
+  --owns "${data_files[@]}"
 python -m chainlab.steps.add_corpora combine --source "$source" --target "$data"
 finish

@@ -12,7 +12,8 @@ data=$1 lang=$2 model_dir=$3 dir=$4
 split=$dir/split model=$dir/final.mdl graphs=ark:$dir/graphs.JOB
 
 begin "$dir" --needs "$data"/{feats.scp,cmvn.scp,text} "$lang"/{L.fst,words.txt} \
-  "$model_dir"/{final.mdl,tree} --makes final.mdl num_jobs lat.1.gz
+  "$model_dir"/{final.mdl,tree} --makes final.mdl num_jobs lat.1.gz \
+  --owns "${gmm_files[@]}" {lat.#.gz,trans.#} split 'graphs.*' 'first.*' "$logs"
 
 split_data "$data" "$split" "$lang"
 echo "$nj" >"$dir/num_jobs"

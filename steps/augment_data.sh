@@ -8,7 +8,9 @@
 source "$(dirname "$0")/lib/step.sh"
 source=$1 data=$2 noises=${config[augment.noise_dir]} rooms=${config[augment.room_dir]}
 
-begin "$data" --settings augment --needs "$source"/{wav.scp,text} ${noises:+"$noises"} \
-  ${rooms:+"$rooms"} --uses "$source"/{utt2spk,segments} --makes wav.scp text utt2spk
+begin "$data" --settings augment --lists-audio "$source/wav.scp" \
+  --needs "$source/text" ${noises:+"$noises"} \
+  ${rooms:+"$rooms"} --uses "$source"/{utt2spk,segments} --makes wav.scp text utt2spk \
+  --owns "${data_files[@]}"
 python -m chainlab.steps.augment_data augment --source "$source" --target "$data"
 finish

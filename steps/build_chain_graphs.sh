@@ -60,7 +60,10 @@ supervision=("$data/text" "$lang/L.fst")
 # A network is of no use without its tree, so when this is redone they move aside together.
 begin "$dir" --settings tree --needs "$data/feats.scp" "${supervision[@]}" \
   "$lang"/phones/{sets,roots}.int --makes tree 0.trans_mdl den.fst normalization.fst \
-  --keeps '**/*.pt' '**/final.mdl'
+  --owns topo phone_lm.fst unaligned.txt split 1.mdl {mono,ali,aligned}.'*' 'phone*.txt' \
+  {,'*.'}treeacc questions.{int,qst} log/{{best_path,tree_stats,graphs}.#,init_mono,tree,denominator}.log \
+  --keeps '**/*.pt' {,'*/'}final.mdl \
+  --carries "${training_files[@]}" .train_chain.json graph "${results_of_training[@]}"
 
 python -m chainlab.steps.build_chain_graphs write-topology --lang "$lang" --target "$dir/topo"
 if [[ $lattices ]]; then tree_from_lattices; else tree_from_text; fi

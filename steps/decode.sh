@@ -11,7 +11,8 @@ checkpoint=$(decoding_checkpoint "$chain")
 
 begin "$dir" --settings decode.{beam,lattice_beam,max_active} "rescoring=$rescoring" \
   --needs "$checkpoint" "$chain/0.trans_mdl" "$graph/HCLG.fst" "$data"/{feats.scp,cmvn.scp} \
-  ${rescoring:+"$rescoring/G.carpa"} --uses "$data/ivector_online.scp" --makes lat.1.gz num_jobs
+  ${rescoring:+"$rescoring/G.carpa"} --uses "$data/ivector_online.scp" --makes lat.1.gz num_jobs \
+  --owns lat.#.gz split "$logs"
 
 rescore=()
 [[ ! $rescoring ]] ||

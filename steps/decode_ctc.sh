@@ -11,13 +11,14 @@ ctc=$1 units=$2 data=$3 dir=$4 arpa=
 checkpoint=$(decoding_checkpoint "$ctc")
 
 begin "$dir" --settings decode.{beam_size,use_lm} \
-  --needs "$checkpoint" "$data/feats.scp" ${arpa:+"$arpa"} --makes found/greedy
+  --needs "$checkpoint" "$data/feats.scp" ${arpa:+"$arpa"} --makes found/greedy \
+  --owns found/# split "$logs"
 
 split_data "$data" "$dir/split"
 $decode_cmd JOB=1:"$nj" "$dir/log/decode.JOB.log" \
   OMP_NUM_THREADS=1 python -m chainlab.steps.decode_ctc decode --checkpoint "$checkpoint" \
   --data "$dir/split/JOB" --beam-size "${config[decode.beam_size]}" ${arpa:+--arpa "$arpa"}
-mkdir "$dir/found"
+mkdir -p "$dir/found"
 for part in "$dir"/split/1/found/*; do
   sort "$dir"/split/*/found/"${part##*/}" >"$dir/found/${part##*/}"
 done

@@ -9,7 +9,8 @@ source "$(dirname "$0")/lib/step.sh"
 data=$1 extractor=$2 utterances=${3:-} dir=$1/ivectors
 
 begin "$data" --settings "utterances=$utterances" --needs "$data/feats.scp" \
-  "$extractor"/final.{ie,dubm,mat} --makes ivector_online.scp --owns 'ivector*'
+  "$extractor"/final.{ie,dubm,mat} --makes ivector_online.scp \
+  --owns ivector_period ivectors/{ivector_extractor.conf,ivectors.#.{ark,scp},split,"$logs"}
 
 split_data "$data" "$dir/split"
 [[ ! $utterances ]] || python -m chainlab.steps.extract_ivectors divide-speakers \

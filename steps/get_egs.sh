@@ -25,7 +25,9 @@ fi
 begin "$dir" --settings egs features.cmvn ivectors.dim \
   --at-least "left_context=$left" "right_context=$right" \
   --needs "${inputs[@]}" "$chain"/{tree,0.trans_mdl,normalization.fst} \
-  --makes cegs.1.ark valid_diagnostic.cegs
+  --makes cegs.1.ark valid_diagnostic.cegs \
+  --owns cegs.#.ark cmvn_opts lda.mat valid_uttlist plan "$logs" info/{egs_per_archive,frames_per_eg} \
+  info/{{feat,ivector}_dim,{left,right}_context,num_{archives,frames,pdfs}}
 
 if [[ ${config[features.cmvn]} == speaker ]]; then means=true; else means=false; fi
 echo "--norm-means=$means --norm-vars=false" >"$dir/cmvn_opts"

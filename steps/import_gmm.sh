@@ -11,7 +11,8 @@ lang=$1 dir=$2 source=${config[gmm.dir]}
 [[ $source ]] || usage_error "gmm.dir is not set"
 
 begin "$dir" --needs "$source"/{final.mdl,tree} "$lang/phones.txt" \
-  --uses "$source"/{final.{mat,alimdl},{cmvn,splice,delta}_opts} --makes final.mdl tree
+  --uses "$source"/{final.{mat,alimdl},{cmvn,splice,delta}_opts} --makes final.mdl tree \
+  --owns "${gmm_files[@]}"
 
 if [[ -f $source/phones.txt ]] && ! cmp -s <(grep -v '^#' "$source/phones.txt") <(grep -v '^#' "$lang/phones.txt"); then
   echo "$source was trained with other phones than $lang has; set lexicon.lang_dir too" >&2

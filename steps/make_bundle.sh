@@ -16,15 +16,19 @@ large_lm=${config[lm.rescoring_arpa]:+$rescoring/G.carpa}
 
 begin "$bundle" --settings decode lm.rescoring_arpa --needs "$checkpoint" "$chain"/{tree,0.trans_mdl} \
   "$graph/HCLG.fst" "$lang/L.fst" "$data/mfcc.conf" "$dev/scoring_kaldi/best_point" \
-  "${adaptation[@]}" ${large_lm:+"$large_lm"} --makes bundle.json network.pt
+  "${adaptation[@]}" ${large_lm:+"$large_lm"} --makes bundle.json network.pt \
+  --owns network.py tree 0.trans_mdl mfcc.conf global_cmvn.stats sum.log graph/{HCLG.fst,words.txt} \
+  "${phone_files[@]/#/graph/}" "${lang_files[@]/#/lang/}" lang/G.carpa \
+  ivector/{final.{ie,dubm,mat},global_cmvn.stats,{splice,online_cmvn}.conf}
 
-mkdir "$bundle"/{graph,lang}
+mkdir -p "$bundle"/{graph,lang}
 cp "$chain"/{tree,0.trans_mdl} "$data/mfcc.conf" "$bundle"
 cp -r "$graph"/{HCLG.fst,words.txt,phones} "$bundle/graph"
 cp -r "$lang"/{L.fst,L_disambig.fst,G.fst,words.txt,phones.txt,oov.*,phones} \
   ${large_lm:+"$large_lm"} "$bundle/lang"
 ((${#adaptation[@]} == 0)) || install -D -m 644 -t "$bundle/ivector" "${adaptation[@]}"
-logged "$chain/log/bundle.log" matrix-sum --binary=false "scp:$data/cmvn.scp" "$bundle/global_cmvn.stats"
+logged "$bundle/sum.log" matrix-sum --binary=false "scp:$data/cmvn.scp" "$bundle/global_cmvn.stats"
+rm "$bundle/sum.log"
 python -m chainlab.steps.make_bundle write --corpus "$corpus" --checkpoint "$checkpoint" \
   --dev-dir "$dev" --bundle "$bundle"
 finish

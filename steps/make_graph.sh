@@ -8,7 +8,8 @@ source "$(dirname "$0")/lib/step.sh"
 lang=$1 chain=$2 graph=$3
 
 begin "$graph" --needs "$lang"/{L_disambig.fst,G.fst,words.txt} "$chain"/{tree,0.trans_mdl} \
-  --makes HCLG.fst words.txt
+  --makes HCLG.fst words.txt \
+  --owns {phones,oov}.txt "${phone_files[@]}" "$logs"
 
 $decode_cmd "$graph/log/compile.log" \
   compile-graph --read-disambig-syms="$lang/phones/disambig.int" --self-loop-scale=1.0 \

@@ -15,11 +15,18 @@ case $kind in
   hires) options+=(--num-mel-bins=40 --num-ceps=40 --low-freq=20 --high-freq=-$((rate / 40))) ;;
   *) usage_error "KIND is gmm or hires, not $kind" ;;
 esac
-owned=('*')
-[[ ! $source -ef $data ]] || owned=(feats.scp cmvn.scp utt2num_frames mfcc.conf mfcc)
+owned=(utt2num_frames mfcc.conf mfcc/{feats.#.{ark,scp},cmvn.{ark,scp},"$logs"})
+owned+=(mfcc/{split,spk2utt,utt2spk,'num_frames.*','*.scp'})
+[[ $source == "$data" || $source -ef $data ]] || owned+=("${data_files[@]}")
+
+# A record of version 1 cannot tell that the audio has only moved. Dither follows the division among
+# jobs, so the same division gives the same features again, and nothing is retrained.
+earlier=("$data"/mfcc/feats.*.ark)
+! grep -qs '"version": 1$' "$data/.make_mfcc.json" || nj=${#earlier[@]}
 
 begin "$data" --settings features.sample_rate "kind=$kind" "mfcc_config=$own_config" \
-  --needs "$source"/{wav.scp,text} ${own_config:+"$own_config"} --uses "$source"/{utt2spk,segments} \
+  --reads-audio "$source/wav.scp" \
+  --needs "$source/text" ${own_config:+"$own_config"} --uses "$source"/{utt2spk,segments} \
   --makes feats.scp cmvn.scp --owns "${owned[@]}"
 
 [[ $source -ef $data ]] || copy_data "$source" "$data"

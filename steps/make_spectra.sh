@@ -7,8 +7,10 @@
 source "$(dirname "$0")/lib/step.sh"
 source=$1 data=$2 out=$2/spectra
 
-begin "$data" --settings features.sample_rate ctc.network --needs "$source"/{wav.scp,text} \
-  --uses "$source"/{utt2spk,segments} --makes feats.scp utt2num_frames
+begin "$data" --settings features.sample_rate ctc.network --reads-audio "$source/wav.scp" \
+  --needs "$source/text" \
+  --uses "$source"/{utt2spk,segments} --makes feats.scp utt2num_frames \
+  --owns "${data_files[@]}" spectra/{feats.#.ark,split,spk2utt,utt2spk,'num_frames.*','*.scp',"$logs"}
 
 copy_data "$source" "$data"
 split_data "$data" "$out/split"

@@ -11,8 +11,10 @@ set=$1 kind=$2 source=$3 data=$4
 [[ $set =~ ^(train|dev|test)$ && $kind =~ ^(noisy|reverberant)$ ]] || usage_error "unknown SET or KIND"
 
 begin "$data" --settings augment.{min_snr,max_snr,room_dir} enhance.simulated_rooms \
-  features.sample_rate --needs "$source"/{wav.scp,text} --uses "$source/segments" "${config[augment.noise_dir]}" \
-  "${config[augment.room_dir]}" --makes wav.scp text
+  features.sample_rate --lists-audio "$source/wav.scp" \
+  --needs "$source/text" --uses "$source/segments" "${config[augment.noise_dir]}" \
+  "${config[augment.room_dir]}" --makes wav.scp text \
+  --owns "${data_files[@]}" noises 'audio/#.wav'
 python -m chainlab.steps.mix_data mix --part "$set" --kind "$kind" --source "$source" \
   --target "$data"
 finish

@@ -9,7 +9,9 @@ source=$1 data=$2
 read -ra speeds <<<"${config[features.speeds]}"
 
 begin "$data" --settings features.{sample_rate,speeds,min_volume,max_volume} \
-  --needs "$source"/{wav.scp,text} --uses "$source"/{utt2spk,segments} --makes wav.scp text utt2spk
+  --lists-audio "$source/wav.scp" \
+  --needs "$source/text" --uses "$source"/{utt2spk,segments} --makes wav.scp text utt2spk \
+  --owns "${data_files[@]}"
 python -m chainlab.steps.perturb_data perturb --source "$source" --target "$data" \
   --sample-rate "${config[features.sample_rate]}" --speeds "${speeds[@]}" \
   --min-volume "${config[features.min_volume]}" --max-volume "${config[features.max_volume]}"

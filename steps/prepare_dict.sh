@@ -12,7 +12,7 @@ lexicon=$corpus/lexicon.txt
 lexicon=${config[lexicon.file]:-$lexicon}
 
 begin "$dict" --settings lexicon.file --needs "$lexicon" "$data/text" \
-  --makes {lexicon,silence_phones,nonsilence_phones,optional_silence}.txt
+  --makes {lexicon,silence_phones,nonsilence_phones,optional_silence}.txt --owns "${dict_files[@]}"
 python -m chainlab.steps.prepare_dict prepare --source "$lexicon" --target "$dict" \
   --text "$data/text"
 finish

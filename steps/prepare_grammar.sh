@@ -26,7 +26,8 @@ compile_grammar() {
 begin "$lang" --settings lm.{order,smoothing,from_corpus,arpa} \
   lexicon.{lang_dir,extra_words,silence_probability} \
   --needs "${own_lang:-$dict}" "${arpa:-$data/text}" ${extra_words:+"$extra_words"} \
-  --makes G.fst L_disambig.fst words.txt
+  --makes G.fst L_disambig.fst words.txt \
+  --owns "${lang_files[@]}" lm.arpa {sentences,vocabulary}.txt dict "$logs"
 
 if [[ $own_lang ]]; then
   copy_own_lang "$lang"

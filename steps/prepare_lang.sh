@@ -12,7 +12,8 @@ source "$lib/lang.sh"
 dict=$1 lang=$2
 
 begin "$lang" --settings lexicon.{lang_dir,silence_probability} --needs "${own_lang:-$dict}" \
-  --makes L.fst L_disambig.fst words.txt phones.txt topo oov.int phones/{sets,roots}.int
+  --makes L.fst L_disambig.fst words.txt phones.txt topo oov.int phones/{sets,roots}.int \
+  --owns "${lang_files[@]}" "$logs"
 if [[ $own_lang ]]; then
   copy_own_lang "$lang"
 else

@@ -18,7 +18,8 @@ compile_lm() {
       --unk-symbol="$(<"$lang/oov.int")" - "$dir/G.carpa"
 }
 
-begin "$dir" --needs "$arpa" "$lang"/{G.fst,words.txt} --makes G.carpa G.fst
+begin "$dir" --needs "$arpa" "$lang"/{G.fst,words.txt} --makes G.carpa G.fst \
+  --owns "$logs"
 logged "$dir/log/compile.log" compile_lm
 cp "$lang/G.fst" "$dir"
 finish

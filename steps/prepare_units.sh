@@ -11,7 +11,8 @@ source "$lib/lang.sh"
 data=$1 dir=$2 arpa=${config[lm.arpa]}
 
 begin "$dir" --settings ctc.units decode.use_lm lm.{order,smoothing,arpa} \
-  --needs "$data/text" ${arpa:+"$arpa"} --makes units.txt
+  --needs "$data/text" ${arpa:+"$arpa"} --makes units.txt \
+  --owns lm.arpa {sentences,vocabulary}.txt "$logs"
 python -m chainlab.steps.prepare_units write-units --data "$data" --target "$dir" \
   --kind "${config[ctc.units]}"
 if [[ ${config[decode.use_lm]} == true && $arpa ]]; then

@@ -16,7 +16,7 @@ tuning=()
 begin "$dir" --settings decode.metric \
   --needs "$data/text" "$graph/words.txt" "$dir/lat.1.gz" "${tuning[@]}" \
   --uses "$dir"/lat.*.gz --makes wer hyp.txt scoring_kaldi/best_wer \
-  --owns 'wer*' 'cer*' hyp.txt scoring_kaldi
+  --owns "${score_files[@]}"
 
 best_paths=()
 for penalty in 0.0 0.5 1.0; do

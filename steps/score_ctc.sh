@@ -11,7 +11,7 @@ data=$1 dir=$2 dev=$3
 tuning=()
 [[ $dir == "$dev" ]] || tuning=("$dev/scoring_kaldi/best_point")
 begin "$dir" --settings decode.metric --needs "$data/text" "$dir/found" "${tuning[@]}" \
-  --makes wer hyp.txt --owns 'wer*' 'cer*' 'uer*' hyp.txt scoring_kaldi
+  --makes wer hyp.txt --owns "${score_files[@]}"
 python -m chainlab.steps.score_ctc score --data "$data" --kind "${config[ctc.units]}" \
   --decode-dir "$dir" --dev-dir "$dev" --metric "${config[decode.metric]}"
 finish

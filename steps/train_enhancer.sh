@@ -10,6 +10,6 @@ source "$lib/training.sh"
 data=$1 dev=$2 dir=$3
 
 begin_training "$dir" --uses {"$data","$dev"}/segments "${config[augment.noise_dir]}" \
-  "${config[augment.room_dir]}" --needs {"$data","$dev"}/wav.scp
+  "${config[augment.room_dir]}" --reads-audio {"$data","$dev"}/wav.scp
 train "$dir" --data "$data" --dev "$dev"
 finish

@@ -114,7 +114,9 @@ make_unadapted_model() {
 
 begin "$dir" --settings "gmm.$kind" \
   --needs "$data"/{feats.scp,cmvn.scp,text} "$lang"/{L.fst,words.txt,topo} \
-  ${previous:+"$previous/final.mdl"} --makes final.mdl tree --keeps final.mdl
+  ${previous:+"$previous/final.mdl"} --makes final.mdl tree --keeps final.mdl \
+  --owns "${gmm_files[@]}" \#.mdl topo split {,'*.'}treeacc questions.{int,qst} '*.acc' \
+  {ali,first,graphs,trans,change,composed}.'*' "$logs"
 
 split_data "$data" "$split" "$lang" "${config[gmm.$kind.max_utterances]}"
 if [[ $kind == mono ]]; then start_flat; else start_from_previous; fi

@@ -31,7 +31,8 @@ train_background_model() {
 }
 
 begin "$dir" --settings ivectors --needs "$data"/{feats.scp,cmvn.scp} \
-  --makes final.{ie,dubm,mat} global_cmvn.stats {splice,online_cmvn}.conf --keeps final.ie
+  --makes final.{ie,dubm,mat} global_cmvn.stats {splice,online_cmvn}.conf --keeps final.ie \
+  --owns \#.ie split sample.scp '*.post' '*.acc' "$logs"
 
 split_data "$data" "$split" "" "${config[ivectors.max_utterances]}"
 printf '%s\n' --{left,right}-context=3 >"$dir/splice.conf"

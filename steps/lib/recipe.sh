@@ -15,9 +15,22 @@ unset CHAINLAB_SHELL_CONFIG
 load_config
 export CHAINLAB_SHELL_CONFIG # spares each step a start of Python
 
-# stage N TITLE: true if stage N is to run.
+# shellcheck disable=SC2034  # for run.sh
+{
+  home=${CHAINLAB_EXPERIMENT:+exp/$CHAINLAB_EXPERIMENT/}
+  data=${home}data exp=${home}exp training_dir=exp/${CHAINLAB_EXPERIMENT:-${config[task]}}
+}
+
+# stage N TITLE: true if stage N is to run. A named experiment also goes through the stages before
+# its first, in which steps only take results from other experiments.
 stage() {
-  [[ " $CHAINLAB_STAGES " == *" $1 "* ]] && announce stage "$@"
+  export CHAINLAB_EARLIER_STAGE=
+  if [[ $CHAINLAB_EXPERIMENT ]] && (($1 < ${CHAINLAB_STAGES%% *})); then
+    CHAINLAB_EARLIER_STAGE=1
+  elif [[ " $CHAINLAB_STAGES " != *" $1 "* ]]; then
+    return 1
+  fi
+  announce stage "$@"
 }
 
 # needless N TITLE: a stage that this task has no use for.

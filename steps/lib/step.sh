@@ -69,6 +69,8 @@ source "$cmd_file"
 : "${feature_cmd:=$cmd}" "${gmm_cmd:=$cmd}" "${egs_cmd:=$cmd}"
 : "${train_cmd:=$cmd}" "${decode_cmd:=$cmd}"
 
+# shellcheck source=steps/lib/file_names.sh
+source "$lib/file_names.sh"
 # shellcheck source=steps/lib/common.sh
 source "$lib/common.sh"
 load_config "${config_flags[@]}"
@@ -80,7 +82,7 @@ begin() {
   declaration=("$(basename "$0" .sh)")
   for word; do
     [[ $word != --* ]] || flag=$word
-    if [[ $flag == --settings && $word != "$flag" && $word != *=* ]]; then
+    if [[ $flag =~ ^--(settings|shared-if)$ && $word != "$flag" && $word != *=* ]]; then
       for key in "${!config[@]}"; do
         [[ $key. != "$word".* ]] || declaration+=("$key=${config[$key]}")
       done
@@ -94,6 +96,7 @@ begin() {
     3) exit 0 ;;
     *) exit "$status" ;;
   esac
+  trap '(($? == 0)) || python -m chainlab.recipe.tracking check-disk "${declaration[@]}" || true' EXIT
 }
 
 # finish: the last line of a step. Only now does its result count.

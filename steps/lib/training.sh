@@ -1,18 +1,19 @@
 # shellcheck shell=bash
-# shellcheck disable=SC2154  # step.sh provides config and train_cmd
+# shellcheck disable=SC2154  # step.sh provides config, train_cmd and the lists of files
 # What the steps of stage 6 share.
 
-# begin_training DIR FLAG... --needs FILE...: as begin, given the task's own goals and inputs.
+# begin_training DIR FLAG...: as begin, given the task's own goals and inputs.
 begin_training() {
-  local learned
+  local learned last=(final.pt)
+  [[ ${config[train.average_last]} == 1 ]] || last+=(averaged.pt)
   readarray -t learned < <(python -m chainlab.steps.lib.training print-learning-keys)
   begin "$1" --settings "${learned[@]}" \
     --resumes "max_steps=${config[train.max_steps]:-inf}" \
     --revises "average_last=${config[train.average_last]}" \
-    --makes best_model.pt --keeps '*.pt' --with tree 0.trans_mdl \
-    --owns 'epoch-*' 'step-*' 'best*' {final,averaged}.pt config.yaml tensorboard 'log/train*' \
-    model 'decode_*' 'scores_*' report.html \
-    "${@:2}" ${config[train.init_from]:+"${config[train.init_from]}"}
+    --shared-if loss.backend train.{accumulate,device,lr_scaling,precision,sync_batch_norm,world_size} \
+    --makes best_model.pt --restores "${last[@]}" --owns "${training_files[@]}" \
+    --keeps '*.pt' --with tree 0.trans_mdl --carries "${results_of_training[@]}" \
+    --needs ${config[train.init_from]:+"${config[train.init_from]}"} "${@:2}"
 }
 
 # train DIR FLAG...: runs `chainlab train` as train.world_size jobs.

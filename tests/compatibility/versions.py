@@ -4,7 +4,8 @@ from chainlab.bundle.checkpoint import CHECKPOINT_VERSION
 from chainlab.bundle.manifest import BUNDLE_VERSION
 from chainlab.config.schema import Config
 from chainlab.data.egs.index import INDEX_VERSION
-from chainlab.recipe.step import RECORD_VERSION
+from chainlab.files.experiments import EXPERIMENT_VERSION
+from chainlab.recipe.record import RECORD_VERSION
 from chainlab.recipe.work_dir import MEMORY_VERSION
 from chainlab.report.stage_times import TIMES_VERSION
 from chainlab.training.info import INFO_VERSION
@@ -14,6 +15,7 @@ CURRENT = {
     "checkpoint": CHECKPOINT_VERSION,
     "config": Config().version,
     "egs index": INDEX_VERSION,
+    "experiment": EXPERIMENT_VERSION,
     "info file": INFO_VERSION,
     "run.json": MEMORY_VERSION,
     "step record": RECORD_VERSION,

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from chainlab.errors import ChainlabError
-from chainlab.recipe.digests import digest
+from chainlab.recipe.digests import audio_digest, digest
+from chainlab.recipe.step import Step
 from chainlab.recipe.tracking import SKIP_STATUS, begin, finish
 
 RESULT = Path("out/result")
@@ -19,13 +20,14 @@ def attempt(tmp_path, monkeypatch, capsys):
 
     def attempt(flags="", killed=False):
         digest.cache_clear()
-        declaration = f"step out --needs input --makes result {flags}".split()
-        ran = begin(*declaration) != SKIP_STATUS
+        audio_digest.cache_clear()
+        declaration = Step.parse(f"step out --needs input --makes result {flags}".split())
+        ran = begin(declaration) != SKIP_STATUS
         if ran:
             with RESULT.open("a") as result:
                 result.write("x")
             if not killed:
-                finish(*declaration)
+                finish(declaration)
         return ran, capsys.readouterr().out.strip()
 
     return attempt
@@ -50,7 +52,14 @@ def test_a_changed_input_redoes_it_even_with_its_old_size_and_time(attempt):
     ("first", "then", "said"),
     [
         ("--settings a=1", "--settings a=2", "redone, as a changed from 1 to 2"),
-        ("--settings a=1", "--settings a=1 from_an_upgrade=3", "current, so skipped"),
+        ("", "--settings train.epochs=6 lm.arpa=", "current, so skipped"),
+        ("", "--settings train.epochs=7", "redone, as train.epochs changed from 6 to 7"),
+        ("", "--settings a=3 --defaults a=3", "current, so skipped"),
+        ("", "--settings a=3", "redone, as a changed from null to 3"),
+        ("", "--uses absent", "current, so skipped"),
+        ("", "--uses /dev/null", "redone, as /dev/null changed"),
+        ("--shared-if a=1", "--shared-if a=2", "current, so skipped"),
+        ("--resumes a=1", "--resumes a=1 --restores b", "resumed, as out/b is missing"),
         ("--at-least context=9", "--at-least context=5", "current, so skipped"),
         ("--at-least context=5", "--at-least context=9", "redone, as context grew from 5 to 9"),
         ("--resumes epochs=2", "--resumes epochs=3", "resumed, as epochs changed from 2 to 3"),
@@ -111,12 +120,111 @@ def test_a_link_into_another_work_directory_is_never_written_through(attempt):
     assert not ran and "adopted" in said
 
 
-def test_a_model_in_a_subfolder_is_moved_aside_too(attempt):
+def test_a_result_that_a_model_in_a_subfolder_needs_is_moved_aside(attempt):
     attempt("--settings a=1")
-    Path("out/mine/run").mkdir(parents=True)
-    Path("out/mine/run/final.pt").write_text("mine")
-    attempt("--settings a=2 --keeps **/*.pt")
-    assert Path("out.old.1/mine/run/final.pt").read_text() == "mine"
+    mine = write("out/mine/run/final.pt")
+    attempt("--settings a=2 --owns result --keeps **/*.pt")
+    assert mine.exists() and Path("out.old.1/result").exists()
+
+
+def write(name, text="mine"):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    Path(name).write_text(text)
+    return Path(name)
+
+
+def as_released(record="out/.step.json"):
+    fields = ("settings", "minimums", "goals", "revisions", "inputs", "state")
+    stored = json.loads(Path(record).read_text())
+    write(record, json.dumps({"version": 1} | {name: stored[name] for name in fields}))
+
+
+@pytest.mark.parametrize("record", ["finished", "killed", "released", "damaged"])
+def test_the_users_files_stay_where_they_are(attempt, record):
+    owns = "--owns lat.#.gz log/*.log"
+    attempt(f"--settings a=1 {owns}", killed=record == "killed")
+    names = ("notes.txt", ".hidden", ".mine.json", "lat.mine.gz", "log/why.txt", "samples/a.wav")
+    mine = [write(f"out/{name}") for name in names]
+    if record == "released":
+        as_released()
+    if record == "damaged":
+        write("out/.step.json", "{")
+
+    assert attempt(f"--settings a=2 {owns}")[0]
+
+    assert RESULT.read_text() == "x" and all(path.exists() for path in mine)
+    assert Path("out.old.1").exists() == (record in ("released", "damaged"))
+
+
+@pytest.mark.parametrize("is_released", [False, True])
+@pytest.mark.parametrize("owns", ["--owns lm.arpa", ""])
+@pytest.mark.parametrize("name", ["result", "lm.arpa"])
+def test_a_file_that_the_user_changed_or_that_is_in_the_way_is_moved(
+    attempt, name, owns, is_released
+):
+    attempt(f"--settings a=1 {owns}")
+    write(f"out/{name}", "y")
+    if is_released:
+        as_released()
+    assert "to out.old.1" in attempt(f"--settings a=2 {owns}")[1]
+    assert Path("out.old.1", name).read_text() == "y"
+
+
+def test_nothing_is_deleted_through_a_link(attempt):
+    attempt("--settings a=1 --owns phones")
+    mine = write("elsewhere/sets.int")
+    Path("out/phones").symlink_to("../elsewhere")
+    attempt("--settings a=2 --owns phones")
+    assert mine.exists()
+
+
+def test_later_results_move_aside_with_a_model_but_the_users_files_do_not(attempt):
+    attempt("--settings a=1")
+    later = Step.parse(["decode", "out/decode_dev", "--makes", "wer", "--owns", "wer"])
+    begin(later)
+    write("out/decode_dev/wer")
+    finish(later)
+    mine = [write("out/decode_dev/analysis"), write("out/decode_notes/a")]
+
+    attempt("--settings a=2 --owns result --keeps result --carries decode_*")
+
+    assert all(path.exists() for path in mine) and not Path("out/decode_dev/wer").exists()
+    assert Path("out.old.1/decode_dev/wer").exists()
+
+
+@pytest.fixture
+def corpus(attempt):
+    def corpus(folder, sound="one"):
+        write("wav.scp", f"a {write(f'{folder}/a.wav', sound).absolute()}\n")
+
+    corpus("here")
+    return corpus
+
+
+def test_audio_that_has_moved_is_the_same_and_other_audio_of_its_size_is_not(attempt, corpus):
+    attempt("--reads-audio wav.scp")
+    corpus("there")
+    assert not attempt("--reads-audio wav.scp")[0]
+    corpus("enhanced", "two")
+    assert attempt("--reads-audio wav.scp")[1] == "step out: redone, as wav.scp changed"
+
+
+def test_a_released_record_learns_what_its_audio_is_while_it_is_current(attempt, corpus):
+    attempt("--reads-audio wav.scp")
+    as_released()
+    assert not attempt("--reads-audio wav.scp")[0]
+    corpus("there")
+    assert not attempt("--reads-audio wav.scp")[0]
+
+
+@pytest.mark.parametrize("flag", ["--reads-audio", "--lists-audio"])
+def test_without_its_audio_a_step_fails_before_it_clears_anything(attempt, corpus, flag):
+    attempt(f"{flag} wav.scp")
+    Path("here").rename("unplugged")
+    with pytest.raises(ChainlabError, match=r"here/a.wav. Connect the corpus"):
+        attempt(f"{flag} wav.scp")
+    Path("unplugged").rename("here")
+    assert not attempt(f"{flag} wav.scp")[0]
 
 
 def test_an_input_that_lies_in_the_old_result_is_not_deleted(attempt):
@@ -140,7 +248,7 @@ def test_a_repeated_id_in_an_input_is_left_for_the_step_to_report(attempt):
 
 def test_a_record_from_a_newer_chainlab_is_refused(attempt):
     attempt()
-    Path("out/.step.json").write_text(json.dumps({"version": 2}))
+    Path("out/.step.json").write_text(json.dumps({"version": 3}))
     with pytest.raises(ChainlabError, match="newer chainlab"):
         attempt()
     assert RESULT.exists()

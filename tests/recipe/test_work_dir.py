@@ -7,12 +7,12 @@ import pytest
 import soundfile
 
 from chainlab.errors import ChainlabError
-from chainlab.recipe import work_dir
+from chainlab.recipe import resolving, work_dir
 from prerequisites import ROOT
 
 
 def start(folder, recipe=None, corpus=None):
-    config, memory = work_dir.resolve(folder, recipe, corpus, [], [])
+    config, memory = resolving.resolve(resolving.Request(folder, recipe, corpus))
     (folder / ".chainlab").mkdir(parents=True, exist_ok=True)
     work_dir.furnish(folder, memory)
     return config
@@ -29,7 +29,8 @@ def test_an_upgrade_of_the_recipe_changes_no_run(tmp_path, monkeypatch):
     shutil.copytree(ROOT / "local", tmp_path / "local")
     (tmp_path / "egs/an4").mkdir(parents=True)
     (tmp_path / "egs/an4/config.yaml").write_text("train: {seed: 7}")
-    monkeypatch.setattr(work_dir, "ROOT", tmp_path)
+    for module in (resolving, work_dir):
+        monkeypatch.setattr(module, "ROOT", tmp_path)
 
     assert start(tmp_path / "work") == before
     assert start(tmp_path / "new", "an4").train.seed == 7
@@ -47,7 +48,7 @@ def test_sizes_follow_the_corpus_until_there_is_a_tree(tmp_path):
 
     assert [chosen_rate(16000), chosen_rate(8000)] == [16000, 8000]
     (work / "exp/chain").mkdir(parents=True)
-    (work / "exp/chain/tree").touch()
+    (work / "exp/chain/den.fst").touch()
     assert chosen_rate(16000) == 8000
 
 

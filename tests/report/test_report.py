@@ -33,7 +33,9 @@ def test_stage_8_writes_a_page_that_needs_nothing_else(tiny_run):
     for name in ("dev", "test"):
         assert f"{(tiny_run / f'exp/chain/decode_{name}/wer').read_text().split()[1]}%" in page.text
     assert re.findall(r"^(\d)  \w.*\n\d:\d\d:\d\d$", page.text, re.MULTILINE) == list("012345678")
-    assert all(seconds > 0 for seconds in read_stage_times(tiny_run).values())
+    assert all(
+        seconds > 0 for seconds in read_stage_times(tiny_run / ".chainlab/times.json").values()
+    )
 
 
 def test_the_metric_is_that_of_stage_8_unless_one_is_named(chainlab, chain):

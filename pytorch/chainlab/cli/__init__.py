@@ -20,7 +20,7 @@ COMMANDS = {
     "enhance": "remove noise and reverberation from audio",
     "export": "write a model for Kaldi, Vosk or ONNX",
     "report": "write a page on how a training went",
-    "info": "show the epochs of a training run",
+    "info": "show the epochs of a training, or compare experiments",
     "dispatch": "run an array of jobs here, on Grid Engine or on Slurm",
 }
 

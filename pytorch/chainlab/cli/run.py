@@ -6,11 +6,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from chainlab.cli.parsing import Parser, add_config_options, add_jobs_option
+from chainlab.files.experiments import Experiment
 from chainlab.jobs.process import STOP_SIGNALS
 from chainlab.recipe.driver import Run, execute, rehearse
+from chainlab.recipe.resolving import Request, resolve
 from chainlab.recipe.screen import Screen
 from chainlab.recipe.stages import LAST_STAGE
-from chainlab.recipe.work_dir import DEFAULT_RECIPE, default_work_dir, recipe_names, resolve
+from chainlab.recipe.work_dir import DEFAULT_RECIPE, default_work_dir, recipe_names
 
 _MAX_DEFAULT_JOBS = 16
 
@@ -21,10 +23,16 @@ def main(arguments: Sequence[str]) -> int:
     if given.stage > given.stop_stage:
         parser.error(f"--stage {given.stage} comes after --stop-stage {given.stop_stage}")
     work_dir = (given.work_dir or default_work_dir(given.recipe or DEFAULT_RECIPE)).resolve()
-    config, memory = resolve(work_dir, given.recipe, given.corpus_dir, given.config, given.set)
-    run = Run(work_dir, config, range(given.stage, given.stop_stage + 1), given.nj, given.force)
-    with Screen(work_dir) as screen:
-        status = rehearse(run, screen) if given.dry_run else execute(run, memory, screen)
+    request = Request(work_dir, given.recipe, given.corpus_dir, given.config, given.set, given.name)
+    config, memory = resolve(request)
+    experiment, stages = (
+        Experiment(given.name, config.task),
+        range(given.stage, given.stop_stage + 1),
+    )
+    run = Run(work_dir, experiment, config, stages, given.nj, given.force)
+    to_save = request.given(config) if given.save else {}
+    with Screen(work_dir, experiment) as screen:
+        status = rehearse(run, screen) if given.dry_run else execute(run, memory, to_save, screen)
         if status == 0:
             screen.succeed()
             return 0
@@ -54,7 +62,9 @@ def _parser(script: str | None) -> Parser:
     add_jobs_option(parser, _MAX_DEFAULT_JOBS)
     add("--corpus-dir", type=Path, metavar="DIR", help="read the corpus here; download nothing")
     add("--work-dir", type=Path, metavar="DIR", help="where data/ and exp/ go")
+    add("--name", metavar="NAME", help="an experiment in exp/NAME, which remembers its settings")
     add_config_options(parser)
+    add("--save", action="store_true", help="keep those in the work directory's config.yaml")
     add("--force", action="store_true", help="redo the steps even if they are current")
     add("--dry-run", action="store_true", help="say what would run and why; change nothing")
     return parser

@@ -48,11 +48,13 @@ def load_config(
 ) -> Config:
     """Later layers win: the built-in defaults, `defaults`, each file, each assignment."""
     settings = [Setting(key, value, "stored settings") for key, value in (defaults or {}).items()]
-    for path in files:
-        settings += _read_file(path)
-    for assignment in assignments:
-        settings += _read_assignment(assignment)
-    return _resolve(settings)
+    return _resolve(settings + read_settings(files, assignments))
+
+
+def read_settings(files: Iterable[Path], assignments: Iterable[str]) -> list[Setting]:
+    """Just those that are given, in order, and not yet checked."""
+    from_files = [setting for path in files for setting in _read_file(path)]
+    return from_files + [setting for each in assignments for setting in _read_assignment(each)]
 
 
 def flatten(config: Config) -> dict[str, Any]:

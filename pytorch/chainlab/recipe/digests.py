@@ -2,7 +2,9 @@
 
 import hashlib
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -11,6 +13,8 @@ from chainlab.files.folders import visible_files
 from chainlab.kaldi.tables import read_rows, split_archive_entry
 
 _SAMPLES, _SAMPLE_BYTES = 64, 2**18
+_AUDIO_SAMPLE_BYTES = 2**12
+_LARGEST_EDITED = 2**24
 
 
 @cache
@@ -24,6 +28,50 @@ def digest(path: Path) -> str | None:
         return str(path.stat().st_size)
     else:
         pieces = _script_pieces(path) if path.suffix == ".scp" else _file_pieces(path)
+    return _hash(pieces)
+
+
+@cache
+def audio_digest(script: Path) -> str:
+    """Of a wav.scp, wherever its audio lies: each file counts by its size and a sample."""
+
+    def pieces() -> Iterator[bytes]:
+        for key, source, audio in _recordings(script):
+            if audio and audio.is_file():
+                source, size = replace(source, location=""), audio.stat().st_size
+                with audio.open("rb") as file:
+                    file.seek(size // 2)
+                    yield b"%d %s" % (size, file.read(_AUDIO_SAMPLE_BYTES))
+            yield os.fsencode(f"{key} {source.entry()}\n")
+
+    return _hash(pieces())
+
+
+def missing_audio(script: Path) -> list[Path]:
+    return [audio for _, _, audio in _recordings(script) if audio and not audio.exists()]
+
+
+def fingerprint(path: Path) -> str:
+    """Of a file that a step wrote, to tell later whether the user has changed it."""
+    if path.is_symlink():
+        return "link"
+    if path.suffix == ".scp":  # it follows its archives when they move
+        return _hash([re.sub(rb" /.*/data/", b" ", path.read_bytes())])
+    size = path.stat().st_size
+    return (
+        str(size) if size > _LARGEST_EDITED or path.suffix == ".ark" else _hash([path.read_bytes()])
+    )
+
+
+def _recordings(script: Path) -> Iterator[tuple[str, AudioSource, Path | None]]:
+    """With the file of each, unless it comes from a command or an archive."""
+    for key, (entry, _) in read_rows(script, faults=[]).items():
+        source = AudioSource.parse(entry)
+        is_file = not (source.is_command or split_archive_entry(source.location))
+        yield key, source, Path(source.location) if is_file else None
+
+
+def _hash(pieces: Iterable[bytes]) -> str:
     hasher = hashlib.sha256()
     for piece in pieces:
         hasher.update(piece)
@@ -59,7 +107,7 @@ def _script_pieces(path: Path) -> Iterator[bytes]:
 def _after_move(archive: Path) -> Path:
     """A dry run leaves the scp files of a work directory that was moved as they were."""
     location = os.environ.get("CHAINLAB_LAST_LOCATION")
-    if location and archive.is_relative_to(Path(location, "data")):
+    if location and any(archive.is_relative_to(Path(location, top)) for top in ("data", "exp")):
         return archive.relative_to(location)
     return archive
 

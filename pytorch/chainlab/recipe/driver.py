@@ -1,66 +1,121 @@
 """Runs run.sh in a locked work directory, and shows what it does."""
 
 import os
+import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import Thread
+from typing import Any
 
-from chainlab.config.loading import write_config
+from chainlab.config.loading import flatten, read_settings, write_config
+from chainlab.config.saving import save_settings
 from chainlab.config.schema import Config
+from chainlab.files.atomic import write_text
+from chainlab.files.experiments import Experiment
 from chainlab.files.folders import STATE_DIR
+from chainlab.files.yaml_files import read_yaml_text
 from chainlab.jobs.lock import DirectoryLock
 from chainlab.jobs.orphans import cancel_orphans
-from chainlab.jobs.process import run_supervised
+from chainlab.jobs.process import STOP_SIGNALS, run_supervised
 from chainlab.recipe.environment import exports, write_commands
 from chainlab.recipe.extras import provide_extras
+from chainlab.recipe.resolving import EXPERIMENT_CONFIG
 from chainlab.recipe.screen import Screen
+from chainlab.recipe.sharing import taking_turns
 from chainlab.recipe.work_dir import Memory, furnish
-from chainlab.steps.lib.settings import RESOLVED_CONFIG
 
 
 @dataclass(frozen=True)
 class Run:
     work_dir: Path
+    experiment: Experiment
     config: Config
     stages: range
     jobs: int
     force: bool
 
 
-def execute(run: Run, memory: Memory, screen: Screen) -> int:
+def execute(run: Run, memory: Memory, to_save: Mapping[str, Any], screen: Screen) -> int:
     provide_extras(run.config.task_definition)
-    state = run.work_dir / STATE_DIR
-    state.mkdir(parents=True, exist_ok=True)
-    with DirectoryLock(state, "run"):
-        cancel_orphans(run.work_dir)
-        furnish(run.work_dir, memory)
-        return _run_script(run, run.work_dir, run.work_dir, screen, {})
+    work_dir, name = run.work_dir, run.experiment.name
+    with DirectoryLock(work_dir / STATE_DIR, f"run-{name}" if name else "run"):
+        cancel_orphans(work_dir)
+        with taking_turns(work_dir):
+            earlier = Memory.read(work_dir)
+            furnish(work_dir, memory)
+            write_commands(work_dir / STATE_DIR / "bin")
+            if to_save:
+                save_settings(work_dir / "config.yaml", to_save, work_dir)
+        former = _remember_experiment(run, memory)
+        status = _run_script(run, work_dir, work_dir, screen, {})
+        if status and status - 128 not in STOP_SIGNALS and screen.stage == 0:
+            _forget_corpus(run, earlier, former)
+        return status
 
 
 def rehearse(run: Run, screen: Screen) -> int:
     """Say what would run and why, writing nothing in the work directory."""
     with tempfile.TemporaryDirectory() as name:
-        scratch = Path(name)
-        ledger = scratch / "planned"
-        ledger.touch()
-        cwd = run.work_dir if run.work_dir.exists() else scratch
-        extra = {"CHAINLAB_DRY_RUN": str(ledger)}
+        scratch = Path(name).resolve()
+        (ledger := scratch / "planned").touch()
+        write_commands(scratch / STATE_DIR / "bin")
+        extra = {"CHAINLAB_DRY_RUN": str(ledger), "CHAINLAB_REAL_WORK_DIR": str(run.work_dir)}
         if earlier := Memory.read(run.work_dir):
             extra["CHAINLAB_LAST_LOCATION"] = earlier.location
+        if run.experiment.name:
+            _mirror(run, scratch)
+        cwd = scratch if run.experiment.name or not run.work_dir.exists() else run.work_dir
         return _run_script(run, cwd, scratch, screen, extra)
+
+
+def _remember_experiment(run: Run, memory: Memory) -> str | None:
+    """Store an experiment's settings, and return those that it had."""
+    if not run.experiment.name:
+        return None
+    run.experiment.write(run.work_dir)
+    path = run.work_dir / run.experiment.home / EXPERIMENT_CONFIG
+    former = read_yaml_text(path) if path.exists() else None
+    settings, corpus = flatten(run.config), run.config.corpus.dir
+    has_own = former and any(each.key == "corpus.dir" for each in read_settings([path], []))
+    # Without a corpus of its own it follows the work directory's, if that moves.
+    if not (corpus and corpus.exists() and (has_own or str(corpus) != memory.corpus_dir)):
+        del settings["corpus.dir"]
+    save_settings(path, settings, run.work_dir)
+    return former
+
+
+def _forget_corpus(run: Run, earlier: Memory | None, former: str | None) -> None:
+    """A corpus that stage 0 cannot read does not take the place of the one before it."""
+    if earlier and (earlier.corpus_dir or any(run.work_dir.glob("data/*/wav.scp"))):
+        replace(earlier, location=str(run.work_dir)).write(run.work_dir)
+    if former:
+        write_text(run.work_dir / run.experiment.home / EXPERIMENT_CONFIG, former)
+
+
+def _mirror(run: Run, scratch: Path) -> None:
+    """Links to the work directory's files, among which an experiment can take its share."""
+    home = run.work_dir / run.experiment.home
+    (scratch / "exp").mkdir()
+    for path in (*run.work_dir.glob("data"), *run.work_dir.glob("exp/*")):
+        if path != home:
+            (scratch / path.relative_to(run.work_dir)).symlink_to(path)
+    if home.exists():
+        shutil.copytree(home, scratch / run.experiment.home, copy_function=os.symlink)
+    run.experiment.write(scratch)
 
 
 def _run_script(run: Run, cwd: Path, home: Path, screen: Screen, extra: dict[str, str]) -> int:
     """`home` takes the files that the script needs from us."""
-    (home / RESOLVED_CONFIG).parent.mkdir(exist_ok=True)
-    write_config(home / RESOLVED_CONFIG, run.config)
-    write_commands(home / STATE_DIR / "bin")
+    resolved = home / run.experiment.resolved_config
+    resolved.parent.mkdir(exist_ok=True)
+    write_config(resolved, run.config)
     environment = {
         **os.environ,
-        "CHAINLAB_RESOLVED_CONFIG": str(home / RESOLVED_CONFIG),
+        "CHAINLAB_RESOLVED_CONFIG": str(resolved),
+        "CHAINLAB_EXPERIMENT": run.experiment.name or "",
         "CHAINLAB_STAGES": " ".join(map(str, run.stages)),
         "CHAINLAB_NJ": str(run.jobs),
         "CHAINLAB_FORCE": "1" if run.force else "",

@@ -1,5 +1,6 @@
 """Where the scripts are, and the environment in which they run."""
 
+import os
 import shlex
 import sys
 from collections.abc import Sequence
@@ -30,8 +31,10 @@ def write_commands(folder: Path) -> None:
     """Write `python` and `chainlab` for this interpreter: a user install has neither beside it."""
     folder.mkdir(parents=True, exist_ok=True)
     for name, options in {"python": "", "chainlab": " -m chainlab"}.items():
-        write_text(folder / name, f'#!/bin/sh\nexec {shlex.quote(sys.executable)}{options} "$@"\n')
-        (folder / name).chmod(0o755)
+        path, text = folder / name, f'#!/bin/sh\nexec {shlex.quote(sys.executable)}{options} "$@"\n'
+        if not path.exists() or path.read_bytes() != os.fsencode(text):  # it may be in use
+            write_text(path, text)
+        path.chmod(0o755)
 
 
 def _print_exports(_: Sequence[str]) -> int:

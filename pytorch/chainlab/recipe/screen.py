@@ -11,6 +11,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
+from chainlab.files.experiments import Experiment
 from chainlab.recipe.events import MARK
 from chainlab.report.stage_times import add_stage_time
 from chainlab.training.progress import read_progress
@@ -22,14 +23,16 @@ _BAR_WIDTH = 24
 class Screen:
     """Takes run.sh's output line by line. What a stage prints appears under the stage's line."""
 
-    def __init__(self, work_dir: Path) -> None:
+    def __init__(self, work_dir: Path, experiment: Experiment) -> None:
         self.stage: int | None = None
-        self._work_dir = work_dir
+        self._work_dir, self._home = work_dir, work_dir / experiment.home
+        self._times = work_dir / experiment.stage_times
         self._console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
         self._title = ""
         self._started = self._stage_started = self._recorded_until = time.monotonic()
         self._notes: list[str] = []
         self._current: list[str] = []
+        self._shared: list[str] = []
         self._results: list[str] = []
         self._has_worked = False
         self._activity = ("", 0, 0)
@@ -55,10 +58,14 @@ class Screen:
             self.stage, self._title = int(number), f"Stage {number}  {title}"
         elif event == "current":
             self._current.append(detail)
+        elif event == "shared":
+            self._shared.append(detail)
         elif event == "progress":
             done, total, label = detail.split(maxsplit=2)
             self._activity, self._has_worked = (label, int(done), int(total)), True
             self._record_time()
+        elif event == "waiting":
+            self._activity = (detail, 0, 0)
         elif event == "watch":
             self._training = self._work_dir / detail
         elif event == "line":
@@ -69,7 +76,7 @@ class Screen:
     def succeed(self) -> None:
         self._end_stage()
         if self._results:
-            self._console.print(f"\nDone in {self._elapsed(self._started)}; see {self._work_dir}")
+            self._console.print(f"\nDone in {self._elapsed(self._started)}; see {self._home}")
             self._console.print("\n".join(self._results), style="bold")
 
     def fail(self, outcome: str, advice: str) -> None:
@@ -82,6 +89,9 @@ class Screen:
 
     def _end_stage(self, outcome: str = "") -> None:
         self._record_time()
+        if self._shared:
+            shared = f"shared with {' and '.join(dict.fromkeys(self._shared))}"
+            outcome = outcome or (f"partly {shared}" if self._has_worked else shared)
         if self._current and not (self._has_worked or self._notes or outcome):
             outcome = "current, so skipped"
         elif self._current:
@@ -92,7 +102,7 @@ class Screen:
         for note in self._notes:
             self._console.print(f"  {note}", style="yellow" if "warning:" in note else "dim")
         self._title, self._notes, self._current, self._has_worked = "", [], [], False
-        self._activity, self._training = ("", 0, 0), None
+        self._shared, self._activity, self._training = [], ("", 0, 0), None
         self._recorded_until = self._stage_started = time.monotonic()
 
     def _record_time(self) -> None:
@@ -100,7 +110,7 @@ class Screen:
         if self._has_worked:
             since, self._recorded_until = self._recorded_until, time.monotonic()
             with suppress(OSError):
-                add_stage_time(self._work_dir, self._title, self._recorded_until - since)
+                add_stage_time(self._times, self._title, self._recorded_until - since)
 
     def _render(self) -> RenderableType:
         if not self._title:

@@ -1,75 +1,173 @@
-"""Decides whether a step must run. docs/stages.md gives the rules as users see them."""
+"""The start and the end of a step: what `begin` and `finish` in steps/lib/step.sh call."""
 
+import errno
 import os
+import shutil
 import sys
-from dataclasses import dataclass, replace
+import tempfile
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 from chainlab.errors import ChainlabError, exit_status
 from chainlab.files.folders import is_work_dir
+from chainlab.recipe import dry_run, sharing
+from chainlab.recipe.clearing import list_files, make_way
+from chainlab.recipe.digests import fingerprint, missing_audio
 from chainlab.recipe.events import announce
+from chainlab.recipe.record import Record
 from chainlab.recipe.stages import explain_missing
-from chainlab.recipe.step import Record, Step
+from chainlab.recipe.step import Step
+from chainlab.recipe.verdict import Verdict, changed_setting, judge
 
 SKIP_STATUS = 3
+_TRIAL_BYTES = 2**20
 
 
-@dataclass(frozen=True)
-class Verdict:
-    """Why a step has to run."""
-
-    reason: str
-    resume: bool = False
-
-
-def begin(*arguments: str) -> int:
+def begin(step: Step) -> int:
     """Return 0 if the step is to run, with its way cleared, or else SKIP_STATUS."""
-    step = Step(arguments)
-    recorded = None if _is_borrowed(step.directory) else step.recorded()
-    if recorded is None and _adopt(step):
+    was = _record_of(step)
+    if was is None and _is_foreign(step):
         print(f"{step}: adopted as it is, since it was not written here")
         return SKIP_STATUS
+    if os.environ.get("CHAINLAB_EARLIER_STAGE"):
+        return _fill_in(step, was)
 
-    # A dry run lists in this file what it would make, for the steps that follow.
-    ledger = os.environ.get("CHAINLAB_DRY_RUN")
-    planned = [Path(line) for line in Path(ledger).read_text().splitlines()] if ledger else []
-    pending = [path for path in step.inputs if any(map(path.is_relative_to, planned))]
+    pending = dry_run.pending(step.inputs)
     if missing := [path for path in step.needs if not path.exists() and path not in pending]:
-        raise ChainlabError(explain_missing(str(step), missing))
-
+        names = [step.experiment.unnamed_path(path) for path in missing]
+        raise ChainlabError(explain_missing(str(step), names))
     wanted = step.wanted()
-    verdict = _judge(step, recorded, wanted, pending)
+    is_forced = bool(was and os.environ.get("CHAINLAB_FORCE"))
+    verdict = Verdict("--force was given") if is_forced else judge(step, was, wanted)
+    if pending and (verdict is None or verdict.resume):
+        verdict = Verdict(f"{pending[0]} may change")
     if verdict is None:
+        assert was
+        _follow_audio(step, was, wanted)
         announce("current", str(step), otherwise=f"{step}: current, so skipped")
         return SKIP_STATUS
-    if ledger:
-        print(f"{step}: would {'resume' if verdict.resume else 'run'}, as {verdict.reason}")
-        with Path(ledger).open("a") as file:
-            print(*step.planned(), sep="\n", file=file)
-        return SKIP_STATUS
-    if recorded:
-        print(f"{step}: {'resumed' if verdict.resume else 'redone'}, as {verdict.reason}")
-    if not verdict.resume:
-        step.make_way()
-    step.record(wanted)
+    _check_audio(step, [path for path in step.audio_lists if path not in pending])
+    others = [] if pending or os.environ.get("CHAINLAB_FORCE") else sharing.counterparts(step)
+    return _share_or_start(step, was, wanted, verdict, others)
+
+
+def finish(step: Step) -> int:
+    if missing := [path for path in step.makes if not path.exists()]:
+        raise ChainlabError(f"{step} ended without writing {missing[0]}; see its logs")
+    started = Record.read(step.record_path) or Record()
+    replace(started, state="done", process="", files=list_files(step)).write(step.record_path)
     return 0
 
 
-def finish(*arguments: str) -> None:
-    step = Step(arguments)
-    if missing := [path for path in step.makes if not path.exists()]:
-        raise ChainlabError(f"{step} ended without writing {missing[0]}; see its logs")
-    step.record(replace(step.recorded() or Record(), state="done"))
+def check_disk(step: Step) -> int:
+    """After a failure. Kaldi's programs abort on a full disk without saying why."""
+    for folder in (step.directory, Path(os.environ.get("TMPDIR", "/tmp"))):
+        try:
+            with tempfile.TemporaryFile(dir=folder) as trial:
+                trial.write(os.urandom(_TRIAL_BYTES))
+                trial.flush()
+                os.fsync(trial.fileno())
+        except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                problem = f"the disk that holds {folder.resolve()} is full ({error.strerror})"
+                raise ChainlabError(f"{problem}; make room, and run again") from None
+    return 0
 
 
-def _is_borrowed(directory: Path) -> bool:
-    """Whether it is a link into another work directory, as against one to a larger disk."""
-    real = directory.resolve()
+def _share_or_start(
+    step: Step, was: Record | None, wanted: Record, verdict: Verdict, others: list[Step]
+) -> int:
+    audio = {} if dry_run.is_on() else step.audio_digests()
+    while True:
+        with sharing.taking_turns(Path()) if others else nullcontext():
+            if ready := _shareable(step, wanted, others):
+                _share(step, ready)
+                return SKIP_STATUS
+            if dry_run.is_on():
+                _plan(step, f"would {'resume' if verdict.resume else 'run'}, as {verdict.reason}")
+                return SKIP_STATUS
+            if not (busy := _under_way(step, wanted, others)):
+                if was:
+                    print(
+                        f"{step}: {'resumed' if verdict.resume else 'redone'}, as {verdict.reason}"
+                    )
+                if not verdict.resume:
+                    make_way(step, was)
+                process = sharing.identify(os.getppid())
+                started = replace(wanted, state="started", process=process, audio=audio, files={})
+                started.write(step.record_path)
+                return 0
+        announce("waiting", f"waiting for {busy.directory}", f"{step}: waiting for {busy}")
+        sharing.wait_for(busy)
+
+
+def _fill_in(step: Step, was: Record | None) -> int:
+    """Before `--stage`, an experiment runs nothing, but takes what it lacks from the others."""
+    wanted, others = step.wanted(), sharing.counterparts(step)
+    with sharing.taking_turns(Path()):
+        if was and not judge(step, was, wanted):
+            announce("current", str(step), otherwise=f"{step}: current, so skipped")
+        elif ready := _shareable(step, wanted, others):
+            _share(step, ready)
+        elif not _is_done(step) and (other := next(filter(_is_done, others), None)):
+            _share(step, other)
+        now = _record_of(step)
+    if now and (change := changed_setting(step, now.settings, wanted.settings)):
+        print(f"warning: {step} is used as it is, though {change}; an earlier --stage redoes it")
+    return SKIP_STATUS
+
+
+def _shareable(step: Step, wanted: Record, others: list[Step]) -> Step | None:
+    for other in others:
+        theirs = _record_of(other)
+        is_adopted = theirs is None and not other.experiment.name
+        if is_adopted and all(path.exists() for path in other.makes):
+            return other
+        if theirs and _is_done(other) and sharing.is_equivalent(step, theirs, wanted):
+            return other
+    return None
+
+
+def _under_way(step: Step, wanted: Record, others: list[Step]) -> Step | None:
+    for other in others:
+        theirs = _record_of(other)
+        if theirs and sharing.is_running(theirs) and sharing.is_equivalent(step, theirs, wanted):
+            return other
+    return None
+
+
+def _share(step: Step, other: Step) -> None:
+    # The dry run of a named experiment works on a scratch copy, and so may share in earnest.
+    if dry_run.is_on() and not step.experiment.name:
+        _plan(step, f"would be shared with {other.directory}")
+    else:
+        sharing.take(step, other)
+        name = other.experiment.name or "the run with no name"
+        announce("shared", name, otherwise=f"{step}: shared with {other.directory}")
+
+
+def _plan(step: Step, outcome: str) -> None:
+    print(f"{step}: {outcome}")
+    dry_run.note(step.directory / pattern for pattern in step.patterns)
+
+
+def _is_done(step: Step) -> bool:
+    record = _record_of(step)
+    return bool(record and record.state == "done") and all(path.exists() for path in step.makes)
+
+
+def _record_of(step: Step) -> Record | None:
+    """None also for a link into another work directory, as against one to a larger disk."""
+    real = step.directory.resolve()
     owner = next(filter(is_work_dir, real.parents), None)
-    return real != directory.absolute() and owner not in (None, Path.cwd())
+    here = dry_run.work_dir()
+    is_borrowed = real != step.directory.absolute() and owner not in (None, here)
+    return None if is_borrowed else Record.read(step.record_path)
 
 
-def _adopt(step: Step) -> bool:
+def _is_foreign(step: Step) -> bool:
     """Whether someone else's result is there. Part of one can be neither used nor overwritten."""
     foreign = [path for path in step.owned() if not path.name.startswith(".")]
     missing = [path for path in step.makes if not path.exists()]
@@ -81,51 +179,34 @@ def _adopt(step: Step) -> bool:
     return bool(foreign)
 
 
-def _judge(step: Step, was: Record | None, now: Record, pending: list[Path]) -> Verdict | None:
-    if was is None:
-        return Verdict("it has not run yet")
-    if os.environ.get("CHAINLAB_FORCE"):
-        return Verdict("--force was given")
-    if was.state == "clearing":
-        return Verdict("it did not finish")
-    if change := _changed_setting(was.settings, now.settings):
-        return Verdict(change)
-    for key, minimum in now.minimums.items():
-        if was.minimums.get(key, minimum) < minimum:
-            return Verdict(f"{key} grew from {was.minimums[key]:g} to {minimum:g}")
-    if pending:
-        return Verdict(f"{pending[0]} may change")
-    if changed := _changed_input(was, now):
-        return Verdict(f"{changed} changed")
-    if was.state != "done":
-        return Verdict("it did not finish", resume=bool(now.goals))
-    if missing := [path for path in step.makes if not path.exists()]:
-        return Verdict(f"{missing[0]} is missing", resume=bool(now.goals))
-    moved = {key: goal for key, goal in now.goals.items() if was.goals.get(key, goal) != goal}
-    if moved:
-        grew = all(float(goal) > float(was.goals[key]) for key, goal in moved.items())
-        key, goal = moved.popitem()
-        return Verdict(f"{key} changed from {was.goals[key]} to {goal}", resume=grew)
-    change = _changed_setting(was.revisions, now.revisions)
-    return Verdict(change, resume=True) if change else None
+def _check_audio(step: Step, scripts: Sequence[Path]) -> None:
+    for script in scripts:
+        if missing := missing_audio(script):
+            raise ChainlabError(
+                f"{step} cannot run: {len(missing)} recording(s) of {script} are missing, such as "
+                f"{missing[0]}. Connect the corpus. If it has moved or changed, start from "
+                "--stage 0, with --corpus-dir."
+            )
 
 
-def _changed_setting(was: dict[str, str], now: dict[str, str]) -> str | None:
-    # Keys that only one side knows come from an upgrade, which invalidates nothing.
-    for key, value in sorted(now.items()):
-        if was.get(key, value) != value:
-            return f"{key} changed from {was[key] or 'null'} to {value or 'null'}"
-    return None
+def _follow_audio(step: Step, was: Record, wanted: Record) -> None:
+    """Keep a current step's record, and its copy of wav.scp, up to date with where the audio is."""
+    scripts = step.flags["reads-audio"]
+    is_behind = scripts and (was.inputs != wanted.inputs or not was.audio)
+    if not is_behind or dry_run.is_on():
+        return
+    files, copy = was.files and dict(was.files), step.directory / "wav.scp"
+    if was.audio and copy in step.owned():
+        shutil.copyfile(scripts[0], copy)
+        files = files and files | {copy.name: fingerprint(copy)}
+    audio = step.audio_digests()
+    replace(was, inputs=wanted.inputs, audio=audio, files=files).write(step.record_path)
 
 
-def _changed_input(was: Record, now: Record) -> str | None:
-    changed = [path for path, new in now.inputs.items() if was.inputs.get(path, new) != new]
-    # One input in place of another, as when the list of GMMs changes, is no mere upgrade.
-    if set(was.inputs) - set(now.inputs):
-        changed += [path for path in now.inputs if path not in was.inputs]
-    return changed[0] if changed else None
+def _main(arguments: Sequence[str]) -> int:
+    action = {"begin": begin, "finish": finish, "check-disk": check_disk}[arguments[0]]
+    return action(Step.parse(arguments[1:]))
 
 
 if __name__ == "__main__":
-    action = {"begin": begin, "finish": finish}[sys.argv[1]]
-    sys.exit(exit_status(lambda arguments: action(*arguments) or 0, sys.argv[2:]))
+    sys.exit(exit_status(_main, sys.argv[1:]))

@@ -4,9 +4,11 @@ from pathlib import Path
 
 import jinja2
 
+from chainlab.files.experiments import Experiment
 from chainlab.files.folders import is_work_dir
 from chainlab.files.text import read_entries
 from chainlab.report.charts import Curve, line_chart
+from chainlab.report.comparison import as_table, compare
 from chainlab.report.results import SetResults, read_results, scored_metric
 from chainlab.report.stage_times import read_stage_times
 from chainlab.training.event_files import read_scalars
@@ -24,17 +26,21 @@ def render_report(directory: Path, metric: str | None) -> str:
     epochs, directory = read_training(directory), directory.absolute()
     training, validation, rate = _curves(directory, epochs)
     work_dir = next(filter(is_work_dir, directory.parents), None)
+    experiment = Experiment.read(directory) or Experiment()
     metric = metric or scored_metric(directory)
     results = read_results(directory, metric)
+    summaries = compare(work_dir, metric) if work_dir else []
     template = Path(__file__).with_name("page.html").read_text("utf-8")
     page = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
     return page.from_string(template).render(
         title=directory.relative_to(work_dir.parent) if work_dir else directory.name,
         metric=metric.upper(),
+        name=directory.name,
+        comparison=as_table(summaries) if len(summaries) > 1 else None,
         epochs=epochs,
         objective=line_chart({"training": training, "validation": validation}, "step", zoom=True),
         learning_rate=line_chart({"": rate}, "step"),
-        stages=read_stage_times(work_dir) if work_dir else {},
+        stages=read_stage_times(work_dir / experiment.stage_times) if work_dir else {},
         qualities={
             path.parent.name.removeprefix("scores_"): [
                 row.split()[::2] for _, row in read_entries(path)

@@ -1,0 +1,128 @@
+"""A run's settings: from its flags, its experiment, its work directory and its recipe."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from chainlab.config.loading import flatten, load_config, read_settings
+from chainlab.config.schema import Config
+from chainlab.errors import ChainlabError
+from chainlab.files.experiments import Experiment
+from chainlab.recipe.digests import digest
+from chainlab.recipe.environment import ROOT
+from chainlab.recipe.record import Record
+from chainlab.recipe.work_dir import DEFAULT_RECIPE, Memory, recipe_names
+from chainlab.tasks.registry import TASKS
+
+EXPERIMENT_CONFIG = "experiment.yaml"
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.+@-]{0,99}")
+_NAMES_OF_STEPS = re.compile(r"(mono|tri\d|gmm)(_lats)?|extractor|.*\.old\.\d+")
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the command line says of the settings."""
+
+    work_dir: Path
+    recipe: str | None = None
+    corpus_dir: Path | None = None
+    files: Sequence[Path] = ()
+    assignments: Sequence[str] = ()
+    name: str | None = None
+
+    def given(self, config: Config) -> dict[str, Any]:
+        """The keys that `--config` and `--set` name, with their values in `config`."""
+        named = [f"{setting.key}." for setting in read_settings(self.files, self.assignments)]
+        values = flatten(config).items()
+        return {k: v for k, v in values if any(each.startswith(f"{k}.") for each in named)}
+
+
+def resolve(request: Request) -> tuple[Config, Memory]:
+    """The run's settings, and what the work directory is to remember of them."""
+    work_dir, earlier = request.work_dir, Memory.read(request.work_dir)
+    recipe = _checked_recipe(request, earlier)
+    shipped, own = ROOT / "egs" / recipe / "config.yaml", work_dir / "config.yaml"
+    remembered = earlier.corpus_dir if earlier else None
+    # An experiment has all its settings from its first run, so config.yaml no longer changes it.
+    frozen = (
+        _checked_home(work_dir, request.name) / EXPERIMENT_CONFIG
+        if request.name is not None
+        else None
+    )
+    base = frozen if frozen and frozen.exists() else own
+
+    def first_defaults(sizes: dict[str, Any]) -> dict[str, Any]:
+        return flatten(load_config([] if shipped == own else [shipped], defaults=sizes))
+
+    def load(defaults: dict[str, Any]) -> Config:
+        corpus = [f"corpus.dir={request.corpus_dir}"] if request.corpus_dir else []
+        return load_config(
+            [base, *request.files] if base.exists() else request.files,
+            [*request.assignments, *corpus],
+            defaults | {"corpus.dir": remembered},
+        )
+
+    defaults = flatten(Config()) | earlier.defaults if earlier else first_defaults({})
+    config = load(defaults)
+    corpus = config.corpus.dir
+    is_sized = config.corpus.name == "custom" and base == own and corpus and corpus.is_dir()
+    if corpus and is_sized and not _is_settled(work_dir, corpus, remembered):
+        if sizes := config.task_definition.suggest_settings(corpus):
+            defaults = first_defaults(sizes)
+        config = load(defaults)
+    if not (ROOT / "local" / f"{config.corpus.name}_data.sh").exists():
+        name = config.corpus.name
+        raise ChainlabError(f"corpus.name is {name}, but there is no local/{name}_data.sh")
+
+    is_mistyped = corpus and not corpus.exists()
+    is_for_one_experiment = request.name and not (remembered and not Path(remembered).exists())
+    if earlier and (is_mistyped or (is_for_one_experiment and str(corpus) != remembered)):
+        return config, Memory(recipe, remembered, str(work_dir), earlier.defaults)
+    kept = str(corpus) if corpus and not is_mistyped else None
+    return config, Memory(recipe, kept, str(work_dir), defaults)
+
+
+def _is_settled(work_dir: Path, corpus: Path, remembered: str | None) -> bool:
+    """Until there is a tree the user may still be mending the corpus, so its sizes may change."""
+    if not any(work_dir.glob("exp/*/den.fst")):
+        return False
+    if str(corpus) == remembered:
+        return True
+    paths = (
+        work_dir.glob("data/local/corpus/.*.json"),
+        work_dir.glob("exp/*/data/local/corpus/.*.json"),
+    )
+    records = (Record.read(path) or Record() for each in paths for path in each)
+    before = str(remembered).removeprefix(f"{work_dir}/")
+    return any(each.inputs.get(before) == digest(corpus) for each in records)  # it has moved
+
+
+def _checked_recipe(request: Request, earlier: Memory | None) -> str:
+    work_dir, recipe = request.work_dir, request.recipe
+    if ":" in str(work_dir):
+        raise ChainlabError(f"{work_dir} has a colon, which PATH cannot; give another --work-dir")
+    if earlier and recipe not in (None, earlier.recipe):
+        raise ChainlabError(
+            f"{work_dir} holds a run of the recipe {earlier.recipe}; "
+            f"give {recipe} another --work-dir"
+        )
+    recipe = recipe or (earlier.recipe if earlier else DEFAULT_RECIPE)
+    if recipe not in recipe_names():
+        raise ChainlabError(f"there is no recipe {recipe!r}; there are {', '.join(recipe_names())}")
+    return recipe
+
+
+def _checked_home(work_dir: Path, name: str) -> Path:
+    if not _NAME.fullmatch(name):
+        raise ChainlabError(
+            f"{name!r} cannot name an experiment; use at most 100 letters, digits and _.+@-, "
+            "starting with a letter or digit"
+        )
+    if name in TASKS or _NAMES_OF_STEPS.fullmatch(name):
+        raise ChainlabError(f"the recipe keeps exp/{name} for itself; give another --name")
+    home = work_dir / Experiment(name).home
+    if home.exists() and not Experiment.read(home) and (home.is_file() or any(home.iterdir())):
+        raise ChainlabError(f"{home} is there, and is no experiment; give another --name")
+    return home
