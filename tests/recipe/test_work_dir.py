@@ -1,6 +1,7 @@
 """Where a run's settings come from."""
 
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,6 +9,8 @@ import soundfile
 
 from chainlab.errors import ChainlabError
 from chainlab.recipe import resolving, work_dir
+from chainlab.recipe.digests import digest
+from chainlab.recipe.record import Record
 from prerequisites import ROOT
 
 
@@ -55,3 +58,26 @@ def test_sizes_follow_the_corpus_until_there_is_a_tree(tmp_path):
 def test_a_colon_in_the_work_directory_is_refused(tmp_path):
     with pytest.raises(ChainlabError, match="has a colon"):
         start(tmp_path / "10:30")
+
+
+def test_a_moved_corpus_keeps_its_sizes_and_another_is_one_experiments_own(tmp_path):
+    corpus, other, work = (tmp_path / name for name in ("corpus", "other", "work"))
+    for folder, rate in ((corpus, 16000), (other, 8000)):
+        folder.mkdir()
+        for number in range(12):
+            soundfile.write(folder / f"{number}.wav", np.zeros(rate), rate)
+            (folder / f"{number}.txt").write_text("a")
+    start(work, "custom", corpus)
+    Record(inputs={str(corpus): digest(corpus)}).write(work / "data/local/corpus/.custom_data.json")
+    (work / "exp/chain").mkdir(parents=True)
+    (work / "exp/chain/den.fst").touch()
+    earlier = work_dir.Memory.read(work)
+    replace(earlier, defaults=earlier.defaults | {"tree.leaves": 77}).write(work)  # older sizing
+    moved = corpus.rename(tmp_path / "moved")
+
+    def resolved(corpus, name):
+        config, memory = resolving.resolve(resolving.Request(work, corpus_dir=corpus, name=name))
+        return config.tree.leaves == 77, config.features.sample_rate, memory.corpus_dir
+
+    assert resolved(moved, None) == resolved(moved, "a") == (True, 16000, str(moved))
+    assert resolved(other, "a") == (False, 8000, str(corpus))

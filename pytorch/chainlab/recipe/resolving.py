@@ -17,6 +17,7 @@ from chainlab.recipe.work_dir import DEFAULT_RECIPE, Memory, recipe_names
 from chainlab.tasks.registry import TASKS
 
 EXPERIMENT_CONFIG = "experiment.yaml"
+_CORPUS_RECORDS = "data/local/corpus/.*.json"
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.+@-]{0,99}")
 _NAMES_OF_STEPS = re.compile(r"(mono|tri\d|gmm)(_lats)?|extractor|.*\.old\.\d+")
 
@@ -77,8 +78,8 @@ def resolve(request: Request) -> tuple[Config, Memory]:
         raise ChainlabError(f"corpus.name is {name}, but there is no local/{name}_data.sh")
 
     is_mistyped = corpus and not corpus.exists()
-    is_for_one_experiment = request.name and not (remembered and not Path(remembered).exists())
-    if earlier and (is_mistyped or (is_for_one_experiment and str(corpus) != remembered)):
+    is_its_own = request.name and corpus and str(corpus) != remembered
+    if earlier and (is_mistyped or (is_its_own and not _has_moved(work_dir, corpus, remembered))):
         return config, Memory(recipe, remembered, str(work_dir), earlier.defaults)
     kept = str(corpus) if corpus and not is_mistyped else None
     return config, Memory(recipe, kept, str(work_dir), defaults)
@@ -86,17 +87,16 @@ def resolve(request: Request) -> tuple[Config, Memory]:
 
 def _is_settled(work_dir: Path, corpus: Path, remembered: str | None) -> bool:
     """Until there is a tree the user may still be mending the corpus, so its sizes may change."""
-    if not any(work_dir.glob("exp/*/den.fst")):
-        return False
-    if str(corpus) == remembered:
-        return True
-    paths = (
-        work_dir.glob("data/local/corpus/.*.json"),
-        work_dir.glob("exp/*/data/local/corpus/.*.json"),
-    )
-    records = (Record.read(path) or Record() for each in paths for path in each)
+    is_same = str(corpus) == remembered or _has_moved(work_dir, corpus, remembered)
+    return is_same and any(work_dir.glob("exp/*/den.fst"))
+
+
+def _has_moved(work_dir: Path, corpus: Path | None, remembered: str | None) -> bool:
+    """Whether `corpus` holds just what stage 0 found in the remembered one."""
     before = str(remembered).removeprefix(f"{work_dir}/")
-    return any(each.inputs.get(before) == digest(corpus) for each in records)  # it has moved
+    paths = (path for home in (".", "exp/*") for path in work_dir.glob(f"{home}/{_CORPUS_RECORDS}"))
+    found = {(Record.read(path) or Record()).inputs.get(before) for path in paths} - {None}
+    return bool(corpus and found and digest(corpus) in found)
 
 
 def _checked_recipe(request: Request, earlier: Memory | None) -> str:

@@ -44,7 +44,11 @@ def is_equivalent(step: Step, theirs: Record, wanted: Record) -> bool:
 def take(step: Step, other: Step) -> None:
     """Replace the step's result with `other`'s. If that was adopted, so is this."""
     theirs, files = Record.read(other.record_path), other.owned()
-    make_way(step, Record.read(step.record_path))
+    if dry_run.is_on():  # all that is here is a link
+        for path in step.owned():
+            path.unlink()
+    else:
+        make_way(step, Record.read(step.record_path))
     Record(state="started", files={}).write(step.record_path)  # so that a half is cleared
     for source in files:
         target = step.directory / source.relative_to(other.directory)

@@ -14,7 +14,7 @@ from chainlab.errors import ChainlabError, exit_status
 from chainlab.files.folders import is_work_dir
 from chainlab.recipe import dry_run, sharing
 from chainlab.recipe.clearing import list_files, make_way
-from chainlab.recipe.digests import fingerprint, missing_audio
+from chainlab.recipe.digests import digest, fingerprint, missing_audio
 from chainlab.recipe.events import announce
 from chainlab.recipe.record import Record
 from chainlab.recipe.stages import explain_missing
@@ -111,7 +111,7 @@ def _fill_in(step: Step, was: Record | None) -> int:
             announce("current", str(step), otherwise=f"{step}: current, so skipped")
         elif ready := _shareable(step, wanted, others):
             _share(step, ready)
-        elif not _is_done(step) and (other := next(filter(_is_done, others), None)):
+        elif not was and (other := next(filter(_is_done, others), None)):
             _share(step, other)
         now = _record_of(step)
     if now and (change := changed_setting(step, now.settings, wanted.settings)):
@@ -122,12 +122,21 @@ def _fill_in(step: Step, was: Record | None) -> int:
 def _shareable(step: Step, wanted: Record, others: list[Step]) -> Step | None:
     for other in others:
         theirs = _record_of(other)
-        is_adopted = theirs is None and not other.experiment.name
-        if is_adopted and all(path.exists() for path in other.makes):
+        if theirs is None and _is_adoptable(other, wanted):
             return other
         if theirs and _is_done(other) and sharing.is_equivalent(step, theirs, wanted):
             return other
     return None
+
+
+def _is_adoptable(other: Step, wanted: Record) -> bool:
+    """What the user put in the run with no name holds for all, if the inputs that it has agree.
+
+    A trained network does not, as nothing says with which settings it was trained.
+    """
+    is_there = not other.experiment.name and all(path.exists() for path in other.makes)
+    agree = (digest(Path(path)) in (None, ours) for path, ours in wanted.inputs.items())
+    return is_there and not wanted.goals and all(agree)
 
 
 def _under_way(step: Step, wanted: Record, others: list[Step]) -> Step | None:
