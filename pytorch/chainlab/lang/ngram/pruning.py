@@ -1,0 +1,53 @@
+"""Pruning by relative entropy (Stolcke, 1998).
+
+How often a history occurs is taken from the counts. The usual estimate, from the model's lower
+orders, is far off under Kneser-Ney smoothing (Chelba and others, 2010).
+"""
+
+import numpy as np
+
+from chainlab.lang.ngram.model import NgramModel
+from chainlab.lang.ngram.trie import Level, Trie, Values
+
+
+def pruning_losses(model: NgramModel, frequencies: list[Values]) -> list[Values]:
+    """For each order above the first, what the model loses without each n-gram.
+
+    An n-gram is worth at least as much as any that has it as its history or its suffix.
+    """
+    levels = model.trie.levels
+    losses = [_own_losses(model, n, frequencies[n - 1]) for n in range(1, len(levels))]
+    for n in range(len(losses) - 1, 0, -1):
+        np.maximum.at(losses[n - 1], levels[n + 1].histories, losses[n])
+        np.maximum.at(losses[n - 1], levels[n + 1].suffixes, losses[n])
+    return losses
+
+
+def prune(model: NgramModel, losses: list[Values], size: int) -> NgramModel:
+    """Keep all unigrams, and at most `size` other n-grams."""
+    if model.size <= size:
+        return model
+    everything = np.concatenate(losses)
+    everything.partition(-size - 1)
+    threshold = everything[-size - 1]
+    levels, probabilities = model.trie.levels[:1], model.probabilities[:1]
+    new_rows = levels[0].words
+    for n, loss in enumerate(losses, 1):
+        if not (is_kept := loss > threshold).any():
+            break
+        histories, words, suffixes = (column[is_kept] for column in model.trie.levels[n])
+        levels.append(Level(new_rows[histories], words, new_rows[suffixes]))
+        probabilities.append(model.probabilities[n][is_kept])
+        new_rows = np.cumsum(is_kept, dtype=np.int32) - 1
+    return NgramModel(Trie(levels), probabilities)
+
+
+def _own_losses(model: NgramModel, n: int, frequencies: Values) -> Values:
+    level, listed = model.trie.levels[n], model.probabilities[n]
+    shorter = model.probabilities[n - 1][level.suffixes]
+    unlisted, unlisted_shorter = (mass[level.histories] for mass in model.unlisted_mass(n))
+    new_backoff = (unlisted + listed) / (unlisted_shorter + shorter)
+    losses = listed * np.log(listed / (new_backoff * shorter))
+    losses += unlisted * np.log(unlisted / (unlisted_shorter * new_backoff))
+    losses *= frequencies[level.histories]
+    return losses
