@@ -17,6 +17,8 @@ training_set=$corpus/train
 chain=$training_dir
 extractor=$exp/extractor
 rescoring=$data/lang_rescore
+[[ ${config[lm.rescoring_arpa]} || ! ${config[lm.text]} ]] || rescoring=$data/lang_test
+rescores=${config[lm.rescoring_arpa]}${config[lm.text]}
 
 declare -A gmm_dirs=([mono]=$exp/mono [delta]=$exp/tri1 [lda_mllt]=$exp/tri2 [sat]=$exp/tri3)
 gmm=${gmm_dirs[${config[gmm.models]##* }]}
@@ -25,6 +27,7 @@ lattices=${gmm}_lats
 [[ ${config[tree.flat_start]} == false ]] || lattices=
 
 if stage 0 "Corpus"; then
+  [[ ! ${config[lm.text]} ]] || python -m chainlab.steps.prepare_grammar check-texts
   "$CHAINLAB_ROOT/local/${config[corpus.name]}_data.sh" $corpus
   [[ ! ${config[corpus.extra_dirs]} ]] || step add_corpora $corpus/train $data/local/combined
   step validate_data "$training_set" $data/train
@@ -99,8 +102,7 @@ fi
 if stage 7 "Decoding"; then
   step make_graph $data/lang_test $chain $chain/graph
   for set in dev test; do
-    step decode $chain $chain/graph $data/${set}_hires $chain/decode_$set \
-      ${config[lm.rescoring_arpa]:+"$rescoring"}
+    step decode $chain $chain/graph $data/${set}_hires $chain/decode_$set ${rescores:+"$rescoring"}
   done
 fi
 
@@ -113,4 +115,6 @@ if stage 8 "Scoring and model bundle"; then
   report $chain
   result dev $chain/decode_dev
   result test $chain/decode_test
+  [[ ${CHAINLAB_DRY_RUN:-} ]] ||
+    python -m chainlab.steps.prepare_grammar remark --dev $data/dev --lang $data/lang_test
 fi

@@ -12,7 +12,8 @@ checkpoint=$(decoding_checkpoint "$chain")
 adaptation=()
 [[ ${config[ivectors.dim]} == 0 ]] ||
   adaptation=("$extractor"/{final.{ie,dubm,mat},global_cmvn.stats,{splice,online_cmvn}.conf})
-large_lm=${config[lm.rescoring_arpa]:+$rescoring/G.carpa}
+large_lm=
+[[ ! ${config[lm.rescoring_arpa]}${config[lm.text]} ]] || large_lm=$rescoring/G.carpa
 
 begin "$bundle" --settings decode lm.rescoring_arpa --needs "$checkpoint" "$chain"/{tree,0.trans_mdl} \
   "$graph/HCLG.fst" "$lang/L.fst" "$data/mfcc.conf" "$dev/scoring_kaldi/best_point" \

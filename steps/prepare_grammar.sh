@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Makes the lang directory for decoding: DICT plus lexicon.extra_words, with the language model as
-# G.fst. That is lm.arpa if set, CORPUS/lm.arpa with lm.from_corpus, the G.fst of lexicon.lang_dir
-# if it has one, or else an n-gram model that knows every word and counts the text of DATA.
+# G.fst. That is the first of these that there is: lm.arpa; a model of lm.text and the text of DATA,
+# tuned on CORPUS/dev; CORPUS/lm.arpa with lm.from_corpus; the G.fst of lexicon.lang_dir; a model of
+# the text of DATA. With lm.text, G.carpa is the larger model that rescores lattices.
 #
 # usage: steps/prepare_grammar.sh CORPUS DATA DICT LANG
 
@@ -11,9 +12,19 @@ source "$(dirname "$0")/lib/step.sh"
 source "$lib/lang.sh"
 corpus=$1 data=$2 dict=$3 lang=$4
 arpa=${config[lm.arpa]} extra_words=${config[lexicon.extra_words]}
-[[ $arpa || ${config[lm.from_corpus]} == false ]] || arpa=$corpus/lm.arpa
+[[ $arpa || ${config[lm.text]} || ${config[lm.from_corpus]} == false ]] || arpa=$corpus/lm.arpa
 
-estimate_lm() {
+texts=() made=() mixing=()
+if [[ ${config[lm.text]} ]]; then
+  python -m chainlab.steps.prepare_grammar check-texts
+  readarray -d '' texts < <(python -m chainlab.steps.prepare_grammar print-texts)
+  [[ ${config[lm.rescoring_arpa]} ]] || made=(G.carpa)
+fi
+if [[ ${config[lm.text]} || (${config[lm.common_words]} != 0 && ! $arpa && ! $own_lang) ]]; then
+  mixing=("$corpus"/{{dev,test}/text,text_rules.json})
+fi
+
+count_transcripts() {
   local prior
   prior=$(python -m chainlab.steps.prepare_grammar write-text --text "$data/text" --lang "$lang")
   count_ngrams "$lang" "$prior"
@@ -24,24 +35,33 @@ compile_grammar() {
 }
 
 begin "$lang" --settings lm.{order,smoothing,from_corpus,arpa} \
-  lexicon.{lang_dir,extra_words,silence_probability} \
-  --needs "${own_lang:-$dict}" "${arpa:-$data/text}" ${extra_words:+"$extra_words"} \
-  --makes G.fst L_disambig.fst words.txt \
-  --owns "${lang_files[@]}" lm.arpa {sentences,vocabulary}.txt dict "$logs"
+  lm.{text,text_weight,text_words,common_words,graph_ngrams,rescoring_ngrams} \
+  lexicon.{lang_dir,extra_words,silence_probability} ${mixing:+text lexicon.g2p} \
+  --needs "${own_lang:-$dict}" "${arpa:-$data/text}" ${extra_words:+"$extra_words"} "${texts[@]}" \
+  --uses "${mixing[@]}" --makes G.fst L_disambig.fst words.txt "${made[@]}" \
+  --owns "${lang_files[@]}" lm.arpa G.carpa dict "$logs" \
+  {sentences,vocabulary,lm_summary,guessed_for_lm}.txt
 
 if [[ $own_lang ]]; then
   copy_own_lang "$lang"
 else
   python -m chainlab.steps.prepare_grammar add-words --corpus "$corpus" --dict-dir "$dict" \
     --target "$lang/dict" --extra "$extra_words" --arpa "$arpa"
+fi
+if [[ ${mixing[*]} ]]; then
+  python -m chainlab.steps.prepare_grammar estimate --corpus "$corpus" --text "$data/text" \
+    --lang "$lang"
+fi
+if [[ ! $own_lang ]]; then
+  announce progress 0 0 "compiling the lexicon and the grammar"
   write_lang "$lang/dict" "$lang"
   rm -r "$lang/dict"
 fi
 
 if [[ $arpa ]]; then
   python -m chainlab.steps.prepare_grammar print-arpa --arpa "$arpa" --lang "$lang" >"$lang/lm.arpa"
-elif [[ ! -f $lang/G.fst ]]; then
-  logged "$lang/log/estimate_lm.log" estimate_lm
+elif [[ ! -f $lang/G.fst && ! -f $lang/lm.arpa ]]; then
+  logged "$lang/log/estimate_lm.log" count_transcripts
 fi
 [[ ! -f $lang/lm.arpa ]] || logged "$lang/log/compile_grammar.log" compile_grammar
 finish

@@ -12,14 +12,11 @@ number_of() {
   awk -v word="$1" '$1 == word { print $2 }' "$lang/words.txt"
 }
 
-compile_lm() {
-  python -m chainlab.steps.prepare_rescoring print-arpa --arpa "$arpa" --lang "$lang" |
-    arpa-to-const-arpa --bos-symbol="$(number_of '<s>')" --eos-symbol="$(number_of '</s>')" \
-      --unk-symbol="$(<"$lang/oov.int")" - "$dir/G.carpa"
-}
-
 begin "$dir" --needs "$arpa" "$lang"/{G.fst,words.txt} --makes G.carpa G.fst \
-  --owns "$logs"
-logged "$dir/log/compile.log" compile_lm
+  --owns numbered.arpa "$logs"
+python -m chainlab.steps.prepare_rescoring print-arpa --arpa "$arpa" --lang "$lang" >"$dir/numbered.arpa"
+logged "$dir/log/compile.log" arpa-to-const-arpa --unk-symbol="$(<"$lang/oov.int")" \
+  --bos-symbol="$(number_of '<s>')" --eos-symbol="$(number_of '</s>')" "$dir"/{numbered.arpa,G.carpa}
+rm "$dir/numbered.arpa"
 cp "$lang/G.fst" "$dir"
 finish

@@ -12,6 +12,7 @@ from pydantic import (
 from chainlab.config.fields import (
     LIST,
     Count,
+    CountOrZero,
     Positive,
     Section,
     Share,
@@ -67,6 +68,18 @@ class LmConfig(Section):
     from_corpus: bool = False
     arpa: Path | None = None
     rescoring_arpa: Path | None = None
+    text: list[Path] = []
+    text_weight: Annotated[Positive, Field(lt=1)] | None = None
+    text_words: Count = 100_000
+    common_words: CountOrZero = 0
+    graph_ngrams: Count = 600_000
+    rescoring_ngrams: Annotated[Count, Field(le=200_000_000)] = 10_000_000
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.text and self.arpa:
+            raise ValueError("arpa is a finished model, so text would not be used; drop one")
+        return self
 
 
 class FeaturesConfig(Section):

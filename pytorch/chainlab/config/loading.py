@@ -28,7 +28,7 @@ _PATH_KEYS = {
     "model.lda_matrix",
     "train.init_from",
 }
-_PATH_LIST = "corpus.extra_dirs"
+_PATH_LISTS = {"corpus.extra_dirs", "lm.text"}
 _FREE_FORM = "model.options"
 
 
@@ -109,7 +109,8 @@ def _read_assignment(assignment: str) -> list[Setting]:
     if not equals:
         raise ChainlabError(f"{origin}: expected KEY=VALUE, as in train.epochs=4")
     # A path is taken as typed: `#`, `:` and `[` mean something to YAML.
-    is_literal = key in {*_PATH_KEYS, "model.network"} and text not in ("", "null")
+    is_one_path = key in _PATH_LISTS and not (text.startswith("[") and text.endswith("]"))
+    is_literal = (is_one_path or key in {*_PATH_KEYS, "model.network"}) and text not in ("", "null")
     try:
         value = text if is_literal else yaml.safe_load(text)
     except yaml.YAMLError:
@@ -119,7 +120,7 @@ def _read_assignment(assignment: str) -> list[Setting]:
 
 def _anchored(key: str, value: Any, base: Path) -> Any:
     """Paths are relative to the file that names them, or to where the command was typed."""
-    if key == _PATH_LIST:
+    if key in _PATH_LISTS:
         paths = value if isinstance(value, list) else [] if value is None else [value]
         return [_anchored("corpus.dir", path, base) for path in paths]
     if value is not None and key in _PATH_KEYS:

@@ -25,7 +25,7 @@ def prepare_lang(dict_dir: Path, lang: Path, silence_probability: float) -> None
     pause = dictionary.optional_silence
 
     phones = _write_phone_files(lang, dictionary, marks)
-    words = write_symbols(lang / "words.txt", [EPSILON, *dictionary.words, BACKOFF, "<s>", "</s>"])
+    words = write_symbols(lang / "words.txt", word_symbols(dictionary))
     write_lines(lang / "oov.txt", [UNKNOWN_WORD])
     write_lines(lang / "oov.int", [words[UNKNOWN_WORD]])
     write_lines(lang / "L.txt", lexicon_fst(lexicon, pause, silence_probability))
@@ -40,6 +40,11 @@ def prepare_lang(dict_dir: Path, lang: Path, silence_probability: float) -> None
     write_lines(lang / "phones/wdisambig.txt", [BACKOFF])
     write_lines(lang / "phones/wdisambig_phones.int", [phones[BACKOFF]])
     write_lines(lang / "phones/wdisambig_words.int", [words[BACKOFF]])
+
+
+def word_symbols(dictionary: Dictionary) -> list[str]:
+    """In the order of `words.txt`."""
+    return [EPSILON, *dictionary.with_unknown_word().words, BACKOFF, "<s>", "</s>"]
 
 
 def _write_phone_files(lang: Path, dictionary: Dictionary, marks: list[str]) -> dict[str, int]:

@@ -15,9 +15,9 @@ from typing import Any, Self
 
 from chainlab.errors import InputError
 from chainlab.files.text import read_entries, split_words, write_lines
+from chainlab.lang.arpa import read_arpa_words
 from chainlab.lang.cmudict import copy_cmudict, is_plain_word, read_cmudict
 from chainlab.lang.dictionary import Dictionary
-from chainlab.lang.language_model import read_arpa_words
 from chainlab.lang.lexicon import Pronunciation, read_lexicon, write_lexicon
 from chainlab.text.g2p import MIN_WORDS, G2p
 from chainlab.text.graphemes import graphemes, is_mark

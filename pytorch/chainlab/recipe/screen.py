@@ -12,8 +12,8 @@ from rich.table import Table
 from rich.text import Text
 
 from chainlab.files.experiments import Experiment
-from chainlab.recipe.events import MARK
 from chainlab.report.stage_times import add_stage_time
+from chainlab.steps.lib.events import MARK
 from chainlab.training.progress import read_progress
 
 _TITLE_WIDTH = 42

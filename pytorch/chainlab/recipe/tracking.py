@@ -15,11 +15,11 @@ from chainlab.files.folders import is_work_dir
 from chainlab.recipe import dry_run, sharing
 from chainlab.recipe.clearing import list_files, make_way
 from chainlab.recipe.digests import digest, fingerprint, missing_audio
-from chainlab.recipe.events import announce
 from chainlab.recipe.record import Record
 from chainlab.recipe.stages import explain_missing
 from chainlab.recipe.step import Step
 from chainlab.recipe.verdict import Verdict, changed_setting, judge
+from chainlab.steps.lib.events import announce
 
 SKIP_STATUS = 3
 _TRIAL_BYTES = 2**20

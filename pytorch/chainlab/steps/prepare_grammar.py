@@ -1,9 +1,14 @@
 """Prepares the words and the language model for decoding."""
 
+import sys
 from pathlib import Path
 
+from chainlab.config.schema import Config
 from chainlab.lang import language_model, pronouncer
+from chainlab.lang.arpa import check_arpa, plain_lines
+from chainlab.lang.lm_summary import closing_remarks
 from chainlab.steps.lib.command import main
+from chainlab.steps.lib.events import announce, show_progress
 
 
 def add_words(
@@ -20,8 +25,35 @@ def write_text(text: Path, lang: Path) -> None:
 
 def print_arpa(arpa: Path, lang: Path) -> None:
     """Print `arpa` in the plain form that `arpa2fst` needs."""
-    language_model.print_arpa(arpa, lang)
+    check_arpa(arpa, language_model.read_vocabulary(lang))
+    sys.stdout.writelines(f"{line}\n" for line in plain_lines(arpa))
+
+
+def check_texts(config: Config) -> None:
+    """Refuse an `lm.text` that is missing, empty or binary."""
+    from chainlab.lang.lm_text import text_files  # as in `estimate`
+
+    for path in config.lm.text:
+        text_files(path)
+
+
+def print_texts(config: Config) -> None:
+    """Print the paths of `lm.text`, each ended by a NUL."""
+    sys.stdout.writelines(f"{path}\0" for path in config.lm.text)
+
+
+def estimate(corpus: Path, text: Path, lang: Path, config: Config) -> None:
+    """Estimate the LM of `text` and `lm.text`, and add their words to `lang/dict` if it exists."""
+    from chainlab.lang.text_model import TextModel  # the other actions start without NumPy
+
+    TextModel(corpus, lang, config, show_progress).write(text)
+
+
+def remark(dev: Path, lang: Path, config: Config) -> None:
+    """Say, at the end of a run, what about the LM spoils its error rates."""
+    for line in closing_remarks(dev / "text", lang, has_text=bool(config.lm.text)):
+        announce("line", line, otherwise=line)
 
 
 if __name__ == "__main__":
-    main(add_words, write_text, print_arpa)
+    main(add_words, write_text, print_arpa, check_texts, print_texts, estimate, remark)

@@ -1,14 +1,19 @@
 """Prepares the language model that rescores lattices."""
 
+import sys
 from pathlib import Path
 
-from chainlab.lang.language_model import print_numbered_arpa
+from chainlab.kaldi.tables import read_symbols
+from chainlab.lang.arpa import check_arpa, numbered_lines
+from chainlab.lang.language_model import read_vocabulary
 from chainlab.steps.lib.command import main
 
 
 def print_arpa(arpa: Path, lang: Path) -> None:
     """Print `arpa` with `lang`'s numbers for its words, as `arpa-to-const-arpa` needs it."""
-    print_numbered_arpa(arpa, lang)
+    check_arpa(arpa, words := read_vocabulary(lang))
+    lines = numbered_lines(arpa, read_symbols(lang / "words.txt"), words)
+    sys.stdout.writelines(f"{line}\n" for line in lines)
 
 
 if __name__ == "__main__":

@@ -3,9 +3,10 @@
 from collections import Counter
 from pathlib import Path
 
+from chainlab.errors import InputError
 from chainlab.files.text import split_words, write_lines
-from chainlab.kaldi.tables import read_table, write_symbols
-from chainlab.lang.language_model import write_unit_arpa
+from chainlab.kaldi.tables import read_symbols, read_table, write_symbols
+from chainlab.lang.arpa import plain_lines, read_arpa_words
 from chainlab.steps.lib.command import main
 from chainlab.text.units import TOKENISERS
 
@@ -33,7 +34,11 @@ def write_units(data: Path, target: Path, kind: str) -> None:
 
 def copy_arpa(arpa: Path, units: Path) -> None:
     """Copy the user's LM of the units to `units/lm.arpa`."""
-    write_unit_arpa(arpa, units)
+    known = read_symbols(units / "units.txt").keys()
+    if len(read_arpa_words(arpa) & known) <= len(known) / 2:
+        problem = f"lacks most of the units in {units / 'units.txt'}; count those, and not words"
+        raise InputError(arpa, problem)
+    write_lines(units / "lm.arpa", plain_lines(arpa))
 
 
 if __name__ == "__main__":

@@ -46,6 +46,8 @@ class TaskDefinition(ABC):
         augment = config.augment
         if augment.room_dir and not (augment.reverb_share or self.always_reverberates):
             raise ValueError("augment.room_dir is of no use while reverb_share is 0; try 0.3")
+        if config.lm.text and not self.needs_lexicon:
+            raise ValueError(f"the {self.name} task cannot use lm.text; only chain recipes can")
         if config.decode.metric not in self.error_rates:
             problem = f"the {self.name} task has no decode.metric {config.decode.metric}"
             raise ValueError(f"{problem}; choose {' or '.join(self.error_rates)}")

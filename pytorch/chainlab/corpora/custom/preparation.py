@@ -13,7 +13,7 @@ from chainlab.data.validation import write_unvalidated
 from chainlab.errors import ChainlabError
 from chainlab.kaldi.data_dir import Utterance
 from chainlab.kaldi.tables import read_symbols
-from chainlab.lang.cmudict import is_plain_word, read_cmudict
+from chainlab.lang.cmudict import cmudict_words, read_cmudict
 from chainlab.lang.dictionary import Dictionary, describe_unknown
 from chainlab.lang.pronouncer import write_corpus_lexicon
 from chainlab.text.normalisation import Normaliser
@@ -54,10 +54,8 @@ def prepare(target: Path, config: Config) -> None:
     known = given or (set(read_cmudict()) if source == "cmudict" else set())
     language = "en" if source == "cmudict" else guess_language(_spoken(sets["train"]))
     rules = choose_rules(config.text, known, language)
-    if source == "cmudict" and rules.version > 1:
-        known = set(filter(is_plain_word, known))
-    if source == "cmudict" and rules.case == "lower":
-        known = {word.lower() for word in known}
+    if source == "cmudict":
+        known = cmudict_words(rules)
     normalise = Normaliser(rules, known)
 
     for name, utterances in sets.items():

@@ -11,20 +11,25 @@ from chainlab.audio.reading import AudioError, inspect
 from chainlab.audio.source import AudioSource
 from chainlab.corpora.custom.preparation import read_sets
 from chainlab.kaldi.data_dir import Utterance
+from chainlab.lang.lm_summary import HIGH_UNKNOWN_SHARE
+from chainlab.text.normalisation import Normaliser
+from chainlab.text.rules import TextRules
 
 _SAMPLE = 100
 _MIN_SECONDS_TO_ADAPT = 20
 _MIN_SPEAKERS_FOR_IVECTORS = 20
+_MIN_OPEN_VOCABULARY = 300
 _TINY_HOURS = 0.4
 
 
 def suggest_settings(corpus: Path) -> dict[str, Any]:
-    training = read_sets(corpus)[0]["train"]
+    sets = read_sets(corpus)[0]
+    training = sets["train"]
     sample = list(_measure(random.Random(0).sample(training, min(_SAMPLE, len(training)))))
     if not sample:
         return {}  # stage 0 will say what is wrong with the audio
     durations, rates = zip(*sample, strict=True)
-    return settings_for(
+    return lm_settings_for(training, sets["dev"]) | settings_for(
         hours=statistics.mean(durations) * len(training) / 3600,
         speakers=len({utterance.speaker for utterance in training}),
         typical_seconds=statistics.median(durations),
@@ -81,6 +86,16 @@ def settings_for(
         settings |= {"gmm.lda_mllt.iterations": 13, "gmm.lda_mllt.leaves": int(1.5 * leaves)}
         settings |= {"gmm.lda_mllt.gaussians": int(10 * leaves)}
     return settings
+
+
+def lm_settings_for(training: list[Utterance], dev: list[Utterance]) -> dict[str, Any]:
+    """Speech whose vocabulary is open needs more words than its transcripts have."""
+    normalise = Normaliser(TextRules("lower"))
+    known = {word for each in training for word in normalise(" ".join(each.words))}
+    is_new = [word not in known for each in dev for word in normalise(" ".join(each.words))]
+    if len(known) < _MIN_OPEN_VOCABULARY or sum(is_new) <= HIGH_UNKNOWN_SHARE * len(is_new):
+        return {}
+    return {"lm.common_words": 30000, "lm.order": 4}
 
 
 def _measure(utterances: list[Utterance]) -> Iterator[tuple[float, int]]:

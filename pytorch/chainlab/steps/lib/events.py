@@ -8,3 +8,9 @@ MARK = "\x1e"
 def announce(event: str, detail: str, otherwise: str) -> None:
     """Send an event, or print `otherwise` if the step was started by hand."""
     print(f"{MARK}{event} {detail}" if os.environ.get("CHAINLAB_STAGES") else otherwise)
+
+
+def show_progress(done: int, total: int, label: str) -> None:
+    """Move the bar. A `total` of zero means that it is not known."""
+    if os.environ.get("CHAINLAB_STAGES"):
+        print(f"{MARK}progress {done} {total} {label}", flush=True)

@@ -1,0 +1,112 @@
+"""The texts that a language model counts: the transcripts, and the files of `lm.text`."""
+
+import re
+import sys
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import count, islice
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from chainlab.errors import InputError
+from chainlab.files.folders import visible_files
+from chainlab.files.text import is_binary, read_entries, read_lines, split_words
+from chainlab.kaldi.tables import read_table
+from chainlab.lang.arpa import END, START
+from chainlab.lang.ngram.trie import GAP, Indices
+from chainlab.text.normalisation import Normaliser
+from chainlab.text.rules import UNKNOWN_WORD
+from chainlab.text.sentences import read_sentences
+
+Progress = Callable[[int, int, str], None]
+"""Takes how much is done, of how much, and of what."""
+
+_BETWEEN_SENTENCES = ""
+_ABOUT_THE_TEXTS = re.compile(r"(readme|licen[cs]e|copying|credits)(\.\w+)*", re.IGNORECASE)
+_SENTENCES_PER_REPORT = 20000
+_LINES_LOOKED_AT = 20
+
+
+@dataclass(frozen=True)
+class Text:
+    name: str
+    words: list[str]
+    tokens: Indices
+    """Places in `words`. Each sentence has <s> before it, and </s> and an empty word after it."""
+
+    @classmethod
+    def of(cls, name: str, sentences: Iterable[Sequence[str]]) -> Self:
+        numbers: dict[str, int] = defaultdict(count().__next__)
+        tokens = array("i")
+        for sentence in filter(None, sentences):
+            tokens.extend(map(numbers.__getitem__, (START, *sentence, END, _BETWEEN_SENTENCES)))
+        return cls(name, list(numbers), np.frombuffer(tokens, np.int32))
+
+    def counts(self) -> dict[str, int]:
+        """Of the spoken words."""
+        counts = dict(zip(self.words, np.bincount(self.tokens).tolist(), strict=True))
+        for mark in (START, END, _BETWEEN_SENTENCES, UNKNOWN_WORD):
+            counts.pop(mark, None)
+        return counts
+
+    def numbered(self, numbers: Mapping[str, int]) -> Indices:
+        """With a GAP for each word that has no number."""
+        return np.array([numbers.get(word, GAP) for word in self.words], np.int32)[self.tokens]
+
+
+def read_transcripts(path: Path) -> list[tuple[str, ...]]:
+    return [split_words(transcript) for transcript in read_table(path).values()]
+
+
+def text_files(path: Path, *, warn: bool = False) -> list[Path]:
+    """The file `path`, or the texts in that folder. It reads only their first lines."""
+    if not path.is_dir():
+        if is_binary(path):
+            raise InputError(path, "is a binary file; unpack it, or save it as plain UTF-8 text")
+        files = [path]
+    else:
+        found = [each for each in visible_files(path) if not _ABOUT_THE_TEXTS.fullmatch(each.name)]
+        files = [each for each in found if each.is_file() and not is_binary(each)]
+        if found and not files:
+            raise InputError(path, "holds only binary files; save them as plain UTF-8 text")
+        if warn and (others := sorted({*found} - {*files})):
+            note = f"{len(others)} file(s) of {path} are not plain text, and are left out"
+            print(f"warning: {note}, such as {others[0].name}", file=sys.stderr)
+    if not (files := list(filter(_has_text, files))):
+        raise InputError(path, "holds no text; name sentences like those to be recognised")
+    return files
+
+
+def read_text(paths: Sequence[Path], normalise: Normaliser, limit: int, progress: Progress) -> Text:
+    """Files and folders, as one text of at most `limit` words."""
+    name = " and ".join(map(str, paths[:2])) + " and others" * (len(paths) > 2)
+    files = [file for path in paths for file in text_files(path, warn=True)]
+
+    def sentences() -> Iterator[tuple[str, ...]]:
+        length = 0
+        for done, file in enumerate(files):
+            lines = (line for _, line in read_lines(file))
+            for number, sentence in enumerate(read_sentences(lines, normalise.rules.language)):
+                if number % _SENTENCES_PER_REPORT == 0:
+                    progress(done, len(files), f"reading lm.text: {length:,} words")
+                words = normalise(sentence)
+                if (length := length + len(words)) > limit:
+                    problem = f"has more than the {limit:,} words that fit in this machine's memory"
+                    raise InputError(name, f"{problem}; name a part of it, or lower lm.order")
+                yield words
+
+    text = Text.of(name, sentences())
+    if not text.counts():
+        raise InputError(name, "holds no words; name sentences like those to be recognised")
+    return text
+
+
+def _has_text(path: Path) -> bool:
+    lines = [line for _, line in islice(read_entries(path), _LINES_LOOKED_AT)]
+    if "\\data\\" in lines:
+        raise InputError(path, "is a language model, and not text; give it as lm.arpa")
+    return bool(lines)

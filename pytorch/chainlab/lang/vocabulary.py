@@ -1,0 +1,68 @@
+"""The words that join the lexicon for decoding: those of `lm.text`, and a language's commonest."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from itertools import islice
+
+from spellchecker import SpellChecker
+
+from chainlab.errors import InputError
+from chainlab.lang.lexicon import Pronunciation
+from chainlab.lang.lm_text import Text
+from chainlab.lang.pronouncer import Pronounced, Pronouncer
+from chainlab.text.normalisation import Normaliser
+
+# In a text of more words, one that occurs once and is in no dictionary is most likely a misprint.
+_LARGE_TEXT = 1_000_000
+_MIN_KNOWN_SHARE = 0.3
+# The counts are of film subtitles. For speech of other kinds, flatter ones are nearer the truth.
+_FLATTENING = 0.7
+_CANDIDATES_PER_COMMON_WORD = 3
+
+
+def words_of_texts(texts: Sequence[Text], pronouncer: Pronouncer, limit: int) -> Pronounced:
+    """Up to `limit` words, commonest first in whichever text uses them most."""
+    shares: dict[str, float] = {}
+    doubtful, trusted = set[str](), set[str]()
+    for text in texts:
+        counts = text.counts()
+        total = sum(counts.values())
+        for word, count in counts.items():
+            shares[word] = max(shares.get(word, 0), count / total)
+            (doubtful if count == 1 and total > _LARGE_TEXT else trusted).add(word)
+    listed = {entry.word for entry in replace(pronouncer, guesses=False)(doubtful).entries}
+    chosen = sorted(trusted | listed, key=lambda word: (-shares[word], word))[:limit]
+    found = pronouncer(chosen)
+    return Pronounced(sorted(found.entries, key=lambda each: -shares[each.word]), found.guessed)
+
+
+def check_known(text: Text, vocabulary: Collection[str]) -> None:
+    counts = text.counts()
+    unknown = {word: count for word, count in counts.items() if word not in vocabulary}
+    if (share := sum(unknown.values()) / sum(counts.values())) > 1 - _MIN_KNOWN_SHARE:
+        commonest = ", ".join(sorted(unknown, key=lambda word: -unknown[word])[:3])
+        problem = f"{share:.0%} of its words have no pronunciation, such as {commonest}"
+        cure = "give text in the corpus's language and script, or a lexicon that has its words"
+        raise InputError(text.name, f"{problem}; {cure}")
+
+
+def word_frequencies(normalise: Normaliser) -> dict[str, float]:
+    """Relative ones, commonest first. Empty for a language of which there is no list."""
+    language = (normalise.rules.language or "").partition("_")[0]
+    if language not in SpellChecker.languages():
+        return {}
+    counts = Counter(SpellChecker(language).word_frequency.dictionary)
+    return {normalise.in_case(word): count**_FLATTENING for word, count in counts.most_common()}
+
+
+def common_words(
+    ranked: Iterable[str], pronouncer: Pronouncer, normalise: Normaliser, limit: int
+) -> list[Pronunciation]:
+    """The first `limit` words that need no guess, and that a transcript would spell so."""
+    candidates = list(islice(ranked, _CANDIDATES_PER_COMMON_WORD * limit))
+    entries = replace(pronouncer, guesses=False)(candidates).entries
+    listed = {entry.word for entry in entries}
+    usable = (word for word in candidates if word in listed and normalise(word) == (word,))
+    chosen = set(islice(usable, limit))
+    return [entry for entry in entries if entry.word in chosen]

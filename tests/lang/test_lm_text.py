@@ -1,0 +1,196 @@
+"""`lm.text` and `lm.common_words`, from the user's files to a lang directory."""
+
+import gzip
+import random
+import re
+
+import pytest
+
+from chainlab.config.loading import load_config
+from chainlab.errors import ChainlabError
+from chainlab.files.text import write_lines
+from chainlab.kaldi.data_dir import Utterance
+from chainlab.kaldi.tables import read_symbols
+from chainlab.lang.arpa import read_arpa_words, read_unigrams
+from chainlab.lang.dictionary import prepare_dict
+from chainlab.lang.lm_summary import closing_remarks
+from chainlab.lang.lm_text import read_text, text_files
+from chainlab.lang.pronouncer import write_corpus_lexicon
+from chainlab.lang.text_model import TextModel
+from chainlab.tasks.chain.sizing import lm_settings_for
+from chainlab.text.normalisation import Normaliser
+from chainlab.text.rules import TextRules
+from chainlab.text.stored_rules import record_rules
+from saving import every_way_of_saving
+from stepping import run_step, step
+
+RULES = TextRules("lower", language="en")
+TRAIN = ["the quick brown fox jumps over the lazy dog", "the dog sleeps", "a fox runs"]
+DEV = ["doctor grey has two cats", "the dog has two cats"]
+TEST = ["we sailed out of the bay long before the sun was up"]
+BOOK = "CHAPTER I.\n\nDr. Grey has 2 cats, and they sleep all day. “Has he?” said\nthe zoë.\n\n" * 9
+GRAMMAR = ("prepare_grammar", "corpus", "corpus/train", "dict", "lang")
+
+
+@pytest.fixture
+def work_dir(tmp_path):
+    corpus = tmp_path / "corpus"
+    for name, lines in {"train": TRAIN, "dev": DEV, "test": TEST}.items():
+        write_lines(corpus / name / "text", (f"u{n} {line}" for n, line in enumerate(lines)))
+    write_corpus_lexicon(corpus, " ".join(TRAIN).split(), "graphemes")
+    record_rules(corpus, RULES)
+    prepare_dict(corpus / "lexicon.txt", tmp_path / "dict", corpus / "train/text")
+    (tmp_path / "book").write_text(BOOK)
+    return tmp_path
+
+
+def estimate(work_dir, *settings):
+    """The summary."""
+    lang, corpus = work_dir / "lang", work_dir / "corpus"
+    prepare_dict(corpus / "lexicon.txt", lang / "dict", corpus / "train/text")
+    config = load_config([], [each.replace("@", f"{work_dir}/") for each in settings])
+    TextModel(corpus, lang, config, lambda *_: None).write(corpus / "train/text")
+    return (lang / "lm_summary.txt").read_text()
+
+
+def sentences(path, limit=1000):
+    text = read_text([path], Normaliser(RULES), limit, lambda *_: None)
+    return [text.words[token] for token in text.tokens]
+
+
+def test_the_step_makes_both_models_and_is_redone_when_the_text_changes(work_dir):
+    (folder := work_dir / "my $books; #1").mkdir()
+    (folder / "a.txt.gz").write_bytes(gzip.compress(BOOK.encode()))
+    (folder / "cover.jpg").write_bytes(b"\xff\xd8\xff\0")
+    (folder / "LICENSE").write_text("Redistribution is permitted.")
+    command = (*GRAMMAR, "--set", f"lm.text={folder.name}", "--set", "lm.graph_ngrams=12")
+
+    result = run_step(work_dir, *command)
+
+    assert result.returncode == 0 and "left out, such as cover.jpg" in result.stderr
+    words = read_symbols(work_dir / "lang/words.txt").keys()
+    assert words >= {"doctor", "two", "zoë", "fox"}
+    assert not words & {"dr", "2", "chapter", "permitted", "sailed"}
+    assert read_arpa_words(work_dir / "lang/lm.arpa") == words - {
+        "<eps>",
+        "<UNK>",
+        "#0",
+        "<s>",
+        "</s>",
+    }
+    assert (work_dir / "lang/guessed_for_lm.txt").read_text() == "zoë z o e\n"
+    assert "dev: 0.0% of the words are not in the lexicon" in result.stdout
+    graph, whole = re.findall(r"(\d+) n-grams, perplexity ([\d.]+)", result.stdout)
+    assert int(graph[0]) <= 12 < int(whole[0]) and graph[1] != whole[1]
+    assert (work_dir / "lang/G.carpa").stat().st_size
+
+    assert "current" in step(work_dir, *command, "--dry-run")
+    (folder / "b.txt").write_text("Another book.")
+    assert "would run" in step(work_dir, *command, "--dry-run")
+
+
+def test_the_text_that_is_like_dev_gets_the_weight(work_dir):
+    (work_dir / "other").write_text("Prices rose sharply in March.\n" * 50)
+
+    def weights(*settings):
+        summary = estimate(work_dir, "lm.text=[@book, @other]", *settings)
+        return [float(each) for each in re.findall(r"weight ([\d.]+)", summary)]
+
+    book, other = weights()
+    assert book > 0.4 and 0.02 < other < 0.05
+    assert sum(weights("lm.text_weight=0.2")) == pytest.approx(0.2, abs=0.011)
+
+
+def test_the_vocabulary_is_the_commonest_words_and_all_of_the_lexicons(work_dir):
+    (work_dir / "book").write_text("red red red green green blue\n")
+    estimate(work_dir, "lm.text=@book", "lm.text_words=2")
+    words = read_arpa_words(work_dir / "lang/lm.arpa")
+    assert words == {"red", "green", *" ".join(TRAIN).split()}
+
+
+def test_common_words_join_the_vocabulary_in_order_of_frequency(work_dir):
+    estimate(work_dir, "lm.common_words=2000")
+    unigrams = read_unigrams(work_dir / "lang/lm.arpa")
+    assert 2000 < len(unigrams) < 2020 and "mr" not in unigrams
+    assert unigrams["dog"] > unigrams["you"] > unigrams["window"]
+    assert sum(10**each for each in unigrams.values()) == pytest.approx(1, abs=1e-3)
+
+
+def test_test_transcripts_in_the_text_are_warned_of_again_at_the_end(work_dir):
+    def remarks():
+        estimate(work_dir, "lm.text=@book")
+        return list(closing_remarks(work_dir / "corpus/dev/text", work_dir / "lang", has_text=True))
+
+    (work_dir / "book").write_text(BOOK + "We sailed out of the harbour long before noon.")
+    write_lines(
+        work_dir / "lang/words.txt", (f"{w} {n}" for n, w in enumerate({*" ".join(DEV).split()}))
+    )
+    assert remarks() == []
+    (work_dir / "book").write_text(BOOK + "We sailed out of the bay, long before the sun was up.")
+    assert "seems to contain 1 of the 1 test transcripts" in remarks()[0]
+
+
+def test_a_high_rate_of_unknown_words_is_said_with_its_cure(work_dir):
+    write_lines(work_dir / "lang/words.txt", ["the 1", "dog 2"])
+    (remark,) = closing_remarks(work_dir / "corpus/dev/text", work_dir / "lang", has_text=False)
+    assert remark.startswith("80.0% of dev's words") and "lm.text=PATH" in remark
+
+
+@every_way_of_saving
+def test_a_text_however_it_was_saved(tmp_path, save):
+    lines = "Café au lait\nTea for 2\n"
+    (tmp_path / "clean").write_text(lines)
+    (tmp_path / "saved").write_bytes(save(lines))
+    assert sorted(sentences(tmp_path / "saved")) == sorted(sentences(tmp_path / "clean"))
+
+
+@pytest.mark.parametrize(
+    ("content", "complaint"),
+    [
+        (b"", "holds no text"),
+        (gzip.compress(b" \n\n"), "holds no text"),
+        (b"PK\3\4\0\0", "binary file"),
+        (b"%PDF-1.7\n", "binary file"),
+        (gzip.compress(random.Random(0).randbytes(500).hex().encode())[:99], "damaged"),
+        ("Café".encode("latin-1"), "text:1: .*save it as UTF-8"),
+        (b"\\data\\\nngram 1=3\n", "give it as lm.arpa"),
+    ],
+    ids=["empty", "blank", "zip", "pdf", "cut short", "latin-1", "arpa"],
+)
+def test_a_file_that_is_no_text_is_refused_at_a_glance(tmp_path, content, complaint):
+    (tmp_path / "text").write_bytes(content)
+    for path in (tmp_path / "text", tmp_path):
+        with pytest.raises(ChainlabError, match=complaint):
+            text_files(path)
+
+
+def test_texts_that_are_of_no_use(work_dir):
+    with pytest.raises(ChainlabError, match="more than the 20 words that fit"):
+        sentences(work_dir / "book", limit=20)
+    for text, complaint in {"* * *": "holds no words", "Это не тот язык.": "100% of its"}.items():
+        (work_dir / "book").write_text(text)
+        with pytest.raises(ChainlabError, match=complaint):
+            estimate(work_dir, "lm.text=@book")
+
+
+def test_the_setting():
+    def paths(value):
+        return [path.name for path in load_config([], [f"lm.text={value}"]).lm.text]
+
+    assert paths("[a, b c]") == ["a", "b c"] and paths("[1] a, b: #c") == ["[1] a, b: #c"]
+    assert paths("null") == paths("") == []
+    for other, complaint in {"task=ctc": "only chain", "lm.arpa=b": "drop one"}.items():
+        with pytest.raises(ChainlabError, match=complaint):
+            load_config([], ["lm.text=a", other])
+
+
+def test_only_an_open_vocabulary_gets_common_words():
+    def corpus(words):
+        return [Utterance("u", "s", "u.wav", tuple(words))]
+
+    words = [
+        first + second for first in "abcdefghijklmnopqrst" for second in "abcdefghijklmnopqrst"
+    ]
+    assert lm_settings_for(corpus(words[:350]), corpus(words))["lm.common_words"]
+    assert not lm_settings_for(corpus(words), corpus(f"{word.title()}," for word in words))
+    assert not lm_settings_for(corpus(words[:20]), corpus(words[:25]))
