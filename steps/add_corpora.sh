@@ -8,7 +8,7 @@ source "$(dirname "$0")/lib/step.sh"
 source=$1 data=$2
 readarray -d '' others < <(python -m chainlab.steps.add_corpora print-corpora)
 
-begin "$data" --settings corpus.extra_dirs text.punctuation \
+begin "$data" --settings corpus.extra_dirs text.{punctuation,rules,language} \
   --needs "$source"/{wav.scp,text} "${others[@]}" --makes wav.scp text \
   --owns "${data_files[@]}"
 python -m chainlab.steps.add_corpora combine --source "$source" --target "$data"

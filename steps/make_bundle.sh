@@ -15,10 +15,12 @@ adaptation=()
 large_lm=
 [[ ! ${config[lm.rescoring_arpa]}${config[lm.text]} ]] || large_lm=$rescoring/G.carpa
 
-begin "$bundle" --settings decode lm.rescoring_arpa --needs "$checkpoint" "$chain"/{tree,0.trans_mdl} \
+begin "$bundle" --settings decode lm.rescoring_arpa text.{rules,language} lexicon.g2p \
+  --needs "$checkpoint" "$chain"/{tree,0.trans_mdl} \
   "$graph/HCLG.fst" "$lang/L.fst" "$data/mfcc.conf" "$dev/scoring_kaldi/best_point" \
   "${adaptation[@]}" ${large_lm:+"$large_lm"} --makes bundle.json network.pt \
   --owns network.py tree 0.trans_mdl mfcc.conf global_cmvn.stats sum.log graph/{HCLG.fst,words.txt} \
+  g2p/{model.fst,symbols.json,cmudict.{dict.gz,LICENSE}} \
   "${phone_files[@]/#/graph/}" "${lang_files[@]/#/lang/}" lang/G.carpa \
   ivector/{final.{ie,dubm,mat},global_cmvn.stats,{splice,online_cmvn}.conf}
 

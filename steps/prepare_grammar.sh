@@ -36,17 +36,17 @@ compile_grammar() {
 
 begin "$lang" --settings lm.{order,smoothing,from_corpus,arpa} \
   lm.{text,text_weight,text_words,common_words,graph_ngrams,rescoring_ngrams} \
-  lexicon.{lang_dir,extra_words,silence_probability} ${mixing:+text lexicon.g2p} \
+  lexicon.{g2p,lang_dir,extra_words,silence_probability} ${mixing:+text} \
   --needs "${own_lang:-$dict}" "${arpa:-$data/text}" ${extra_words:+"$extra_words"} "${texts[@]}" \
   --uses "${mixing[@]}" --makes G.fst L_disambig.fst words.txt "${made[@]}" \
   --owns "${lang_files[@]}" lm.arpa G.carpa dict "$logs" \
-  {sentences,vocabulary,lm_summary,guessed_for_lm}.txt
+  {sentences,vocabulary,lm_summary,guessed,guessed_for_lm}.txt
 
 if [[ $own_lang ]]; then
   copy_own_lang "$lang"
 else
   python -m chainlab.steps.prepare_grammar add-words --corpus "$corpus" --dict-dir "$dict" \
-    --target "$lang/dict" --extra "$extra_words" --arpa "$arpa"
+    --lang "$lang" --arpa "$arpa"
 fi
 if [[ ${mixing[*]} ]]; then
   python -m chainlab.steps.prepare_grammar estimate --corpus "$corpus" --text "$data/text" \

@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from chainlab.config.data import LexiconConfig, TextConfig
 from chainlab.config.loading import load_config
 from chainlab.corpora.custom.holding_out import hold_out
 from chainlab.corpora.custom.layouts import read_corpus
@@ -11,8 +12,11 @@ from chainlab.errors import ChainlabError
 from chainlab.kaldi.data_dir import Utterance, read_data_dir, write_data_dir
 from chainlab.kaldi.tables import read_table
 from chainlab.lang.dictionary import Dictionary
-from chainlab.lang.pronouncer import add_words, write_corpus_lexicon
+from chainlab.lang.new_words import add_words
+from chainlab.lang.pronouncer import write_corpus_lexicon
 from chainlab.tasks.chain.sizing import settings_for
+from chainlab.text.normalisation import Normaliser
+from chainlab.text.stored_rules import corpus_rules
 
 
 def write_files(top, files):
@@ -136,7 +140,36 @@ def test_an_lm_in_another_case_adds_no_second_spelling(tmp_path):
     Dictionary.read(tmp_path / "lexicon.txt").write(tmp_path / "dict")
     write_files(tmp_path, {"lm": "\\data\\\n\\1-grams:\n-1 YES\n-1 NO\n\\end\\\n"})
     with pytest.raises(ChainlabError, match="such as 'NO'; write them in the lexicon's case"):
-        add_words(tmp_path, tmp_path / "dict", tmp_path / "out", None, tmp_path / "lm")
+        add_words(tmp_path, tmp_path / "dict", tmp_path / "out", tmp_path / "lm", LexiconConfig())
+
+
+@pytest.mark.parametrize(
+    ("said", "settings", "text", "remark"),
+    [
+        ("Dr. Lee: Pay $2, well-known!", [], "PAY TWO DOLLARS WELL KNOWN", "text.language=en"),
+        (
+            "Dr. Lee: Pay $2",
+            ["text.rules=1", "lexicon.source=cmudict"],
+            "DR LEE PAY 2",
+            "set text.language",
+        ),
+        ("Işık 2", ["text.language=tr"], "ışık iki", "text.language=tr"),
+        ("Größe 42", [], "größe 42", "have digits, such as 42; set text.language"),
+    ],
+)
+def test_transcripts_are_normalised_by_rules_that_are_recorded(
+    tmp_path, capsys, said, settings, text, remark
+):
+    rows = "".join(f"{n}.wav;{said}\n" for n in range(12))
+    write_files(tmp_path, {"in/a.csv": f"path;text\n{rows}"})
+    config = load_config([], [f"corpus.dir={tmp_path}/in", "text.rules=2", *settings])
+
+    prepare(tmp_path / "out", config)
+
+    assert set(read_table(tmp_path / "out/train/text").values()) == {text}
+    assert remark in capsys.readouterr().out
+    rules = corpus_rules(tmp_path / "out", TextConfig(), ())
+    assert " ".join(Normaliser(rules)(said)) == text
 
 
 def test_too_small_a_corpus_is_refused():

@@ -4,10 +4,11 @@ import lzma
 
 import pytest
 
+from chainlab.config.data import LexiconConfig
 from chainlab.kaldi.pipes import run_kaldi
 from chainlab.kaldi.tables import read_symbols
 from chainlab.lang.arpa import plain_lines
-from chainlab.lang.dictionary import prepare_dict
+from chainlab.lang.new_words import prepare_dict
 from stepping import run_step, step
 
 GRAMMAR = ("prepare_grammar", "corpus", "train", "dict", "lang")
@@ -30,7 +31,9 @@ def work_dir(tmp_path):
     (tmp_path / "train").mkdir()
     (tmp_path / "train/text").write_text("u1 YES YES NO\nu2 YES NO\nu3 YES\n")
     (tmp_path / "lexicon").write_text("YES Y EH S\nNO N OW\nSO S OW\n")
-    prepare_dict(tmp_path / "lexicon", tmp_path / "dict", tmp_path / "train/text")
+    prepare_dict(
+        tmp_path, tmp_path / "lexicon", tmp_path / "dict", tmp_path / "train/text", LexiconConfig()
+    )
     return tmp_path
 
 

@@ -1,9 +1,11 @@
 import pytest
 
+from chainlab.config.data import LexiconConfig
 from chainlab.errors import InputError
-from chainlab.lang.dictionary import Dictionary, prepare_dict
+from chainlab.lang.dictionary import Dictionary
 from chainlab.lang.lexicon import read_lexicon
-from chainlab.lang.pronouncer import add_words, write_corpus_lexicon
+from chainlab.lang.new_words import add_words, prepare_dict
+from chainlab.lang.pronouncer import write_corpus_lexicon
 from saving import every_way_of_saving
 
 
@@ -27,7 +29,13 @@ def test_a_faulty_added_word_is_placed(tmp_path, line, complaint):
     (tmp_path / "lexicon").write_text("A AH\n")
     (tmp_path / "extra").write_text(f"AH AH\n{line}\n")
     with pytest.raises(InputError, match=f"extra:2: .*{complaint}"):
-        add_words(tmp_path, tmp_path / "lexicon", tmp_path / "dict", tmp_path / "extra", None)
+        add_words(
+            tmp_path,
+            tmp_path / "lexicon",
+            tmp_path,
+            None,
+            LexiconConfig(extra_words=tmp_path / "extra"),
+        )
 
 
 def test_new_words_are_pronounced_as_the_corpuss_were(tmp_path):
@@ -35,7 +43,8 @@ def test_new_words_are_pronounced_as_the_corpuss_were(tmp_path):
     (tmp_path / "extra").write_text("sam\nok h a\n")
     (tmp_path / "lm").write_text("\\data\\\n\\1-grams:\n-1 ana\n-1 zzz\n\\end\\\n")
 
-    add_words(tmp_path, *(tmp_path / name for name in ("lexicon.txt", "dict", "extra", "lm")))
+    config = LexiconConfig(extra_words=tmp_path / "extra")
+    add_words(tmp_path, tmp_path / "lexicon.txt", tmp_path, tmp_path / "lm", config)
 
     said = {word: "".join(phones) for word, phones in Dictionary.read(tmp_path / "dict").lexicon}
     assert said == {
@@ -51,9 +60,10 @@ def test_new_words_are_pronounced_as_the_corpuss_were(tmp_path):
 def test_missing_words_are_reported_and_too_many_refused(tmp_path, capsys):
     (tmp_path / "lexicon").write_text("A AH\n")
     (tmp_path / "text").write_text("u1 A A A B\n")
-    prepare_dict(tmp_path / "lexicon", tmp_path / "dict", tmp_path / "text")
+    paths = [tmp_path / name for name in ("lexicon", "dict", "text")]
+    prepare_dict(tmp_path, *paths, LexiconConfig())
     assert "25.0% of the words are not in the lexicon, mostly B" in capsys.readouterr().out
 
     (tmp_path / "text").write_text("u1 a a\n")
     with pytest.raises(InputError, match=r"100.0% .* is the case the same"):
-        prepare_dict(tmp_path / "lexicon", tmp_path / "dict", tmp_path / "text")
+        prepare_dict(tmp_path, *paths, LexiconConfig())

@@ -6,15 +6,16 @@ import re
 
 import pytest
 
+from chainlab.config.data import LexiconConfig
 from chainlab.config.loading import load_config
 from chainlab.errors import ChainlabError
 from chainlab.files.text import write_lines
 from chainlab.kaldi.data_dir import Utterance
 from chainlab.kaldi.tables import read_symbols
 from chainlab.lang.arpa import read_arpa_words, read_unigrams
-from chainlab.lang.dictionary import prepare_dict
 from chainlab.lang.lm_summary import closing_remarks
 from chainlab.lang.lm_text import read_text, text_files
+from chainlab.lang.new_words import prepare_dict
 from chainlab.lang.pronouncer import write_corpus_lexicon
 from chainlab.lang.text_model import TextModel
 from chainlab.tasks.chain.sizing import lm_settings_for
@@ -39,7 +40,9 @@ def work_dir(tmp_path):
         write_lines(corpus / name / "text", (f"u{n} {line}" for n, line in enumerate(lines)))
     write_corpus_lexicon(corpus, " ".join(TRAIN).split(), "graphemes")
     record_rules(corpus, RULES)
-    prepare_dict(corpus / "lexicon.txt", tmp_path / "dict", corpus / "train/text")
+    prepare_dict(
+        corpus, corpus / "lexicon.txt", tmp_path / "dict", corpus / "train/text", LexiconConfig()
+    )
     (tmp_path / "book").write_text(BOOK)
     return tmp_path
 
@@ -47,7 +50,9 @@ def work_dir(tmp_path):
 def estimate(work_dir, *settings):
     """The summary."""
     lang, corpus = work_dir / "lang", work_dir / "corpus"
-    prepare_dict(corpus / "lexicon.txt", lang / "dict", corpus / "train/text")
+    prepare_dict(
+        corpus, corpus / "lexicon.txt", lang / "dict", corpus / "train/text", LexiconConfig()
+    )
     config = load_config([], [each.replace("@", f"{work_dir}/") for each in settings])
     TextModel(corpus, lang, config, lambda *_: None).write(corpus / "train/text")
     return (lang / "lm_summary.txt").read_text()

@@ -3,11 +3,13 @@ import shutil
 
 import pytest
 
+from chainlab.config.data import LexiconConfig
 from chainlab.lang import pronouncer as module
 from chainlab.lang.cmudict import read_cmudict
 from chainlab.lang.dictionary import Dictionary
 from chainlab.lang.lexicon import read_lexicon, write_lexicon
-from chainlab.lang.pronouncer import Pronouncer, add_words, cmudict_examples, write_corpus_lexicon
+from chainlab.lang.new_words import add_words, prepare_dict
+from chainlab.lang.pronouncer import Pronouncer, cmudict_examples, write_corpus_lexicon
 
 
 @pytest.fixture(scope="module")
@@ -52,9 +54,8 @@ def test_a_bundle_needs_no_cache(dictionary, sample, tmp_path, monkeypatch):
 def test_too_small_a_lexicon_guesses_nothing_and_says_so(sample, tmp_path, capsys):
     write_lexicon(tmp_path / "lexicon", sample[::10])
     pronouncer = Pronouncer.for_corpus(tmp_path, Dictionary.read(tmp_path / "lexicon"), True)
-    pronouncer.warn_if_too_small()
-    assert "too small to train G2P on: it has fewer than 500 words" in capsys.readouterr().err
     assert not pronouncer(["BLAMP"]).entries
+    assert "too small to train G2P on, which takes 500 words" in capsys.readouterr().err
     assert pronouncer.save(tmp_path) == {"lexicon_source": None, "g2p": False}
 
 
@@ -65,16 +66,22 @@ def test_an_accent_that_training_never_had_is_dropped(tmp_path):
     assert (said(found), found.guessed) == ({"café": "c a f e", "caña": "c a ñ a"}, {"café"})
 
 
-def test_extra_words_are_guessed_and_correct_earlier_guesses(dictionary, sample, tmp_path):
-    (wrong, _), (other, phones) = sample[700], sample[800]
-    dictionary.write(tmp_path / "dict")
-    write_lexicon(tmp_path / "dict/guessed.txt", [sample[700]])
-    (tmp_path / "extra").write_text(f"BLAMP\n{wrong} AH\n{other} AH\n")
+def test_guesses_are_listed_and_can_be_corrected(dictionary, sample, tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("CHAINLAB_CACHE", str(tmp_path / "cache"))
+    (word, phones), dict_dir = sample[800], tmp_path / "dict"
+    (tmp_path / "text").write_text(f"u1 {word} BLAMP FLOB <UNK>\n")
+    (tmp_path / "extra").write_text(f"SNID\nFLOB AH\n{word} AH\n")
+    config = LexiconConfig(g2p=True, file=tmp_path / "lexicon", extra_words=tmp_path / "extra")
 
-    add_words(tmp_path, tmp_path / "dict", tmp_path / "out", tmp_path / "extra", None, guesses=True)
+    prepare_dict(tmp_path, tmp_path / "lexicon", dict_dir, tmp_path / "text", config)
+    add_words(tmp_path, dict_dir, tmp_path / "lang", None, config)
 
-    lexicon = Dictionary.read(tmp_path / "out").lexicon
-    assert {each.phones for each in lexicon if each.word == wrong} == {("AH",)}
-    assert {each.phones for each in lexicon if each.word == other} == {("AH",), phones}
-    (guess,) = read_lexicon(tmp_path / "out/guessed.txt")
-    assert guess.word == "BLAMP" and guess in lexicon
+    guesses = read_lexicon(dict_dir / "guessed.txt")
+    assert [each.word for each in guesses] == ["BLAMP", "FLOB"]
+    assert set(guesses) < set(Dictionary.read(dict_dir).lexicon)
+    lexicon = Dictionary.read(tmp_path / "lang/dict").lexicon
+    assert {each.phones for each in lexicon if each.word == "FLOB"} == {("AH",)}
+    assert {each.phones for each in lexicon if each.word == word} == {("AH",), phones}
+    (guess,) = read_lexicon(tmp_path / "lang/guessed.txt")
+    assert guess.word == "SNID" and guess in lexicon
+    assert capsys.readouterr().err.count("Training G2P") == 1

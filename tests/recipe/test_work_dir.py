@@ -55,6 +55,24 @@ def test_sizes_follow_the_corpus_until_there_is_a_tree(tmp_path):
     assert chosen_rate(16000) == 8000
 
 
+def test_only_a_new_work_directory_gets_the_new_text_rules(tmp_path):
+    corpus, work = tmp_path / "corpus", tmp_path / "work"
+    corpus.mkdir()
+    for number in range(12):
+        soundfile.write(corpus / f"{number}.wav", np.zeros(8000), 8000)
+        (corpus / f"{number}.txt").write_text("a")
+
+    def chosen(config):
+        return config.text.rules, config.lexicon.g2p
+
+    assert chosen(start(tmp_path / "default")) == (2, None)
+    assert chosen(start(work, "custom", corpus)) == chosen(start(work)) == (2, True)
+    memory = work_dir.Memory.read(work)
+    del memory.defaults["text.rules"], memory.defaults["lexicon.g2p"]
+    memory.write(work)
+    assert chosen(start(work)) == (1, None)
+
+
 def test_a_colon_in_the_work_directory_is_refused(tmp_path):
     with pytest.raises(ChainlabError, match="has a colon"):
         start(tmp_path / "10:30")

@@ -8,13 +8,11 @@ from typing import Self
 
 from chainlab.errors import InputError
 from chainlab.files.text import read_entries, split_words, write_lines
-from chainlab.kaldi.tables import read_table
 from chainlab.lang.lexicon import Pronunciation, read_lexicon, write_lexicon
 from chainlab.text.rules import UNKNOWN_WORD
 
 _SILENCE, _SPOKEN_NOISE = "SIL", "SPN"
 _SHOWN_WORDS = 5
-_MAX_UNKNOWN_SHARE = 0.5
 
 PhoneGroups = list[tuple[str, ...]]
 
@@ -74,21 +72,6 @@ class Dictionary:
             UNKNOWN_WORD, (_SPOKEN_NOISE if has_noise else self.optional_silence,)
         )
         return replace(self, lexicon=sorted([*self.lexicon, unknown]))
-
-
-def prepare_dict(source: Path, target: Path, text: Path) -> None:
-    """Write the dict directory `target`, and report the words of `text` that it lacks."""
-    dictionary = Dictionary.read(source)
-    known = {*dictionary.words, UNKNOWN_WORD}
-    spoken = Counter(word for line in read_table(text).values() for word in split_words(line))
-    missing = sum(count for word, count in spoken.items() if word not in known)
-    if missing > _MAX_UNKNOWN_SHARE * spoken.total():
-        raise InputError(
-            source, f"in {text}, {describe_unknown(spoken, known)}; is the case the same?"
-        )
-    dictionary.with_unknown_word().write(target)
-    if missing:
-        print(f"{text}: {describe_unknown(spoken, known)}")
 
 
 def describe_unknown(spoken: Counter[str], known: Collection[str]) -> str:

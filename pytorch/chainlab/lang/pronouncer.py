@@ -8,21 +8,18 @@ import sys
 import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-from chainlab.errors import InputError
-from chainlab.files.text import read_entries, split_words, write_lines
-from chainlab.lang.arpa import read_arpa_words
+from chainlab.files.text import write_lines
 from chainlab.lang.cmudict import copy_cmudict, is_plain_word, read_cmudict
 from chainlab.lang.dictionary import Dictionary
-from chainlab.lang.lexicon import Pronunciation, read_lexicon, write_lexicon
+from chainlab.lang.lexicon import Pronunciation, write_lexicon
 from chainlab.text.g2p import MIN_WORDS, G2p
 from chainlab.text.graphemes import graphemes, is_mark
 
-GUESSED_FILE = "guessed.txt"
 _BUNDLED = "g2p"
 _SOURCE_FILE = "lexicon_source"
 _NO_WORD_STARTS = ("<", "[", "#")
@@ -36,12 +33,6 @@ class Pronounced:
     """Sorted. A word that could not be pronounced has none."""
     guessed: set[str]
 
-    def write_guesses(self, folder: Path) -> None:
-        """List them, if there are any, in the form in which the user can give them back."""
-        if self.guessed:
-            guesses = (each for each in self.entries if each.word in self.guessed)
-            write_lexicon(folder / GUESSED_FILE, guesses)
-
 
 @dataclass(frozen=True)
 class Pronouncer:
@@ -51,19 +42,27 @@ class Pronouncer:
     source: str | None
     """`cmudict` or `graphemes`, if the lexicon was made from one of them."""
     guesses: bool
+    original: Path | None = None
+    """The lexicon before any word was added. G2P learns from that, and so only once."""
     saved: Path | None = None
     """What `save` wrote, which then stands for the download and the training."""
 
     @classmethod
-    def for_corpus(cls, corpus: Path, dictionary: Dictionary, guesses: bool) -> Self:
+    def for_corpus(
+        cls, corpus: Path, dictionary: Dictionary, guesses: bool, own_lexicon: Path | None = None
+    ) -> Self:
+        """`own_lexicon` is the setting `lexicon.file`."""
         phones = {phone for group in dictionary.nonsilence for phone in group}
-        return cls(dictionary.lexicon, phones, recorded_source(corpus), guesses)
+        source = None if own_lexicon and guesses else recorded_source(corpus)
+        return cls(
+            dictionary.lexicon, phones, source, guesses, original_lexicon(corpus, own_lexicon)
+        )
 
     @classmethod
     def for_bundle(cls, bundle: Path, manifest: Mapping[str, Any], phones: Collection[str]) -> Self:
         """For words that the bundle's lexicon lacks."""
         source, guesses = manifest.get("lexicon_source"), manifest.get("g2p", False)
-        return cls((), phones, source, guesses, bundle / _BUNDLED if guesses else None)
+        return cls((), phones, source, guesses, saved=bundle / _BUNDLED if guesses else None)
 
     def __call__(self, words: Collection[str]) -> Pronounced:
         found = {word: self._known[word] for word in words if word in self._known}
@@ -86,16 +85,6 @@ class Pronouncer:
         guesses = bool(g2p) or (self.guesses and self.source == "graphemes")
         return {"lexicon_source": self.source, "g2p": guesses}
 
-    def warn_if_too_small(self) -> None:
-        """To be said early, so that the user can bring a larger dictionary before training."""
-        if self.guesses and not self.source and self._is_too_small:
-            print(
-                f"warning: the lexicon is too small to train G2P on: it has fewer than {MIN_WORDS} "
-                "words. Words that it lacks stay unknown. Give a larger lexicon.file, or drop that "
-                "and set lexicon.source=graphemes; lexicon.g2p=false silences this",
-                file=sys.stderr,
-            )
-
     def _from_source(self, word: str) -> Iterable[Phones]:
         if self.source == "graphemes":
             return [graphemes(word, marks_are_phones=self._marks_are_phones)]
@@ -108,6 +97,13 @@ class Pronouncer:
             return {word: tuple(map(self._plain_letter, graphemes(word))) for word in words}
         # Digits and signs alone are no reason to train.
         words = [word for word in words if any(map(str.isalpha, word))]
+        if words and not self._g2p:
+            print(
+                f"warning: the lexicon is too small to train G2P on, which takes {MIN_WORDS} "
+                f"words, so {len(words)} that it lacks stay unknown, such as {min(words)}. "
+                "Add them to it, or drop lexicon.file and set lexicon.source=graphemes",
+                file=sys.stderr,
+            )
         return self._g2p.guess(words) if words and self._g2p else {}
 
     def _plain_letter(self, phone: str) -> str:
@@ -129,21 +125,15 @@ class Pronouncer:
         return any(map(is_mark, self.phones))
 
     @cached_property
-    def _examples(self) -> list[Pronunciation]:
-        """Markers, which are silence or noise, teach nothing."""
-        if self.source == "cmudict":
-            return cmudict_examples()
-        return [each for each in self.lexicon if self._usable([each.phones])]
-
-    @property
-    def _is_too_small(self) -> bool:
-        return len({each.word for each in self._examples}) < MIN_WORDS
-
-    @cached_property
     def _g2p(self) -> G2p | None:
         if self.saved:
             return G2p(self.saved)
-        return None if self._is_too_small else G2p.trained_on(self._examples)
+        if self.source == "cmudict":
+            return G2p.trained_on(cmudict_examples())
+        lexicon = Dictionary.read(self.original).lexicon if self.original else self.lexicon
+        examples = [each for each in lexicon if self._usable([each.phones])]  # not the noises
+        is_enough = len({each.word for each in examples}) >= MIN_WORDS
+        return G2p.trained_on(examples) if is_enough else None
 
 
 def cmudict_examples() -> list[Pronunciation]:
@@ -171,56 +161,12 @@ def write_corpus_lexicon(
     return {entry.word for entry in entries}
 
 
+def original_lexicon(corpus: Path, own_lexicon: Path | None) -> Path | None:
+    """What the dict directory is made from."""
+    places = (own_lexicon, corpus / "dict", corpus / "lexicon.txt")
+    return next((place for place in places if place and place.exists()), None)
+
+
 def recorded_source(corpus: Path) -> str | None:
     record = corpus / _SOURCE_FILE
     return record.read_text().strip() if record.exists() else None
-
-
-def add_words(
-    corpus: Path,
-    dict_dir: Path,
-    target: Path,
-    extra: Path | None,
-    arpa: Path | None,
-    guesses: bool = False,
-) -> None:
-    """Write a dict directory with the `extra` words, and those of `arpa` that can be pronounced."""
-    dictionary = Dictionary.read(dict_dir)
-    pronouncer, phones = Pronouncer.for_corpus(corpus, dictionary, guesses), dictionary.phones
-    given = read_lexicon(extra, phones, bare_words=True) if extra else []
-    bare, said = _bare_words(extra) if extra else {}, {entry.word for entry in given}
-    new = set(bare)
-    if arpa and (pronouncer.source or guesses):
-        new |= _words_in_our_case(arpa, set(dictionary.words))
-    found = pronouncer(new)
-    found = Pronounced(
-        [each for each in found.entries if each.word not in said & found.guessed],
-        found.guessed - said,
-    )
-    if extra and (unsaid := bare.keys() - said - {entry.word for entry in found.entries}):
-        word = min(unsaid, key=bare.__getitem__)
-        problem = f"found no pronunciation of {word!r} in the model's phones; write one after it"
-        raise InputError(extra, f"{problem}, from: {' '.join(sorted(phones))}", line=bare[word])
-    corrected = said & _guessed_words(dict_dir)
-    kept = (each for each in [*dictionary.lexicon, *found.entries] if each.word not in corrected)
-    replace(dictionary, lexicon=sorted({*kept, *given})).write(target)
-    found.write_guesses(target)
-
-
-def _guessed_words(dict_dir: Path) -> set[str]:
-    listed = dict_dir / GUESSED_FILE
-    return {entry.word for entry in read_lexicon(listed)} if listed.exists() else set()
-
-
-def _words_in_our_case(arpa: Path, known: set[str]) -> set[str]:
-    """Words in another case could be pronounced, but would never match a transcript."""
-    words, folded = read_arpa_words(arpa), set(map(str.lower, known))
-    if 2 * len(words & known) < sum(word.lower() in folded for word in words):
-        example = min(word for word in words - known if word.lower() in folded)
-        raise InputError(arpa, f"has words such as {example!r}; write them in the lexicon's case")
-    return words
-
-
-def _bare_words(path: Path) -> dict[str, int]:
-    rows = ((split_words(line), number) for number, line in read_entries(path))
-    return {words[0]: number for words, number in rows if len(words) == 1}

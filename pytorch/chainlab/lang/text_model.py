@@ -122,7 +122,9 @@ class TextModel:
     ) -> tuple[Dictionary, str]:
         self._progress(0, 0, "pronouncing new words")
         lm, guesses = self._config.lm, self._config.lexicon.g2p is not False
-        pronouncer = Pronouncer.for_corpus(self._corpus, dictionary, guesses)
+        pronouncer = Pronouncer.for_corpus(
+            self._corpus, dictionary, guesses, self._config.lexicon.file
+        )
         found = vocabulary.words_of_texts(texts, pronouncer, lm.text_words)
         common = vocabulary.common_words(frequencies, pronouncer, self._normalise, lm.common_words)
         lexicon = sorted({*dictionary.lexicon, *found.entries, *common})

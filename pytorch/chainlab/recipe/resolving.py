@@ -55,7 +55,8 @@ def resolve(request: Request) -> tuple[Config, Memory]:
     base = frozen if frozen and frozen.exists() else own
 
     def first_defaults(sizes: dict[str, Any]) -> dict[str, Any]:
-        return flatten(load_config([] if shipped == own else [shipped], defaults=sizes))
+        chosen = sizes | _text_defaults(recipe, earlier)
+        return flatten(load_config([] if shipped == own else [shipped], defaults=chosen))
 
     def load(defaults: dict[str, Any]) -> Config:
         corpus = [f"corpus.dir={request.corpus_dir}"] if request.corpus_dir else []
@@ -83,6 +84,12 @@ def resolve(request: Request) -> tuple[Config, Memory]:
         return config, Memory(recipe, remembered, str(work_dir), earlier.defaults)
     kept = str(corpus) if corpus and not is_mistyped else None
     return config, Memory(recipe, kept, str(work_dir), defaults)
+
+
+def _text_defaults(recipe: str, earlier: Memory | None) -> dict[str, Any]:
+    """These decide what the words are, so a work directory keeps them even when it is resized."""
+    new = {"text.rules": 2, "lexicon.g2p": True if recipe == "custom" else None}
+    return {key: earlier.defaults[key] for key in new.keys() & earlier.defaults} if earlier else new
 
 
 def _is_settled(work_dir: Path, corpus: Path, remembered: str | None) -> bool:

@@ -3,13 +3,15 @@
 import shutil
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from chainlab.bundle.checkpoint import load_checkpoint
 from chainlab.bundle.manifest import write_manifest
 from chainlab.bundle.network import write_network
 from chainlab.config.schema import Config
 from chainlab.kaldi.tables import read_symbols
-from chainlab.lang.pronouncer import recorded_source
+from chainlab.lang.dictionary import Dictionary
+from chainlab.lang.pronouncer import Pronouncer, original_lexicon, recorded_source
 from chainlab.models.registry import NetworkSpec
 from chainlab.scoring.grid import Point
 from chainlab.steps.lib.command import main
@@ -30,12 +32,21 @@ def write(corpus: Path, checkpoint: Path, dev_dir: Path, bundle: Path, config: C
         config.features.sample_rate,
         **Point.best_in(dev_dir)._asdict(),
         **config.decode.model_dump(include={"beam", "lattice_beam", "max_active"}),
-        lexicon_source=recorded_source(corpus),
+        **_save_pronouncer(corpus, bundle, config),
         punctuation=config.text.punctuation,
         text_rules=asdict(
             corpus_rules(corpus, config.text, read_symbols(bundle / "lang/words.txt"))
         ),
     )
+
+
+def _save_pronouncer(corpus: Path, bundle: Path, config: Config) -> dict[str, Any]:
+    lexicon = config.lexicon
+    original = None if lexicon.lang_dir else original_lexicon(corpus, lexicon.file)
+    guesses = bool(config.lm.text) if lexicon.g2p is None else lexicon.g2p
+    if not (original and guesses):
+        return {"lexicon_source": recorded_source(corpus)}
+    return Pronouncer.for_corpus(corpus, Dictionary.read(original), True, lexicon.file).save(bundle)
 
 
 if __name__ == "__main__":

@@ -2,13 +2,14 @@
 
 from pathlib import Path
 
-from chainlab.lang.dictionary import prepare_dict
+from chainlab.config.schema import Config
+from chainlab.lang.new_words import prepare_dict
 from chainlab.steps.lib.command import main
 
 
-def prepare(source: Path, target: Path, text: Path) -> None:
-    """Write `target` from a lexicon or dict directory, and report what it lacks of `text`."""
-    prepare_dict(source, target, text)
+def prepare(corpus: Path, source: Path, target: Path, text: Path, config: Config) -> None:
+    """Write `target` from a lexicon or dict directory, with the words of `text` guessed."""
+    prepare_dict(corpus, source, target, text, config.lexicon)
 
 
 if __name__ == "__main__":

@@ -4,18 +4,16 @@ import sys
 from pathlib import Path
 
 from chainlab.config.schema import Config
-from chainlab.lang import language_model, pronouncer
+from chainlab.lang import language_model, new_words
 from chainlab.lang.arpa import check_arpa, plain_lines
 from chainlab.lang.lm_summary import closing_remarks
 from chainlab.steps.lib.command import main
 from chainlab.steps.lib.events import announce, show_progress
 
 
-def add_words(
-    corpus: Path, dict_dir: Path, target: Path, extra: Path | None, arpa: Path | None
-) -> None:
-    """Write the dict directory `target`: `dict_dir`, and the words of `extra` and `arpa`."""
-    pronouncer.add_words(corpus, dict_dir, target, extra, arpa)
+def add_words(corpus: Path, dict_dir: Path, lang: Path, arpa: Path | None, config: Config) -> None:
+    """Write `lang/dict`: `dict_dir`, `lexicon.extra_words` and the words of `arpa`."""
+    new_words.add_words(corpus, dict_dir, lang, arpa, config.lexicon)
 
 
 def write_text(text: Path, lang: Path) -> None:
