@@ -113,8 +113,8 @@ if stage 8 "Scoring and model bundle"; then
   step make_bundle $corpus $data/lang_test $rescoring $data/dev_hires $extractor $chain \
     $chain/decode_dev $chain/model
   report $chain
-  result dev $chain/decode_dev
-  result test $chain/decode_test
   [[ ${CHAINLAB_DRY_RUN:-} ]] ||
     python -m chainlab.steps.prepare_grammar remark --dev $data/dev --lang $data/lang_test
+  result dev $chain/decode_dev
+  result test $chain/decode_test
 fi
