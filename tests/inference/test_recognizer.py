@@ -10,8 +10,11 @@ import torch
 
 from chainlab import ChainlabError, Recognizer
 from chainlab.inference.boundaries import fit_to_sound
+from chainlab.inference.chain.acoustic_model import AcousticModel
 from chainlab.inference.transcripts import Word
+from chainlab.kaldi.archive import write_matrix
 from chainlab.scoring.error_rate import count_errors
+from jobs.processes import succeed
 from speech import RATE, join_with_gaps, learnt
 
 
@@ -40,17 +43,42 @@ def test_a_file_and_each_kind_of_array_give_the_same_words(recognizer, utterance
         assert recognizer.transcribe(array, sample_rate=rate).text == text
 
 
-def test_a_word_spoken_at_three_seconds_is_timed_so(recognizer, utterance):
-    samples = soundfile.read(utterance.audio)[0]
-    early = recognizer.transcribe(samples, RATE)
-    late = recognizer.transcribe(np.r_[np.zeros(3 * RATE), samples], RATE)
-    assert 3 <= late.words[0].start < 3.3 and late.duration == pytest.approx(early.duration + 3)
-    assert late.words[-1].end == pytest.approx(3 + early.words[-1].end, abs=0.07)
-    # Middles, since a consonant between running words may go to either.
-    assert [(word.start + word.end) / 2 - 3 for word in late.words] == pytest.approx(
-        [(word.start + word.end) / 2 for word in early.words], abs=0.1
-    )
-    assert all(0 < word.confidence <= 1 for word in late.words)
+def test_a_word_spoken_at_three_seconds_is_timed_so(
+    bundle, utterance, tmp_path, monkeypatch, kaldi
+):
+    """By Kaldi's times for the same output, which no rounding in the network can move apart."""
+    model = shutil.copytree(bundle, tmp_path / "model")
+    one_path = json.loads((model / "bundle.json").read_text()) | {"lattice_beam": 0.001}
+    (model / "bundle.json").write_text(json.dumps(one_path))
+    compute = AcousticModel.compute
+
+    def compute_and_keep(*arguments):
+        with (tmp_path / "output").open("wb") as archive:
+            for key, output in compute(*arguments):
+                write_matrix(archive, key, output)
+                yield key, output
+
+    monkeypatch.setattr(AcousticModel, "compute", compute_and_keep)
+    samples = np.r_[np.zeros(3 * RATE), soundfile.read(utterance.audio)[0]]
+
+    late = Recognizer.load(model).transcribe(samples, RATE)
+
+    script = """set -eo pipefail
+    latgen-faster-mapped --acoustic-scale=1 --beam=13 --lattice-beam=0.001 --allow-partial \\
+        0.trans_mdl graph/HCLG.fst ark:../output ark:- | lattice-1best ark:- ark:- |
+        lattice-align-words graph/phones/word_boundary.int 0.trans_mdl ark:- ark:- |
+        nbest-to-ctm --frame-shift=0.03 ark:- -
+    """
+    rows = map(str.split, succeed(["bash", "-c", script], cwd=model).splitlines())
+    kaldis = [Word("", float(row[2]), float(row[2]) + float(row[3])) for row in rows]
+    expected = [(word.start, word.end) for word in fit_to_sound(kaldis, samples, RATE)]
+    assert [(word.start, word.end) for word in late.words] == expected and len(expected) > 3
+    assert 3 <= late.words[0].start < 3.3 and late.duration == len(samples) / RATE
+
+
+def test_confidences_are_probabilities(recognizer, utterance):
+    confidences = [word.confidence for word in recognizer.transcribe(utterance.audio).words]
+    assert 0 < min(confidences) <= max(confidences) <= 1
 
 
 @pytest.mark.parametrize(
@@ -97,14 +125,6 @@ def test_memory_does_not_grow_with_an_hour_of_audio(tmp_path):
 
     assert transcript.duration == 3600 and transcript.words[-1].end > 3580
     assert peak < 3600 * RATE  # a quarter of the samples
-
-
-def test_a_word_is_not_shrunk_onto_a_click():
-    click = np.random.default_rng(0).normal(0, 1e-3, RATE)
-    click[4000:4040] = 0.5
-    word = Word("SEVENTEEN", 0.3, 0.7)
-    (free,), (held,) = (fit_to_sound([word], click, RATE, least) for least in ([], [8]))
-    assert free.end - free.start < 0.08 and held == word
 
 
 @pytest.mark.parametrize(

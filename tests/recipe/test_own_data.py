@@ -186,7 +186,7 @@ def test_the_bundle_computes_the_recipes_features_and_ivectors(outcome, tmp_path
     assert np.abs(ours.ivectors - ivectors[-1]).mean() < 0.03 * np.abs(ivectors[-1]).mean()
 
 
-def test_a_range_of_rows_in_feats_scp_means_what_it_does_in_kaldi(outcome, tmp_path, kaldi):
+def test_infer_takes_ivectors_from_a_table_that_is_named(outcome, tmp_path, kaldi):
     data = outcome[0] / "data/dev_hires"
     key, location = read_table(data / "feats.scp").popitem()
     write_lines(tmp_path / "feats.scp", [f"{key} {location}[3:8]"])

@@ -1,10 +1,12 @@
 """The CTC task: its recipe, its training, and the use of its bundle."""
 
+import io
 import json
 import os
 import re
 import shutil
 import signal
+import subprocess
 
 import numpy as np
 import onnxruntime
@@ -17,10 +19,10 @@ from chainlab import Recognizer
 from chainlab.bundle.checkpoint import save_checkpoint
 from chainlab.bundle.ctc_description import CtcDescription
 from chainlab.config.loading import load_config
-from chainlab.kaldi.archive import write_matrix
+from chainlab.features.spectra import Spectra
+from chainlab.kaldi.archive import read_matrices, write_matrix
 from chainlab.kaldi.tables import read_table, write_table
 from chainlab.models.ctc.network import spectra_for
-from chainlab.scoring.error_rate import count_errors
 from chainlab.tasks.ctc.examples import bucketed, read_examples, stretched
 from chainlab.text.units import TOKENISERS
 from jobs.processes import succeed
@@ -38,8 +40,11 @@ SETTINGS = (
 
 
 @pytest.fixture(scope="module")
-def work_dir(tiny_corpus, tiny_run, tmp_path_factory):
-    top = tmp_path_factory.mktemp("ctc")
+def work_dir(made_once, tiny_corpus, tiny_run):
+    return made_once("ctc", lambda top: run_recipe(tiny_corpus, tiny_run, top)) / "work"
+
+
+def run_recipe(tiny_corpus, tiny_run, top):
     (top / "more").mkdir()
     shutil.copy(learnt(tiny_run)[0].audio, top / "more/rushed.wav")
     (top / "more/rushed.txt").write_text("Far too much to say. " * 20)
@@ -55,7 +60,6 @@ def work_dir(tiny_corpus, tiny_run, tmp_path_factory):
     command = recipe_command(tiny_corpus, top / "work", "--nj=1", *flags)
     screen = succeed(command, seconds=600, env=os.environ | ONE_THREAD)
     (top / "screen.txt").write_text(screen)
-    return top / "work"
 
 
 @pytest.fixture(scope="module")
@@ -100,12 +104,25 @@ def test_tensorboard_has_the_error_rate_hypotheses_and_spectrograms(work_dir):
     assert board.Images("spectrogram/0")[-1].height == 80
 
 
-def test_transcribe_gives_the_recipes_words_with_times(chainlab, work_dir, tiny_run):
+def test_transcribe_gives_the_recipes_words(chainlab, work_dir, monkeypatch, kaldi):
+    """Exactly, once its spectra have been through the compression that stage 2 stores them with."""
+    exact = Spectra.of
+
+    def compressed(*arguments):
+        write_matrix(archive := io.BytesIO(), "u", exact(*arguments).numpy())
+        command = ["copy-feats", "--compress=true", "ark:-", "ark:-"]
+        stored = subprocess.run(command, input=archive.getvalue(), capture_output=True).stdout
+        return torch.tensor(dict(read_matrices(io.BytesIO(stored), "spectra"))["u"])
+
+    monkeypatch.setattr(Spectra, "of", compressed)
+    for name in ("dev", "test"):
+        heard = chainlab("transcribe", work_dir / "exp/ctc/model", work_dir / "data" / name).out
+        decoded = parse_text((work_dir / f"exp/ctc/decode_{name}/hyp.txt").read_text())
+        assert parse_text(heard) == decoded and any(decoded.values())
+
+
+def test_words_are_timed_from_the_start_of_the_silence_before_them(chainlab, work_dir, tiny_run):
     model = work_dir / "exp/ctc/model"
-    heard = parse_text(chainlab("transcribe", model, work_dir / "data/test").out)
-    decoded = parse_text((work_dir / "exp/ctc/decode_test/hyp.txt").read_text())
-    letters = [{key: list(" ".join(each[key])) for key in decoded} for each in (decoded, heard)]
-    assert all(decoded.values()) and count_errors(*letters).rate < 25
     samples = soundfile.read(learnt(tiny_run)[1].audio)[0]
     recognizer = Recognizer.load(model)
     early = recognizer.transcribe(samples, RATE)
