@@ -2,8 +2,15 @@ import numpy as np
 import pytest
 import soundfile
 
-from chainlab.audio.distortion import add_noise, random_stretch, reverberate, simulate_room
-from chainlab.audio.source import AudioSource
+from chainlab.audio.distortion import (
+    add_noise,
+    random_stretch,
+    reverberate,
+    simulate_room,
+    without_silence,
+)
+from chainlab.audio.reading import read_samples
+from chainlab.audio.source import AudioSource, Distortion
 from chainlab.config.data import AugmentConfig
 from chainlab.data.augmentation import augment
 from chainlab.errors import ChainlabError
@@ -51,3 +58,23 @@ def test_the_shares_of_recordings_that_are_augmented(tmp_path):
     assert sum(bool(each and each.noise) for each in changes) == pytest.approx(500, abs=50)
     assert sum(bool(each and each.room) for each in changes) == pytest.approx(200, abs=50)
     assert augment(clean, AugmentConfig(), 8000) == clean
+    ratios = [each.snr for each in changes if each]
+    assert (min(ratios), max(ratios)) == pytest.approx((config.min_snr, config.max_snr), abs=0.3)
+
+
+def test_stretches_of_noise_start_anywhere_and_skip_padding(generator):
+    noise = without_silence(np.r_[np.zeros(512), np.arange(1.0, 257), np.zeros(512)])
+    assert noise.tolist() == list(range(1, 257))
+    assert len({random_stretch(noise, 1, generator)[0] for _ in range(50)}) > 40
+
+
+def test_an_augmented_entry_is_heard_with_its_noise(tmp_path, generator):
+    for name in ("speech.wav", "noise.wav"):
+        soundfile.write(tmp_path / name, generator.normal(0, 0.1, 8000), 8000)
+    noise = Distortion("", str(tmp_path / "noise.wav"), snr=12, seed=0)
+    entry = AudioSource(str(tmp_path / "speech.wav"), 8000, distortion=noise).entry()
+
+    heard = read_samples(AudioSource.parse(entry), 8000) / 2**15
+
+    speech = soundfile.read(tmp_path / "speech.wav")[0]
+    assert decibels(speech) - decibels(heard - speech) == pytest.approx(12, abs=0.01)

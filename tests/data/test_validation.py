@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 import soundfile
 
+from chainlab.audio.reading import read_samples
+from chainlab.audio.source import AudioSource
 from chainlab.data.perturbation import perturb
 from chainlab.data.validation import validate
 from chainlab.errors import ChainlabError
@@ -58,3 +60,29 @@ def test_perturbed_copies_are_new_speakers_with_scaled_segments(tmp_path, valid)
     assert (slow.id, slow.speaker, slow.segment) == ("sp0.9-u00", "sp0.9-s", ("sp0.9-r", 1, 2))
     assert (plain.id, plain.speaker, plain.segment) == ("u00", "s", ("r", 0.9, 1.8))
     assert (tmp_path / "copies/utt2uniq").read_text() == "sp0.9-u00 u00\nu00 u00\n"
+
+
+def test_a_perturbed_copy_is_heard_at_its_speed_and_volume(tmp_path, valid):
+    soundfile.write(valid[0].audio, 0.25 * np.sin(np.arange(18000) / 4), 8000)
+    validated(tmp_path, valid[:1])
+
+    perturb(tmp_path / "data", tmp_path / "copies", 8000, 2, 2, 0.9)
+
+    (slow,) = read_data_dir(tmp_path / "copies")
+    samples = read_samples(AudioSource.parse(slow.audio), 8000)
+    assert (len(samples), slow.duration) == (20000, 2.5)
+    assert samples[1000:-1000].max() / 2**15 == pytest.approx(0.5, abs=0.01)
+
+
+def test_a_segment_ends_with_its_audio_and_needs_a_tenth_of_a_second(tmp_path, valid):
+    segments = (Segment("r", 1, 9), Segment("r", 1.95, 9))
+    (kept,) = validated(tmp_path, [replace(valid[n], segment=segments[n]) for n in (0, 1)])
+    assert (kept.segment, kept.duration) == (("r", 1, 2), 1)
+
+
+def test_only_audio_that_kaldi_cannot_take_is_converted(tmp_path, valid):
+    for number, (name, rate) in enumerate([("b.wav", 16000), ("c.flac", 8000)], 1):
+        soundfile.write(tmp_path / name, np.zeros(rate), rate)
+        valid[number] = replace(valid[number], audio=str(tmp_path / name))
+    kept = validated(tmp_path, valid[:3])
+    assert [AudioSource.parse(each.audio).sample_rate for each in kept] == [None, 8000, 8000]

@@ -41,6 +41,8 @@ def test_without_utt2spk_each_utterance_is_a_speaker(tmp_path):
         ("utt2spk", b"13_1 13\n", "text:2: '1_2' has no entry in utt2spk"),
         ("segments", b"13_1 b 1,5 2\n", "segments:1: expected seconds, such as 1.25"),
         ("segments", b"13_1 b 2 1\n", "segments:1: a segment must start"),
+        ("segments", b"13_1 b -1 1\n", "segments:1: a segment must start"),
+        ("segments", b"13_1 b 0 nan\n", "segments:1: expected seconds"),
     ],
 )
 def test_a_fault_is_placed(tmp_path, name, content, complaint):

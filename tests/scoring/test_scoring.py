@@ -4,9 +4,9 @@ import re
 import pytest
 
 from chainlab.kaldi.tables import write_symbols, write_table
-from chainlab.scoring.details import confidence_interval, write_details
-from chainlab.scoring.error_rate import as_characters, count_errors
-from chainlab.scoring.grid import score
+from chainlab.scoring.details import confidence_interval, read_alignments, write_details
+from chainlab.scoring.error_rate import ErrorCounts, as_characters, count_errors
+from chainlab.scoring.grid import Point, best_point, score
 from jobs.processes import succeed
 
 
@@ -53,6 +53,8 @@ def test_details_by_speaker_and_by_utterance(tmp_path):
         "a op  C   S    C I",
         *("b ref Y", "b hyp ***", "b op  D"),
     ]
+    alignments = read_alignments(tmp_path / "per_utt")
+    assert (alignments["a"][-1], alignments["b"]) == (("", "MORE", "I"), [("Y", "", "D")])
 
 
 def test_characters_are_counted_without_spaces():
@@ -63,14 +65,14 @@ def test_characters_are_counted_without_spaces():
 @pytest.fixture
 def scored(tmp_path):
     """Scores `u A <UNK> B` against word numbers, given per LM weight, and returns the directory."""
-    write_symbols(tmp_path / "words.txt", ["<eps>", "A", "B", "<UNK>"])
+    write_symbols(tmp_path / "words.txt", ["<eps>", "A", "B", "<UNK>", "AB"])
     (tmp_path / "oov.txt").write_text("<UNK>\n")
     (tmp_path / "text").write_text("u A <UNK> B\n")
 
-    def scored(name, paths):
+    def scored(name, paths, metric="wer"):
         for weight, table in paths.items():
             write_table(tmp_path / name / f"scoring_kaldi/penalty_0.0/{weight}.int", table)
-        score(tmp_path, tmp_path, tmp_path / name, tmp_path / "dev", "wer")
+        score(tmp_path, tmp_path, tmp_path / name, tmp_path / "dev", metric)
         return tmp_path / name
 
     return scored
@@ -87,7 +89,19 @@ def test_the_quoted_rate_is_at_the_weight_chosen_on_dev(scored):
     assert best.startswith("%WER 0.00") and best.endswith("wer_12_0.0\n")
 
 
+@pytest.mark.parametrize(("metric", "weight"), [("wer", 7), ("cer", 12)])
+def test_the_weight_is_chosen_by_the_metric(scored, metric, weight):
+    assert Point.best_in(scored("dev", {7: {"u": "1"}, 12: {"u": "4"}}, metric)) == (weight, 0)
+
+
+def test_of_equally_good_points_the_most_neutral_wins():
+    grid = {Point(w, p): ErrorCounts(9, 0, 0, 1) for w in (7, 11, 17) for p in (1.0, 0.0, 0.5)}
+    assert best_point(grid | {Point(10, 0.0): ErrorCounts(9, 1, 0, 1)}) == (11, 0)
+
+
 def test_a_model_that_collapses_to_silence_is_called_so(scored, capsys):
+    scored("dev", {7: {"u": "1"}})
+    assert not capsys.readouterr().out
     assert "100.00" in (scored("dev", {7: {"u": ""}}) / "wer").read_text()
     assert "warning: the model has collapsed to silence" in capsys.readouterr().out
 
