@@ -1,5 +1,6 @@
 import fcntl
 import gc
+import itertools
 import json
 import os
 import shutil
@@ -13,6 +14,7 @@ from chainlab.cli import main
 from chainlab.kaldi.programs import program_path
 from jobs.processes import succeed
 from prerequisites import SHARED, require
+from quick import is_slow, waiting_files
 from tiny import recipe_command, write_tiny_corpus
 from training.runs import run_training
 
@@ -24,10 +26,19 @@ KEPT_FIXTURES = (name := os.environ.get("CHAINLAB_TEST_FIXTURES")) and Path(name
 gc.set_threshold(50_000)  # torch's tracing makes millions of objects
 
 
-def pytest_collection_modifyitems(items):
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="leave out the slow tests")
+
+
+def pytest_collection_modifyitems(config, items):
     """Quick tests go last, so that the workers finish together."""
     prefixes = [f"tests/{name}" for name in SLOWEST_FIRST]
     items.sort(key=lambda item: [item.nodeid.startswith(each) for each in prefixes], reverse=True)
+    if config.getoption("--quick"):
+        config.hook.pytest_deselected(items=list(filter(is_slow, items)))
+        items[:] = itertools.filterfalse(is_slow, items)
+        waiting = waiting_files(items)
+        items.sort(key=lambda item: item.path in waiting)
 
 
 @pytest.fixture(scope="session")

@@ -59,6 +59,7 @@ def test_an_enhancer_gives_the_audio_that_it_gave(chainlab, files):
 
 
 @pytest.mark.parametrize(("name", "task"), [("chain", "chain"), ("transformer", "ctc")])
+@pytest.mark.slow
 def test_a_work_directory_is_current_and_its_checkpoint_trains_on(chainlab, files, name, task):
     """From stage 3, as the corpus is not stored."""
     run, training = [CHAINLAB, "run", "--work-dir", files / name], files / name / "exp" / task

@@ -7,6 +7,8 @@ from distributed import scenarios
 from distributed.ranks import Rank, outcomes, place, start_group
 from jobs.processes import TIMEOUT, wait_for_files
 
+pytestmark = pytest.mark.slow
+
 
 def test_collectives(tmp_path):
     results = outcomes(start_group(scenarios.collectives, tmp_path, 3))

@@ -126,6 +126,7 @@ def test_a_batch_moves_as_a_whole(archive):
 
 @pytest.mark.filterwarnings("ignore:.*encountered in:RuntimeWarning")
 @pytest.mark.parametrize("unconstrained", [False, True])
+@pytest.mark.slow
 def test_a_damaged_archive_is_refused_or_safe_to_train_on(tmp_path, unconstrained):
     egs = random_egs([2, 2], left=1, right=0, ivector_dim=1, unconstrained=unconstrained)
     archive = write_egs(tmp_path / "egs.ark", egs, merge=2, compress=True)

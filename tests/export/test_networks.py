@@ -87,6 +87,7 @@ def test_nnet3_compute_agrees(chainlab, prepare, tmp_path, ivector_dim, settings
     ("ivector_dim", "settings", "recipe"),
     [(0, ["model={kernel_sizes: [3], subsampling_factors: [3]}"], "prompts"), (30, [], "an4")],
 )
+@pytest.mark.slow
 def test_onnxruntime_agrees_at_any_size(chainlab, prepare, tmp_path, ivector_dim, settings, recipe):
     utterances, expected = prepare(ivector_dim, *settings, recipe=recipe)
 
@@ -110,6 +111,7 @@ def test_onnxruntime_agrees_at_any_size(chainlab, prepare, tmp_path, ivector_dim
         ("Branching", "nnet3-compute differs by"),
     ],
 )
+@pytest.mark.slow
 def test_what_nnet3_cannot_express_is_refused(chainlab, prepare, tmp_path, network, message):
     prepare(8, OWN + network)
     before = set(tmp_path.iterdir())

@@ -45,6 +45,7 @@ def test_chunks_leave_no_seams(tmp_path, hop, length):
     np.testing.assert_allclose(chunked, whole, atol=1e-5)
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_audio(tmp_path):
     enhancer, _ = random_enhancer(tmp_path / "model.pt", 256)
     tracemalloc.start()
@@ -81,6 +82,7 @@ def test_no_noise_or_room_is_in_two_sets_and_the_snr_is_as_asked(tmp_path):
         Mixer(load_config([], ["task=enhance"]), "train")
 
 
+@pytest.mark.slow
 def test_the_direct_to_reverberant_ratio_can_be_raised():
     response = simulate_shoebox(16000, np.random.default_rng(0))
     end = np.abs(response).argmax() + 40

@@ -106,6 +106,7 @@ def test_a_long_recording_is_cut_at_pauses_and_keeps_its_times(recognizer, tiny_
     assert (np.array(misses) <= 0.091).mean() >= 0.9
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_an_hour_of_audio(tmp_path):
     class OneWordAPiece:
         batch_seconds = 60

@@ -74,6 +74,7 @@ def test_a_users_arpa_file_compressed_and_saved_on_windows(work_dir):
     ],
     ids=["comma", "truncated", "case", "no end", "binary"],
 )
+@pytest.mark.slow
 def test_a_faulty_arpa_file(work_dir, text, complaint):
     (work_dir / "lm").write_text(text)
     result = run_step(work_dir, *GRAMMAR, "--set", "lm.arpa=lm")

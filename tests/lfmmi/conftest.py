@@ -29,9 +29,12 @@ def triton():
     params=[
         "torch",
         "numba",
-        "kaldi",
+        pytest.param("kaldi", marks=pytest.mark.slow),
         # A fall back to the reference must not pass for the kernel's own answer.
-        pytest.param("triton", marks=pytest.mark.filterwarnings("error:the triton back end")),
+        pytest.param(
+            "triton",
+            marks=[pytest.mark.slow, pytest.mark.filterwarnings("error:the triton back end")],
+        ),
     ]
 )
 def backend(request):

@@ -11,6 +11,8 @@ import pytest
 import chainlab
 from prerequisites import ROOT
 
+pytestmark = pytest.mark.slow
+
 # Like a real kernel, it depends on a neighbouring file, but it compiles in a moment.
 PROBE = """
 from chainlab.kernels.compilation import kernel

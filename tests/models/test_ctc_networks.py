@@ -54,6 +54,7 @@ def test_a_tone_shows_in_its_bin(network, dim, place):
     ("files", "millions"),
     [(["korean/config.yaml", "korean/full_size.yaml"], 234), (["thchs30/config.yaml"], 3)],
 )
+@pytest.mark.slow
 def test_the_full_size_networks(files, millions):
     config = load_config(ROOT / "egs" / name for name in files).ctc
     dim = spectra_for(config.network, 16000).dim

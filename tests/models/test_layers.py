@@ -55,6 +55,7 @@ def test_the_tdnnfs_kernels_equal_torchs_operations(sequences, dim, kernel_size,
     bins=st.integers(1, 21),
     channels=st.integers(1, 19),
 )
+@pytest.mark.slow
 def test_the_dfcnns_kernels_equal_torchs_operations(lengths, bins, channels):
     torch.manual_seed(0)
     layer = ConvNormRelu(3, channels)

@@ -19,6 +19,8 @@ from prerequisites import require
 from serving import serving
 from tiny import recipe_command, set_flags
 
+pytestmark = pytest.mark.slow
+
 MANDARIN = {
     "你好": "n i3 h ao3",
     "北京": "b ei3 j ing1",

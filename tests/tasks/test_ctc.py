@@ -190,6 +190,7 @@ def test_two_ranks_have_the_gradient_of_one_with_both_minibatches(train, tmp_pat
         (2, ["ctc.network=dfcnn", "train.sync_batch_norm=true"]),
     ],
 )
+@pytest.mark.slow
 def test_a_resume_is_exact(tiny_run, tmp_path, ranks, settings):
     """With three minibatches, one rank is idle in each epoch's last step."""
     settings, data = (*SETTINGS, *settings), tmp_path / "data"

@@ -55,6 +55,7 @@ def test_how_it_is_read(language, text, words):
     assert " ".join(Normaliser(TextRules("lower", language=language))(text)) == words
 
 
+@pytest.mark.slow
 def test_every_language_leaves_no_digit():
     text = f"0 7 1984 -3,5 2.25 25% $3.50 10:30 123456789012345 {'9' * 40}%"
     for language in RbnfEngine.get_supported_languages():

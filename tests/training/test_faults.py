@@ -28,6 +28,8 @@ from training.runs import (
     run_training,
 )
 
+pytestmark = pytest.mark.slow
+
 WIDTH = 4
 
 

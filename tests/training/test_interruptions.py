@@ -22,6 +22,8 @@ from training.runs import (
     load,
 )
 
+pytestmark = pytest.mark.slow
+
 
 def killed(ranks, victim=0):
     return [-signal.SIGKILL if rank == victim else 1 for rank in range(ranks)]

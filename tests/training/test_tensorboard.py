@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pytest
 import soundfile
 from matplotlib.image import imread
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
@@ -59,6 +60,7 @@ def test_a_torn_record_ends_only_its_own_file(tmp_path):
     assert read_scalars(tmp_path, ["x"])["x"][3:] == [(3, 1), (4, 2)]
 
 
+@pytest.mark.slow
 def test_a_full_disk_gives_one_warning(tmp_path):
     result = run([sys.executable, "-c", ON_A_FULL_DISK, tmp_path])
     warnings = [line.partition(" at step")[0] for line in result.stderr.splitlines()]
