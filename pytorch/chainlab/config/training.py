@@ -29,6 +29,7 @@ class TrainConfig(Section):
     max_steps: Count | None = None
     minibatch_size: Count = 32
     accumulate: Count = 1
+    optimiser: Literal["adamw", "muon"] = "adamw"
     learning_rate: Positive = 1e-3
     lr_schedule: Literal["epoch", "cosine"] = "epoch"
     warmup_steps: CountOrZero = 0

@@ -9,9 +9,11 @@ from torch import Tensor, nn
 
 from chainlab.config.training import TrainConfig
 from chainlab.training.distributed.group import Group
+from chainlab.training.muon import Muon
 from chainlab.training.replica import Buffers, Gradients
 from chainlab.training.task import Task
 
+_OPTIMISERS = {"adamw": torch.optim.AdamW, "muon": Muon}
 _DTYPES = {"fp32": None, "bf16": torch.bfloat16, "fp16": torch.float16}
 # Losses are sums over thousands of frames, so they need far less scaling than a mean does.
 _INITIAL_LOSS_SCALE = 2.0**6
@@ -25,8 +27,9 @@ class Updater:
         self._group = group
         self._dtype = _dtype(config.precision, group.device)
         self._parameters = task.parameter_groups()
+        optimiser = _OPTIMISERS[config.optimiser]
         self._optimisers = {
-            name: torch.optim.AdamW(parameters, weight_decay=config.weight_decay, fused=True)
+            name: optimiser(parameters, weight_decay=config.weight_decay, fused=True)
             for name, parameters in self._parameters.items()
         }
         self._scaler = torch.amp.GradScaler(
