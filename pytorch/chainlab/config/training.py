@@ -22,6 +22,8 @@ class SpecAugmentConfig(Section):
     max_bands: Count = 8
     time_masks_per_second: Annotated[NonNegative, Field(le=100)] = 0.0
     max_frames: Count = 10
+    frequency_warp: Annotated[NonNegative, Field(le=4)] = 0.0
+    equaliser_db: Annotated[NonNegative, Field(le=20)] = 0.0
 
 
 class TrainConfig(Section):

@@ -8,19 +8,19 @@ from torch import Tensor
 from chainlab.config.training import SpecAugmentConfig
 from chainlab.features.cepstra import bands_to_cepstra, cepstra_to_bands
 from chainlab.features.front_end import FrontEnd
+from chainlab.models.band_perturbation import perturb_bands
 
 
 def mask_features(features: Tensor, config: SpecAugmentConfig, front_end: FrontEnd) -> Tensor:
     """For [sequences, frames, dim]. MFCCs must keep as many coefficients as there are bands."""
-    if not (config.band_masks or config.time_masks_per_second):
+    masks = config.band_masks or config.time_masks_per_second
+    if not (masks or config.frequency_warp or config.equaliser_db):
         return features
-    if not front_end.is_cepstral:
-        return _mask_bands(features, config, front_end.frames_per_second)
-    dim = features.shape[2]
+    dim, is_cepstral = features.shape[2], front_end.is_cepstral
     with torch.autocast(features.device.type, enabled=False):
-        bands = features @ cepstra_to_bands(dim).to(features)
-        bands = _mask_bands(bands, config, front_end.frames_per_second)
-        return bands @ bands_to_cepstra(dim).to(bands)
+        bands = features @ cepstra_to_bands(dim).to(features) if is_cepstral else features
+        bands = _mask_bands(perturb_bands(bands, config), config, front_end.frames_per_second)
+        return bands @ bands_to_cepstra(dim).to(bands) if is_cepstral else bands
 
 
 def _mask_bands(bands: Tensor, config: SpecAugmentConfig, frames_per_second: float) -> Tensor:
