@@ -11,7 +11,8 @@ source "$lib/gmm.sh"
 data=$1 lang=$2 model_dir=$3 dir=$4
 split=$dir/split model=$dir/final.mdl graphs=ark:$dir/graphs.JOB
 
-begin "$dir" --needs "$data"/{feats.scp,cmvn.scp,text} "$lang"/{L.fst,words.txt} \
+begin "$dir" --settings gmm.lattices \
+  --needs "$data"/{feats.scp,cmvn.scp,text} "$lang"/{L.fst,words.txt} \
   "$model_dir"/{final.mdl,tree} --makes final.mdl num_jobs lat.1.gz \
   --owns "${gmm_files[@]}" {lat.#.gz,trans.#} split 'graphs.*' 'first.*' "$logs"
 
@@ -37,7 +38,8 @@ if [[ -f $model_dir/final.alimdl ]]; then
 fi
 
 $gmm_cmd JOB=1:"$nj" "$dir/log/lattices.JOB.log" \
-  gmm-latgen-faster --acoustic-scale=0.1 --beam=20 --lattice-beam=20 --allow-partial=false \
+  gmm-latgen-faster --acoustic-scale=0.1 --beam=20 --allow-partial=false \
+  --lattice-beam="${config[gmm.lattices.beam]}" --min-active="${config[gmm.lattices.min_active]}" \
   --word-determinize=false "$model" "$graphs" "$(model_features "$dir" "$split" "$dir")" \
   "ark:| gzip -1 >$dir/lat.JOB.gz"
 

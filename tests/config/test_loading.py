@@ -99,5 +99,7 @@ def test_a_dropout_schedule():
 def test_the_manual_lists_exactly_the_keys():
     manual = (ROOT / "docs/configuration.md").read_text()
     listed = set(re.findall(r"^\| `([\w.]+)` \|", manual, re.MULTILINE))
-    keys = (re.sub(r"^gmm\.\w+\.", "gmm.KIND.", key) for key in flatten(Config()))
+    keys = (
+        re.sub(r"^gmm\.(mono|delta|lda_mllt|sat)\.", "gmm.KIND.", key) for key in flatten(Config())
+    )
     assert listed == {re.sub(r"phases\.\w+\.", "phases.PHASE.", key) for key in keys}

@@ -18,6 +18,7 @@ from chainlab.config.fields import (
     CountOrZero,
     Counts,
     NonNegative,
+    Positive,
     Section,
 )
 from chainlab.config.schedule import parse_schedule
@@ -60,6 +61,11 @@ class TriphoneConfig(Section):
     max_utterances: Count | None = None
 
 
+class LatticesConfig(Section):
+    beam: Positive = 20.0
+    min_active: CountOrZero = 200
+
+
 class GmmConfig(Section):
     dir: Path | None = None
     mfcc_config: Path | None = None
@@ -70,6 +76,7 @@ class GmmConfig(Section):
     )
     lda_mllt: TriphoneConfig = Field(default_factory=lambda: TriphoneConfig(max_utterances=10000))
     sat: TriphoneConfig = Field(default_factory=TriphoneConfig)
+    lattices: LatticesConfig = Field(default_factory=LatticesConfig)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
