@@ -85,7 +85,11 @@ def test_nnet3_compute_agrees(chainlab, prepare, tmp_path, ivector_dim, settings
 
 @pytest.mark.parametrize(
     ("ivector_dim", "settings", "recipe"),
-    [(0, ["model={kernel_sizes: [3], subsampling_factors: [3]}"], "prompts"), (30, [], "an4")],
+    [
+        (0, ["model={kernel_sizes: [3], subsampling_factors: [3]}"], "prompts"),
+        (30, [], "an4"),
+        (8, ["model={network: conformer, conformer: {layers: 1}}"], None),
+    ],
 )
 @pytest.mark.slow
 def test_onnxruntime_agrees_at_any_size(chainlab, prepare, tmp_path, ivector_dim, settings, recipe):
@@ -105,15 +109,16 @@ def test_onnxruntime_agrees_at_any_size(chainlab, prepare, tmp_path, ivector_dim
 @pytest.mark.parametrize(
     ("network", "message"),
     [
-        ("Recurrent", "no lstm, which the layer memory (LSTM) needs"),
-        ("Padded", "padding in time, which the layer blocks.1 (Conv1d) needs"),
-        ("Averaging", "no mean, which the forward method (Averaging) needs"),
-        ("Branching", "nnet3-compute differs by"),
+        (OWN + "Recurrent", "no lstm, which the layer memory (LSTM) needs"),
+        (OWN + "Padded", "padding in time, which the layer blocks.1 (Conv1d) needs"),
+        (OWN + "Averaging", "no mean, which the forward method (Averaging) needs"),
+        (OWN + "Branching", "nnet3-compute differs by"),
+        ("model.network=conformer", "(LayerNorm) needs. Try --format onnx"),
     ],
 )
 @pytest.mark.slow
 def test_what_nnet3_cannot_express_is_refused(chainlab, prepare, tmp_path, network, message):
-    prepare(8, OWN + network)
+    prepare(8, network)
     before = set(tmp_path.iterdir())
     command = ("export", "--format=kaldi", tmp_path / "network.pt", tmp_path / "out")
     assert message in chainlab(*command, status=1).err

@@ -25,7 +25,7 @@ from chainlab.config.schedule import parse_schedule
 
 SUBSAMPLING = 3
 """Input frames per output frame in the recipes' trees and egs."""
-_BUILT_IN_NETWORKS = ("tdnnf", "cnn_tdnnf")
+_BUILT_IN_NETWORKS = ("tdnnf", "cnn_tdnnf", "conformer")
 
 
 def _checked_schedule(value: object) -> str:
@@ -35,7 +35,7 @@ def _checked_schedule(value: object) -> str:
 
 def _checked_network(name: str) -> str:
     if name not in _BUILT_IN_NETWORKS and not all(name.rpartition(":")):
-        raise ValueError("expected tdnnf, cnn_tdnnf, FILE.py:CLASS or MODULE:CLASS")
+        raise ValueError("expected tdnnf, cnn_tdnnf, conformer, FILE.py:CLASS or MODULE:CLASS")
     return name
 
 
@@ -107,6 +107,23 @@ class EgsConfig(Section):
         return self
 
 
+class ConformerConfig(Section):
+    hidden_dim: Count = 128
+    feed_forward_dim: Count = 256
+    heads: Count = 4
+    layers: Count = 4
+    attention_context: Count = 3
+    kernel_size: Count = 5
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.hidden_dim % self.heads:
+            raise ValueError("hidden_dim must be a multiple of heads")
+        if self.kernel_size % 2 == 0:
+            raise ValueError("kernel_size must be odd")
+        return self
+
+
 class ModelConfig(Section):
     network: Annotated[str, AfterValidator(_checked_network)] = "tdnnf"
     options: dict[str, JsonValue] = {}
@@ -120,6 +137,7 @@ class ModelConfig(Section):
     subsampling_factors: Counts = [1, 3, 1, 1, 1, 1, 1]
     bypass_scale: NonNegative = 0.66
     dropout_schedule: Annotated[str, BeforeValidator(_checked_schedule)] = "0,0@0.2,0.3@0.5,0"
+    conformer: ConformerConfig = Field(default_factory=ConformerConfig)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -130,8 +148,8 @@ class ModelConfig(Section):
             )
         if self.options and self.is_built_in:
             raise ValueError("options are for a network of your own; name it in model.network")
-        if self.network == "cnn_tdnnf" and self.input == "lda":
-            raise ValueError("cnn_tdnnf works on mel bands, so its input must be batch_norm")
+        if self.network in ("cnn_tdnnf", "conformer") and self.input == "lda":
+            raise ValueError(f"{self.network} works on mel bands, so its input must be batch_norm")
         return self
 
     @property

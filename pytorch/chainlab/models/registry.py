@@ -14,10 +14,11 @@ from torch import nn
 from chainlab.config.chain import ModelConfig
 from chainlab.errors import ChainlabError
 from chainlab.models.cnn_tdnnf import CnnTdnnf
+from chainlab.models.conformer import Conformer
 from chainlab.models.tdnnf import Tdnnf
 
-_BUILT_IN: dict[str, type[Any]] = {"tdnnf": Tdnnf, "cnn_tdnnf": CnnTdnnf}
-_NOT_FOR_THE_CONSTRUCTOR = {"network", "options", "lda_matrix", "dropout_schedule"}
+_BUILT_IN: dict[str, type[Any]] = {"tdnnf": Tdnnf, "cnn_tdnnf": CnnTdnnf, "conformer": Conformer}
+_NOT_FOR_THE_CONSTRUCTOR = {"network", "options", "lda_matrix", "dropout_schedule", "conformer"}
 
 
 @dataclass(frozen=True)
@@ -31,8 +32,11 @@ class NetworkSpec:
 
     @classmethod
     def from_config(cls, model: ModelConfig, feat_dim: int, ivector_dim: int, pdfs: int) -> Self:
-        options = model.options
-        if model.is_built_in:
+        options: dict[str, Any] = model.options
+        if model.network == "conformer":
+            shared = {"conv_channels": model.conv_channels, "subsampling": model.subsampling}
+            options = model.conformer.model_dump() | shared
+        elif model.is_built_in:
             options = model.model_dump(exclude=_NOT_FOR_THE_CONSTRUCTOR)
         if model.network == "tdnnf":
             del options["conv_channels"]
