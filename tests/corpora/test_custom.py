@@ -14,7 +14,6 @@ from chainlab.kaldi.tables import read_table
 from chainlab.lang.dictionary import Dictionary
 from chainlab.lang.new_words import add_words
 from chainlab.lang.pronouncer import write_corpus_lexicon
-from chainlab.tasks.chain.sizing import settings_for
 from chainlab.text.normalisation import Normaliser
 from chainlab.text.stored_rules import corpus_rules
 
@@ -197,18 +196,3 @@ def test_the_lexicon_is_chosen_by_and_made_of_the_training_text(
     assert read_table(tmp_path / "out/train/text")["0"] == text
     assert entry in lexicon and {line.split()[0] for line in lexicon} == set(text.split())
     assert "dev: 100.0% of the words are not in the lexicon, mostly " in capsys.readouterr().out
-
-
-def test_sizes_grow_with_the_data_and_are_valid_settings():
-    configs = [
-        load_config(
-            defaults=settings_for(hours, speakers=20, typical_seconds=seconds, sample_rate=rate)
-        )
-        for hours, seconds, rate in [(0.15, 0.8, 8000), (5, 12, 44100), (900, 5, 16000)]
-    ]
-    few, some, many = configs
-    assert few.tree.leaves < some.tree.leaves < many.tree.leaves
-    assert few.model.hidden_dim < some.model.hidden_dim < many.model.hidden_dim
-    assert few.train.epochs > some.train.epochs > many.train.epochs
-    assert max(few.egs.chunk_widths) < max(some.egs.chunk_widths)
-    assert [each.features.sample_rate for each in configs] == [8000, 16000, 16000]

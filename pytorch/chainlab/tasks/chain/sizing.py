@@ -20,6 +20,9 @@ _MIN_SECONDS_TO_ADAPT = 20
 _MIN_SPEAKERS_FOR_IVECTORS = 20
 _MIN_OPEN_VOCABULARY = 300
 _TINY_HOURS = 0.4
+_SMALL_HOURS = 3
+_SHORT_SECONDS = 1.5
+_MIN_SPEAKERS_FOR_OPEN_IVECTORS = 100
 
 
 def suggest_settings(corpus: Path) -> dict[str, Any]:
@@ -34,15 +37,24 @@ def suggest_settings(corpus: Path) -> dict[str, Any]:
         speakers=len({utterance.speaker for utterance in training}),
         typical_seconds=statistics.median(durations),
         sample_rate=statistics.median_low(rates),
+        vocabulary=len({word.casefold() for utterance in training for word in utterance.words}),
     )
 
 
 def settings_for(
-    hours: float, speakers: int, typical_seconds: float, sample_rate: int
+    hours: float, speakers: int, typical_seconds: float, sample_rate: int, vocabulary: int
 ) -> dict[str, Any]:
     """docs/own-data.md tabulates the result."""
+    settings = {"features.sample_rate": 8000 if sample_rate < 16000 else 16000}
+    settings |= _for_closed_vocabulary(hours, speakers, typical_seconds)
+    if vocabulary >= _MIN_OPEN_VOCABULARY and typical_seconds >= _SHORT_SECONDS:
+        settings |= _changes_for_open_vocabulary(hours, speakers, typical_seconds)
+    return settings
+
+
+def _for_closed_vocabulary(hours: float, speakers: int, typical_seconds: float) -> dict[str, Any]:
     leaves = max(100, min(round(330 * hours**0.6, -1), 6000))
-    is_small = hours < 3
+    is_small, is_short = hours < _SMALL_HOURS, typical_seconds < _SHORT_SECONDS
     hidden, bottleneck, prefinal, layers = (
         (384, 64, 128, 7)
         if is_small
@@ -58,11 +70,10 @@ def settings_for(
         *(["sat"] if can_adapt and not is_small else []),
     ]
     settings = {
-        "features.sample_rate": 8000 if sample_rate < 16000 else 16000,
         "gmm.models": gmms,
         "tree.leaves": int(leaves),
         "tree.phone_lm_order": 2 if is_small else 4,
-        "egs.chunk_widths": [90, 60, 45, 30] if typical_seconds < 1.5 else [150, 99, 60, 30],
+        "egs.chunk_widths": [90, 60, 45, 30] if is_short else [150, 99, 60, 30],
         "model.hidden_dim": hidden,
         "model.bottleneck_dim": bottleneck,
         "model.prefinal_dim": prefinal,
@@ -85,6 +96,38 @@ def settings_for(
         settings |= {"gmm.mono.iterations": 16, "gmm.mono.gaussians": 500}
         settings |= {"gmm.lda_mllt.iterations": 13, "gmm.lda_mllt.leaves": int(1.5 * leaves)}
         settings |= {"gmm.lda_mllt.gaussians": int(10 * leaves)}
+    return settings
+
+
+def _changes_for_open_vocabulary(
+    hours: float, speakers: int, typical_seconds: float
+) -> dict[str, Any]:
+    """Sentences have more phone contexts than commands, and their LM mends fewer errors."""
+    is_small = hours < _SMALL_HOURS
+    layers = 8 if is_small else 10 if hours < 30 else 12
+    # A flat start aligns long utterances slowly, and 40 phones need little speech.
+    mono_seconds = 1000 if is_small else 2000
+    settings = {
+        "gmm.mono.max_utterances": max(20, round(mono_seconds / typical_seconds)),
+        "gmm.lattices.beam": 5,
+        "gmm.lattices.min_active": 20,
+        "tree.leaves": int(max(100, min(round(700 * hours**0.6, -1), 6000))),
+        "model.network": "cnn_tdnnf",
+        "model.input": "batch_norm",
+        # The convolutions have seen every frame, so all layers can run at the output's rate.
+        "model.kernel_sizes": [3] * layers,
+        "model.subsampling_factors": [3, *[1] * (layers - 1)],
+        "spec_augment.band_masks": 1,
+        "spec_augment.time_masks_per_second": 1,
+        "spec_augment.frequency_warp": 0.7,
+        "spec_augment.equaliser_db": 3,
+        "train.optimiser": "muon",
+        "train.learning_rate": 0.005 if is_small else 0.003,
+    }
+    if is_small:
+        settings |= {"tree.phone_lm_order": 3, "tree.phone_lm_states": 0}
+    if speakers < _MIN_SPEAKERS_FOR_OPEN_IVECTORS:  # warping and equalising take their place
+        settings |= {"ivectors.dim": 0}
     return settings
 
 

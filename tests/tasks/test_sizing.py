@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+import soundfile
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from chainlab.config.chain import SUBSAMPLING
+from chainlab.config.loading import load_config
+from chainlab.tasks.chain.sizing import settings_for, suggest_settings
+
+
+def config_for(hours, speakers=20, typical_seconds=5, sample_rate=16000, vocabulary=5000):
+    sizes = settings_for(hours, speakers, typical_seconds, sample_rate, vocabulary)
+    return load_config(defaults=sizes)
+
+
+@pytest.mark.parametrize("vocabulary", [100, 5000])
+def test_sizes_grow_with_the_data(vocabulary):
+    few, some, many = configs = [
+        config_for(hours, typical_seconds=seconds, sample_rate=rate, vocabulary=vocabulary)
+        for hours, seconds, rate in [(0.15, 0.8, 8000), (5, 12, 44100), (900, 5, 16000)]
+    ]
+    assert few.tree.leaves < some.tree.leaves < many.tree.leaves
+    assert few.model.hidden_dim < some.model.hidden_dim < many.model.hidden_dim
+    assert few.train.epochs > some.train.epochs > many.train.epochs
+    assert max(few.egs.chunk_widths) < max(some.egs.chunk_widths)
+    assert [each.features.sample_rate for each in configs] == [8000, 16000, 16000]
+
+
+@settings(max_examples=50, deadline=None, derandomize=True)
+@given(st.floats(-3, 4), st.integers(1, 500), st.floats(0.1, 5000), st.integers(1, 2000))
+def test_any_corpus_gets_valid_settings(log_hours, speakers, typical_seconds, vocabulary):
+    config = config_for(10**log_hours, speakers, typical_seconds, vocabulary=vocabulary)
+    assert config.model.subsampling == SUBSAMPLING
+
+
+@pytest.mark.parametrize(
+    ("vocabulary", "seconds", "is_open"), [(100, 3, False), (900, 1, False), (900, 3, True)]
+)
+def test_sentences_are_told_from_commands_and_word_lists(tmp_path, vocabulary, seconds, is_open):
+    generator = np.random.default_rng(0)
+    for number in range(30):
+        soundfile.write(tmp_path / f"{number}.wav", generator.normal(0, 0.1, 8000 * seconds), 8000)
+        words = (f"word{word}" for word in generator.integers(vocabulary, size=100))
+        (tmp_path / f"{number}.txt").write_text(" ".join(words))
+
+    config = load_config(defaults=suggest_settings(tmp_path))
+
+    assert config.train.optimiser == ("muon" if is_open else "adamw")
