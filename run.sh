@@ -45,6 +45,9 @@ if [[ -f $own_stages ]]; then
   exit
 fi
 
+# Frame rates that do not fit together are refused now, and not after the GMMs.
+python -m chainlab.steps.build_chain_graphs print-gmm-subsampling >/dev/null
+
 if stage 1 "Lexicon and language model"; then
   [[ ${config[lexicon.lang_dir]} ]] || step prepare_dict $corpus $data/train $data/local/dict
   step prepare_lang $data/local/dict $data/lang

@@ -25,10 +25,11 @@ tree_from_lattices() {
   logged "$log/init_mono.log" gmm-init-mono --shared-phones="$lang/phones/sets.int" \
     "$dir/topo" 1 "$dir"/mono.{mdl,tree}
   $gmm_cmd JOB=1:"$nj" "$log/tree_stats.JOB.log" \
-    convert-ali --frame-subsampling-factor=3 "$gmm" "$dir"/mono.{mdl,tree} "$alignments" ark:- \| \
+    convert-ali --frame-subsampling-factor="$subsampling" "$gmm" "$dir"/mono.{mdl,tree} \
+    "$alignments" ark:- \| \
     acc-tree-stats "${context[@]}" --ci-phones="$(read_options "$lang/phones/context_indep.csl")" \
     "$dir/mono.mdl" \
-    "$(model_features "$lattices" "$split" "$lattices") subsample-feats --n=3 ark:- ark:- |" \
+    "$(model_features "$lattices" "$split" "$lattices") subsample-feats --n=$subsampling ark:- ark:- |" \
     ark,s,cs:- "$dir/JOB.treeacc"
   logged "$log/tree.log" grow_tree "$lang" "$dir" "${config[tree.leaves]}" "${context[@]}"
   rm "$dir"/{mono,ali,aligned}.*
@@ -55,10 +56,14 @@ make_denominator() {
   chain-make-den-fst "$dir"/{tree,0.trans_mdl,phone_lm.fst,den.fst,normalization.fst}
 }
 
-supervision=("$data/text" "$lang/L.fst")
-[[ ! $lattices ]] || supervision=("$lattices"/{final.mdl,num_jobs,lat.1.gz})
+supervision=("$data/text" "$lang/L.fst") subsampling=
+if [[ $lattices ]]; then
+  supervision=("$lattices"/{final.mdl,num_jobs,lat.1.gz})
+  subsampling=$(python -m chainlab.steps.build_chain_graphs print-gmm-subsampling)
+fi
 # A network is of no use without its tree, so when this is redone they move aside together.
-begin "$dir" --settings tree --needs "$data/feats.scp" "${supervision[@]}" \
+begin "$dir" --settings tree ${subsampling:+"gmm_subsampling=$subsampling"} \
+  --defaults gmm_subsampling=3 --needs "$data/feats.scp" "${supervision[@]}" \
   "$lang"/phones/{sets,roots}.int --makes tree 0.trans_mdl den.fst normalization.fst \
   --owns topo phone_lm.fst unaligned.txt split 1.mdl {mono,ali,aligned}.'*' 'phone*.txt' \
   {,'*.'}treeacc questions.{int,qst} log/{{best_path,tree_stats,graphs}.#,init_mono,tree,denominator}.log \

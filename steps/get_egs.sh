@@ -11,8 +11,8 @@ data=$1 chain=$2 dir=$3 lattices=${4:-}
 ivectors=
 [[ ${config[ivectors.dim]} == 0 ]] || ivectors=$data/ivector_online.scp
 
-context=$(python -m chainlab.steps.get_egs print-context)
-read -r left right <<<"$context"
+sizes=$(python -m chainlab.steps.get_egs print-shape)
+read -r subsampling gmm_subsampling left right <<<"$sizes"
 
 inputs=("$data"/{feats.scp,cmvn.scp,utt2num_frames} ${ivectors:+"$ivectors"})
 # Not all of split/: its wav.scp would tie the egs, and so the model, to where the corpus lies.
@@ -22,7 +22,8 @@ if [[ $lattices ]]; then
 else
   inputs+=("$chain"/split/*/graphs.gz)
 fi
-begin "$dir" --settings egs features.cmvn ivectors.dim \
+begin "$dir" --settings egs features.cmvn ivectors.dim "subsampling=$subsampling" \
+  --defaults subsampling=3 \
   --at-least "left_context=$left" "right_context=$right" \
   --needs "${inputs[@]}" "$chain"/{tree,0.trans_mdl,normalization.fst} \
   --makes cegs.1.ark valid_diagnostic.cegs \
@@ -32,10 +33,10 @@ begin "$dir" --settings egs features.cmvn ivectors.dim \
 if [[ ${config[features.cmvn]} == speaker ]]; then means=true; else means=false; fi
 echo "--norm-means=$means --norm-vars=false" >"$dir/cmvn_opts"
 python -m chainlab.steps.get_egs plan --data "$data" --split "$chain/split" --egs "$dir" \
-  --context $((left + right))
+  --context $((left + right)) --subsampling "$subsampling"
 
 widths=$(<"$dir/info/frames_per_eg")
-shape=(--frame-subsampling-factor=3 --srand=JOB --num-frames="$widths")
+shape=(--frame-subsampling-factor="$subsampling" --srand=JOB --num-frames="$widths")
 shape+=(--left-context="$left" --right-context="$right")
 if [[ $ivectors ]]; then
   period=$(<"$data/ivector_period")
@@ -56,14 +57,14 @@ chunks() {
     # Just the planned utterances are passed on, so that no reader closes its pipe early.
     lattice-copy --include="$1" --ignore-missing "ark:gunzip -c $lattices/lat.$2.gz |" ark:- \|
     lattice-align-phones --replace-output-symbols=true "$lattices/final.mdl" ark:- ark:- \|
-    chain-get-supervision --lattice-input=true --frame-subsampling-factor=3 "${supervision[@]}"
-    "$chain"/{tree,0.trans_mdl} ark:- ark:- \|
+    chain-get-supervision --lattice-input=true --frame-subsampling-factor="$gmm_subsampling"
+    "${supervision[@]}" "$chain"/{tree,0.trans_mdl} ark:- ark:- \|
     nnet3-chain-get-egs "${shape[@]}" "${options[@]}" "$chain/normalization.fst" "ark:$4" "$3:-" ark:-
   )
 }
 
 whole_utterances() {
-  local stretch="python -m chainlab.steps.get_egs stretch-to-whole-lengths"
+  local stretch="python -m chainlab.steps.get_egs stretch-to-whole-lengths --subsampling $subsampling"
   maker=(
     nnet3-chain-e2e-get-egs "${shape[@]}" --length-tolerance=500 "$chain/normalization.fst"
     "$3:$4 $stretch |" "ark:gunzip -c $chain/split/$2/graphs.gz |" "$chain/0.trans_mdl" ark:-
@@ -84,6 +85,17 @@ dump() {
     "${maker[@]}" \| nnet3-chain-shuffle-egs --buffer-size=5000 --srand=JOB ark:- "ark:$dir/$5"
 }
 
+# at_feature_rate FEATURES: gives the alignments that it reads a state for each frame of FEATURES.
+at_feature_rate() {
+  if ((subsampling == gmm_subsampling)); then
+    cat
+    return
+  fi
+  feat-to-len "$1" "ark,t:$dir/plan/lengths"
+  python -m chainlab.steps.get_egs resample-alignments --lengths "$dir/plan/lengths" \
+    --step "$gmm_subsampling/$subsampling"
+}
+
 # For the network's input: three frames and the i-vector. The classes are the GMM's states, as
 # Kaldi draws those in the egs without a seed. With no classes, a flat start merely whitens.
 estimate_lda() {
@@ -96,8 +108,8 @@ estimate_lda() {
   fi
   if [[ $lattices ]]; then
     lattice-copy --include="$sample" --ignore-missing "ark:gunzip -c $lattices/lat.*.gz |" ark:- |
-      lattice-best-path --acoustic-scale=0.1 ark:- ark:/dev/null ark:- | ali-to-post ark:- ark:- |
-      acc-lda "$lattices/final.mdl" "$spliced" ark:- "$dir/plan/lda.acc"
+      lattice-best-path --acoustic-scale=0.1 ark:- ark:/dev/null ark,t:- | at_feature_rate "$spliced" |
+      ali-to-post ark:- ark:- | acc-lda "$lattices/final.mdl" "$spliced" ark:- "$dir/plan/lda.acc"
     nnet-get-feature-transform "$dir/lda.mat" "$dir/plan/lda.acc"
   else
     est-pca --normalize-{mean,variance} "$spliced" "$dir/lda.mat"

@@ -12,12 +12,14 @@ checkpoint=$(decoding_checkpoint "$chain")
 adaptation=()
 [[ ${config[ivectors.dim]} == 0 ]] ||
   adaptation=("$extractor"/{final.{ie,dubm,mat},global_cmvn.stats,{splice,online_cmvn}.conf})
+mfcc_config=
+[[ ${config[features.front_end]} != mfcc ]] || mfcc_config=$data/mfcc.conf
 large_lm=
 [[ ! ${config[lm.rescoring_arpa]}${config[lm.text]} ]] || large_lm=$rescoring/G.carpa
 
 begin "$bundle" --settings decode lm.rescoring_arpa text.{rules,language} lexicon.g2p \
   --needs "$checkpoint" "$chain"/{tree,0.trans_mdl} \
-  "$graph/HCLG.fst" "$lang/L.fst" "$data/mfcc.conf" "$dev/scoring_kaldi/best_point" \
+  "$graph/HCLG.fst" "$lang/L.fst" ${mfcc_config:+"$mfcc_config"} "$dev/scoring_kaldi/best_point" \
   "${adaptation[@]}" ${large_lm:+"$large_lm"} --makes bundle.json network.pt \
   --owns network.py tree 0.trans_mdl mfcc.conf global_cmvn.stats sum.log graph/{HCLG.fst,words.txt} \
   g2p/{model.fst,symbols.json,cmudict.{dict.gz,LICENSE}} \
@@ -25,7 +27,7 @@ begin "$bundle" --settings decode lm.rescoring_arpa text.{rules,language} lexico
   ivector/{final.{ie,dubm,mat},global_cmvn.stats,{splice,online_cmvn}.conf}
 
 mkdir -p "$bundle"/{graph,lang}
-cp "$chain"/{tree,0.trans_mdl} "$data/mfcc.conf" "$bundle"
+cp "$chain"/{tree,0.trans_mdl} ${mfcc_config:+"$mfcc_config"} "$bundle"
 cp -r "$graph"/{HCLG.fst,words.txt,phones} "$bundle/graph"
 cp -r "$lang"/{L.fst,L_disambig.fst,G.fst,words.txt,phones.txt,oov.*,phones} \
   ${large_lm:+"$large_lm"} "$bundle/lang"

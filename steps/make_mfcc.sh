@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Computes MFCCs and CMVN statistics for SOURCE, into the data directory DATA, which may be SOURCE.
-# KIND is gmm (13 coefficients, or as gmm.mfcc_config says) or hires (40, for the network).
+# Computes features and CMVN statistics for SOURCE, into the data directory DATA, which may be
+# SOURCE. KIND is gmm (13 MFCCs, or as gmm.mfcc_config says) or hires (for the network, from
+# features.front_end).
 #
 # usage: steps/make_mfcc.sh KIND SOURCE DATA
 
@@ -8,11 +9,10 @@
 source "$(dirname "$0")/lib/step.sh"
 kind=$1 source=$2 data=$3 rate=${config[features.sample_rate]}
 
-own_config=
-options=(--sample-frequency="$rate" --use-energy=false)
+own_config='' settings=(features.sample_rate)
 case $kind in
   gmm) own_config=${config[gmm.mfcc_config]} ;;
-  hires) options+=(--num-mel-bins=40 --num-ceps=40 --low-freq=20 --high-freq=-$((rate / 40))) ;;
+  hires) settings+=(features.{front_end,dim,frame_shift_ms}) ;;
   *) usage_error "KIND is gmm or hires, not $kind" ;;
 esac
 owned=(utt2num_frames mfcc.conf mfcc/{feats.#.{ark,scp},cmvn.{ark,scp},"$logs"})
@@ -24,7 +24,7 @@ owned+=(mfcc/{split,spk2utt,utt2spk,'num_frames.*','*.scp'})
 earlier=("$data"/mfcc/feats.*.ark)
 ! grep -qs '"version": 1$' "$data/.make_mfcc.json" || nj=${#earlier[@]}
 
-begin "$data" --settings features.sample_rate "kind=$kind" "mfcc_config=$own_config" \
+begin "$data" --settings "${settings[@]}" "kind=$kind" "mfcc_config=$own_config" \
   --reads-audio "$source/wav.scp" \
   --needs "$source/text" ${own_config:+"$own_config"} --uses "$source"/{utt2spk,segments} \
   --makes feats.scp cmvn.scp --owns "${owned[@]}"
@@ -32,12 +32,25 @@ begin "$data" --settings features.sample_rate "kind=$kind" "mfcc_config=$own_con
 [[ $source -ef $data ]] || copy_data "$source" "$data"
 out=$data/mfcc
 split_data "$data" "$out/split"
-printf '%s\n' "${options[@]}" >"$data/mfcc.conf"
-[[ ! $own_config ]] || tr -d '\r' <"$own_config" >"$data/mfcc.conf"
+compute=(
+  python -m chainlab.steps.make_mfcc print-audio --data "$out/split/JOB" --sample-rate "$rate" \|
+  compute-mfcc-feats --config="$data/mfcc.conf" ark:- ark:-
+)
+if [[ $own_config ]]; then
+  tr -d '\r' <"$own_config" >"$data/mfcc.conf"
+elif [[ $kind == gmm ]]; then
+  printf '%s\n' --sample-frequency="$rate" --use-energy=false >"$data/mfcc.conf"
+elif [[ ${config[features.front_end]} == mfcc ]]; then
+  python -m chainlab.steps.make_mfcc print-kaldi-options >"$data/mfcc.conf"
+else
+  job=$out/split/JOB resolved=$out/split/config.yaml
+  python -m chainlab.steps.lib.training write-settings --target "$resolved"
+  compute=(
+    OMP_NUM_THREADS=1 python -m chainlab.steps.make_mfcc print-frames --data "$job" --settings "$resolved"
+  )
+fi
 
-$feature_cmd JOB=1:"$nj" "$out/log/make_mfcc.JOB.log" \
-  python -m chainlab.steps.make_mfcc print-audio --data "$out/split/JOB" --sample-rate "$rate" \| \
-  compute-mfcc-feats --config="$data/mfcc.conf" ark:- ark:- \| \
+$feature_cmd JOB=1:"$nj" "$out/log/make_mfcc.JOB.log" "${compute[@]}" \| \
   copy-feats --compress=true --write-num-frames="ark,t:$out/num_frames.JOB" \
   ark:- "ark,scp:$out/feats.JOB.ark,$out/feats.JOB.scp"
 

@@ -7,7 +7,7 @@
 # shellcheck source=steps/lib/step.sh
 source "$(dirname "$0")/lib/step.sh"
 data=$1 dir=$2 split=$2/split gaussians=${config[ivectors.gaussians]}
-iterations=5
+iterations=5 projected_dim=40
 # As in extraction: see chainlab/features/ivectors.py.
 posterior_scale=0.1 gaussians_per_frame=5 min_posterior=0.025
 
@@ -21,7 +21,7 @@ train_background_model() {
   local sample="$normalised scp:$dir/sample.scp ark:- |"
   sort "$split"/*/feats.scp >"$dir/sample.scp"
   matrix-sum --binary=false "scp:$data/cmvn.scp" "$dir/global_cmvn.stats"
-  est-pca --dim=40 --normalize-mean --normalize-variance \
+  est-pca --dim=$projected_dim --normalize-mean --normalize-variance \
     "ark:$sample $splice subsample-feats --n=5 ark:- ark:- |" "$dir/final.mat"
   gmm-global-init-from-feats --num-gauss="$gaussians" --num-gauss-init=$(((gaussians + 1) / 2)) \
     --num-iters=15 --num-frames=$((1000 * gaussians)) --num-threads=1 \

@@ -4,8 +4,8 @@ import soundfile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from chainlab.config.chain import SUBSAMPLING
 from chainlab.config.loading import load_config
+from chainlab.tasks.chain.frame_rates import FrameRates
 from chainlab.tasks.chain.sizing import settings_for, suggest_settings
 
 
@@ -31,7 +31,7 @@ def test_sizes_grow_with_the_data(vocabulary):
 @given(st.floats(-3, 4), st.integers(1, 500), st.floats(0.1, 5000), st.integers(1, 2000))
 def test_any_corpus_gets_valid_settings(log_hours, speakers, typical_seconds, vocabulary):
     config = config_for(10**log_hours, speakers, typical_seconds, vocabulary=vocabulary)
-    assert config.model.subsampling == SUBSAMPLING
+    assert FrameRates.of(config).subsampling == 3
 
 
 @pytest.mark.parametrize(

@@ -23,8 +23,6 @@ from chainlab.config.fields import (
 )
 from chainlab.config.schedule import parse_schedule
 
-SUBSAMPLING = 3
-"""Input frames per output frame in the recipes' trees and egs."""
 _BUILT_IN_NETWORKS = ("tdnnf", "cnn_tdnnf", "conformer")
 
 
@@ -102,7 +100,7 @@ class EgsConfig(Section):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if 2 * self.tolerance < SUBSAMPLING - 1:
+        if not self.tolerance:
             raise ValueError("tolerance must be at least 1, since frames are subsampled")
         return self
 
@@ -157,8 +155,10 @@ class ModelConfig(Section):
         return self.network in _BUILT_IN_NETWORKS
 
     @property
-    def subsampling(self) -> int:
-        return math.prod(self.subsampling_factors)
+    def subsampling(self) -> int | None:
+        """None if the settings do not say, so that the network must be measured."""
+        is_tdnnf = self.network in ("tdnnf", "cnn_tdnnf")
+        return math.prod(self.subsampling_factors) if is_tdnnf else None
 
 
 class LossConfig(Section):

@@ -9,20 +9,18 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import combinations_with_replacement
 
-from chainlab.config.chain import SUBSAMPLING
-
 
 @cache
-def reproducible_length(frames: int, widths: tuple[int, ...]) -> int:
+def reproducible_length(frames: int, widths: tuple[int, ...], subsampling: int) -> int:
     """The longest such length up to `frames`, which must be at least the shortest chunk."""
-    rounded = [-(-width // SUBSAMPLING) * SUBSAMPLING for width in widths]
-    while any(_remainder(frames, chunks) for chunks in _best_splits(frames, *rounded)):
+    rounded = [-(-width // subsampling) * subsampling for width in widths]
+    while any(_remainder(frames, chunks, subsampling) for chunks in _best_splits(frames, *rounded)):
         frames -= 1
     return frames
 
 
-def _remainder(frames: int, chunks: list[int]) -> int:
-    uncovered = -(-(frames - sum(chunks)) // SUBSAMPLING)
+def _remainder(frames: int, chunks: list[int], subsampling: int) -> int:
+    uncovered = -(-(frames - sum(chunks)) // subsampling)
     return max(uncovered, 0) % (len(chunks) + 1)
 
 

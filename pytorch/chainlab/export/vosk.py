@@ -21,7 +21,7 @@ _FRAME_SHIFT_MS, _SUBSAMPLING = 10, 3
 def export(checkpoint: Path, bundle: Bundle | None, folder: Path) -> None:
     assert bundle, "a network alone has no graph"
     model = AcousticModel(checkpoint, torch.device("cpu"))
-    frame_ms = round(1000 / kaldi.kaldi_front_end(bundle).frames_per_second)
+    frame_ms = kaldi.kaldi_front_end(bundle).frame_shift_ms
     if (frame_ms, model.subsampling) != (_FRAME_SHIFT_MS, _SUBSAMPLING):
         raise InputError(
             bundle.path,

@@ -35,6 +35,10 @@ class FrontEnd(ABC):
     def frames_per_second(self) -> float:
         return self.sample_rate / self.hop
 
+    @property
+    def frame_shift_ms(self) -> int:
+        return round(1000 / self.frames_per_second)
+
     @abstractmethod
     def compute(self, utterances: Iterable[Signal]) -> Iterator[Frames]:
         """Each whole utterance's frames, in order."""

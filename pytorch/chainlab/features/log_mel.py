@@ -17,7 +17,7 @@ class LogMel(ChoosableFrontEnd):
     window: int
 
     def __init__(self, sample_rate: int, dim: int, frame_shift_ms: int) -> None:
-        self.sample_rate, self.dim, self._frame_shift_ms = sample_rate, dim, frame_shift_ms
+        self.sample_rate, self.dim = sample_rate, dim
         self.hop = in_samples(frame_shift_ms, sample_rate)
         self.window = max(in_samples(WINDOW_MS, sample_rate), self.hop)
         # Twice as many bins as the window needs, or the narrowest bands would fall between two.
@@ -29,7 +29,7 @@ class LogMel(ChoosableFrontEnd):
         return cls(sample_rate, dim, frame_shift_ms)
 
     def settings(self) -> dict[str, Any]:
-        return {"dim": self.dim, "frame_shift_ms": self._frame_shift_ms}
+        return {"dim": self.dim, "frame_shift_ms": self.frame_shift_ms}
 
     def compute(self, utterances: Iterable[Signal]) -> Iterator[Frames]:
         return map(self._frames, utterances)

@@ -5,13 +5,12 @@ from collections.abc import Iterable
 from itertools import pairwise
 from pathlib import Path
 
-from chainlab.config.chain import SUBSAMPLING
 from chainlab.files.text import read_entries, write_lines
 from chainlab.kaldi.tables import read_table
 from chainlab.lang.phone_sequences import Speaker, write_sequences
 
-WHOLE_LENGTHS = tuple(sorted({SUBSAMPLING * round(3 * 1.12**power) for power in range(54)}))
-"""Egs are whole utterances, and a minibatch's must be equally long: these many frames."""
+WHOLE_LENGTHS = tuple(sorted({round(3 * 1.12**power) for power in range(54)}))
+"""Egs are whole utterances, and a minibatch's must be equally long: these many output frames."""
 
 _MIN_BIPHONE_COUNT, _MIN_POSITION_COUNT = 10, 60
 

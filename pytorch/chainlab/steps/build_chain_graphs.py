@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from chainlab.config.schema import Config
 from chainlab.data.splitting import write_shares
 from chainlab.errors import ChainlabError
 from chainlab.files.text import write_lines
@@ -11,6 +12,13 @@ from chainlab.lang.topology import write_chain_topology
 from chainlab.steps.lib.command import main
 
 _MAX_FAILED_SHARE = 0.5
+
+
+def print_gmm_subsampling(config: Config) -> None:
+    """Print how many of the GMM's frames make one of the network's output frames."""
+    from chainlab.tasks.chain.frame_rates import FrameRates  # slow, and only this action needs it
+
+    print(FrameRates.of(config).gmm_subsampling)
 
 
 def write_topology(lang: Path, target: Path) -> None:
@@ -44,4 +52,6 @@ def add_random_sentences(lang: Path, chain: Path, share: float) -> None:
 
 
 if __name__ == "__main__":
-    main(write_topology, split_as_aligned, guess_phones, add_random_sentences)
+    main(
+        print_gmm_subsampling, write_topology, split_as_aligned, guess_phones, add_random_sentences
+    )

@@ -3,54 +3,59 @@
 import random
 import shutil
 import sys
+from fractions import Fraction
 from pathlib import Path
 
-from chainlab.config.chain import SUBSAMPLING
 from chainlab.config.schema import Config
 from chainlab.data.chunking import reproducible_length
 from chainlab.errors import ChainlabError
+from chainlab.features.registry import front_end_for
 from chainlab.files.text import write_lines
 from chainlab.kaldi.data_dir import read_speakers
 from chainlab.kaldi.tables import read_table, write_table
 from chainlab.lang.flat_start import WHOLE_LENGTHS
 from chainlab.steps.lib.command import main
+from chainlab.tasks.chain.frame_rates import FrameRates, untrained_network
 
 _MAX_VALIDATION_SHARE = 0.04
 _UTTERANCES_FOR_LDA = 1000
 _SUPERVISION_BYTES_PER_FRAME = 40
-_HIRES_DIM = 40
-_ANY_NUMBER_OF_PDFS = 8
 
 
-def print_context(config: Config) -> None:
-    """Print the network's left and right context, each with a spare frame for the frame shifts."""
-    from chainlab.models.registry import NetworkSpec, contexts
+def print_shape(config: Config) -> None:
+    """Print the subsampling of the features and of the alignments, and the left and right context.
 
-    model = config.model
-    if model.is_built_in and model.subsampling != SUBSAMPLING:
-        raise ChainlabError(
-            f"model.subsampling_factors multiply to {model.subsampling}; "
-            f"the recipe's tree and egs need {SUBSAMPLING}"
-        )
-    network = NetworkSpec.from_config(model, _HIRES_DIM, 0, _ANY_NUMBER_OF_PDFS).build()
-    print(*(context + SUBSAMPLING // 2 for context in contexts(network)))
+    Each context has frames to spare, for the frame shifts.
+    """
+    from chainlab.models.registry import contexts
+
+    rates = FrameRates.of(config)
+    left, right = contexts(untrained_network(config, front_end_for(config.features)))
+    spare = rates.subsampling // 2
+    print(rates.subsampling, rates.gmm_subsampling, left + spare, right + spare)
 
 
-def plan(data: Path, split: Path, egs: Path, context: int, config: Config) -> None:
+def plan(
+    data: Path, split: Path, egs: Path, context: int, subsampling: int, config: Config
+) -> None:
     """Write in `egs/plan` the scripts for each job of `split`, for validation, and for LDA."""
     features, counted = read_table(data / "feats.scp"), read_table(data / "utt2num_frames")
     jobs = {job.name: features.keys() & read_table(job / "utt2spk") for job in split.iterdir()}
     frames = {key: int(counted[key]) for keys in jobs.values() for key in keys}
-    whole = features
+    whole, front_end = features, front_end_for(config.features)
+    rates = FrameRates(front_end.frame_shift_ms, subsampling)
     if config.tree.flat_start:
-        usable, widths = _usable_whole(frames), WHOLE_LENGTHS
+        widths = tuple(subsampling * length for length in WHOLE_LENGTHS)
+        usable = _usable_whole(frames, widths[-1])
     else:
-        widths = tuple(config.egs.chunk_widths)
-        usable = _usable_in_chunks(frames, widths)
-        features = {key: _cropped(features[key], frames[key], widths) for key in usable}
+        widths = tuple(map(rates.input_frames, config.egs.chunk_widths))
+        usable = _usable_in_chunks(frames, widths, subsampling)
+        features = {
+            key: _cropped(features[key], frames[key], widths, subsampling) for key in usable
+        }
     held_out, copies = _hold_out(data, usable, config.egs.validation_utterances)
     # Features are stored at a byte a value, each chunk with its own context.
-    feature_bytes = 40 * (1 + context / config.egs.chunk_widths[0])
+    feature_bytes = front_end.dim * (1 + context / rates.input_frames(config.egs.chunk_widths[0]))
     _check_disk(egs, sum(frames.values()) * (feature_bytes + _SUPERVISION_BYTES_PER_FRAME))
 
     shares = {f"train.{job}": (usable & keys) - copies for job, keys in jobs.items()}
@@ -72,16 +77,26 @@ def plan(data: Path, split: Path, egs: Path, context: int, config: Config) -> No
     write_lines(egs / "info" / "frames_per_eg", [",".join(map(str, widths))])
 
 
-def stretch_to_whole_lengths() -> None:
+def stretch_to_whole_lengths(subsampling: int) -> None:
     """Copy an archive of features, repeating or dropping evenly spaced frames."""
     import numpy as np
 
     from chainlab.kaldi.archive import read_matrices, write_matrix
 
+    lengths = [subsampling * length for length in WHOLE_LENGTHS]
     for key, frames in read_matrices(sys.stdin.buffer, "standard input"):
-        length = min(WHOLE_LENGTHS, key=lambda length: abs(length - len(frames)))
+        length = min(lengths, key=lambda length: abs(length - len(frames)))
         chosen = np.linspace(0, len(frames) - 1, length).round().astype(int)
         write_matrix(sys.stdout.buffer, key, frames[chosen])
+
+
+def resample_alignments(lengths: Path, step: Fraction) -> None:
+    """Copy a text archive of alignments, with as many frames as `lengths` says, `step` apart."""
+    wanted = read_table(lengths)
+    for key, *states in map(bytes.split, sys.stdin.buffer):
+        frames = range(int(wanted.get(key.decode(), 0)))
+        places = (min(t * step.numerator // step.denominator, len(states) - 1) for t in frames)
+        sys.stdout.buffer.write(b" ".join([key, *(states[place] for place in places), b"\n"]))
 
 
 def write_info(egs: Path) -> None:
@@ -103,8 +118,10 @@ def write_info(egs: Path) -> None:
         write_lines(egs / "info" / name, [value])
 
 
-def _usable_in_chunks(frames: dict[str, int], widths: tuple[int, ...]) -> set[str]:
-    shortest = -(-min(widths) // SUBSAMPLING) * SUBSAMPLING
+def _usable_in_chunks(
+    frames: dict[str, int], widths: tuple[int, ...], subsampling: int
+) -> set[str]:
+    shortest = -(-min(widths) // subsampling) * subsampling
     usable = {key for key, length in frames.items() if length >= shortest}
     if too_short := len(frames) - len(usable):
         print(
@@ -114,18 +131,18 @@ def _usable_in_chunks(frames: dict[str, int], widths: tuple[int, ...]) -> set[st
     return usable
 
 
-def _usable_whole(frames: dict[str, int]) -> set[str]:
-    usable = {key for key, length in frames.items() if length <= WHOLE_LENGTHS[-1]}
+def _usable_whole(frames: dict[str, int], longest: int) -> set[str]:
+    usable = {key for key, length in frames.items() if length <= longest}
     if too_long := len(frames) - len(usable):
         print(
             f"warning: {too_long} of {len(frames)} utterances are longer than a flat start takes, "
-            f"{WHOLE_LENGTHS[-1]} frames, and are left out; cut them with a `segments` file"
+            f"{longest} frames, and are left out; cut them with a `segments` file"
         )
     return usable
 
 
-def _cropped(location: str, frames: int, widths: tuple[int, ...]) -> str:
-    length = reproducible_length(frames, widths)
+def _cropped(location: str, frames: int, widths: tuple[int, ...], subsampling: int) -> str:
+    length = reproducible_length(frames, widths, subsampling)
     return location if length == frames or location.endswith("]") else f"{location}[0:{length - 1}]"
 
 
@@ -149,4 +166,4 @@ def _check_disk(egs: Path, estimate: float) -> None:
 
 
 if __name__ == "__main__":
-    main(print_context, plan, stretch_to_whole_lengths, write_info)
+    main(print_shape, plan, stretch_to_whole_lengths, resample_alignments, write_info)

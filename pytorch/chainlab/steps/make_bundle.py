@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from chainlab.bundle.checkpoint import load_checkpoint
+from chainlab.bundle.front_end import describe_front_end
 from chainlab.bundle.manifest import write_manifest
 from chainlab.bundle.network import write_network
 from chainlab.config.schema import Config
@@ -30,6 +31,7 @@ def write(corpus: Path, checkpoint: Path, dev_dir: Path, bundle: Path, config: C
         bundle,
         "chain",
         config.features.sample_rate,
+        front_end=describe_front_end(config.features),
         **Point.best_in(dev_dir)._asdict(),
         **config.decode.model_dump(include={"beam", "lattice_beam", "max_active"}),
         **_save_pronouncer(corpus, bundle, config),

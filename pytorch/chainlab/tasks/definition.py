@@ -26,7 +26,7 @@ Exporter = Callable[[Path, "Bundle | None", Path], None]
 
 class TaskDefinition(ABC):
     name: ClassVar[str]
-    """As in `task: NAME`. It also names the task's extra, and its stages in steps/tasks/NAME.sh."""
+    """As in `task: NAME`. It also names its extra, and steps/tasks/NAME.sh if it has one."""
     extra_modules: ClassVar[tuple[str, ...]] = ()
     """What it imports from that extra."""
     needs_lexicon: ClassVar[bool] = False

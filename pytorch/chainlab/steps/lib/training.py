@@ -8,7 +8,7 @@ from chainlab.config.schema import Config
 from chainlab.steps.lib.command import main
 from chainlab.training.info import read_epochs
 
-_UNUSED = "warning: not used"
+_SHOWN = ("warning: not used", "warning: train.init_from")
 
 
 def print_learning_keys(config: Config) -> None:
@@ -30,7 +30,8 @@ def summarise(directory: Path) -> None:
         f"with a validation objf of {float(last['best_objf'] or 0):.4f}"
     )
     lines = (directory / "log/train.0.log").read_text("utf-8", "replace").splitlines()
-    for warning in dict.fromkeys(line.split(maxsplit=2)[2] for line in lines if _UNUSED in line):
+    shown = (line for line in lines if any(start in line for start in _SHOWN))
+    for warning in dict.fromkeys(line.split(maxsplit=2)[2] for line in shown):
         print(warning)
     for kind in ("sequences", "steps"):
         if skipped := sum(int(info[f"skipped_{kind}"] or 0) for info in epochs):

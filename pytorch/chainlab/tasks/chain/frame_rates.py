@@ -26,7 +26,7 @@ class FrameRates:
         """Refuses rates at which the GMM's alignments cannot supervise the network."""
         front_end = front_end_for(config.features)
         subsampling = config.model.subsampling or _measured_subsampling(config, front_end)
-        rates = cls(round(1000 / front_end.frames_per_second), subsampling)
+        rates = cls(front_end.frame_shift_ms, subsampling)
         if not config.tree.flat_start:
             rates._check(config.egs.tolerance)
         return rates
@@ -66,4 +66,10 @@ def _measured_subsampling(config: Config, front_end: FrontEnd) -> int:
     from chainlab.models.calling import measure_subsampling
 
     network = untrained_network(config, front_end)
-    return measure_subsampling(network, front_end.dim, config.ivectors.dim)
+    try:
+        return measure_subsampling(network, front_end.dim, config.ivectors.dim)
+    except (RuntimeError, TypeError) as error:
+        raise ChainlabError(
+            f"{config.model.network} cannot run on features of dimension {front_end.dim} and "
+            f"i-vectors of {config.ivectors.dim} ({error}); check features.dim and ivectors.dim"
+        ) from None
