@@ -13,7 +13,7 @@ from prerequisites import ROOT
 
 SCRIPTS = [ROOT / "run.sh", *ROOT.glob("steps/**/*.sh"), *ROOT.glob("local/*.sh")]
 HALVES = ROOT / "pytorch/chainlab/steps"
-NOT_ACTIONS = ("__init__", "command", "settings")
+NOT_ACTIONS = ("__init__", "command", "events", "settings")
 
 
 def calls_in(script):
