@@ -9,8 +9,8 @@ from chainlab.errors import ChainlabError
 from chainlab.files.text import write_lines
 from chainlab.inference.ctc.search import BeamSearch
 from chainlab.kaldi.tables import write_symbols
-from chainlab.lang.language_model import write_unit_arpa
 from chainlab.models.ctc.paths import collapse, greedy_search
+from chainlab.steps.prepare_units import copy_arpa
 
 UNITS = ["<blank>", "a", "b", "<space>"]
 
@@ -30,7 +30,7 @@ def bigram(tmp_path_factory):
     lines = ["\\data\\", "ngram 1=5", "ngram 2=16", "\\1-grams:", *unigrams, "\\2-grams:", *bigrams]
     write_lines(folder / "typed", (f"{line}\r" for line in [*lines, "\\end\\"]))
     write_symbols(folder / "units.txt", UNITS)
-    write_unit_arpa(folder / "typed", folder)
+    copy_arpa(folder / "typed", folder)
     return table, folder / "lm.arpa"
 
 
@@ -69,4 +69,4 @@ def test_a_model_of_words_is_refused(tmp_path):
     write_lines(tmp_path / "lm", ["\\data\\", "ngram 1=1", "\\1-grams:", "-1 HELLO", "\\end\\"])
     write_symbols(tmp_path / "units.txt", UNITS)
     with pytest.raises(ChainlabError, match="count those, and not words"):
-        write_unit_arpa(tmp_path / "lm", tmp_path)
+        copy_arpa(tmp_path / "lm", tmp_path)

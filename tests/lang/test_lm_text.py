@@ -12,12 +12,12 @@ from chainlab.errors import ChainlabError
 from chainlab.files.text import write_lines
 from chainlab.kaldi.data_dir import Utterance
 from chainlab.kaldi.tables import read_symbols
-from chainlab.lang.arpa import read_arpa_words, read_unigrams
-from chainlab.lang.lm_summary import closing_remarks
-from chainlab.lang.lm_text import read_text, text_files
+from chainlab.lang.lm.arpa import read_arpa_words, read_unigrams
+from chainlab.lang.lm.builder import LmBuilder
+from chainlab.lang.lm.remarks import closing_remarks
+from chainlab.lang.lm.texts import read_text, text_files
 from chainlab.lang.new_words import prepare_dict
 from chainlab.lang.pronouncer import write_corpus_lexicon
-from chainlab.lang.text_model import TextModel
 from chainlab.tasks.chain.sizing import lm_settings_for
 from chainlab.text.normalisation import Normaliser
 from chainlab.text.rules import TextRules
@@ -54,7 +54,7 @@ def estimate(work_dir, *settings):
         corpus, corpus / "lexicon.txt", lang / "dict", corpus / "train/text", LexiconConfig()
     )
     config = load_config([], [each.replace("@", f"{work_dir}/") for each in settings])
-    TextModel(corpus, lang, config, lambda *_: None).write(corpus / "train/text")
+    LmBuilder(corpus, lang, config, lambda *_: None).write(corpus / "train/text")
     return (lang / "lm_summary.txt").read_text()
 
 

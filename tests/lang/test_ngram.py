@@ -1,7 +1,6 @@
 """The estimator against a naive one, and its files against what Kaldi makes of them."""
 
 import itertools
-import math
 import random
 from collections import Counter
 from functools import cache
@@ -114,12 +113,12 @@ def test_no_ngram_spans_an_unknown_word():
     assert list(zip(bigrams.histories, bigrams.words, strict=True)) == [(START, 3), (4, END)]
 
 
-def test_the_weights_follow_the_held_out_text_but_drop_none():
+def test_the_weights_follow_the_held_out_text():
     models, _ = estimate(3, sentences(0, 500), sentences(6, 500))
     mostly_first = text_of([*sentences(0, 150), *sentences(6, 50)])
-    assert 0.65 < tune_weights(models, mostly_first)[0] < 0.9
-    assert 0.04 < tune_weights(models, text_of(sentences(0, 150)))[1] < 0.06
-    assert tune_weights(models, text_of([])) == pytest.approx([0.5, 0.5])
+    guess = np.array([1.0, 9.0])
+    assert 0.65 < tune_weights(models, mostly_first, guess)[0] < 0.9
+    assert tune_weights(models, text_of([]), guess) == pytest.approx([0.1, 0.9])
 
 
 def test_a_loss_is_the_relative_entropy_of_dropping_that_ngram():
@@ -133,8 +132,7 @@ def test_a_loss_is_the_relative_entropy_of_dropping_that_ngram():
 
 def test_pruning_keeps_to_its_size_and_keeps_what_matters():
     def perplexity(model):
-        scores = model.score(text_of(sentences(0, 200)))
-        return math.exp(-np.log(scores[scores > 0]).mean())
+        return model.perplexity(text_of(sentences(0, 200)))
 
     whole, small, none = pruned(10**6), pruned(150), pruned(0)
     assert 130 < small.size <= 150 < whole.size / 5

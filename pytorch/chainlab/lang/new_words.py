@@ -8,9 +8,9 @@ from chainlab.config.data import LexiconConfig
 from chainlab.errors import InputError
 from chainlab.files.text import read_entries, split_words
 from chainlab.kaldi.tables import read_table
-from chainlab.lang.arpa import read_arpa_words
 from chainlab.lang.dictionary import Dictionary, describe_unknown
 from chainlab.lang.lexicon import read_lexicon, write_lexicon
+from chainlab.lang.lm.arpa import read_arpa_words
 from chainlab.lang.pronouncer import Pronounced, Pronouncer
 from chainlab.text.rules import UNKNOWN_WORD
 

@@ -4,9 +4,11 @@ import sys
 from pathlib import Path
 
 from chainlab.config.schema import Config
-from chainlab.lang import language_model, new_words
-from chainlab.lang.arpa import check_arpa, plain_lines
-from chainlab.lang.lm_summary import closing_remarks
+from chainlab.lang import new_words
+from chainlab.lang.lm.arpa import check_arpa, plain_lines
+from chainlab.lang.lm.opengrm import write_lm_text
+from chainlab.lang.lm.remarks import closing_remarks
+from chainlab.lang.lm.symbols import read_vocabulary
 from chainlab.steps.lib.command import main
 from chainlab.steps.lib.events import announce, show_progress
 
@@ -18,18 +20,18 @@ def add_words(corpus: Path, dict_dir: Path, lang: Path, arpa: Path | None, confi
 
 def write_text(text: Path, lang: Path) -> None:
     """Write the sentences and vocabulary that OpenGrm counts, and print every word's prior."""
-    language_model.write_lm_text(text, lang, lang)
+    write_lm_text(text, lang, lang)
 
 
 def print_arpa(arpa: Path, lang: Path) -> None:
     """Print `arpa` in the plain form that `arpa2fst` needs."""
-    check_arpa(arpa, language_model.read_vocabulary(lang))
+    check_arpa(arpa, read_vocabulary(lang))
     sys.stdout.writelines(f"{line}\n" for line in plain_lines(arpa))
 
 
 def check_texts(config: Config) -> None:
     """Refuse an `lm.text` that is missing, empty or binary."""
-    from chainlab.lang.lm_text import text_files  # as in `estimate`
+    from chainlab.lang.lm.texts import text_files  # as in `estimate`
 
     for path in config.lm.text:
         text_files(path)
@@ -42,9 +44,9 @@ def print_texts(config: Config) -> None:
 
 def estimate(corpus: Path, text: Path, lang: Path, config: Config) -> None:
     """Estimate the LM of `text` and `lm.text`, and add their words to `lang/dict` if it exists."""
-    from chainlab.lang.text_model import TextModel  # the other actions start without NumPy
+    from chainlab.lang.lm.builder import LmBuilder  # the other actions start without NumPy
 
-    TextModel(corpus, lang, config, show_progress).write(text)
+    LmBuilder(corpus, lang, config, show_progress).write(text)
 
 
 def remark(dev: Path, lang: Path, config: Config) -> None:

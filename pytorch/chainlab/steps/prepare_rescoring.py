@@ -4,8 +4,8 @@ import sys
 from pathlib import Path
 
 from chainlab.kaldi.tables import read_symbols
-from chainlab.lang.arpa import check_arpa, numbered_lines
-from chainlab.lang.language_model import read_vocabulary
+from chainlab.lang.lm.arpa import check_arpa, numbered_lines
+from chainlab.lang.lm.symbols import read_vocabulary
 from chainlab.steps.lib.command import main
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from chainlab.errors import InputError
 from chainlab.files.text import split_words, write_lines
 from chainlab.kaldi.tables import read_symbols, read_table, write_symbols
-from chainlab.lang.arpa import plain_lines, read_arpa_words
+from chainlab.lang.lm.arpa import plain_lines, read_arpa_words
 from chainlab.steps.lib.command import main
 from chainlab.text.units import TOKENISERS
 

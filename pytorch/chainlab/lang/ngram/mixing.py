@@ -8,19 +8,16 @@ from chainlab.lang.ngram.model import NgramModel
 from chainlab.lang.ngram.trie import Indices, Values
 
 _ITERATIONS = 100
-# A text may be there for phrases that dev happens to lack, so none is ever dropped.
-_RESERVED_WEIGHT = 0.1
 
 
-def tune_weights(models: Sequence[NgramModel], held_out: Indices) -> Values:
+def tune_weights(models: Sequence[NgramModel], held_out: Indices, first_guess: Values) -> Values:
     """The weights under which `held_out` is likeliest, by expectation maximisation."""
-    weights = np.full(len(models), 1 / len(models))
+    weights = first_guess / float(first_guess.sum())
     scores = np.stack([model.score(held_out) for model in models], axis=1)
     scores = scores[scores.any(axis=1)]
     for _ in range(_ITERATIONS if len(scores) else 0):
         weights *= (scores / (scores @ weights)[:, None]).mean(axis=0)
-    weights = np.maximum(weights, _RESERVED_WEIGHT / len(models))
-    return weights / float(weights.sum())
+    return weights
 
 
 def mix(models: Sequence[NgramModel], weights: Values) -> NgramModel:

@@ -53,6 +53,11 @@ class NgramModel:
             scores[is_listed] = self.probabilities[n][rows[n][is_listed]]
         return scores
 
+    def perplexity(self, text: Indices) -> float:
+        """Of the known words and the sentences' ends."""
+        scores = self.score(text)
+        return float(np.exp(-np.log(scores[scores > 0]).mean()))
+
     def arpa_lines(self, symbols: Sequence[str]) -> Iterator[str]:
         is_used = [(p > 0) | (self.backoffs[n] != 1) for n, p in enumerate(self.probabilities)]
         yield "\\data\\"

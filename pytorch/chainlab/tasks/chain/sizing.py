@@ -11,7 +11,7 @@ from chainlab.audio.reading import AudioError, inspect
 from chainlab.audio.source import AudioSource
 from chainlab.corpora.custom.preparation import read_sets
 from chainlab.kaldi.data_dir import Utterance
-from chainlab.lang.lm_summary import HIGH_UNKNOWN_SHARE
+from chainlab.lang.lm.remarks import HIGH_UNKNOWN_SHARE
 from chainlab.text.normalisation import Normaliser
 from chainlab.text.rules import TextRules
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from chainlab.files.text import read_entries, split_words
 from chainlab.kaldi.tables import read_table
-from chainlab.lang.language_model import read_vocabulary
+from chainlab.lang.lm.symbols import read_vocabulary
 
 SUMMARY_FILE = "lm_summary.txt"
 HIGH_UNKNOWN_SHARE = 0.02

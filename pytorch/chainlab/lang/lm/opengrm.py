@@ -3,11 +3,9 @@
 from pathlib import Path
 
 from chainlab.files.text import split_words, write_lines
-from chainlab.kaldi.tables import read_symbols, read_table, write_symbols
-from chainlab.lang.arpa import END, START
-from chainlab.lang.lexicon_fst import BACKOFF, EPSILON
-
-NOT_WORDS = (EPSILON, BACKOFF, START, END)
+from chainlab.kaldi.tables import read_table, write_symbols
+from chainlab.lang.lexicon_fst import EPSILON
+from chainlab.lang.lm.symbols import Symbols
 
 
 def write_lm_text(text: Path, lang: Path, target: Path) -> None:
@@ -16,16 +14,12 @@ def write_lm_text(text: Path, lang: Path, target: Path) -> None:
     That is 1, or less where a large lexicon would drown a small text. The unknown word is in the
     vocabulary only if it occurs.
     """
-    unknown = (lang / "oov.txt").read_text(encoding="utf-8").strip()
-    known = read_vocabulary(lang) - {unknown}
+    symbols = Symbols.read(lang)
+    known = symbols.words
     sentences = [
-        [word if word in known else unknown for word in split_words(transcript)]
+        [word if word in known else symbols.unknown for word in split_words(transcript)]
         for transcript in read_table(text).values()
     ]
     write_lines(target / "sentences.txt", map(" ".join, filter(None, sentences)))
     write_symbols(target / "vocabulary.txt", [EPSILON, *sorted(known.union(*sentences))])
     print(min(1, sum(map(len, sentences)) / (2 * len(known))))
-
-
-def read_vocabulary(lang: Path) -> set[str]:
-    return set(read_symbols(lang / "words.txt")).difference(NOT_WORDS)

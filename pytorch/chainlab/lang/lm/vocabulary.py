@@ -9,7 +9,7 @@ from spellchecker import SpellChecker
 
 from chainlab.errors import InputError
 from chainlab.lang.lexicon import Pronunciation
-from chainlab.lang.lm_text import Text
+from chainlab.lang.lm.texts import Text
 from chainlab.lang.pronouncer import Pronounced, Pronouncer
 from chainlab.text.normalisation import Normaliser
 
@@ -42,8 +42,8 @@ def check_known(text: Text, vocabulary: Collection[str]) -> None:
     unknown = {word: count for word, count in counts.items() if word not in vocabulary}
     if (share := sum(unknown.values()) / sum(counts.values())) > 1 - _MIN_KNOWN_SHARE:
         commonest = ", ".join(sorted(unknown, key=lambda word: -unknown[word])[:3])
-        problem = f"{share:.0%} of its words have no pronunciation, such as {commonest}"
-        cure = "give text in the corpus's language and script, or a lexicon that has its words"
+        problem = f"{share:.0%} of its words are left out of the vocabulary, such as {commonest}"
+        cure = "check its language and script, the lexicon, and lm.text_words"
         raise InputError(text.name, f"{problem}; {cure}")
 
 

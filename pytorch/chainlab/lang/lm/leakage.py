@@ -5,17 +5,31 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from chainlab.lang.lm_text import Text
+from chainlab.lang.lm.texts import Text
 from chainlab.lang.ngram.trie import GAP, Indices
 
 # Long enough not to recur by chance, and short enough to fit in most sentences.
 _RUN = 7
 _MIN_SHARE_OF_RUNS = 0.4
+_MAX_SHARE_BY_CHANCE = 0.01
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _CHUNK = 2**22
 
 
-def find_leaked(
+def describe_leak(
+    text: Text, name: str, held_out: Sequence[tuple[str, ...]], training: Text
+) -> str | None:
+    """None unless `text` seems to contain transcripts of the set `name`."""
+    leaked = _find_leaked(text, held_out, training)
+    if len(leaked) <= _MAX_SHARE_BY_CHANCE * len(held_out):
+        return None
+    return (
+        f"{text.name} seems to contain {len(leaked)} of the {len(held_out)} {name} transcripts, "
+        f"such as '{' '.join(leaked[0][:_RUN])} ...', so the error rate on {name} is too low"
+    )
+
+
+def _find_leaked(
     text: Text, held_out: Sequence[tuple[str, ...]], training: Text
 ) -> list[tuple[str, ...]]:
     """The transcripts that `text` largely contains. Stock phrases, which training has, are not."""

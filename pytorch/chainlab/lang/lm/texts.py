@@ -16,7 +16,7 @@ from chainlab.errors import InputError
 from chainlab.files.folders import visible_files
 from chainlab.files.text import is_binary, read_entries, read_lines, split_words
 from chainlab.kaldi.tables import read_table
-from chainlab.lang.arpa import END, START
+from chainlab.lang.lm.arpa import END, START
 from chainlab.lang.ngram.trie import GAP, Indices
 from chainlab.text.normalisation import Normaliser
 from chainlab.text.rules import UNKNOWN_WORD
@@ -53,9 +53,10 @@ class Text:
             counts.pop(mark, None)
         return counts
 
-    def numbered(self, numbers: Mapping[str, int]) -> Indices:
-        """With a GAP for each word that has no number."""
-        return np.array([numbers.get(word, GAP) for word in self.words], np.int32)[self.tokens]
+    def numbered(self, numbers: Mapping[str, int], unknown: int = GAP) -> Indices:
+        """With a GAP after each sentence, and `unknown` for each word that has no number."""
+        table = [numbers.get(word, unknown) if word else GAP for word in self.words]
+        return np.array(table, np.int32)[self.tokens]
 
 
 def read_transcripts(path: Path) -> list[tuple[str, ...]]:

@@ -1,0 +1,1 @@
+"""The language model of a lang directory: from texts, or from an ARPA file."""

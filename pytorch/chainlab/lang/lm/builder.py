@@ -1,0 +1,135 @@
+"""From `lm.text` and `lm.common_words` to a lang directory's words and language models."""
+
+import sys
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import psutil
+
+from chainlab.config.schema import Config
+from chainlab.files.text import write_lines
+from chainlab.lang.cmudict import cmudict_words
+from chainlab.lang.dictionary import Dictionary, describe_unknown
+from chainlab.lang.lexicon import write_lexicon
+from chainlab.lang.lm import vocabulary
+from chainlab.lang.lm.arpa import END, START
+from chainlab.lang.lm.leakage import describe_leak
+from chainlab.lang.lm.mixture import Mixture
+from chainlab.lang.lm.remarks import SUMMARY_FILE
+from chainlab.lang.lm.symbols import Symbols, read_vocabulary
+from chainlab.lang.lm.texts import Progress, Text, read_text, read_transcripts
+from chainlab.lang.ngram.const_arpa import write_const_arpa
+from chainlab.lang.ngram.model import NgramModel
+from chainlab.lang.ngram.trie import Indices
+from chainlab.lang.pronouncer import Pronouncer, recorded_source
+from chainlab.text.normalisation import Normaliser
+from chainlab.text.stored_rules import corpus_rules
+
+_GUESSED_FILE = "guessed_for_lm.txt"
+_MAX_WEIGHTS = 4
+_BYTES_PER_WORD_AND_ORDER = 35
+_MAX_WORDS = 500_000_000
+
+
+class LmBuilder:
+    """Given `lang/dict`, it adds words to that. Otherwise they are those of `lang/words.txt`."""
+
+    def __init__(self, corpus: Path, lang: Path, config: Config, progress: Progress) -> None:
+        self._corpus, self._lang, self._config, self._progress = corpus, lang, config, progress
+        self._dictionary = Dictionary.read(lang / "dict") if (lang / "dict").is_dir() else None
+        known = set(self._dictionary.words) if self._dictionary else read_vocabulary(lang)
+        rules = corpus_rules(corpus, config.text, known)
+        if recorded_source(corpus) == "cmudict":
+            known |= cmudict_words(rules)
+        self._normalise = Normaliser(rules, known)
+        self._summary: list[str] = []
+
+    def write(self, training_text: Path) -> None:
+        """Write `lm.arpa` for the graph, `G.carpa` for rescoring, and a summary."""
+        lm, texts = self._config.lm, self._read_texts()
+        frequencies = vocabulary.word_frequencies(self._normalise) if lm.common_words else {}
+        symbols = self._choose_words(texts, frequencies)
+        training = Text.of("training", read_transcripts(training_text))
+        self._look_for_leaks(texts, training)
+
+        dev = Text.of("dev", self._held_out("dev"))
+        # Only the transcripts' unknown words are sounds that the network has learnt.
+        counted = [training.numbered(symbols.known, symbols.numbers[symbols.unknown])]
+        counted += (text.numbered(symbols.known) for text in texts)
+        held_out = dev.numbered(symbols.known)
+        mixture = Mixture.estimate(counted, held_out, symbols, frequencies, lm, self._progress)
+
+        for text, weight in zip(texts, mixture.weights[1:], strict=True):
+            self._say(f"{text.name}: {sum(text.counts().values()):,} words, weight {weight:.2f}")
+        if spoken := Counter(dev.counts()):
+            self._say(f"dev: {describe_unknown(spoken, symbols.words)}")
+        self._write_models(mixture, symbols, held_out)
+        write_lines(self._lang / SUMMARY_FILE, self._summary)
+
+    def _read_texts(self) -> list[Text]:
+        """Each path gets its own weight, unless there are so many that they are one collection."""
+        lm, texts = self._config.lm, list[Text]()
+        groups = [[path] for path in lm.text] if len(lm.text) <= _MAX_WEIGHTS else [lm.text]
+        room = psutil.virtual_memory().total // (_BYTES_PER_WORD_AND_ORDER * max(2, lm.order))
+        for paths in groups:
+            limit = min(room, _MAX_WORDS) - sum(len(text.tokens) for text in texts)
+            texts.append(read_text(paths, self._normalise, limit, self._progress))
+        return texts
+
+    def _choose_words(self, texts: Sequence[Text], frequencies: Mapping[str, float]) -> Symbols:
+        if self._dictionary:
+            symbols = Symbols.of(self._add_words(self._dictionary, texts, frequencies))
+        else:
+            symbols = Symbols.read(self._lang)
+        for text in texts:
+            vocabulary.check_known(text, symbols.words)
+        self._say(f"vocabulary: {len(symbols.words):,} words")
+        return symbols
+
+    def _add_words(
+        self, dictionary: Dictionary, texts: Sequence[Text], frequencies: Mapping[str, float]
+    ) -> Dictionary:
+        self._progress(0, 0, "pronouncing new words")
+        lm, lexicon = self._config.lm, self._config.lexicon
+        guesses = lexicon.g2p is not False
+        pronouncer = Pronouncer.for_corpus(self._corpus, dictionary, guesses, lexicon.file)
+        found = vocabulary.words_of_texts(texts, pronouncer, lm.text_words)
+        common = vocabulary.common_words(frequencies, pronouncer, self._normalise, lm.common_words)
+        if found.guessed:
+            listed = self._lang / _GUESSED_FILE
+            write_lexicon(listed, (each for each in found.entries if each.word in found.guessed))
+            self._say(f"guessed how {len(found.guessed):,} word(s) of lm.text sound; see {listed}")
+        larger = replace(dictionary, lexicon=sorted({*dictionary.lexicon, *found.entries, *common}))
+        larger.write(self._lang / "dict")
+        return larger
+
+    def _look_for_leaks(self, texts: Sequence[Text], training: Text) -> None:
+        for name in ("dev", "test"):
+            for text in texts:
+                if leak := describe_leak(text, name, self._held_out(name), training):
+                    self._say(f"warning: {leak}")
+
+    def _write_models(self, mixture: Mixture, symbols: Symbols, dev: Indices) -> None:
+        self._progress(0, 0, "writing the language model")
+        lm, numbers = self._config.lm, symbols.numbers
+        model = mixture.pruned(lm.graph_ngrams)
+        write_lines(self._lang / "lm.arpa", model.arpa_lines(symbols.by_number))
+        self._describe("LM in the graph", model, dev)
+        if lm.text and not lm.rescoring_arpa:
+            model = mixture.pruned(max(lm.rescoring_ngrams, lm.graph_ngrams))
+            write_const_arpa(self._lang / "G.carpa", model, numbers[START], numbers[END])
+            self._describe("LM for rescoring", model, dev)
+
+    def _describe(self, name: str, model: NgramModel, dev: Indices) -> None:
+        fit = f", perplexity {model.perplexity(dev):.1f} on dev" if len(dev) else ""
+        self._say(f"{name}: {model.size:,} n-grams{fit}")
+
+    def _held_out(self, name: str) -> list[tuple[str, ...]]:
+        path = self._corpus / name / "text"
+        return read_transcripts(path) if path.exists() else []
+
+    def _say(self, line: str) -> None:
+        print(line, file=sys.stderr if line.startswith("warning:") else sys.stdout, flush=True)
+        self._summary.append(line)

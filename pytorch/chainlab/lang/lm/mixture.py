@@ -1,0 +1,82 @@
+"""One language model from the transcripts and other texts, with weights that are tuned on dev."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from chainlab.config.data import LmConfig
+from chainlab.lang.lm.arpa import END, START
+from chainlab.lang.lm.symbols import Symbols
+from chainlab.lang.lm.texts import Progress
+from chainlab.lang.ngram.kneser_ney import kneser_ney
+from chainlab.lang.ngram.mixing import mix, tune_weights, weighted_sum
+from chainlab.lang.ngram.model import NgramModel
+from chainlab.lang.ngram.pruning import prune, pruning_losses
+from chainlab.lang.ngram.trie import Indices, Values, count_ngrams
+
+_EVEN_SHARE = 0.1
+_FIRST_WEIGHT_OF_PRIOR = 0.01
+# A text may be there for phrases that dev happens to lack, so none is ever dropped.
+_RESERVED_WEIGHT = 0.1
+
+
+@dataclass(frozen=True)
+class Mixture:
+    """Of a model of each text, and of the words' prior probabilities."""
+
+    model: NgramModel
+    weights: Values
+    """Of the texts. What is left is the prior's."""
+    losses: list[Values]
+
+    @classmethod
+    def estimate(
+        cls,
+        texts: Sequence[Indices],
+        dev: Indices,
+        symbols: Symbols,
+        frequencies: Mapping[str, float],
+        config: LmConfig,
+        progress: Progress,
+    ) -> Self:
+        """The first of `texts` is the transcripts. `frequencies`, if any, shape the prior."""
+        prior = _prior(symbols, frequencies)
+        progress(0, 3, "counting n-grams")
+        trie, counts = count_ngrams(texts, len(prior), config.order)
+        progress(1, 3, "smoothing and mixing")
+        models = [kneser_ney(trie, each, prior, symbols.numbers[START]) for each in counts]
+        models.append(NgramModel(trie, [prior[level.words] for level in trie.levels]))
+        weights = _weights(models, dev, config.text_weight)
+        model, weights = mix(models, weights), weights[:-1]
+        del models  # they are the largest arrays
+        progress(2, 3, "pruning")
+        per_word = weights / [max(1, each[0].sum()) for each in counts]
+        histories = [weighted_sum(each, per_word) for each in [*zip(*counts, strict=True)][:-1]]
+        return cls(model, weights, pruning_losses(model, histories))
+
+    def pruned(self, size: int) -> NgramModel:
+        return prune(self.model, self.losses, size)
+
+
+def _prior(symbols: Symbols, frequencies: Mapping[str, float]) -> Values:
+    """How likely each word is before any text is counted. The unknown word has to be seen."""
+    even, listed = np.zeros((2, len(symbols.by_number)))
+    for word in (*symbols.words, END):
+        even[symbols.numbers[word]], listed[symbols.numbers[word]] = 1, frequencies.get(word, 0)
+    prior: Values = even / even.sum()
+    if listed.any():
+        prior = _EVEN_SHARE * prior + (1 - _EVEN_SHARE) * listed / listed.sum()
+    return prior
+
+
+def _weights(models: Sequence[NgramModel], dev: Indices, text_weight: float | None) -> Values:
+    """For the transcripts, each other text, and the prior."""
+    texts = len(models) - 1
+    weights = tune_weights(models, dev, np.append(np.ones(texts), _FIRST_WEIGHT_OF_PRIOR))
+    weights[:texts] = np.maximum(weights[:texts], _RESERVED_WEIGHT / texts)
+    if text_weight and texts > 1:
+        odds = text_weight / (1 - text_weight)
+        weights[1:texts] *= odds * (weights[0] + weights[-1]) / weights[1:texts].sum()
+    return weights / float(weights.sum())
