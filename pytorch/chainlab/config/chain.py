@@ -156,9 +156,8 @@ class ModelConfig(Section):
 
     @property
     def subsampling(self) -> int | None:
-        """None if the settings do not say, so that the network must be measured."""
-        is_tdnnf = self.network in ("tdnnf", "cnn_tdnnf")
-        return math.prod(self.subsampling_factors) if is_tdnnf else None
+        """None for a network of the user's own, which must be measured."""
+        return math.prod(self.subsampling_factors) if self.is_built_in else None
 
 
 class LossConfig(Section):
