@@ -43,8 +43,10 @@ step() {
 }
 
 # report DIR: writes DIR/report.html. It shows how long the run took, so it is never current.
+# A user's own file of that name is kept, and must not cost the run its results.
 report() {
-  [[ ${CHAINLAB_DRY_RUN:-} ]] || chainlab report "$1" >/dev/null
+  [[ ${CHAINLAB_DRY_RUN:-} ]] || chainlab report "$1" >/dev/null ||
+    echo "warning: no report was written; 'chainlab report $1 --output FILE' writes one elsewhere"
 }
 
 # result SET DECODE_DIR: shows a set's error rates at the end of the run.

@@ -28,6 +28,7 @@ def test_every_file_is_in_a_steps_record(tiny_run):
 
 def test_the_users_files_outlast_a_new_lm(tiny_corpus, work_dir):
     names = ("model/README.md", "model/graph/phones/.mine", "graph/words.old", "decode_dev/wer.png")
+    names += ("report.html",)
     mine = [work_dir / "data/lang_test/my.arpa", *(work_dir / "exp/chain" / n for n in names)]
     for path in mine:
         path.write_text("mine")
@@ -37,7 +38,7 @@ def test_the_users_files_outlast_a_new_lm(tiny_corpus, work_dir):
             recipe_command(tiny_corpus, work_dir, *stages, "--set=lm.order=2"), seconds=300
         )
 
-    assert "make_bundle exp/chain/model: redone" in screen
+    assert "make_bundle exp/chain/model: redone" in screen and "no report was written" in screen
     assert {path.read_text() for path in mine} == {"mine"}
     assert not list(work_dir.rglob("*.old.*"))
 
