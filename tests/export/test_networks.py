@@ -66,6 +66,7 @@ def prepare(tiny_run, tmp_path):
         (8, (OWN + "Residual",), None),
     ],
 )
+@pytest.mark.slow
 def test_nnet3_compute_agrees(chainlab, prepare, tmp_path, ivector_dim, settings, recipe):
     utterances, expected = prepare(ivector_dim, *settings, recipe=recipe)
 

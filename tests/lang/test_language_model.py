@@ -93,6 +93,7 @@ def test_a_word_may_have_a_no_break_space(tmp_path):
     assert "-0.6\t10\xa0km\t-0.1" in plain_lines(tmp_path / "lm")
 
 
+@pytest.mark.slow
 def test_a_word_that_the_rescoring_lm_lacks_costs_only_that_word(work_dir):
     step(work_dir, *GRAMMAR)
     numbers = read_symbols(work_dir / "lang/words.txt")

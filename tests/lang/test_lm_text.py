@@ -63,6 +63,7 @@ def sentences(path, limit=1000):
     return [text.words[token] for token in text.tokens]
 
 
+@pytest.mark.slow
 def test_the_step_makes_both_models_and_is_redone_when_the_text_changes(work_dir):
     (folder := work_dir / "my $books; #1").mkdir()
     (folder / "a.txt.gz").write_bytes(gzip.compress(BOOK.encode()))

@@ -127,6 +127,7 @@ def test_too_little_disk_for_the_egs_is_refused_with_the_estimate(work_dir, monk
     assert not (work_dir / "new").exists()
 
 
+@pytest.mark.slow
 def test_the_bundle_works_without_its_work_directory(tiny_run, tmp_path, kaldi):
     bundle = shutil.copytree(tiny_run / "exp/chain/model", tmp_path / "bundle")
     manifest = json.loads((bundle / "bundle.json").read_text())
