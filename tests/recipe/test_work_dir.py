@@ -17,7 +17,7 @@ from prerequisites import ROOT
 def start(folder, recipe=None, corpus=None):
     config, memory = resolving.resolve(resolving.Request(folder, recipe, corpus))
     (folder / ".chainlab").mkdir(parents=True, exist_ok=True)
-    work_dir.furnish(folder, memory)
+    work_dir.update_files(folder, memory)
     return config
 
 

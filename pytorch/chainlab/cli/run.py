@@ -8,7 +8,7 @@ from pathlib import Path
 from chainlab.cli.parsing import Parser, add_config_options, add_jobs_option
 from chainlab.files.experiments import Experiment
 from chainlab.jobs.process import STOP_SIGNALS
-from chainlab.recipe.driver import Run, execute, rehearse
+from chainlab.recipe.driver import Run, execute, execute_dry_run
 from chainlab.recipe.resolving import Request, resolve
 from chainlab.recipe.screen import Screen
 from chainlab.recipe.stages import LAST_STAGE
@@ -32,7 +32,9 @@ def main(arguments: Sequence[str]) -> int:
     run = Run(work_dir, experiment, config, stages, given.nj, given.force)
     to_save = request.given(config) if given.save else {}
     with Screen(work_dir, experiment) as screen:
-        status = rehearse(run, screen) if given.dry_run else execute(run, memory, to_save, screen)
+        status = (
+            execute_dry_run(run, screen) if given.dry_run else execute(run, memory, to_save, screen)
+        )
         if status == 0:
             screen.succeed()
             return 0

@@ -22,7 +22,7 @@ def list_files(step: Step) -> dict[str, str]:
     return {str(path.relative_to(step.directory)): fingerprint(path) for path in step.owned()}
 
 
-def make_way(step: Step, was: Record | None) -> None:
+def clear_result(step: Step, was: Record | None) -> None:
     directory, present = step.directory, list_files(step)
     # A step that was killed listed nothing, but it had cleared these names before it began.
     was_killed = was and was.state == "started" and was.files is not None and step.flags["owns"]
@@ -74,7 +74,8 @@ def _check_inputs(step: Step, doomed: Iterable[Path]) -> None:
 def _move_aside(step: Step, paths: Iterable[Path]) -> Path:
     directory = step.directory
     beside = directory.resolve() if directory.is_symlink() else directory  # on the same disk
-    aside = next(name for n in count(1) if not (name := Path(f"{beside}.old.{n}")).exists())
+    candidates = (Path(f"{beside}.old.{number}") for number in count(1))
+    aside = next(each for each in candidates if not each.exists())
     aside.mkdir()
     for name in step.flags["with"]:
         if (directory / name).exists():

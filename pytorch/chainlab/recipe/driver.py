@@ -25,7 +25,7 @@ from chainlab.recipe.extras import provide_extras
 from chainlab.recipe.resolving import EXPERIMENT_CONFIG
 from chainlab.recipe.screen import Screen
 from chainlab.recipe.sharing import taking_turns
-from chainlab.recipe.work_dir import Memory, furnish
+from chainlab.recipe.work_dir import Memory, update_files
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def execute(run: Run, memory: Memory, to_save: Mapping[str, Any], screen: Screen
         cancel_orphans(work_dir)
         with taking_turns(work_dir):
             earlier = Memory.read(work_dir)
-            furnish(work_dir, memory)
+            update_files(work_dir, memory)
             write_commands(work_dir / STATE_DIR / "bin")
             if to_save:
                 save_settings(work_dir / "config.yaml", to_save, work_dir)
@@ -56,7 +56,7 @@ def execute(run: Run, memory: Memory, to_save: Mapping[str, Any], screen: Screen
         return status
 
 
-def rehearse(run: Run, screen: Screen) -> int:
+def execute_dry_run(run: Run, screen: Screen) -> int:
     """Say what would run and why, writing nothing in the work directory."""
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name).resolve()

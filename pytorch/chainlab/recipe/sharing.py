@@ -15,7 +15,7 @@ from chainlab.files.experiments import Experiment, named_experiments
 from chainlab.files.folders import STATE_DIR
 from chainlab.jobs.host import process_space, start_tick
 from chainlab.recipe import dry_run
-from chainlab.recipe.clearing import list_files, make_way
+from chainlab.recipe.clearing import clear_result, list_files
 from chainlab.recipe.record import Record
 from chainlab.recipe.relocation import redirect
 from chainlab.recipe.step import Step
@@ -48,7 +48,7 @@ def take(step: Step, other: Step) -> None:
         for path in step.owned():
             path.unlink()
     else:
-        make_way(step, Record.read(step.record_path))
+        clear_result(step, Record.read(step.record_path))
     Record(state="started", files={}).write(step.record_path)  # so that a half is cleared
     for source in files:
         target = step.directory / source.relative_to(other.directory)

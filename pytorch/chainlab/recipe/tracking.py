@@ -13,7 +13,7 @@ from pathlib import Path
 from chainlab.errors import ChainlabError, exit_status
 from chainlab.files.folders import is_work_dir
 from chainlab.recipe import dry_run, sharing
-from chainlab.recipe.clearing import list_files, make_way
+from chainlab.recipe.clearing import clear_result, list_files
 from chainlab.recipe.digests import digest, fingerprint, missing_audio
 from chainlab.recipe.record import Record
 from chainlab.recipe.stages import explain_missing
@@ -94,7 +94,7 @@ def _share_or_start(
                         f"{step}: {'resumed' if verdict.resume else 'redone'}, as {verdict.reason}"
                     )
                 if not verdict.resume:
-                    make_way(step, was)
+                    clear_result(step, was)
                 process = sharing.identify(os.getppid())
                 started = replace(wanted, state="started", process=process, audio=audio, files={})
                 started.write(step.record_path)

@@ -56,7 +56,7 @@ def default_work_dir(recipe: str) -> Path:
     return ROOT / "egs" / recipe if IS_CHECKOUT else Path(recipe)
 
 
-def furnish(work_dir: Path, memory: Memory) -> None:
+def update_files(work_dir: Path, memory: Memory) -> None:
     """Bring the driver's files up to date. A path.sh of the user's own is left alone."""
     if earlier := Memory.read(work_dir):
         relocate(work_dir, earlier.location)
