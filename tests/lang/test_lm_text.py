@@ -200,3 +200,14 @@ def test_only_an_open_vocabulary_gets_common_words():
     assert lm_settings_for(corpus(words[:350]), corpus(words))["lm.common_words"]
     assert not lm_settings_for(corpus(words), corpus(f"{word.title()}," for word in words))
     assert not lm_settings_for(corpus(words[:20]), corpus(words[:25]))
+
+
+def test_a_lang_directory_of_the_users_keeps_its_words(work_dir):
+    step(work_dir, "prepare_lang", "dict", "own")
+    (work_dir / "book").write_text("The lazy fox sleeps. The grey dog runs.\n")
+
+    step(work_dir, *GRAMMAR, "--set=lexicon.lang_dir=own", "--set=lm.text=book")
+
+    assert read_symbols(work_dir / "lang/words.txt") == read_symbols(work_dir / "own/words.txt")
+    arpa = (work_dir / "lang/lm.arpa").read_text()
+    assert "\tlazy fox sleeps" in arpa and "grey" not in arpa
