@@ -7,6 +7,9 @@ import soundfile
 from praatio import textgrid
 
 from chainlab.inference import aligner
+from chainlab.lang.cmudict import copy_cmudict
+from chainlab.lang.pronouncer import cmudict_examples
+from chainlab.text.g2p import G2p
 from speech import RATE, join_with_gaps, learnt
 
 
@@ -57,6 +60,22 @@ def test_new_words_are_pronounced_given_or_unknown(chainlab, bundle, message, tm
     assert labels(tmp_path / "m.words.ctm") == ["MESS", "JIZ"]
     assert not chainlab(*command, "--extra-words", tmp_path / "words").err
     assert labels(tmp_path / "m.phones.ctm") == ["M", "EH", "S", "JH", "IH", "Z"]
+
+
+def test_a_bundle_reads_numbers_and_guesses_words(chainlab, bundle, message, tmp_path):
+    model = shutil.copytree(bundle, tmp_path / "model")
+    G2p.trained_on(cmudict_examples()[::80]).save(model / "g2p")
+    copy_cmudict(model / "g2p")
+    manifest = json.loads((model / "bundle.json").read_text())
+    manifest |= {"lexicon_source": "cmudict", "g2p": True}
+    manifest["text_rules"] |= {"language": "en", "version": 2}
+    (model / "bundle.json").write_text(json.dumps(manifest))
+    message.with_suffix(".txt").write_text("Ann: 2 mib")
+
+    chainlab("align", model, message, "--output-dir", tmp_path)
+
+    assert labels(tmp_path / "m.words.ctm") == ["TWO", "MIB"]
+    assert labels(tmp_path / "m.phones.ctm") == ["T", "UW", "M", "IH", "B"]
 
 
 @pytest.mark.parametrize(
