@@ -36,6 +36,15 @@ def test_the_lexicon_comes_first_and_guesses_are_told_apart(dictionary, sample, 
     assert said(Pronouncer.for_corpus(tmp_path, dictionary, guesses=False)(words)).keys() == {word}
 
 
+def test_a_word_of_the_transcripts_may_bring_new_phones(sample, tmp_path, monkeypatch):
+    monkeypatch.setattr(module, "cmudict_examples", lambda: sample)
+    write_corpus_lexicon(tmp_path, ["YES"], "cmudict")
+    (tmp_path / "text").write_text("u1 YES BLAMP\n")
+    paths = [tmp_path / name for name in ("lexicon.txt", "dict", "text")]
+    prepare_dict(tmp_path, *paths, LexiconConfig(g2p=True))
+    assert ("BLAMP", ("B", "L", "AE", "M", "P")) in Dictionary.read(tmp_path / "dict").lexicon
+
+
 def test_a_bundle_needs_no_cache(dictionary, sample, tmp_path, monkeypatch):
     monkeypatch.setattr(module, "cmudict_examples", lambda: sample)  # all of it takes a minute
     write_corpus_lexicon(tmp_path, ["YES"], "cmudict")

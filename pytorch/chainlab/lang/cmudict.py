@@ -32,6 +32,10 @@ def read_cmudict(copy: Path | None = None) -> dict[str, set[tuple[str, ...]]]:
     return dict(entries)
 
 
+def cmudict_phones() -> set[str]:
+    return {phone for ways in read_cmudict().values() for way in ways for phone in way}
+
+
 def is_plain_word(word: str) -> bool:
     """Not `DR.` nor `WELL-KNOWN`, which texts also write as `DOCTOR` and `WELL KNOWN`."""
     parts = word.split("-")

@@ -64,6 +64,12 @@ class Dictionary:
     def phones(self) -> set[str]:
         return {phone for group in self.silence + self.nonsilence for phone in group}
 
+    def with_entries(self, entries: Collection[Pronunciation]) -> Self:
+        """A phone that is new becomes one of speech."""
+        new = {phone for entry in entries for phone in entry.phones} - self.phones
+        nonsilence = [*self.nonsilence, *((phone,) for phone in sorted(new))]
+        return replace(self, lexicon=sorted([*self.lexicon, *entries]), nonsilence=nonsilence)
+
     def with_unknown_word(self) -> Self:
         if UNKNOWN_WORD in self.words:
             return self

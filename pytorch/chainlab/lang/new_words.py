@@ -8,6 +8,7 @@ from chainlab.config.data import LexiconConfig
 from chainlab.errors import InputError
 from chainlab.files.text import read_entries, split_words
 from chainlab.kaldi.tables import read_table
+from chainlab.lang.cmudict import cmudict_phones
 from chainlab.lang.dictionary import Dictionary, describe_unknown
 from chainlab.lang.lexicon import read_lexicon, write_lexicon
 from chainlab.lang.lm.arpa import read_arpa_words
@@ -26,16 +27,18 @@ def prepare_dict(
     known = {*dictionary.words, UNKNOWN_WORD}
     spoken = Counter(word for line in read_table(text).values() for word in split_words(line))
     found = Pronounced([], set())
-    if config.g2p:
-        found = Pronouncer.for_corpus(corpus, dictionary, True, config.file)(spoken.keys() - known)
+    if config.g2p and (new := spoken.keys() - known):
+        pronouncer = Pronouncer.for_corpus(corpus, dictionary, True, config.file)
+        if pronouncer.source == "cmudict":  # nothing is trained yet, so any of its phones will do
+            pronouncer = replace(pronouncer, phones=cmudict_phones())
+        found = pronouncer(new)
         known |= {entry.word for entry in found.entries}
     missing = sum(count for word, count in spoken.items() if word not in known)
     if missing > _MAX_UNKNOWN_SHARE * spoken.total():
         raise InputError(
             source, f"in {text}, {describe_unknown(spoken, known)}; is the case the same?"
         )
-    lexicon = sorted([*dictionary.lexicon, *found.entries])
-    replace(dictionary, lexicon=lexicon).with_unknown_word().write(target)
+    dictionary.with_entries(found.entries).with_unknown_word().write(target)
     _list_guesses(found, target)
     if missing:
         print(f"{text}: {describe_unknown(spoken, known)}")
