@@ -211,3 +211,8 @@ def test_a_lang_directory_of_the_users_keeps_its_words(work_dir):
     assert read_symbols(work_dir / "lang/words.txt") == read_symbols(work_dir / "own/words.txt")
     arpa = (work_dir / "lang/lm.arpa").read_text()
     assert "\tlazy fox sleeps" in arpa and "grey" not in arpa
+
+
+def test_a_language_with_no_list_of_common_words_is_said(work_dir):
+    record_rules(work_dir / "corpus", TextRules("lower", language="sw"))
+    assert "no list for text.language=sw" in estimate(work_dir, "lm.common_words=10")

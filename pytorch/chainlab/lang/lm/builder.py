@@ -41,15 +41,17 @@ class LmBuilder:
         self._dictionary = Dictionary.read(lang / "dict") if (lang / "dict").is_dir() else None
         known = set(self._dictionary.words) if self._dictionary else read_vocabulary(lang)
         rules = corpus_rules(corpus, config.text, known)
+        self._language = rules.language
         if recorded_source(corpus) == "cmudict":
             known |= cmudict_words(rules)
+            self._language = "en"
         self._normalise = Normaliser(rules, known)
         self._summary: list[str] = []
 
     def write(self, training_text: Path) -> None:
         """Write `lm.arpa` for the graph, `G.carpa` for rescoring, and a summary."""
         lm, texts = self._config.lm, self._read_texts()
-        frequencies = vocabulary.word_frequencies(self._normalise) if lm.common_words else {}
+        frequencies = self._word_frequencies() if lm.common_words else {}
         symbols = self._choose_words(texts, frequencies)
         training = Text.of("training", read_transcripts(training_text))
         self._look_for_leaks(texts, training)
@@ -77,6 +79,12 @@ class LmBuilder:
             limit = min(room, _MAX_WORDS) - sum(len(text.tokens) for text in texts)
             texts.append(read_text(paths, self._normalise, limit, self._progress))
         return texts
+
+    def _word_frequencies(self) -> dict[str, float]:
+        if not (frequencies := vocabulary.word_frequencies(self._language, self._normalise)):
+            language = self._language or "null"
+            self._say(f"lm.common_words adds none: there is no list for text.language={language}")
+        return frequencies
 
     def _choose_words(self, texts: Sequence[Text], frequencies: Mapping[str, float]) -> Symbols:
         if self._dictionary:

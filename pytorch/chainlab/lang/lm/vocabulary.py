@@ -47,9 +47,9 @@ def check_known(text: Text, vocabulary: Collection[str]) -> None:
         raise InputError(text.name, f"{problem}; {cure}")
 
 
-def word_frequencies(normalise: Normaliser) -> dict[str, float]:
+def word_frequencies(language: str | None, normalise: Normaliser) -> dict[str, float]:
     """Relative ones, commonest first. Empty for a language of which there is no list."""
-    language = (normalise.rules.language or "").partition("_")[0]
+    language = (language or "").partition("_")[0]
     if language not in SpellChecker.languages():
         return {}
     counts = Counter(SpellChecker(language).word_frequency.dictionary)
