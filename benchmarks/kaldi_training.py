@@ -6,11 +6,12 @@ import subprocess
 from itertools import product
 from pathlib import Path
 
-from chainlab.config.chain import SUBSAMPLING, ModelConfig
+from chainlab.config.chain import ModelConfig
 from chainlab.tasks.chain.egs_dir import EgsDir
 from kaldi_network import write_recipe_network
 
 _FIRST_RATE, _LAST_RATE = 0.002, 0.0002
+_SUBSAMPLING = 3
 _EGS_TO_COMBINE_ON = 256
 _OBJECTIVE = "--use-gpu=no --leaky-hmm-coefficient=0.1"
 
@@ -22,7 +23,7 @@ def recipe_shape(hidden_dim: int, layers: int) -> ModelConfig:
         bottleneck_dim=max(64, hidden_dim // 8),
         prefinal_dim=max(128, hidden_dim // 4),
         kernel_sizes=[3, 3, 3, 1, *[3] * (layers - 4)],
-        subsampling_factors=[1, 1, SUBSAMPLING, *[1] * (layers - 3)],
+        subsampling_factors=[1, 1, _SUBSAMPLING, *[1] * (layers - 3)],
     )
 
 
@@ -47,7 +48,7 @@ def train_with_kaldi(
         rate = _FIRST_RATE * (_LAST_RATE / _FIRST_RATE) ** (number / max(1, len(iterations) - 1))
         model = f"nnet3-copy --learning-rate={rate} {number}.raw - |"
         minibatches = (
-            f"ark:nnet3-chain-copy-egs --frame-shift={(shift + 1) % SUBSAMPLING - 1} "
+            f"ark:nnet3-chain-copy-egs --frame-shift={(shift + 1) % _SUBSAMPLING - 1} "
             f"ark:{archive} ark:- | "
             f"nnet3-chain-shuffle-egs --buffer-size=5000 --srand={number} ark:- ark:- | {merge}"
         )

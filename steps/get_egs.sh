@@ -120,7 +120,8 @@ jobs=("$chain"/split/*)
 dump ${#jobs[@]} train.JOB JOB ark,s,cs cegs.JOB.ark
 dump 1 valid.JOB '*' ark valid_diagnostic.cegs
 
-python -m chainlab.steps.get_egs write-info --egs "$dir"
+python -m chainlab.steps.get_egs write-info --egs "$dir" &
 logged "$dir/log/lda.log" estimate_lda
+wait $!
 rm -r "$dir/plan"
 finish

@@ -104,6 +104,15 @@ def store(folder, scratch):
         for name, (recipe, settings) in RECIPES.items():
             work_dir = train(scratch, name, recipe, settings)
             (bundle,) = work_dir.glob("exp/*/model")
+            if name == "transformer":
+                chainlab(
+                    "run",
+                    "--work-dir",
+                    work_dir,
+                    "--name=longer",
+                    "--set=train.epochs=21",
+                    "--stop-stage=6",
+                )
             if name == "enhancer":
                 chainlab("enhance", bundle, sample, result := scratch / f"{name}.wav")
             else:

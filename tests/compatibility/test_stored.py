@@ -73,3 +73,13 @@ def test_a_work_directory_is_current_and_its_checkpoint_trains_on(chainlab, file
     assert added["objf"] == pytest.approx(before[-1]["objf"], abs=0.1)
     chainlab("report", training)
     assert "Training" in (training / "report.html").read_text()
+
+
+def test_a_named_experiment_is_current_and_has_its_settings(chainlab, tmp_path):
+    with tarfile.open(RELEASES[1] / "files.tar.xz") as archive:  # the first that has one
+        archive.extractall(tmp_path, filter="data")
+    work_dir = tmp_path / "transformer"
+    flags = ("--name=longer", "--stage=6", "--stop-stage=6", "--dry-run")
+    assert "would" not in succeed([CHAINLAB, "run", "--work-dir", work_dir, *flags])
+    compared = json.loads(chainlab("info", "--json", work_dir).out)
+    assert [each["settings"] for each in compared] == [{"train.epochs": 20}, {"train.epochs": 21}]

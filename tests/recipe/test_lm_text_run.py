@@ -19,7 +19,15 @@ def test_a_text_rebuilds_only_the_lm_and_the_bundle_rescores_as_the_recipe_does(
     screen = succeed(recipe_command(tiny_corpus, work_dir, "--stage=1", *settings), seconds=300)
 
     redone = {line.split()[0] for line in screen.splitlines() if ": redone" in line}
-    assert redone == {"prepare_grammar", "make_graph", "decode", "score", "make_bundle"}
+    # The dictionary is made again for lexicon.g2p, and comes out the same.
+    assert redone == {
+        "prepare_dict",
+        "prepare_grammar",
+        "make_graph",
+        "decode",
+        "score",
+        "make_bundle",
+    }
     assert files_in_no_record(work_dir) == []
     chain = work_dir / "exp/chain"
     assert "lattice-lmrescore" in (chain / "decode_test/log/decode.1.log").read_text()

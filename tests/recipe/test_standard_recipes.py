@@ -114,4 +114,4 @@ def test_mini_librispeech(speak, tmp_path, monkeypatch):
 
     assert "data/train: 25 utterances" in screen and "data/test: 5 utterances" in screen
     assert screen.splitlines()[-1].startswith("test %WER")
-    assert "-0.8 SEVEN" in (tmp_path / "work/data/lang_test/lm.arpa").read_text()
+    assert "-0.8\tSEVEN" in (tmp_path / "work/data/lang_test/lm.arpa").read_text()
