@@ -74,7 +74,8 @@ def outcome(tiny_run, tmp_path_factory):
     write_kaldi_corpus(corpus, tiny_run / "data/local/corpus")
     soundfile.write(top / "noise/hiss.flac", np.random.default_rng(0).normal(0, 0.1, 9000), 22050)
     # It allows one word only, so its effect is plain.
-    unigrams = ["-99 <s>", "-0.3 </s>", "-0.3 MESSAGÉ", "-99 <UNK>", "-1 UNHEARD"]
+    # All other words share what <UNK> has. At -99 it would count as absent.
+    unigrams = ["-99 <s>", "-0.3 </s>", "-0.3 MESSAGÉ", "-98.9 <UNK>", "-1 UNHEARD"]
     write_lines(top / "lm", ["\\data\\", "ngram 1=5", "\\1-grams:", *unigrams, "\\end\\"])
     flags = set_flags(
         *(f"lexicon.file={corpus}/lexicon", f"lm.rescoring_arpa={top}/lm", "features.speeds=1"),

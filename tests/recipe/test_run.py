@@ -123,7 +123,7 @@ def test_too_little_disk_for_the_egs_is_refused_with_the_estimate(work_dir, monk
     monkeypatch.setattr(shutil, "disk_usage", lambda path: nearly_full)
     data, split = work_dir / "data/train_sp_hires", work_dir / "exp/chain/split"
     with pytest.raises(ChainlabError, match=r"need about [1-3] MB, and .* has 0 MB free"):
-        egs.plan(data, split, work_dir / "new", context=12, config=Config())
+        egs.plan(data, split, work_dir / "new", context=12, subsampling=3, config=Config())
     assert not (work_dir / "new").exists()
 
 
