@@ -3,6 +3,7 @@
 import numpy as np
 import soundfile
 
+from chainlab.config.data import TextConfig
 from chainlab.corpora import mandarin_words, thchs30
 from chainlab.corpora.combining import add_corpora
 from chainlab.files.text import write_lines
@@ -49,7 +50,7 @@ def test_only_the_training_part_of_another_corpus_is_added(tmp_path):
         write_audio(tmp_path / f"other/{name}/a.wav")
         (tmp_path / f"other/{name}/a.txt").write_text(f"Hello, {name}!")
 
-    add_corpora(tmp_path / "own", tmp_path / "both", [tmp_path / "other"], "remove")
+    add_corpora(tmp_path / "own", tmp_path / "both", [tmp_path / "other"], TextConfig())
 
     expected = {"train_a": "HELLO", "extra1-train_a": "HELLO TRAIN"}
     assert read_table(tmp_path / "both/text") == expected
