@@ -16,6 +16,9 @@ _SAMPLES, _SAMPLE_BYTES = 64, 2**18
 _AUDIO_SAMPLE_BYTES = 2**12
 _LARGEST_EDITED = 2**24
 
+# A step looks at its wav.scp up to three times, and most of that time goes on undoing the quoting.
+_parse_source = cache(AudioSource.parse)
+
 
 @cache
 def digest(path: Path) -> str | None:
@@ -66,7 +69,7 @@ def fingerprint(path: Path) -> str:
 def _recordings(script: Path) -> Iterator[tuple[str, AudioSource, Path | None]]:
     """With the file of each, unless it comes from a command or an archive."""
     for key, (entry, _) in read_rows(script, faults=[]).items():
-        source = AudioSource.parse(entry)
+        source = _parse_source(entry)
         is_file = not (source.is_command or split_archive_entry(source.location))
         yield key, source, Path(source.location) if is_file else None
 
@@ -97,7 +100,7 @@ def _script_pieces(path: Path) -> Iterator[bytes]:
         if in_archive := split_archive_entry(location):
             target = f"{digest(_after_move(in_archive[0]))} {in_archive[1]}"
         else:
-            source = AudioSource.parse(location)
+            source = _parse_source(location)
             audio = Path(source.location)
             size = audio.stat().st_size if not source.is_command and audio.is_file() else None
             target = f"{location} {size}"
