@@ -14,7 +14,7 @@ from chainlab.cli import main
 from chainlab.kaldi.programs import program_path
 from jobs.processes import succeed
 from prerequisites import SHARED, require
-from quick import is_slow, waiting_files
+from quick import is_slow
 from tiny import recipe_command, write_tiny_corpus
 from training.runs import run_training
 
@@ -37,8 +37,6 @@ def pytest_collection_modifyitems(config, items):
     if config.getoption("--quick"):
         config.hook.pytest_deselected(items=list(filter(is_slow, items)))
         items[:] = itertools.filterfalse(is_slow, items)
-        waiting = waiting_files(items)
-        items.sort(key=lambda item: item.path in waiting)
 
 
 @pytest.fixture(scope="session")

@@ -2,8 +2,8 @@
 # Sets up, then runs the tests. Arguments go to pytest; -n 0 runs one at a time.
 #
 # usage: tests/run.sh [--quick] [PYTEST_ARGUMENT]...
-#   --quick  leave out the slow tests, which tests/quick.py defines. The rest run the default
-#            recipe once, shortened, and take under two minutes on two cores.
+#   --quick  leave out the slow tests, which tests/quick.py defines. The rest take under two
+#            minutes on two cores.
 #
 # CHAINLAB_TEST_FIXTURES=DIR keeps the tests' trained models in DIR, so that later runs start at
 # once. Remove DIR after changing the code that makes them.
