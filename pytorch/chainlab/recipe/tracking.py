@@ -49,7 +49,9 @@ def begin(step: Step) -> int:
         announce("current", str(step), otherwise=f"{step}: current, so skipped")
         return SKIP_STATUS
     _check_audio(step, [path for path in step.audio_lists if path not in pending])
-    others = [] if pending or os.environ.get("CHAINLAB_FORCE") else sharing.counterparts(step)
+    # A training that can go on does so: sharing would set its own model aside.
+    goes_alone = pending or verdict.resume or os.environ.get("CHAINLAB_FORCE")
+    others = [] if goes_alone else sharing.counterparts(step)
     return _share_or_start(step, was, wanted, verdict, others)
 
 
