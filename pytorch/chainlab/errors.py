@@ -33,6 +33,10 @@ class InputError(ChainlabError):
         super().__init__(f"{place}: {problem}")
 
 
+class AudioError(ChainlabError):
+    """Audio that cannot be read."""
+
+
 def note_or_raise(error: ChainlabError, faults: list[str] | None) -> None:
     """For a fault that a caller may choose to skip and count."""
     if faults is None:

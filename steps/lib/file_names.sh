@@ -13,7 +13,7 @@ phone_files=(
 lang_files=({L,L_disambig}.{fst,txt} G.fst {words,phones}.txt oov.{int,txt} topo "${phone_files[@]}")
 corpus_files=(
   "${data_files[@]/#/train/}" "${data_files[@]/#/dev/}" "${data_files[@]/#/test/}"
-  lexicon.txt lexicon_source lm.arpa text_rules.json
+  lexicon.txt lexicon_source lm.arpa text_rules.json left_out.txt
 )
 gmm_files=(final.{mdl,alimdl,mat} tree {cmvn,splice,delta}_opts)
 training_files=(

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 import soundfile
 
-from chainlab.audio.reading import AudioError, inspect, read_samples
+from chainlab.audio.reading import inspect, read_samples
 from chainlab.audio.source import AudioSource, Distortion
 from chainlab.audio.streaming import read_blocks
+from chainlab.errors import AudioError
 from jobs.processes import succeed
 
 

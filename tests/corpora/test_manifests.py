@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from chainlab.audio.reading import AudioError, inspect
+from chainlab.audio.reading import inspect
 from chainlab.audio.source import AudioSource
 from chainlab.corpora.custom.layouts import read_corpus
-from chainlab.errors import InputError
+from chainlab.errors import AudioError, InputError
 
 CLEAN = 'path,text,speaker\na b.wav,"Olá, ""you""",Ann B\nx/c.wav,two,7\n'
 SAVED = {

@@ -1,16 +1,16 @@
-"""`python -m chainlab.audio LOCATION RATE SPEED VOLUME [ROOM NOISE SNR SEED]` prints a WAV file.
-
-Stored `wav.scp` files hold this command, so its arguments cannot change.
-"""
+"""Prints a WAV file. Stored `wav.scp` files hold this command, so its arguments cannot change."""
 
 import sys
 
-from chainlab.audio.reading import AudioError, encode_wav, read_samples
+from chainlab.audio.reading import encode_wav, read_samples
 from chainlab.audio.source import AudioSource
+from chainlab.errors import AudioError
+
+_USAGE = "python -m chainlab.audio LOCATION RATE SPEED VOLUME [ROOM NOISE SNR SEED] [CHANNEL]"
 
 if __name__ == "__main__":
-    if len(sys.argv) not in (5, 9):
-        sys.exit("usage: python -m chainlab.audio LOCATION RATE SPEED VOLUME [ROOM NOISE SNR SEED]")
+    if len(sys.argv) not in (5, 6, 9, 10):
+        sys.exit(f"usage: {_USAGE}")
     source, rate = AudioSource.from_arguments(sys.argv[1:]), int(sys.argv[2])
     try:
         sys.stdout.buffer.write(encode_wav(read_samples(source, rate), rate))

@@ -6,13 +6,20 @@ extraction recognises that pipe and converts in process, which saves a start-up 
 """
 
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from chainlab.kaldi.tables import split_archive_entry
 
-AUDIO_SUFFIXES = {".aif", ".aiff", ".flac", ".mp3", ".ogg", ".opus", ".sph", ".wav"}
+_SUFFIXES = """
+    .3g2 .3ga .3gp .aac .ac3 .adts .aif .aifc .aiff .amr .ape .asf .au .avi .awb .bwf .caf .dss .dts
+    .eac3 .f4a .f4v .flac .flv .g722 .gsm .m2ts .m4a .m4b .m4r .m4v .mka .mkv .mov .mp2 .mp3 .mp4
+    .mpc .mpeg .mpg .mpga .mts .mxf .nist .oga .ogg .ogv .oma .opus .ra .rf64 .rm .shn .snd .sph
+    .spx .tak .ts .tta .vob .voc .w64 .wav .wave .weba .webm .wma .wmv .wv .wv1 .wv2
+"""
+AUDIO_SUFFIXES = frozenset(_SUFFIXES.split())
+"""What counts as audio when a folder is searched. A file that is named is read by its content."""
 _CONVERTER = "python -m chainlab.audio "
 
 
@@ -32,6 +39,8 @@ class AudioSource:
     speed: float = 1.0
     volume: float = 1.0
     distortion: Distortion | None = None
+    channel: int | None = None
+    """Counted from 0. With none, the channels are mixed."""
 
     @classmethod
     def parse(cls, entry: str) -> Self:
@@ -42,8 +51,9 @@ class AudioSource:
     @classmethod
     def from_arguments(cls, arguments: list[str]) -> Self:
         location, rate, speed, volume, *rest = arguments
+        channel = int(rest.pop()) if len(rest) % 2 else None
         distortion = Distortion(rest[0], rest[1], float(rest[2]), int(rest[3])) if rest else None
-        return cls(location, int(rate), float(speed), float(volume), distortion)
+        return cls(location, int(rate), float(speed), float(volume), distortion, channel)
 
     @classmethod
     def of_file(cls, path: Path) -> Self:
@@ -56,8 +66,17 @@ class AudioSource:
     def is_command(self) -> bool:
         return self.location.endswith("|")
 
+    def on_channel(self, channel: int | None) -> Self:
+        """An entry that has already chosen its channel keeps it."""
+        return replace(self, channel=channel) if self.channel is None else self
+
     def entry(self) -> str:
         if self.sample_rate is None:
             return self.location
-        conversion = [self.location, self.sample_rate, f"{self.speed:g}", f"{self.volume:g}"]
-        return f"{_CONVERTER}{shlex.join(map(str, [*conversion, *(self.distortion or ())]))} |"
+        arguments = [self.location, self.sample_rate, f"{self.speed:g}", f"{self.volume:g}"]
+        arguments += [*(self.distortion or ()), *([] if self.channel is None else [self.channel])]
+        return f"{_CONVERTER}{shlex.join(map(str, arguments))} |"
+
+
+def is_audio(path: Path) -> bool:
+    return path.suffix.lower() in AUDIO_SUFFIXES

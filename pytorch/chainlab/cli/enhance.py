@@ -18,8 +18,8 @@ def main(arguments: Sequence[str]) -> int:
     given = parser.parse_args(arguments)
     source, target = given.input, given.output
 
-    from chainlab.audio.reading import AudioError
     from chainlab.audio.writing import WRITABLE_SUFFIXES, write_audio
+    from chainlab.errors import AudioError
     from chainlab.inference.recordings import find_recordings
 
     if target.resolve().is_relative_to(source.resolve()):

@@ -21,10 +21,36 @@ from chainlab.config.fields import (
 Speed = Annotated[float, Field(ge=0.5, le=2)]
 
 
+def _as_names(value: object) -> object:
+    """A name may hold spaces, or look like a number."""
+    return [str(each) for each in (value if isinstance(value, list) else [value])]
+
+
+_Heading = Annotated[str | None, BeforeValidator(lambda v: None if v is None else str(v))]
+
+
+class ColumnsConfig(Section):
+    audio: _Heading = None
+    text: _Heading = None
+    speaker: _Heading = None
+    id: _Heading = None
+    start: _Heading = None
+    end: _Heading = None
+    duration: _Heading = None
+    channel: _Heading = None
+    split: _Heading = None
+
+
 class CorpusConfig(Section):
     name: Annotated[str, Field(pattern=r"^\w+$")] = "prompts"
     dir: Path | None = None
     extra_dirs: list[Path] = []
+    layout: Literal["auto", "kaldi", "librispeech", "lhotse", "manifest", "beside"] = "auto"
+    columns: ColumnsConfig = Field(default_factory=ColumnsConfig)
+    transcripts: str | None = None
+    tiers: Annotated[list[str], BeforeValidator(_as_names)] = []
+    named_sets: bool | None = None
+    hold_out: Literal["auto", "speaker", "recording", "utterance"] = "speaker"
 
 
 def _known_language(value: object) -> object:

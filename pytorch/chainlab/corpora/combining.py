@@ -5,8 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from chainlab.config.data import TextConfig
+from chainlab.corpora.custom.account import describe
 from chainlab.corpora.custom.layouts import read_corpus
-from chainlab.data.validation import read_faults, write_unvalidated
+from chainlab.corpora.custom.preparation import normalised
+from chainlab.data.faults import by_reason, read_faults
+from chainlab.data.validation import SKIPPED, write_unvalidated
 from chainlab.kaldi.data_dir import Utterance, read_data_dir
 from chainlab.text.normalisation import Normaliser
 from chainlab.text.rules import case_of
@@ -15,19 +18,18 @@ from chainlab.text.stored_rules import corpus_rules
 
 def add_corpora(source: Path, target: Path, others: Sequence[Path], config: TextConfig) -> None:
     """Only their training parts are taken, with the text in `source`'s case."""
-    faults = read_faults(source)
+    faults = read_faults(source / SKIPPED)
     utterances = read_data_dir(source, faults)
     words = {word for each in utterances for word in each.words}
     rules = replace(corpus_rules(source.parent, config, words), case=case_of(words))
     normalise = Normaliser(rules, words)
     for number, corpus in enumerate(others, 1):
         layout, found = read_corpus(corpus)
-        added = found.sets["train"].values()
+        added = list(normalised(found.sets["train"].values(), normalise, found))
         print(f"added {len(added)} utterances from {corpus}: {layout}")
-        utterances += (
-            _renamed(replace(u, words=normalise(" ".join(u.words))), f"extra{number}-")
-            for u in added
-        )
+        for line in describe(found) + by_reason(found.left_out):
+            print(line)
+        utterances += (_renamed(each, f"extra{number}-") for each in added)
         faults += found.faults
     write_unvalidated(target, utterances, faults)
 

@@ -8,9 +8,9 @@ import shutil
 from functools import partial
 from pathlib import Path
 
-from chainlab.corpora.custom.audio_folder import read_librispeech
 from chainlab.corpora.custom.found import Found
 from chainlab.corpora.custom.holding_out import hold_out
+from chainlab.corpora.custom.librispeech import read_librispeech
 from chainlab.data.validation import write_unvalidated
 from chainlab.errors import InputError
 from chainlab.files.cache import cached

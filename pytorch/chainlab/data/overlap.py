@@ -1,18 +1,47 @@
 """Keeps the speech of dev and test out of training."""
 
+import math
+import os
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterable
-from itertools import chain
+from functools import cache
+from itertools import accumulate, chain
 from pathlib import Path
 
 from chainlab.audio.source import AudioSource
 from chainlab.errors import ChainlabError
 from chainlab.kaldi.data_dir import Utterance, read_data_dir
 
+_PADDING_SECONDS = 0.25
 
-def repeated(training: Iterable[Utterance], held_out: Iterable[Utterance]) -> list[Utterance]:
-    """Those of `training` whose audio is also held out, under whatever id."""
-    places = set(map(_place, held_out))
-    return [each for each in training if _place(each) in places]
+Track = tuple[str, int | None]
+
+
+def overlapping(training: Iterable[Utterance], held_out: Iterable[Utterance]) -> list[Utterance]:
+    """Those of `training` that share more than a margin of audio with one that is held out."""
+    track_of = cache(_track)
+    spans, places = defaultdict(list), set()
+    for each in held_out:
+        track = track_of(each.audio, each.span.channel)
+        spans[track].append(_interval(each))
+        places.add((track, _start(each)))
+    starts = {track: sorted(start for start, _ in own) for track, own in spans.items()}
+    reach = {
+        track: list(accumulate((end for _, end in sorted(own)), max))
+        for track, own in spans.items()
+    }
+
+    def is_heard(utterance: Utterance) -> bool:
+        track, (start, end) = (
+            track_of(utterance.audio, utterance.span.channel),
+            _interval(utterance),
+        )
+        earlier = bisect_left(starts.get(track, []), end - _PADDING_SECONDS)
+        overlaps = earlier > 0 and reach[track][earlier - 1] > start + _PADDING_SECONDS
+        return overlaps or (track, _start(utterance)) in places
+
+    return list(filter(is_heard, training))
 
 
 def check(training: Path, *held_out: Path) -> None:
@@ -20,14 +49,28 @@ def check(training: Path, *held_out: Path) -> None:
     if not all((each / "wav.scp").exists() for each in (training, *held_out)):
         return  # a dry run
     others = chain.from_iterable(read_data_dir(each, []) for each in held_out)
-    if shared := repeated(read_data_dir(training, []), others):
+    places = set(map(_place, others))
+    if shared := [each for each in read_data_dir(training, []) if _place(each) in places]:
         raise ChainlabError(
             f"{shared[0].text_origin}: {len(shared)} utterance(s) of {training} are also in "
             f"{' or '.join(map(str, held_out))}. Remove them, or give another --work-dir."
         )
 
 
-def _place(utterance: Utterance) -> tuple[Path | str, float]:
-    source = AudioSource.parse(utterance.audio)
-    audio = source.location if source.is_command else Path(source.location).resolve()
-    return audio, round(utterance.segment.start, 2) if utterance.segment else 0.0
+def _track(entry: str, channel: int | None) -> Track:
+    source = AudioSource.parse(entry).on_channel(channel)
+    audio = source.location if source.is_command else os.path.realpath(source.location)
+    return audio, source.channel
+
+
+def _place(utterance: Utterance) -> tuple[Track, float]:
+    return _track(utterance.audio, utterance.span.channel), _start(utterance)
+
+
+def _start(utterance: Utterance) -> float:
+    return round(utterance.span.start, 2)
+
+
+def _interval(utterance: Utterance) -> tuple[float, float]:
+    _, start, end, _ = utterance.span
+    return start, math.inf if end < 0 else end

@@ -6,19 +6,20 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from chainlab.audio.reading import AudioError, AudioInfo, inspect
+from chainlab.audio.reading import AudioInfo, inspect
 from chainlab.audio.source import AudioSource
-from chainlab.errors import ChainlabError, InputError
-from chainlab.files.text import read_entries, write_lines
-from chainlab.kaldi.data_dir import ORIGINS, Utterance, read_data_dir, write_data_dir
+from chainlab.data.faults import Fault, by_reason, read_faults, write_faults
+from chainlab.data.waveforms import source_of
+from chainlab.errors import AudioError, ChainlabError, InputError
+from chainlab.kaldi.data_dir import ORIGINS, Segment, Utterance, read_data_dir, write_data_dir
 from chainlab.kaldi.tables import write_table
 
-MAX_SECONDS = 600
-_MIN_SECONDS = 0.1
+MIN_SECONDS, MAX_SECONDS = 0.1, 600
+SKIPPED = "skipped.txt"
+_MAX_OVERSHOOT_SECONDS = 0.5
 _MAX_SKIPPED_SHARE = 0.05
 _ALWAYS_SKIPPED = 2
 _SHOWN_FAULTS = 5
-_SKIPPED = "skipped.txt"
 
 
 def write_unvalidated(target: Path, utterances: Sequence[Utterance], faults: Sequence[str]) -> None:
@@ -26,28 +27,25 @@ def write_unvalidated(target: Path, utterances: Sequence[Utterance], faults: Seq
     write_data_dir(target, utterances)
     for name, attribute in ORIGINS.items():
         write_table(target / name, {each.id: getattr(each, attribute) for each in utterances})
-    write_lines(target / _SKIPPED, (" ".join(fault.split("\n")) for fault in faults))
-
-
-def read_faults(data: Path) -> list[str]:
-    return [line for _, line in read_entries(data / _SKIPPED)] if (data / _SKIPPED).exists() else []
+    write_faults(target / SKIPPED, faults)
 
 
 def validate(source: Path, target: Path, sample_rate: int) -> None:
     """A few faulty utterances are skipped, and listed in `skipped.txt`; many stop the run."""
-    faults = read_faults(source)
-    inspect_once = cache(inspect)
+    faults = read_faults(source / SKIPPED)
+    inspect_once = cache(_inspected)
     kept, rates = [], Counter[int]()
     for utterance in read_data_dir(source, faults):
         if not utterance.words:
-            faults.append(f"{utterance.text_origin}: {utterance.id} has an empty transcript")
-            continue
-        try:
-            info = inspect_once(AudioSource.parse(utterance.audio))
+            problem = f"{utterance.id} has an empty transcript"
+            faults.append(Fault("no words", f"{utterance.text_origin}: {problem}"))
+        elif isinstance(info := inspect_once(source_of(utterance)), AudioError):
+            faults.append(Fault("unreadable audio", f"{utterance.audio_origin}: {info}"))
+        elif fault := _misfit(utterance, info.duration):
+            faults.append(fault)
+        else:
             kept.append(_readable_by_kaldi(utterance, info, sample_rate))
             rates[info.sample_rate] += 1
-        except AudioError as error:
-            faults.append(f"{utterance.audio_origin}: {error}")
     total = len(kept) + len(faults)
     if not total:
         raise InputError(source / "text", "holds no utterances; this set needs at least one")
@@ -60,26 +58,48 @@ def validate(source: Path, target: Path, sample_rate: int) -> None:
     write_data_dir(target, kept)
     print(f"{target}: {_describe(kept, rates)}")
     if faults:
-        write_lines(target / _SKIPPED, faults)
-        print(f"warning: skipped {len(faults)}, listed in {target / _SKIPPED}: {faults[0]}")
+        write_faults(target / SKIPPED, faults)
+        print(f"warning: skipped {len(faults)}, listed in {target / SKIPPED}:")
+        print(*by_reason(faults), sep="\n")
+
+
+def _inspected(source: AudioSource) -> AudioInfo | AudioError:
+    try:
+        return inspect(source)
+    except AudioError as error:
+        return error.with_traceback(None)
+
+
+def _misfit(utterance: Utterance, length: float) -> Fault | None:
+    _, start, end, _ = utterance.span
+    subject = f"{utterance.audio_origin}: {utterance.id}"
+    if end > length + _MAX_OVERSHOOT_SECONDS:
+        problem = f"ends at {end:g} s, but its audio at {length:.2f} s; give its times in seconds"
+        return Fault("past the end of the audio", f"{subject} {problem}")
+    duration = _end_of(utterance, length) - start
+    if duration < MIN_SECONDS:
+        return Fault("too short", f"{subject} has less than {MIN_SECONDS} s of audio")
+    if duration > MAX_SECONDS:
+        raise ChainlabError(
+            f"{subject} lasts {duration:.0f} s, and the limit is {MAX_SECONDS} s; cut it into "
+            "sentences with subtitles, a manifest's start and end columns, or a `segments` file"
+        )
+    return None
+
+
+def _end_of(utterance: Utterance, length: float) -> float:
+    return length if utterance.span.end < 0 else min(utterance.span.end, length)
 
 
 def _readable_by_kaldi(utterance: Utterance, info: AudioInfo, sample_rate: int) -> Utterance:
-    source, segment, duration = AudioSource.parse(utterance.audio), utterance.segment, info.duration
+    """A channel becomes a recording of its own."""
+    source, (recording, start, _, channel) = source_of(utterance), utterance.span
     if not info.is_kaldi_wav or info.sample_rate != sample_rate:
         source = replace(source, sample_rate=sample_rate)
-    if segment:
-        segment = segment._replace(end=duration if segment.end < 0 else min(segment.end, duration))
-        duration = segment.end - segment.start
-    if duration < _MIN_SECONDS:
-        raise AudioError(f"{utterance.id} has less than {_MIN_SECONDS} s of audio")
-    if duration > MAX_SECONDS:
-        raise ChainlabError(
-            f"{utterance.audio_origin}: {utterance.id} lasts {duration:.0f} s, and the limit is "
-            f"{MAX_SECONDS} s; cut it into sentences with a `segments` file, or with a manifest's "
-            "start and end columns"
-        )
-    return replace(utterance, audio=source.entry(), segment=segment, duration=duration)
+    end = _end_of(utterance, info.duration)
+    recording += "" if channel is None else f"-channel{channel}"
+    segment = Segment(recording, start, end) if utterance.segment else None
+    return replace(utterance, audio=source.entry(), segment=segment, duration=end - start)
 
 
 def _describe(utterances: Sequence[Utterance], rates: Counter[int]) -> str:

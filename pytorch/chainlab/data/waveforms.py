@@ -2,15 +2,19 @@
 
 import sys
 from collections.abc import Iterator
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from chainlab.audio.cutting import cut
 from chainlab.audio.reading import encode_wav, read_samples
 from chainlab.audio.source import AudioSource
-from chainlab.kaldi.data_dir import read_data_dir
+from chainlab.kaldi.data_dir import Utterance, read_data_dir
+
+
+def source_of(utterance: Utterance) -> AudioSource:
+    return AudioSource.parse(utterance.audio).on_channel(utterance.span.channel)
 
 
 def write_wav_archive(data: Path, sample_rate: int) -> None:
@@ -20,10 +24,10 @@ def write_wav_archive(data: Path, sample_rate: int) -> None:
 
 
 def read_utterances(data: Path, sample_rate: int) -> Iterator[tuple[str, NDArray[np.int16]]]:
-    read_recording = lru_cache(maxsize=1)(read_samples)
     for utterance in sorted(read_data_dir(data), key=lambda each: each.recording):
-        samples = read_recording(AudioSource.parse(utterance.audio), sample_rate)
+        source = source_of(utterance)
         if segment := utterance.segment:
-            end = round(segment.end * sample_rate) if segment.end > 0 else None
-            samples = samples[round(segment.start * sample_rate) : end]
-        yield utterance.id, samples
+            end = segment.end if segment.end > 0 else None
+            yield utterance.id, cut(source, sample_rate, segment.start, end)
+        else:
+            yield utterance.id, read_samples(source, sample_rate)

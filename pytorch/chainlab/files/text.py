@@ -32,9 +32,14 @@ def read_lines(path: Path) -> Iterator[tuple[int, str]]:
 
 def is_binary(path: Path) -> bool:
     """Text has no NUL bytes, whatever its encoding. A PDF may start without one."""
-    with _opened(path) as stream:
-        start = stream.read(_SNIFFED_CHARACTERS)
+    start = read_start(path)
     return "\0" in start or start.startswith("%PDF-")
+
+
+def read_start(path: Path) -> str:
+    """Enough to tell what kind of file it is, even if it is not UTF-8."""
+    with _opened(path) as stream:
+        return stream.read(_SNIFFED_CHARACTERS).removeprefix("\ufeff")
 
 
 @contextmanager

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from chainlab.audio.conversion import resampled
 from chainlab.audio.distortion import Signal
 from chainlab.audio.source import AudioSource
-from chainlab.audio.streaming import resampled
 from chainlab.inference.enhancer import Enhancer
 from chainlab.inference.recordings import Recording
 from chainlab.kaldi.data_dir import read_speakers, write_speaker_maps

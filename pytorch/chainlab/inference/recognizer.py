@@ -10,11 +10,10 @@ from numpy.typing import ArrayLike
 
 from chainlab.audio.distortion import Signal
 from chainlab.audio.pauses import cut_at_pauses, is_silent
-from chainlab.audio.reading import AudioError
 from chainlab.audio.source import AudioSource
 from chainlab.audio.streaming import array_blocks, read_blocks
 from chainlab.bundle.manifest import Bundle
-from chainlab.errors import ChainlabError
+from chainlab.errors import AudioError, ChainlabError
 from chainlab.inference.boundaries import fit_to_sound
 from chainlab.inference.transcripts import Transcript, Word
 from chainlab.jobs.prefetch import prefetch

@@ -9,15 +9,14 @@ from itertools import count
 from pathlib import Path
 
 from chainlab.audio.distortion import Signal
-from chainlab.audio.source import AUDIO_SUFFIXES, AudioSource
-from chainlab.audio.streaming import FFMPEG_SUFFIXES, read_blocks
+from chainlab.audio.source import AudioSource, is_audio
+from chainlab.audio.streaming import read_blocks
 from chainlab.errors import InputError
 from chainlab.files.folders import visible_files
 from chainlab.files.text import read_entries
 from chainlab.kaldi.data_dir import read_segments
 from chainlab.kaldi.tables import read_table
 
-_SUFFIXES = AUDIO_SUFFIXES | FFMPEG_SUFFIXES
 _BESIDE = (".txt", ".lab", ".TXT", ".LAB")
 
 
@@ -50,8 +49,7 @@ def find_recordings(paths: Sequence[Path]) -> list[Recording]:
     """Those that would share a name get their suffixes, then whole paths, then numbers."""
     found = list(dict.fromkeys(each for path in paths for each in _recordings_at(path)))
     if not found:
-        suffixes = " ".join(sorted(_SUFFIXES))
-        raise InputError(paths[0], f"holds no wav.scp and no audio ({suffixes})")
+        raise InputError(paths[0], "holds no wav.scp and no audio or video; name the files")
     numbers = count(1)
     for rename in (_with_suffix, _whole_path, lambda each: f"{each.name}-{next(numbers)}"):
         uses = Counter(each.key for each in found)
@@ -88,15 +86,15 @@ def _recordings_at(path: Path) -> list[Recording]:
         return [Recording(path.stem, AudioSource.of_file(path))]
     if (path / "wav.scp").exists():
         return list(_in_data_dir(path))
-    files = [file for file in visible_files(path) if file.suffix.lower() in _SUFFIXES]
+    files = list(filter(is_audio, visible_files(path)))
     names = (str(file.relative_to(path).with_suffix("")) for file in files)
     return list(map(Recording, names, map(AudioSource.of_file, files)))
 
 
 def _in_data_dir(directory: Path) -> Iterator[Recording]:
     entries = read_table(directory / "wav.scp")
-    for key, (recording, start, end) in read_segments(directory, entries).items():
-        source = AudioSource.parse(entries[recording])
+    for key, (recording, start, end, channel) in read_segments(directory, entries).items():
+        source = AudioSource.parse(entries[recording]).on_channel(channel)
         yield Recording(key, source, start, None if end < 0 else end, directory, key)
 
 

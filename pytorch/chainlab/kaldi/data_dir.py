@@ -13,6 +13,8 @@ from chainlab.kaldi.tables import Row, read_rows, write_table
 
 ORIGINS = {"utt2text_origin": "text_origin", "utt2audio_origin": "audio_origin"}
 """Tables of our own, in a directory that was converted from another layout."""
+CHANNELS = {str(number): number for number in range(64)}
+CHANNELS |= {"a": 0, "b": 1, "l": 0, "r": 1, "left": 0, "right": 1}
 
 
 class Segment(NamedTuple):
@@ -21,6 +23,11 @@ class Segment(NamedTuple):
     recording: str
     start: float
     end: float
+    channel: int | None = None
+
+    def row(self) -> str:
+        channel = "" if self.channel is None else f" {self.channel}"
+        return f"{self.recording} {self.start:.4f} {self.end:.4f}{channel}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +46,11 @@ class Utterance:
     @property
     def recording(self) -> str:
         return self.segment.recording if self.segment else self.id
+
+    @property
+    def span(self) -> Segment:
+        """Its segment, or else the whole of its recording."""
+        return self.segment or Segment(self.id, 0, -1)
 
 
 def read_data_dir(directory: Path, faults: list[str] | None = None) -> list[Utterance]:
@@ -86,8 +98,7 @@ def write_data_dir(directory: Path, utterances: Collection[Utterance]) -> None:
     if any(each.segment for each in utterances):  # then Kaldi sees only those that have one
         whole = {each.id: Segment(each.id, 0, each.duration or -1) for each in utterances}
         segments = whole | {each.id: each.segment for each in utterances if each.segment}
-        rows = {key: f"{s.recording} {s.start:.4f} {s.end:.4f}" for key, s in segments.items()}
-        write_table(directory / "segments", rows)
+        write_table(directory / "segments", {key: each.row() for key, each in segments.items()})
     durations = {each.id: f"{each.duration:.4f}" for each in utterances if each.duration}
     if durations:
         write_table(directory / "utt2dur", durations)
@@ -136,9 +147,11 @@ def _parse_seconds(path: Path, row: Row) -> float:
 
 def _parse_segment(path: Path, row: Row) -> Segment:
     fields = row.value.split()
-    if len(fields) != 3:
-        raise InputError(path, "expected: utterance, recording, start, end", line=row.line)
-    start, end = (_parse_seconds(path, Row(each, row.line)) for each in fields[1:])
+    channel = CHANNELS.get(fields[3].lower()) if len(fields) == 4 else None
+    if len(fields) != (3 if channel is None else 4):
+        problem = "expected: utterance, recording, start, end, and perhaps a channel such as 0"
+        raise InputError(path, problem, line=row.line)
+    start, end = (_parse_seconds(path, Row(each, row.line)) for each in fields[1:3])
     if start < 0 or (end <= start and end != -1):
         raise InputError(path, "a segment must start at 0 or later, before its end", line=row.line)
-    return Segment(fields[0], start, end)
+    return Segment(fields[0], start, end, channel)

@@ -1,6 +1,7 @@
 """Kaldi's dict directory: a lexicon, and its phones grouped by the tree root that they share."""
 
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,10 +9,10 @@ from typing import Self
 
 from chainlab.errors import InputError
 from chainlab.files.text import read_entries, split_words, write_lines
-from chainlab.lang.lexicon import Pronunciation, read_lexicon, write_lexicon
+from chainlab.lang.lexicon import SILENCE, SPOKEN_NOISE, Pronunciation, read_lexicon, write_lexicon
 from chainlab.text.rules import UNKNOWN_WORD
 
-_SILENCE, _SPOKEN_NOISE = "SIL", "SPN"
+_NUMBERED_PHONE = re.compile(r"(.*\D)(\d)")
 _SHOWN_WORDS = 5
 
 PhoneGroups = list[tuple[str, ...]]
@@ -29,10 +30,7 @@ class Dictionary:
     def read(cls, source: Path) -> Self:
         """From a dict directory, or from a bare lexicon, whose silence phones are SIL and SPN."""
         if not source.is_dir():
-            lexicon = read_lexicon(source)
-            phones = {phone for entry in lexicon for phone in entry.phones}
-            speech: PhoneGroups = [(p,) for p in sorted(phones - {_SILENCE, _SPOKEN_NOISE})]
-            return cls(lexicon, [(_SILENCE,), (_SPOKEN_NOISE,)], speech, _SILENCE, [])
+            return cls._of_lexicon(read_lexicon(source))
         silence = _read_groups(source / "silence_phones.txt")
         nonsilence = _read_groups(source / "nonsilence_phones.txt")
         listed = Counter(phone for group in silence + nonsilence for phone in group)
@@ -46,8 +44,25 @@ class Dictionary:
         extra = _read_groups(questions) if questions.exists() else []
         if unlisted := {phone for group in extra for phone in group} - set(listed):
             raise InputError(questions, f"no phone list has {min(unlisted)!r}; add or remove it")
-        lexicon = read_lexicon(source / "lexicon.txt", listed)
+        lexicons = [source / name for name in ("lexicon.txt", "lexiconp.txt")]
+        lexicon = read_lexicon(next(filter(Path.exists, lexicons), lexicons[0]), listed)
         return cls(lexicon, silence, nonsilence, optional[0][0], extra)
+
+    @classmethod
+    def _of_lexicon(cls, entries: list[Pronunciation]) -> Self:
+        """Phones that differ only in a digit for stress or tone share a root, and so their data."""
+        noises = {each.lower(): each for each in (SILENCE, SPOKEN_NOISE)}
+        lexicon = sorted(
+            {Pronunciation(word, tuple(noises.get(p, p) for p in way)) for word, way in entries}
+        )
+        roots, digits = defaultdict(list), defaultdict(list)
+        for phone in sorted({p for entry in lexicon for p in entry.phones} - {*noises.values()}):
+            numbered = _NUMBERED_PHONE.fullmatch(phone)
+            roots[numbered[1] if numbered else phone].append(phone)
+            if numbered:
+                digits[numbered[2]].append(phone)
+        speech, questions = ([*map(tuple, groups.values())] for groups in (roots, digits))
+        return cls(lexicon, [(SILENCE,), (SPOKEN_NOISE,)], speech, SILENCE, questions)
 
     def write(self, directory: Path) -> None:
         write_lexicon(directory / "lexicon.txt", self.lexicon)
@@ -73,9 +88,9 @@ class Dictionary:
     def with_unknown_word(self) -> Self:
         if UNKNOWN_WORD in self.words:
             return self
-        has_noise = any(_SPOKEN_NOISE in group for group in self.silence)
+        has_noise = any(SPOKEN_NOISE in group for group in self.silence)
         unknown = Pronunciation(
-            UNKNOWN_WORD, (_SPOKEN_NOISE if has_noise else self.optional_silence,)
+            UNKNOWN_WORD, (SPOKEN_NOISE if has_noise else self.optional_silence,)
         )
         return replace(self, lexicon=sorted([*self.lexicon, unknown]))
 

@@ -8,13 +8,15 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from chainlab.audio.source import AUDIO_SUFFIXES, AudioSource
+from chainlab.audio.source import AudioSource
 from chainlab.files.folders import visible_files
 from chainlab.kaldi.tables import read_rows, split_archive_entry
 
 _SAMPLES, _SAMPLE_BYTES = 64, 2**18
 _AUDIO_SAMPLE_BYTES = 2**12
 _LARGEST_EDITED = 2**24
+# Another suffix here would change the digest of corpora that have such files, and so retrain.
+_COUNTED_BY_SIZE = {".aif", ".aiff", ".flac", ".mp3", ".ogg", ".opus", ".sph", ".wav"}
 
 # A step looks at its wav.scp up to three times, and most of that time goes on undoing the quoting.
 _parse_source = cache(AudioSource.parse)
@@ -27,7 +29,7 @@ def digest(path: Path) -> str | None:
         pieces = _directory_pieces(path)
     elif not path.exists():
         return None
-    elif path.suffix.lower() in AUDIO_SUFFIXES:
+    elif path.suffix.lower() in _COUNTED_BY_SIZE:
         return str(path.stat().st_size)
     else:
         pieces = _script_pieces(path) if path.suffix == ".scp" else _file_pieces(path)

@@ -55,7 +55,7 @@ def resolve(request: Request) -> tuple[Config, Memory]:
     base = frozen if frozen and frozen.exists() else own
 
     def first_defaults(sizes: dict[str, Any]) -> dict[str, Any]:
-        chosen = sizes | _text_defaults(recipe, earlier)
+        chosen = sizes | _lasting_defaults(recipe, earlier)
         return flatten(load_config([] if shipped == own else [shipped], defaults=chosen))
 
     def load(defaults: dict[str, Any]) -> Config:
@@ -71,7 +71,7 @@ def resolve(request: Request) -> tuple[Config, Memory]:
     corpus = config.corpus.dir
     is_sized = config.corpus.name == "custom" and base == own and corpus and corpus.is_dir()
     if corpus and is_sized and not _is_settled(work_dir, corpus, remembered):
-        if sizes := config.task_definition.suggest_settings(corpus):
+        if sizes := config.task_definition.suggest_settings(config.corpus):
             defaults = first_defaults(sizes)
         config = load(defaults)
     if not (ROOT / "local" / f"{config.corpus.name}_data.sh").exists():
@@ -86,9 +86,11 @@ def resolve(request: Request) -> tuple[Config, Memory]:
     return config, Memory(recipe, kept, str(work_dir), defaults)
 
 
-def _text_defaults(recipe: str, earlier: Memory | None) -> dict[str, Any]:
-    """These decide what the words are, so a work directory keeps them even when it is resized."""
-    new = {"text.rules": 2, "lexicon.g2p": True if recipe == "custom" else None}
+def _lasting_defaults(recipe: str, earlier: Memory | None) -> dict[str, Any]:
+    """These decide the words and the sets, so a work directory keeps them even when resized."""
+    new: dict[str, Any] = {"text.rules": 2, "lexicon.g2p": None}
+    if recipe == "custom":
+        new |= {"lexicon.g2p": True, "corpus.hold_out": "auto"}
     return {key: earlier.defaults[key] for key in new.keys() & earlier.defaults} if earlier else new
 
 

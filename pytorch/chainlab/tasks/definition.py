@@ -14,6 +14,7 @@ from chainlab.errors import InputError
 
 if TYPE_CHECKING:
     from chainlab.bundle.manifest import Bundle
+    from chainlab.config.data import CorpusConfig
     from chainlab.config.schema import Config
     from chainlab.inference.aligner import Aligner
     from chainlab.inference.recognizer import Engine
@@ -52,7 +53,7 @@ class TaskDefinition(ABC):
             problem = f"the {self.name} task has no decode.metric {config.decode.metric}"
             raise ValueError(f"{problem}; choose {' or '.join(self.error_rates)}")
 
-    def suggest_settings(self, corpus: Path) -> dict[str, Any]:
+    def suggest_settings(self, corpus: "CorpusConfig") -> dict[str, Any]:
         """Defaults that suit the user's own corpus."""
         return {}
 

@@ -1,14 +1,18 @@
 """From the user's corpus to `train`, `dev`, `test` and a lexicon."""
 
-from collections import Counter
-from collections.abc import Collection
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from chainlab.config.data import CorpusConfig
 from chainlab.config.schema import Config
+from chainlab.corpora.custom.account import describe, report_left_out
+from chainlab.corpora.custom.found import Found
 from chainlab.corpora.custom.holding_out import hold_out
 from chainlab.corpora.custom.layouts import read_corpus
-from chainlab.data.overlap import repeated
+from chainlab.data.faults import by_reason
+from chainlab.data.overlap import overlapping
 from chainlab.data.validation import write_unvalidated
 from chainlab.errors import ChainlabError
 from chainlab.kaldi.data_dir import Utterance
@@ -23,31 +27,38 @@ from chainlab.text.stored_rules import choose_rules, record_rules
 _MIN_CMUDICT_COVERAGE = 0.9
 
 
-def read_sets(corpus: Path | None) -> tuple[dict[str, list[Utterance]], list[str], list[str]]:
-    """The three sets, the faults of what was skipped, and remarks for the user."""
-    if corpus is None:
+def read_sets(config: CorpusConfig) -> tuple[dict[str, list[Utterance]], Found]:
+    """The three sets, and the account of how they were found."""
+    if config.dir is None:
         raise ChainlabError("the custom recipe needs your corpus; name it with --corpus-dir DIR")
-    layout, found = read_corpus(corpus)
+    layout, found = read_corpus(config.dir, config)
+    found.notes = defaultdict(dict, {"read": {layout: None}} | found.notes)
     sets = {name: [table[key] for key in sorted(table)] for name, table in found.sets.items()}
     try:
-        remarks = [f"read {layout}", hold_out(sets), _drop_repeats(sets)]
+        found.note("sets", *filter(None, [hold_out(sets, config.hold_out)]))
+        _drop_held_out_audio(sets, found)
     except ChainlabError as error:
-        raise ChainlabError("\n".join([f"{corpus}: {error}", *found.faults[:3]])) from None
-    return sets, found.faults, list(filter(None, remarks))
+        lines = [f"{config.dir}: {error}", *describe(found)]
+        lines += by_reason(found.faults + found.left_out)
+        if found.sets.keys() - {"train"}:
+            lines.append("If the names of sets mislead, give --set corpus.named_sets=false")
+        raise ChainlabError("\n".join(lines)) from None
+    return sets, found
 
 
-def _drop_repeats(sets: dict[str, list[Utterance]]) -> str | None:
-    dropped = {each.id for each in repeated(sets["train"], sets["dev"] + sets["test"])}
+def _drop_held_out_audio(sets: dict[str, list[Utterance]], found: Found) -> None:
+    dropped = {each.id: each for each in overlapping(sets["train"], sets["dev"] + sets["test"])}
     sets["train"] = [each for each in sets["train"] if each.id not in dropped]
     if not sets["train"]:
         raise ChainlabError("all training audio is also in dev or test; give those other audio")
-    return f"left {len(dropped)} out of training, as dev or test has them" if dropped else None
+    for each in dropped.values():
+        found.leave_out("also held out", each.text_origin, "dev or test has the same audio")
 
 
 def prepare(target: Path, config: Config) -> None:
     """Only the training text decides the lexicon."""
-    sets, faults, remarks = read_sets(config.corpus.dir)
-    print("; ".join(remarks))
+    sets, found = read_sets(config.corpus)
+    print(*describe(found), sep="\n")
     needs_lexicon = config.task_definition.needs_lexicon
     given = _given_words(config) if needs_lexicon else None
     source = _choose_source(sets["train"], config) if needs_lexicon and not given else None
@@ -59,8 +70,9 @@ def prepare(target: Path, config: Config) -> None:
     normalise = Normaliser(rules, known)
 
     for name, utterances in sets.items():
-        sets[name] = [replace(each, words=normalise(" ".join(each.words))) for each in utterances]
-        write_unvalidated(target / name, sets[name], faults if name == "train" else [])
+        sets[name] = list(normalised(utterances, normalise, found))
+        write_unvalidated(target / name, sets[name], found.faults if name == "train" else [])
+    report_left_out(found, target)
     record_rules(target, rules)
     if remark := _describe_numbers(rules, _spoken(sets["train"]).keys() - known):
         print(remark)
@@ -72,6 +84,18 @@ def prepare(target: Path, config: Config) -> None:
     print(f"lexicon: {len(known)} words, from {source or 'your file'}")
     for name in ("train", "dev", "test"):
         print(f"{name}: {describe_unknown(_spoken(sets[name]), {*known, UNKNOWN_WORD})}")
+
+
+def normalised(
+    utterances: Iterable[Utterance], normalise: Normaliser, found: Found
+) -> Iterator[Utterance]:
+    """Subtitles have many cues such as `[Music]`, which are no fault."""
+    for each in utterances:
+        words = normalise(" ".join(each.words))
+        if words or not (each.words and each.segment):
+            yield replace(each, words=words)
+        else:
+            found.leave_out("no spoken words", each.text_origin, "has only notes or labels")
 
 
 def _given_words(config: Config) -> Collection[str] | None:

@@ -9,6 +9,7 @@ from chainlab.tasks.definition import Exporter, TaskDefinition
 
 if TYPE_CHECKING:
     from chainlab.bundle.manifest import Bundle
+    from chainlab.config.data import CorpusConfig
     from chainlab.config.schema import Config
     from chainlab.inference.aligner import Aligner
     from chainlab.inference.recognizer import Engine
@@ -22,7 +23,7 @@ class ChainDefinition(TaskDefinition):
     training_inputs = ("egs", "den_fst")
     learned_settings = ("model.", "spec_augment.", "loss.")
 
-    def suggest_settings(self, corpus: Path) -> dict[str, Any]:
+    def suggest_settings(self, corpus: "CorpusConfig") -> dict[str, Any]:
         from chainlab.tasks.chain.sizing import suggest_settings
 
         return suggest_settings(corpus)

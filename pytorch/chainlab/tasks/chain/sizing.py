@@ -4,12 +4,14 @@ import random
 import statistics
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
-from chainlab.audio.reading import AudioError, inspect
-from chainlab.audio.source import AudioSource
+from chainlab.audio.decoding import open_audio
+from chainlab.audio.reading import inspect
+from chainlab.config.data import CorpusConfig
 from chainlab.corpora.custom.preparation import read_sets
+from chainlab.data.waveforms import source_of
+from chainlab.errors import AudioError
 from chainlab.kaldi.data_dir import Utterance
 from chainlab.lang.lm.remarks import HIGH_UNKNOWN_SHARE
 from chainlab.text.normalisation import Normaliser
@@ -25,7 +27,7 @@ _SHORT_SECONDS = 1.5
 _MIN_SPEAKERS_FOR_OPEN_IVECTORS = 100
 
 
-def suggest_settings(corpus: Path) -> dict[str, Any]:
+def suggest_settings(corpus: CorpusConfig) -> dict[str, Any]:
     sets = read_sets(corpus)[0]
     training = sets["train"]
     sample = list(_measure(random.Random(0).sample(training, min(_SAMPLE, len(training)))))
@@ -144,6 +146,7 @@ def lm_settings_for(training: list[Utterance], dev: list[Utterance]) -> dict[str
 def _measure(utterances: list[Utterance]) -> Iterator[tuple[float, int]]:
     for utterance in utterances:
         with suppress(AudioError):
-            info = inspect(AudioSource.parse(utterance.audio))
-            _, start, end = utterance.segment or ("", 0, -1)
-            yield max(0.1, (info.duration if end < 0 else end) - start), info.sample_rate
+            source, (_, start, end, _) = source_of(utterance), utterance.span
+            with open_audio(source) as audio:
+                rate = audio.sample_rate
+            yield max(0.1, (inspect(source).duration if end < 0 else end) - start), rate

@@ -13,7 +13,7 @@ from torch import Tensor
 from chainlab.audio.distortion import Signal
 from chainlab.audio.reading import inspect
 from chainlab.audio.source import AudioSource
-from chainlab.audio.streaming import read_blocks
+from chainlab.audio.streaming import read_excerpt
 from chainlab.config.enhance import PhaseConfig
 from chainlab.config.schema import Config
 from chainlab.data.mixing import Mixer
@@ -65,7 +65,7 @@ class Crops:
                 self._ends.searchsorted(generator.random() * self._ends[-1])
             ]
             start += generator.random() * max(0, end - start - lacking)
-            blocks = read_blocks(source, self._rate, start, min(end, start + lacking + 0.01))
+            blocks = read_excerpt(source, self._rate, start, min(end, start + lacking + 0.01))
             piece = np.concatenate([np.zeros(1, np.float32), *blocks])
             pieces.append(piece - piece.mean())
         samples: Signal = soxr.resample(np.concatenate(pieces), self._rate * speed, self._rate)
@@ -76,8 +76,8 @@ def _read_spans(data: Path) -> list[tuple[AudioSource, float, float]]:
     entries = read_table(data / "wav.scp")
     durations = read_table(data / "utt2dur") if (data / "utt2dur").exists() else {}
     spans = []
-    for key, (recording, start, end) in read_segments(data, entries).items():
-        source = AudioSource.parse(entries[recording])
+    for key, (recording, start, end, channel) in read_segments(data, entries).items():
+        source = AudioSource.parse(entries[recording]).on_channel(channel)
         if end < 0:
             end = start + float(durations[key]) if key in durations else inspect(source).duration
         spans.append((source, start, end))

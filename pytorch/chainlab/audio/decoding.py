@@ -1,0 +1,181 @@
+"""The one reader of audio: any codec and container that FFmpeg knows, through PyAV."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import groupby
+from typing import BinaryIO, NamedTuple
+
+import av
+import numpy as np
+from av.container import InputContainer
+from numpy.typing import NDArray
+
+from chainlab.audio.conversion import BLOCK, to_floats
+from chainlab.audio.framing import Framing, check_framing
+from chainlab.audio.opening import open_bytes
+from chainlab.audio.source import AudioSource
+from chainlab.errors import AudioError
+
+# FFmpeg reads our stream, and may open nothing itself. A playlist names other files and addresses.
+_OPTIONS = {"protocol_whitelist": "none"}
+_PCM_CONTAINERS = {"wav", "w64", "aiff", "au", "caf", "nistsphere"}
+_CONTAINERS_WITH_LENGTH = {"flac", "mov", "aiff", "caf", "nistsphere"}
+_WARM_UP_SECONDS = 0.2
+_TIMESTAMP_ERROR_SECONDS = 0.1
+_LONGEST_GAP_SECONDS = 600
+_MAX_BAD_PACKETS = 100
+_SPHERE_HEADER = 1024
+
+
+class Block(NamedTuple):
+    samples: NDArray[np.float32]
+    """[channels, samples]."""
+    rate: int
+    """It changes within a file that was joined from several."""
+
+
+@contextmanager
+def open_audio(source: AudioSource) -> Iterator["Decoder"]:
+    with open_bytes(source) as stream:
+        framing = check_framing(stream)
+        if framing is Framing.TRUNCATED and not source.is_command:
+            raise _truncated(source)
+        options = _OPTIONS | {"ignore_length": str(int(framing is Framing.WRONG_LENGTH))}
+        try:
+            with av.open(
+                stream, "r", container_options=options, metadata_errors="ignore"
+            ) as container:
+                yield Decoder(container, source, framing)
+        except (av.FFmpegError, _Undecodable) as error:
+            raise _explained(source, stream, error) from None
+
+
+class _Undecodable(OSError):
+    pass
+
+
+class Decoder:
+    def __init__(self, container: InputContainer, source: AudioSource, framing: Framing) -> None:
+        if not container.streams.audio:
+            raise _Undecodable(None, "it has no sound track")
+        tracks = container.streams.audio
+        defaults = (each for each in tracks if each.disposition & av.stream.Disposition.default)
+        self._track = next(defaults, tracks[0])
+        if not (codec := self._track.codec_context):
+            raise _Undecodable(None, "its codec is unknown")
+        self._container, self._source = container, source
+        self._format = container.format.name.partition(",")[0]
+        self._origin = (container.start_time or 0) / av.time_base
+        is_pcm = self._format in _PCM_CONTAINERS and codec.name.startswith("pcm_")
+        self.seeks_exactly = is_pcm or self._format == "flac"
+        self.is_kaldi_wav = (
+            framing is Framing.PLAIN_WAV and codec.name == "pcm_s16le" and codec.channels == 1
+        )
+        self.sample_rate = codec.sample_rate
+        if codec.name in ("opus", "libopus") and codec.extradata:
+            # Opus always decodes to 48 kHz. Its header keeps the rate that was recorded.
+            self.sample_rate = int.from_bytes(codec.extradata[12:16], "little") or self.sample_rate
+
+    @property
+    def stated_duration(self) -> float:
+        """From the header, or FFmpeg's guess, or else 0."""
+        return float((self._track.duration or 0) * (self._track.time_base or 0))
+
+    def blocks(self, start: float = 0) -> Iterator[Block]:
+        """From `start` seconds on. Silence fills the track's gaps, as in a player."""
+        runs = groupby(self._placed_frames(start), lambda each: _shape_of(each[1]))
+        for (rate, channels, _), run in runs:
+            waiting = av.AudioFifo()
+            for lead, frame in run:
+                frame.pts = None
+                if lead > 0:
+                    yield from _drained(waiting)
+                    for done in range(0, lead, BLOCK):
+                        yield Block(np.zeros((channels, min(BLOCK, lead - done)), np.float32), rate)
+                waiting.write(frame)
+                if lead < 0:
+                    waiting.read(-lead)
+                if waiting.samples >= BLOCK:
+                    yield from _drained(waiting)
+            yield from _drained(waiting)
+
+    def _placed_frames(self, start: float) -> Iterator[tuple[int, av.AudioFrame]]:
+        """With the samples of silence before each; a negative number are to be dropped."""
+        if start:
+            place = self._origin + max(0, start - (0 if self.seeks_exactly else _WARM_UP_SECONDS))
+            self._container.seek(int(place * av.time_base))
+        # With no picture to keep time with, the first sample is at 0, whatever the codec's delay.
+        expected = self._origin + start if start or self._has_picture() else None
+        is_first = True
+        for frame, follows_damage in self._frames():
+            time, lead = (expected or 0.0) if frame.time is None else frame.time, 0
+            if expected is None or abs(time - expected) > _LONGEST_GAP_SECONDS:
+                expected = time
+            elif is_first or follows_damage or time - expected > _TIMESTAMP_ERROR_SECONDS:
+                lead = round((time - expected) * frame.rate)
+                lead = lead if is_first else max(0, lead)
+            if lead + frame.samples > 0:
+                is_first = False
+                expected += (lead + frame.samples) / frame.rate
+                yield lead, frame
+
+    def _frames(self) -> Iterator[tuple[av.AudioFrame, bool]]:
+        """With whether a packet was lost before each. Broadcasts and joined MP3s have a few."""
+        reached, bad_packets, is_damaged = 0.0, 0, False
+        for packet in self._container.demux():
+            if packet.stream_index == self._track.index:
+                try:
+                    frames = self._track.decode(packet)
+                except av.InvalidDataError:
+                    bad_packets, is_damaged = bad_packets + 1, True
+                    if self._format == "flac" or bad_packets > _MAX_BAD_PACKETS:
+                        raise
+                    continue
+                for frame in frames:
+                    yield frame, is_damaged
+                    is_damaged = False
+            if packet.pts is not None and packet.time_base:
+                ticks = packet.pts + (packet.duration or 0)
+                reached = max(reached, ticks * float(packet.time_base))
+        if reached < self._promised_end() - _TIMESTAMP_ERROR_SECONDS:
+            raise _truncated(self._source)
+
+    def _promised_end(self) -> float:
+        """Only where the header states it. FFmpeg guesses others from the bit rate."""
+        if self._source.is_command:
+            return 0
+        has_xing_frame = self._format == "mp3" and self._origin > 0
+        if self._format in _CONTAINERS_WITH_LENGTH or has_xing_frame:
+            return self.stated_duration
+        if self._format == "matroska" and not self.stated_duration:
+            return (self._container.duration or 0) / av.time_base
+        return 0
+
+    def _has_picture(self) -> bool:
+        cover = av.stream.Disposition.attached_pic
+        return any(not each.disposition & cover for each in self._container.streams.video)
+
+
+def _shape_of(frame: av.AudioFrame) -> tuple[int, int, str]:
+    return frame.rate, frame.layout.nb_channels, frame.format.name
+
+
+def _drained(waiting: av.AudioFifo) -> Iterator[Block]:
+    if frame := waiting.read():
+        samples = frame.to_ndarray()
+        by_channel = samples if frame.format.is_planar else samples.reshape(frame.samples, -1).T
+        yield Block(to_floats(by_channel), frame.rate)
+
+
+def _truncated(source: AudioSource) -> AudioError:
+    return AudioError(f"{source.location} is truncated; copy it again")
+
+
+def _explained(source: AudioSource, stream: BinaryIO, error: Exception) -> AudioError:
+    stream.seek(0)
+    header = stream.read(_SPHERE_HEADER)
+    if header.startswith(b"NIST_1A") and b"shorten" in header:
+        problem = "is compressed with shorten, in a way that FFmpeg cannot read; run sph2pipe on it"
+    else:
+        problem = f"is damaged or not audio ({getattr(error, 'strerror', error)})"
+    return AudioError(f"{source.location} {problem if header else 'is empty; copy it again'}")

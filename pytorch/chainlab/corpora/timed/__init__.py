@@ -1,0 +1,1 @@
+"""Transcripts with times: subtitles, Praat TextGrids and ELAN files."""
