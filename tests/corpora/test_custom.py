@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from chainlab.config.data import LexiconConfig, TextConfig
+from chainlab.config.data import CorpusConfig, LexiconConfig, TextConfig
 from chainlab.config.loading import load_config
 from chainlab.corpora.custom.holding_out import hold_out
 from chainlab.corpora.custom.layouts import read_corpus
@@ -97,9 +97,10 @@ def test_audio_that_is_held_out_leaves_the_training_set(tmp_path):
     write_files(
         tmp_path, {"train.csv": f"path,text\n{rows}", "test.csv": "id,path,text\nx,3.wav,A"}
     )
-    sets, _, remarks = read_sets(tmp_path)
+    sets, found = read_sets(CorpusConfig(dir=tmp_path))
     assert "3" not in {each.id for each in sets["train"]}
-    assert len(sets["train"]) + len(sets["dev"]) == 19 and "left 1 out" in remarks[-1]
+    assert len(sets["train"]) + len(sets["dev"]) == 19
+    assert found.left_out == [f"{tmp_path}/train.csv:5: dev or test has the same audio"]
 
 
 def test_an_adopted_training_set_that_holds_the_test_set_is_refused(tmp_path):

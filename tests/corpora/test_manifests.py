@@ -71,7 +71,9 @@ def test_common_voice(read, tmp_path):
 
 def test_times_and_sets_in_columns(read):
     sets = read("file;text;offset;duration;split\nr.wav;a;1,5;2;Train\nr.wav;b;4;;valid\n").sets
-    segments = {name: [(u.id, *u.segment) for u in table.values()] for name, table in sets.items()}
+    segments = {
+        name: [(u.id, *u.segment[:3]) for u in table.values()] for name, table in sets.items()
+    }
     assert segments == {
         "train": [("r-00001500", "r", 1.5, 3.5)],
         "dev": [("r-00004000", "r", 4, -1)],

@@ -57,8 +57,12 @@ def test_perturbed_copies_are_new_speakers_with_scaled_segments(tmp_path, valid)
     perturb(tmp_path / "data", tmp_path / "copies", 8000, 0.5, 2, 0.9, 1)
 
     slow, plain = read_data_dir(tmp_path / "copies")
-    assert (slow.id, slow.speaker, slow.segment) == ("sp0.9-u00", "sp0.9-s", ("sp0.9-r", 1, 2))
-    assert (plain.id, plain.speaker, plain.segment) == ("u00", "s", ("r", 0.9, 1.8))
+    assert (slow.id, slow.speaker, slow.segment) == (
+        "sp0.9-u00",
+        "sp0.9-s",
+        Segment("sp0.9-r", 1, 2),
+    )
+    assert (plain.id, plain.speaker, plain.segment) == ("u00", "s", Segment("r", 0.9, 1.8))
     assert (tmp_path / "copies/utt2uniq").read_text() == "sp0.9-u00 u00\nu00 u00\n"
 
 
@@ -77,7 +81,7 @@ def test_a_perturbed_copy_is_heard_at_its_speed_and_volume(tmp_path, valid):
 def test_a_segment_ends_with_its_audio_and_needs_a_tenth_of_a_second(tmp_path, valid):
     segments = (Segment("r", 1, 9), Segment("r", 1.95, 9))
     (kept,) = validated(tmp_path, [replace(valid[n], segment=segments[n]) for n in (0, 1)])
-    assert (kept.segment, kept.duration) == (("r", 1, 2), 1)
+    assert (kept.segment, kept.duration) == (Segment("r", 1, 2), 1)
 
 
 def test_only_audio_that_kaldi_cannot_take_is_converted(tmp_path, valid):

@@ -4,6 +4,7 @@ import soundfile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from chainlab.config.data import CorpusConfig
 from chainlab.config.loading import load_config
 from chainlab.tasks.chain.frame_rates import FrameRates
 from chainlab.tasks.chain.sizing import settings_for, suggest_settings
@@ -44,6 +45,6 @@ def test_sentences_are_told_from_commands_and_word_lists(tmp_path, vocabulary, s
         words = (f"word{word}" for word in generator.integers(vocabulary, size=100))
         (tmp_path / f"{number}.txt").write_text(" ".join(words))
 
-    config = load_config(defaults=suggest_settings(tmp_path))
+    config = load_config(defaults=suggest_settings(CorpusConfig(dir=tmp_path)))
 
     assert config.train.optimiser == ("muon" if is_open else "adamw")

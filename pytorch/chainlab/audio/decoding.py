@@ -37,13 +37,15 @@ class Block(NamedTuple):
 @contextmanager
 def open_audio(source: AudioSource) -> Iterator["Decoder"]:
     with open_bytes(source) as stream:
+        if not stream.read(1):
+            raise AudioError(f"{source.location} is empty or truncated; copy it again")
         framing = check_framing(stream)
         if framing is Framing.TRUNCATED and not source.is_command:
             raise _truncated(source)
         options = _OPTIONS | {"ignore_length": str(int(framing is Framing.WRONG_LENGTH))}
         try:
             with av.open(
-                stream, "r", container_options=options, metadata_errors="ignore"
+                _Forgiving(stream), "r", container_options=options, metadata_errors="ignore"
             ) as container:
                 yield Decoder(container, source, framing)
         except (av.FFmpegError, _Undecodable) as error:
@@ -52,6 +54,20 @@ def open_audio(source: AudioSource) -> Iterator["Decoder"]:
 
 class _Undecodable(OSError):
     pass
+
+
+class _Forgiving:
+    """FFmpeg tries places before a short file's start, and expects a code, not an exception."""
+
+    def __init__(self, stream: BinaryIO) -> None:
+        self._stream, self.read, self.tell = stream, stream.read, stream.tell
+        self.name = str(getattr(stream, "name", ""))  # headerless formats are known by suffix
+
+    def seek(self, offset: int, whence: int) -> int:
+        try:
+            return self._stream.seek(offset, whence)
+        except (OSError, ValueError):
+            return -1
 
 
 class Decoder:
@@ -128,16 +144,19 @@ class Decoder:
                     frames = self._track.decode(packet)
                 except av.InvalidDataError:
                     bad_packets, is_damaged = bad_packets + 1, True
-                    if self._format == "flac" or bad_packets > _MAX_BAD_PACKETS:
+                    if bad_packets > _MAX_BAD_PACKETS:
                         raise
                     continue
                 for frame in frames:
+                    if is_damaged and self._format == "flac":
+                        raise _Undecodable(None, "a part of it is missing")
                     yield frame, is_damaged
                     is_damaged = False
             if packet.pts is not None and packet.time_base:
                 ticks = packet.pts + (packet.duration or 0)
                 reached = max(reached, ticks * float(packet.time_base))
-        if reached < self._promised_end() - _TIMESTAMP_ERROR_SECONDS:
+        ends_early = reached < self._promised_end() - _TIMESTAMP_ERROR_SECONDS
+        if ends_early or (is_damaged and self._format == "flac"):
             raise _truncated(self._source)
 
     def _promised_end(self) -> float:
@@ -178,4 +197,4 @@ def _explained(source: AudioSource, stream: BinaryIO, error: Exception) -> Audio
         problem = "is compressed with shorten, in a way that FFmpeg cannot read; run sph2pipe on it"
     else:
         problem = f"is damaged or not audio ({getattr(error, 'strerror', error)})"
-    return AudioError(f"{source.location} {problem if header else 'is empty; copy it again'}")
+    return AudioError(f"{source.location} {problem}")
