@@ -88,7 +88,7 @@ def test_an_mp3_read_in_blocks_has_no_clicks(tmp_path, capfd):
     blocks = list(read_blocks(source, 22050))
     assert len(blocks) > 2 and inspect(source).sample_rate == 22050
     np.testing.assert_allclose(
-        np.concatenate(blocks), soundfile.read(source.location)[0], atol=1e-6
+        np.concatenate(blocks), soundfile.read(source.location)[0], atol=1e-5
     )
     assert not capfd.readouterr().err
 

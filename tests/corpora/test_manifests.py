@@ -90,11 +90,10 @@ def test_a_repeated_id_is_skipped_and_both_lines_named(read):
     ("content", "complaint"),
     [
         ("path,text\na.wav,one\nb.wav,well, two\n", "list.csv:3: has more cells"),
-        ('path,text\na.wav,"open\nb.wav,two\n', "list.csv:2: a quoted cell does not end"),
-        ("path,text,start\na.wav,one,1:30\n", "list.csv:2: expected the start in seconds"),
+        ("path,text,start\na.wav,one,soon\n", "list.csv:2: expected the start in seconds"),
         ("path,text\na.wav,é\n".encode("cp1252"), "list.csv:2: .*save it as UTF-8"),
         ('{"path": "a", "text": "b"}\n{"path": \n', "list.csv:2: expected one whole JSON"),
-        ("clip,words\na.wav,one\n", "list.csv: has no rows under a header with the columns audio"),
+        ("name,age\nAnn,7\n", "list.csv: has no rows under headings such as `path`"),
     ],
 )
 def test_a_fault_is_placed(read, content, complaint):

@@ -79,7 +79,7 @@ def test_a_perturbed_copy_is_heard_at_its_speed_and_volume(tmp_path, valid):
 
 
 def test_a_segment_ends_with_its_audio_and_needs_a_tenth_of_a_second(tmp_path, valid):
-    segments = (Segment("r", 1, 9), Segment("r", 1.95, 9))
+    segments = (Segment("r", 1, 2.3), Segment("r", 1.95, 2.3))
     (kept,) = validated(tmp_path, [replace(valid[n], segment=segments[n]) for n in (0, 1)])
     assert (kept.segment, kept.duration) == (Segment("r", 1, 2), 1)
 

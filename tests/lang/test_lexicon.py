@@ -20,7 +20,7 @@ def test_a_lexicon_as_people_save_it(tmp_path, save):
     ("line", "complaint"),
     [
         ("B", "found no pronunciation of 'B'"),
-        ("B 0.5 AH", "looks like a probability"),
+        ("B AH 0.5", "0.5 is no phone"),
         ("#1 AH", "Kaldi reserves"),
         ("B XX", "the phone 'XX' is not one of: AH SIL SPN"),
     ],
