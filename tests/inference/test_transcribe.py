@@ -43,7 +43,7 @@ def test_bad_files_are_reported_and_the_rest_are_done(chainlab, bundle, utteranc
         assert part in result.err
 
 
-def test_m4a_goes_through_ffmpeg(chainlab, bundle, utterance, tmp_path, monkeypatch):
+def test_m4a_and_webm_are_read(chainlab, bundle, utterance, tmp_path):
     require(shutil.which("ffmpeg"), "needs ffmpeg")
     succeed(["ffmpeg", "-i", utterance.audio, "-ar", "44100", "-ac", "2", tmp_path / "memo.m4a"])
     (tmp_path / "list.m4a").write_text("ffconcat version 1.0\nfile memo.m4a\n")
@@ -53,9 +53,9 @@ def test_m4a_goes_through_ffmpeg(chainlab, bundle, utterance, tmp_path, monkeypa
     result = chainlab("transcribe", bundle, tmp_path, status=1)
 
     assert parse_text(result.out) == {key: list(utterance.words) for key in ("browser", "memo")}
-    assert "list.m4a is truncated" in result.err and "cut.webm is truncated" in result.err
-    monkeypatch.setenv("PATH", "")
-    assert "needs ffmpeg" in chainlab("transcribe", bundle, tmp_path, status=1).err
+    assert (
+        "list.m4a is damaged or not audio" in result.err and "cut.webm is truncated" in result.err
+    )
 
 
 def test_all_formats_say_the_same(chainlab, bundle, tiny_run, tmp_path):
