@@ -16,12 +16,7 @@ from chainlab.lang.new_words import add_words
 from chainlab.lang.pronouncer import write_corpus_lexicon
 from chainlab.text.normalisation import Normaliser
 from chainlab.text.stored_rules import corpus_rules
-
-
-def write_files(top, files):
-    for name, text in files.items():
-        (top / name).parent.mkdir(parents=True, exist_ok=True)
-        (top / name).write_text(text)
+from corpora.writing import write_files
 
 
 def summary(top):

@@ -80,6 +80,14 @@ def test_times_and_sets_in_columns(read):
     }
 
 
+@pytest.mark.parametrize("separator", ",;\t|")
+def test_a_quotation_mark_loses_and_merges_no_row(read, separator):
+    texts = ['"It opens', "goes on", 'and closes."', '"Whole" words', 'a 12" record', '"Open']
+    rows = [f"{n}.wav{separator}{text}" for n, text in enumerate(texts)]
+    found = read("\n".join([f"path{separator}text", *rows]))
+    assert [" ".join(each.words) for each in found] == texts
+
+
 def test_a_repeated_id_is_skipped_and_both_lines_named(read):
     found = read("path,text\na.wav,one\n\na.wav,two\n")
     assert found.sets["train"]["a"].words == ("one",)

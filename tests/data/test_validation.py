@@ -84,6 +84,14 @@ def test_a_segment_ends_with_its_audio_and_needs_a_tenth_of_a_second(tmp_path, v
     assert (kept.segment, kept.duration) == (Segment("r", 1, 2), 1)
 
 
+def test_a_segment_far_past_its_audio_is_skipped_and_a_channel_is_kept(tmp_path, valid):
+    soundfile.write(valid[0].audio, np.zeros((16000, 2)), 8000)
+    segments = (Segment("r", 0, 1, 0), Segment("r", 0, 1, 1), Segment("r", 1.5, 30))
+    kept = validated(tmp_path, [replace(valid[n], segment=segments[n]) for n in range(3)])
+    assert [AudioSource.parse(each.audio).channel for each in kept] == [0, 1]
+    assert "u02 ends at 30 s" in (tmp_path / "data/skipped.txt").read_text()
+
+
 def test_only_audio_that_kaldi_cannot_take_is_converted(tmp_path, valid):
     for number, (name, rate) in enumerate([("b.wav", 16000), ("c.flac", 8000)], 1):
         soundfile.write(tmp_path / name, np.zeros(rate), rate)

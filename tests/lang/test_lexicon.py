@@ -17,6 +17,38 @@ def test_a_lexicon_as_people_save_it(tmp_path, save):
 
 
 @pytest.mark.parametrize(
+    "text",
+    [
+        "a\t0.99\t0.1\t1.0\t1.04\tx 9\nb\t1\t0\t1\t1\t9 y\n<eps>\t1.0\t0.0\t0.0\t0.0\tsil\n",
+        "a 1.0 x 9\nb 1 9 y\n",
+        "a 1 x 9\nb 1e-05 9 y\n",
+        "a\tx 9\nb\t1\t0.1\t9 y\n",
+        "# made in 2020\na x 9 # place, danish\nb 9 y\nb 9 # y\n<s> SIL\n",
+        "a\tx\t9\nb\t9\ty\n",
+    ],
+)
+def test_only_phones_become_phones(tmp_path, text):
+    (tmp_path / "lexicon").write_text(text)
+    assert read_lexicon(tmp_path / "lexicon") == [("a", ("x", "9")), ("b", ("9", "y"))]
+
+
+def test_stress_shares_a_root_and_spn_is_spoken_noise(tmp_path):
+    (tmp_path / "lexicon").write_text("a AH0\na(2) EY1\nus AH1 S\n<unk> spn\nit is\tIH0 S\n")
+    dictionary = Dictionary.read(tmp_path / "lexicon")
+    assert dictionary.nonsilence == [("AH0", "AH1"), ("EY1",), ("IH0",), ("S",)]
+    assert dictionary.extra_questions == [("AH0", "IH0"), ("AH1", "EY1")]
+    assert {("<unk>", ("SPN",)), ("it_is", ("IH0", "S"))} < set(dictionary.lexicon)
+
+
+def test_a_dict_directory_may_have_only_lexiconp(tmp_path):
+    (tmp_path / "lexiconp.txt").write_text("a 1.0 x\nb 0.5 y\n")
+    dictionary = Dictionary.read(tmp_path / "lexiconp.txt")
+    dictionary.write(tmp_path)
+    (tmp_path / "lexicon.txt").unlink()
+    assert Dictionary.read(tmp_path) == dictionary
+
+
+@pytest.mark.parametrize(
     ("line", "complaint"),
     [
         ("B", "found no pronunciation of 'B'"),

@@ -25,7 +25,7 @@ def to_floats(samples: NDArray[Any]) -> NDArray[np.float32]:
 
 
 def to_mono(channels: NDArray[np.float32]) -> Signal:
-    """The mean of [channels, samples], or the loudest channel if they cancel.
+    """The mean of [channels, samples], or the first loud channel if they cancel.
 
     Unrelated channels keep their energy when summed. A microphone wired backwards loses it.
     """
@@ -34,7 +34,7 @@ def to_mono(channels: NDArray[np.float32]) -> Signal:
     mean: Signal = channels.mean(axis=0)
     energies = np.einsum("cs,cs->c", channels, channels)
     if len(channels) ** 2 * np.einsum("s,s", mean, mean) < _CANCELLED_ENERGY * energies.sum():
-        return np.ascontiguousarray(channels[energies.argmax()])
+        return np.ascontiguousarray(channels[(2 * energies > energies.max()).argmax()])
     return mean
 
 

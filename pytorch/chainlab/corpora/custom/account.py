@@ -6,10 +6,14 @@ from chainlab.corpora.custom.found import Found, listed
 from chainlab.data.faults import by_reason, write_faults
 
 LEFT_OUT = "left_out.txt"
+_HEADINGS = (
+    *("read", "directories", "ignored directories", "manifests", "ignored manifests"),
+    *("columns", "ignored columns", "transcripts", "tiers", "ignored tiers", "sets"),
+)
 
 
 def describe(found: Found) -> list[str]:
-    notes = {heading: remarks for heading, remarks in found.notes.items() if remarks}
+    notes = {heading: found.notes[heading] for heading in _HEADINGS if found.notes[heading]}
     width = max(map(len, notes), default=0)
     return [f"{heading:{width}}  {listed(remarks)}" for heading, remarks in notes.items()]
 

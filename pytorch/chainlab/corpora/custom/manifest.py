@@ -30,7 +30,8 @@ class Manifest:
 
     def read(self, inventory: Inventory, set_of: Callable[[Path], str], found: Found) -> None:
         """`set_of` gives the set of an audio file whose row names none."""
-        found.note("columns", *(f"{role} from {name}" for role, name in self._columns.items()))
+        for role, heading in self._columns.items():
+            found.note("columns", role if heading == role else f"{heading} as {role}")
         found.note("ignored columns", *self._ignored)
         files = [as_path(self._cell(row, "audio")) for row in self._rows]
         # Ids come from the paths, less the folder that all absolute ones begin with.

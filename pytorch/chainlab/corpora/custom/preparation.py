@@ -1,6 +1,6 @@
 """From the user's corpus to `train`, `dev`, `test` and a lexicon."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -32,7 +32,7 @@ def read_sets(config: CorpusConfig) -> tuple[dict[str, list[Utterance]], Found]:
     if config.dir is None:
         raise ChainlabError("the custom recipe needs your corpus; name it with --corpus-dir DIR")
     layout, found = read_corpus(config.dir, config)
-    found.notes = defaultdict(dict, {"read": {layout: None}} | found.notes)
+    found.note("read", layout)
     sets = {name: [table[key] for key in sorted(table)] for name, table in found.sets.items()}
     try:
         found.note("sets", *filter(None, [hold_out(sets, config.hold_out)]))
@@ -92,7 +92,7 @@ def normalised(
     """Subtitles have many cues such as `[Music]`, which are no fault."""
     for each in utterances:
         words = normalise(" ".join(each.words))
-        if words or not (each.words and each.segment):
+        if set(words) - {UNKNOWN_WORD} or not (each.words and each.segment):
             yield replace(each, words=words)
         else:
             found.leave_out("no spoken words", each.text_origin, "has only notes or labels")
