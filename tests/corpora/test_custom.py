@@ -167,6 +167,18 @@ def test_transcripts_are_normalised_by_rules_that_are_recorded(
     assert " ".join(Normaliser(rules)(said)) == text
 
 
+def test_a_lexicon_too_small_for_g2p_is_said_in_stage_0(tmp_path, capsys):
+    rows = "".join(f"{n}.wav,yes\n" for n in range(12))
+    write_files(tmp_path, {"in/a.csv": f"path,text\n{rows}", "own.dict": "yes y e s"})
+    settings = [
+        f"corpus.dir={tmp_path}/in",
+        f"lexicon.file={tmp_path}/own.dict",
+        "lexicon.g2p=true",
+    ]
+    prepare(tmp_path / "out", load_config([], settings))
+    assert "own.dict is too small to train G2P on" in capsys.readouterr().out
+
+
 def test_too_small_a_corpus_is_refused():
     with pytest.raises(ChainlabError, match="found 1 usable training utterance"):
         hold_out({"train": [Utterance("u", "s", "", ())]})

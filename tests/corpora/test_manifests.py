@@ -101,6 +101,8 @@ def test_a_repeated_id_is_skipped_and_both_lines_named(read):
         ("path,text,start\na.wav,one,soon\n", "list.csv:2: expected the start in seconds"),
         ("path,text\na.wav,é\n".encode("cp1252"), "list.csv:2: .*save it as UTF-8"),
         ('{"path": "a", "text": "b"}\n{"path": \n', "list.csv:2: expected one whole JSON"),
+        ('# mine\n{"path": "a.wav", "text": "b"}', "list.csv:1: expected one whole JSON"),
+        ('{"path": "a.wav"}\n{"path": "b.wav", "text": "b", "offset": NaN}', ":2: .* not 'NaN'"),
         ("name,age\nAnn,7\n", "list.csv: has no rows under headings such as `path`"),
     ],
 )

@@ -10,20 +10,16 @@ from chainlab.errors import InputError
 from chainlab.files.text import read_lines, read_start
 
 _START_OF_OBJECT = re.compile(r"[^][,\s]")
+_FIRST_OBJECT = re.compile(r'^[ \t]*\[?[ \t]*{\s*"', re.MULTILINE)
 _KEY = re.compile(r'"([^"\\]{1,60})"\s*:')
 # Numbers stay as they were written, so that the speaker 007 and the word 1.50 do.
-_DECODER = json.JSONDecoder(parse_int=str, parse_float=str)
+_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str)
 
 
 def first_keys(path: Path) -> list[str] | None:
-    """The keys of the first object, or None if the file does not start as JSON objects do."""
+    """The keys of the first objects, at any depth, or None if no line starts with an object."""
     start = read_start(path)
-    if not (found := re.match(r"\s*\[?\s*{", start)):
-        return None
-    try:
-        return list(_DECODER.raw_decode(start, found.end() - 1)[0])
-    except (ValueError, RecursionError):  # it is long, or faulty, which reading it will say
-        return _KEY.findall(start[found.end() :].partition("\n")[0])
+    return _KEY.findall(start) if _FIRST_OBJECT.search(start) else None
 
 
 def read_objects(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:

@@ -48,13 +48,15 @@ def read_sheet(path: Path, clues: Clues) -> Sheet | None:
     if (keys := first_keys(path)) is not None:
         return Sheet(_json_rows(path)) if clues.is_header(keys) else None
     start = read_start(path).split("\n")[:_LINES_BEFORE_HEADER]
-    for number, line in enumerate(start, 1):
-        if not (delimiter := _sniff([line])):
-            continue
+    lines = [(n, line, each) for n, line in enumerate(start, 1) if (each := _sniff([line]))]
+    for number, line, delimiter in lines:
         if clues.is_header(headings := _split(line, delimiter)):
             return Sheet(_named(path, headings, _records(path, number, delimiter, clues)))
         if clues.is_key(headings[0].strip()):
-            delimiter = _sniff(start[number - 1 :][:_LINES_TO_SNIFF]) or delimiter
+            break
+    for number, line, first_guess in lines:
+        if _has_key(line, first_guess, clues):
+            delimiter = _sniff(start[number - 1 :][:_LINES_TO_SNIFF]) or first_guess
             numbers = [str(place) for place, _ in enumerate(_split(line, delimiter), 1)]
             rows = _named(path, numbers, _records(path, number - 1, delimiter, clues))
             return Sheet(rows, has_header=False)

@@ -107,8 +107,9 @@ def _list_unread_text(inventory: Inventory, found: Found) -> None:
     kinds = [
         (SHEET_SUFFIXES, "not a manifest", "has no rows under headings such as `path` and `text`"),
         (_PACKED_SUFFIXES, "packed", "is not opened; unpack any audio and transcripts in it"),
-        (TIMED_SUFFIXES, "unused transcript", "the words are taken from elsewhere"),
     ]
+    if found.sets:
+        kinds.append(({*TIMED_SUFFIXES}, "unused transcript", "the words are taken from elsewhere"))
     for suffixes, reason, why in kinds:
         for path in inventory.with_suffix(suffixes):
             if not inventory.is_chosen(path):

@@ -20,6 +20,7 @@ from chainlab.kaldi.tables import read_symbols
 from chainlab.lang.cmudict import cmudict_words, read_cmudict
 from chainlab.lang.dictionary import Dictionary, describe_unknown
 from chainlab.lang.pronouncer import write_corpus_lexicon
+from chainlab.text.g2p import MIN_WORDS
 from chainlab.text.normalisation import Normaliser
 from chainlab.text.rules import UNKNOWN_WORD, TextRules, guess_language
 from chainlab.text.stored_rules import choose_rules, record_rules
@@ -82,6 +83,11 @@ def prepare(target: Path, config: Config) -> None:
         words, is_first = _spoken(sets["train"]), rules.version == 1
         known = write_corpus_lexicon(target, words, source, marks_are_phones=is_first)
     print(f"lexicon: {len(known)} words, from {source or 'your file'}")
+    if config.lexicon.file and config.lexicon.g2p and len(known) < MIN_WORDS:
+        print(
+            f"warning: {config.lexicon.file} is too small to train G2P on, which takes {MIN_WORDS} "
+            "words, so words that it lacks will stay unknown. Add to it, or drop lexicon.file"
+        )
     for name in ("train", "dev", "test"):
         print(f"{name}: {describe_unknown(_spoken(sets[name]), {*known, UNKNOWN_WORD})}")
 
