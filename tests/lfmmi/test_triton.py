@@ -45,6 +45,18 @@ class WrongGradient(TorchBackend):
         return super().denominator(output, 1.1 * scales)
 
 
+class TwoPercentTooLarge(TorchBackend):
+    def evaluate(self, *arguments, **options):
+        result = super().evaluate(*arguments, **options)
+        return result._replace(gradient=1.02 * result.gradient)
+
+
+class GradientWithoutLeak(TorchBackend):
+    def evaluate(self, *arguments, **options):
+        leakless = TorchBackend(self.graph, 0).evaluate(*arguments, **options)
+        return super().evaluate(*arguments, **options)._replace(gradient=leakless.gradient)
+
+
 def test_a_correct_kernel_is_adopted_on_the_first_minibatch_that_can_tell():
     problem = random_problem(1)
     candidate = Counted(problem.graph, 0.1)
@@ -63,6 +75,15 @@ def test_a_wrong_gradient_is_caught_even_during_validation():
         backend.evaluate(problem.output, problem.supervision, False)
     arguments = problem.output, problem.supervision, True
     assert_same(backend.evaluate(*arguments), TorchBackend(problem.graph, 0.1).evaluate(*arguments))
+
+
+@pytest.mark.parametrize("broken", [TwoPercentTooLarge, GradientWithoutLeak])
+def test_a_small_error_is_caught_however_small_the_gradients_entries(broken):
+    problem = random_problem(3, frames=10, num_pdfs=50, states=40, weighted=False)
+    problem.weights = problem.weights / 100
+    backend = SelfCheckedBackend(problem.graph, 0.1, "triton", broken)
+    with pytest.warns(RuntimeWarning, match="gradient of a sequence is out by"):
+        backend.evaluate(problem.output, problem.supervision, True)
 
 
 def test_without_triton_the_reference_takes_over(monkeypatch):

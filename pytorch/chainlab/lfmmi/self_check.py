@@ -11,7 +11,10 @@ from chainlab.lfmmi.graph import DenominatorGraph
 from chainlab.lfmmi.reference import TorchBackend
 from chainlab.lfmmi.supervision import Supervision
 
-_TOLERANCE = 1e-3
+_RELATIVE_TOLERANCE = 2e-3
+_OBJF_TOLERANCE = 1e-3
+# A sequence that is learnt by heart has a gradient of nearly nothing but rounding.
+_ROUNDING = 1e-5
 
 
 class SelfCheckedBackend(Backend):
@@ -44,14 +47,7 @@ class SelfCheckedBackend(Backend):
         try:
             candidate = self._create(self.graph, self.leak)
             actual = candidate.evaluate(output, supervision, need_gradient=True)
-            # Compared per frame, as a sum over frames can be near zero by cancellation.
-            frames = supervision.deriv_weights.numel()
-            torch.testing.assert_close(
-                actual._replace(objf=actual.objf / frames)._asdict(),
-                expected._replace(objf=expected.objf / frames)._asdict(),
-                rtol=_TOLERANCE,
-                atol=_TOLERANCE,
-            )
+            _compare(actual, expected, frames=supervision.deriv_weights.numel())
         except Exception as error:  # Compilers and drivers raise all kinds.
             warnings.warn(
                 f"the {self._name} back end failed its check against the reference, so the slower "
@@ -61,3 +57,20 @@ class SelfCheckedBackend(Backend):
             )
             return None
         return candidate
+
+
+def _compare(actual: Evaluation, expected: Evaluation, frames: int) -> None:
+    """By each sequence's norm: most single entries are smaller than any fixed tolerance."""
+    if not torch.equal(actual.kept, expected.kept):
+        raise ValueError("it keeps other sequences")
+    # Per frame, as a sum over frames can be near zero by cancellation.
+    torch.testing.assert_close(
+        actual.objf / frames, expected.objf / frames, rtol=_OBJF_TOLERANCE, atol=_OBJF_TOLERANCE
+    )
+    floor = _ROUNDING * (frames / len(expected.kept)) ** 0.5
+    for name in ("posteriors", "gradient"):
+        ours, reference = (getattr(each, name).flatten(1) for each in (actual, expected))
+        errors, norms = (ours - reference).norm(dim=1), reference.norm(dim=1)
+        if not (errors <= _RELATIVE_TOLERANCE * norms + floor).all():
+            worst = float((errors / (norms + floor)).max())
+            raise ValueError(f"the {name} of a sequence is out by {worst:.1%}")
