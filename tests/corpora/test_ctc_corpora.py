@@ -20,7 +20,7 @@ def test_thchs30(tmp_path):
     root = tmp_path / "data_thchs30"
     for name, key in {"train": "A11_0", "dev": "A13_41", "test": "D4_750"}.items():
         write_audio(root / f"data/{key}.wav")
-        write_lines(root / f"data/{key}.wav.trn", ["绿 是", "lv4 shi4", "l v4 sh ix4"])
+        write_lines(root / f"data/{key}.wav.trn", ["绿 是 l =", "lv4 shi4", "l v4 sh ix4"])
         write_lines(root / name / f"{key}.wav.trn", [f"../data/{key}.wav.trn"])
         (root / name / f"{key}.wav").symlink_to(f"../data/{key}.wav")
     for units, text in {"pinyin": "lv4 shi4", "characters": "绿 是"}.items():

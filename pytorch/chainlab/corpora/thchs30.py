@@ -29,7 +29,8 @@ def prepare(target: Path, units: str, source: Path | None = None) -> None:
             lines = [line for _, line in read_entries(transcript)]
             if len(lines) < 2:
                 raise InputError(transcript, "lacks its line of pinyin; unpack the corpus again")
-            words = split_words(lines[1] if units == "pinyin" else lines[0])
+            # A few lines of characters end in a stray `l =`.
+            words = split_words(lines[1] if units == "pinyin" else lines[0].replace(" l =", ""))
             speaker = audio.stem.partition("_")[0]
             utterances.append(
                 Utterance(audio.stem, speaker, AudioSource.of_file(audio).entry(), words)

@@ -2,7 +2,6 @@
 
 import shutil
 import subprocess
-import tarfile
 import tempfile
 import urllib.request
 import zlib
@@ -13,10 +12,12 @@ from pathlib import Path
 from urllib.error import HTTPError
 
 from chainlab.errors import ChainlabError
+from chainlab.files.archives import fails_its_checksum, unpack
 from chainlab.files.cache import cache_dir
 
 _TIMEOUT_SECONDS = 60
 _ATTEMPTS_WITHOUT_PROGRESS = 3
+_ATTEMPTS_WITH_DAMAGE = 2
 
 
 def download(url: str, target: Path) -> None:
@@ -24,17 +25,14 @@ def download(url: str, target: Path) -> None:
     partial = cache_dir() / "downloads" / f"{zlib.crc32(url.encode()):08x}-{target.name}"
     partial.parent.mkdir(parents=True, exist_ok=True)
     partial.touch()
-    failures = 0
-    while True:
-        before = partial.stat().st_size
-        try:
-            _fetch_rest(url, partial)
-            break
-        except (OSError, HTTPException) as error:
-            failures += partial.stat().st_size <= before
-            if failures == _ATTEMPTS_WITHOUT_PROGRESS:
-                raise ChainlabError(f"could not download {url}: {error}") from None
-    shutil.move(partial, target)
+    for _ in range(_ATTEMPTS_WITH_DAMAGE):
+        _fetch_whole(url, partial)
+        _version_file(partial).unlink(missing_ok=True)
+        if not fails_its_checksum(partial):
+            shutil.move(partial, target)
+            return
+        partial.write_bytes(b"")
+    raise ChainlabError(f"{url} arrived damaged, {_ATTEMPTS_WITH_DAMAGE} times")
 
 
 def unpack_url(url: str, folder: Path) -> None:
@@ -49,27 +47,42 @@ def unpack_url(url: str, folder: Path) -> None:
     archive.unlink()
 
 
-def unpack(archive: Path, folder: Path) -> None:
-    try:
-        with tarfile.open(archive) as tar:
-            tar.extractall(folder, filter="data")
-    except (tarfile.TarError, EOFError, zlib.error) as error:
-        raise ChainlabError(f"{archive} is damaged ({error})") from None
+def _fetch_whole(url: str, partial: Path) -> None:
+    failures = 0
+    while True:
+        before = partial.stat().st_size
+        try:
+            return _fetch_rest(url, partial)
+        except (OSError, HTTPException) as error:
+            failures += partial.stat().st_size <= before
+            if failures == _ATTEMPTS_WITHOUT_PROGRESS:
+                raise ChainlabError(f"could not download {url}: {error}") from None
 
 
 def _fetch_rest(url: str, partial: Path) -> None:
-    request = urllib.request.Request(url, headers={"Range": f"bytes={partial.stat().st_size}-"})
+    """A server sends everything if it ignores ranges, or if the file has changed since."""
+    headers = {"Range": f"bytes={partial.stat().st_size}-"}
+    version = _version_file(partial)
+    if version.exists() and (known := version.read_text()):
+        headers["If-Range"] = known
     try:
+        request = urllib.request.Request(url, headers=headers)
         with urllib.request.urlopen(request, timeout=_TIMEOUT_SECONDS) as response:
-            # A server that ignores the range sends everything.
             mode = "ab" if response.status == HTTPStatus.PARTIAL_CONTENT else "wb"
             with partial.open(mode) as file:
+                version.write_text(
+                    response.headers["ETag"] or response.headers["Last-Modified"] or ""
+                )
                 shutil.copyfileobj(response, file)
             if response.length:
                 raise HTTPException("the connection closed early")
     except HTTPError as error:
         if error.code != HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:  # nothing was left to fetch
             raise
+
+
+def _version_file(partial: Path) -> Path:
+    return partial.with_name(f"{partial.name}.version")
 
 
 def unpack_debian_packages(names: Sequence[str], folder: Path) -> bool:
