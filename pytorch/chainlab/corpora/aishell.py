@@ -6,8 +6,8 @@ from pathlib import Path
 
 from chainlab.audio.source import AudioSource
 from chainlab.errors import InputError
-from chainlab.files.cache import cached
 from chainlab.files.archives import unpack
+from chainlab.files.cache import cached
 from chainlab.files.download import unpack_url
 from chainlab.files.text import split_words
 from chainlab.kaldi.data_dir import Utterance, write_data_dir
