@@ -1,6 +1,9 @@
+import io
+
 import numpy as np
 import pytest
 
+from chainlab.audio.reading import FULL_SCALE, encode_wav, to_integers
 from chainlab.config.data import FeaturesConfig
 from chainlab.errors import ChainlabError
 from chainlab.features.cepstra import cepstra_to_bands
@@ -8,6 +11,8 @@ from chainlab.features.log_mel import LogMel
 from chainlab.features.mfcc import Mfcc
 from chainlab.features.registry import front_end_for
 from chainlab.features.spectra import Spectra
+from chainlab.kaldi.archive import read_matrices
+from chainlab.kaldi.pipes import run_kaldi
 
 FRONT_ENDS = {
     "mfcc": Mfcc.create(16000, 40, 10),
@@ -49,6 +54,26 @@ def test_log_mel_has_kaldis_frames(rate, shift):
     assert [each.shape for each in ours] == [each.shape for each in kaldi]
     loudness = (kaldi[0] @ cepstra_to_bands(24).numpy()).mean(1)
     assert np.corrcoef(loudness, ours[0].mean(1))[0, 1] > 0.98
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        FRONT_ENDS["mfcc"].kaldi_options,
+        [],
+        ["--snip_edges=false # why", "--window-type=hamming", "--htk-compat", "--frame-shift=20"],
+    ],
+)
+def test_mfccs_are_those_of_kaldis_program(tmp_path, options):
+    samples = to_integers(noise(9000))
+    (tmp_path / "audio").write_bytes(b"x " + encode_wav(samples, 16000))
+    (tmp_path / "conf").write_text("\n".join(options))
+    command = ["compute-mfcc-feats", "--config=conf", "--dither=0", "ark:audio", "ark:-"]
+    ((_, expected),) = read_matrices(io.BytesIO(run_kaldi(command, cwd=tmp_path)), "")
+
+    (ours,) = Mfcc(16000, options).compute([samples / np.float32(FULL_SCALE)])
+
+    np.testing.assert_allclose(ours, expected, atol=2e-3)
 
 
 def test_the_default_is_what_released_work_directories_have():

@@ -10,7 +10,7 @@ import torch
 
 from chainlab import ChainlabError, Recognizer
 from chainlab.inference.boundaries import fit_to_sound
-from chainlab.inference.chain.acoustic_model import AcousticModel
+from chainlab.inference.chain.acoustics import Acoustics
 from chainlab.inference.transcripts import Word
 from chainlab.kaldi.archive import write_matrix
 from chainlab.scoring.error_rate import count_errors
@@ -50,15 +50,15 @@ def test_a_word_spoken_at_three_seconds_is_timed_so(
     model = shutil.copytree(bundle, tmp_path / "model")
     one_path = json.loads((model / "bundle.json").read_text()) | {"lattice_beam": 0.001}
     (model / "bundle.json").write_text(json.dumps(one_path))
-    compute = AcousticModel.compute
+    compute = Acoustics.scores
 
     def compute_and_keep(*arguments):
+        output = compute(*arguments)
         with (tmp_path / "output").open("wb") as archive:
-            for key, output in compute(*arguments):
-                write_matrix(archive, key, output)
-                yield key, output
+            write_matrix(archive, "x", output)
+        return output
 
-    monkeypatch.setattr(AcousticModel, "compute", compute_and_keep)
+    monkeypatch.setattr(Acoustics, "scores", compute_and_keep)
     samples = np.r_[np.zeros(3 * RATE), soundfile.read(utterance.audio)[0]]
 
     late = Recognizer.load(model).transcribe(samples, RATE)

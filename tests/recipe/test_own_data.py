@@ -10,6 +10,7 @@ import pytest
 import soundfile
 import soxr
 import torch
+from chainlab.inference.chain.inputs import compute_features
 
 from benchmarks.streaming import stream_with_kaldi, stream_with_vosk
 from chainlab.bundle.checkpoint import load_checkpoint
@@ -18,7 +19,6 @@ from chainlab.bundle.manifest import Bundle
 from chainlab.data.waveforms import read_utterances
 from chainlab.files.text import write_lines
 from chainlab.inference.chain.acoustic_model import AcousticModel
-from chainlab.inference.chain.inputs import compute_features
 from chainlab.kaldi.archive import read_matrices
 from chainlab.kaldi.data_dir import Utterance, read_data_dir, write_data_dir
 from chainlab.kaldi.tables import read_table

@@ -9,7 +9,7 @@ from chainlab.cli.results import Failures, check_targets, write_result
 from chainlab.inference.transcripts import Transcript, as_ctm, as_json, as_srt
 
 _SUFFIXES = {"text": ".txt", "json": ".json", "ctm": ".ctm", "srt": ".srt"}
-_MAX_DEFAULT_JOBS = 4  # each holds the graph in memory
+_MAX_DEFAULT_JOBS = 4  # they are threads, and part of their work holds Python's lock
 
 
 def main(arguments: Sequence[str]) -> int:

@@ -17,7 +17,7 @@ from chainlab.features.ivectors import extractor_options
 from chainlab.files.folders import visible_files
 from chainlab.files.text import read_entries, write_lines
 from chainlab.inference.chain.acoustic_model import AcousticModel, Features, Matrix
-from chainlab.inference.chain.lattices import acoustic_scale, search_options
+from chainlab.inference.chain.decoder import acoustic_scale
 from chainlab.kaldi.archive import read_matrices, write_matrix
 from chainlab.kaldi.pipes import run_kaldi
 from chainlab.kaldi.tables import read_symbols
@@ -108,7 +108,9 @@ def write_decoding_files(bundle: Bundle, folder: Path) -> None:
 
 def decoding_options(bundle: Bundle, model: AcousticModel, scale: float) -> list[str]:
     rate = f"--frame-subsampling-factor={model.subsampling}"
-    return [rate, f"--acoustic-scale={scale:.4g}", *search_options(bundle)]
+    keys = ("beam", "lattice_beam", "max_active")
+    search = (f"--{key.replace('_', '-')}={bundle[key]}" for key in keys)
+    return [rate, f"--acoustic-scale={scale:.4g}", *search]
 
 
 def endpoint_option(bundle: Bundle) -> str:

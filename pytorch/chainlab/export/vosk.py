@@ -10,7 +10,7 @@ from chainlab.errors import InputError
 from chainlab.export import kaldi
 from chainlab.files.text import write_lines
 from chainlab.inference.chain.acoustic_model import AcousticModel
-from chainlab.inference.chain.lattices import acoustic_scale
+from chainlab.inference.chain.decoder import acoustic_scale
 
 # Vosk scales the graph's costs by this, so the acoustic ones follow, to keep the LM weight.
 _GRAPH_SCALE = 0.9

@@ -91,6 +91,10 @@ def in_samples(milliseconds: float, sample_rate: int) -> int:
     return int(sample_rate * 0.001 * milliseconds)
 
 
-def dithered(samples: Signal) -> Signal:
-    """As Kaldi would, but its noise depends on what the same process has read before."""
-    return samples + np.random.default_rng(0).standard_normal(len(samples), np.float32) / FULL_SCALE
+def dithered(samples: Signal, generator: np.random.Generator | None = None) -> Signal:
+    """As Kaldi would, but its noise depends on what the same process has read before.
+
+    The pieces of a stream share a `generator`.
+    """
+    noise = (generator or np.random.default_rng(0)).standard_normal(len(samples), np.float32)
+    return samples + noise / FULL_SCALE

@@ -9,7 +9,7 @@ EXTRACTOR_FILES = {
     "ivector-extractor": "final.ie",
 }
 # Vosk has these built in.
-_SETTINGS = {
+EXTRACTOR_SETTINGS = {
     "ivector-period": 10,
     "posterior-scale": 0.1,
     "num-gselect": 5,
@@ -19,5 +19,5 @@ _SETTINGS = {
 
 
 def extractor_options(extractor: str) -> list[str]:
-    values = {option: f"{extractor}/{name}" for option, name in EXTRACTOR_FILES.items()} | _SETTINGS
-    return [f"--{option}={value}" for option, value in values.items()]
+    files = {option: f"{extractor}/{name}" for option, name in EXTRACTOR_FILES.items()}
+    return [f"--{option}={value}" for option, value in (files | EXTRACTOR_SETTINGS).items()]

@@ -1,23 +1,37 @@
 """Kaldi's MFCCs, which Kaldi's own decoders and Vosk can compute too."""
 
 import math
-import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
 
+import kaldi_native_fbank
 import numpy as np
 
 from chainlab.audio.distortion import Signal
-from chainlab.audio.reading import encode_wav, to_integers
+from chainlab.audio.reading import FULL_SCALE
 from chainlab.errors import ChainlabError, InputError
-from chainlab.features.front_end import WINDOW_MS, ChoosableFrontEnd, Frames, in_samples
-from chainlab.files.text import read_entries, write_lines
-from chainlab.kaldi.archive import read_matrices
-from chainlab.kaldi.pipes import kaldi_pipe
+from chainlab.features.front_end import (
+    WINDOW_MS,
+    ChoosableFrontEnd,
+    Frames,
+    FrameStream,
+    in_samples,
+)
+from chainlab.files.text import read_entries
+from chainlab.kaldi.options import is_true, parse_options
 
 MFCC_CONFIG = "mfcc.conf"
 _KALDI_DEFAULTS = {"num-ceps": "13", "frame-shift": "10", "frame-length": "25"}
+_LIBRARY_NAMES = {
+    "sample-frequency": "samp_freq",
+    "frame-shift": "frame_shift_ms",
+    "frame-length": "frame_length_ms",
+    "preemphasis-coefficient": "preemph_coeff",
+    "num-mel-bins": "num_bins",
+}
+# The caller dithers and resamples.
+_IGNORED = {"dither", "allow-downsample", "allow-upsample", "max-feature-vectors"}
 _LOWEST_HERTZ = 20
 # Resampling filters weaken the top of the spectrum, so this share of the sample rate is left out.
 _TOP_MARGIN = 1 / 40
@@ -29,9 +43,9 @@ class Mfcc(ChoosableFrontEnd):
 
     def __init__(self, sample_rate: int, options: Sequence[str]) -> None:
         """`options` are the lines of a config for `compute-mfcc-feats`."""
-        pairs = (line.partition("#")[0].strip().partition("=") for line in options)
-        values = _KALDI_DEFAULTS | {k.lstrip("-").replace("_", "-"): v for k, _, v in pairs}
+        values = _KALDI_DEFAULTS | parse_options(options)
         self.sample_rate, self.kaldi_options = sample_rate, options
+        self._options = _library_options({"sample-frequency": str(sample_rate)} | values)
         self.dim = int(values["num-ceps"])
         self.hop = in_samples(float(values["frame-shift"]), sample_rate)
         window = in_samples(float(values["frame-length"]), sample_rate)
@@ -65,17 +79,51 @@ class Mfcc(ChoosableFrontEnd):
             raise InputError(path, f"is damaged ({error}); copy the whole bundle again") from None
 
     def compute(self, utterances: Iterable[Signal]) -> Iterator[Frames]:
-        with tempfile.TemporaryDirectory(prefix="chainlab-") as name:
-            folder = Path(name)
-            write_lines(folder / MFCC_CONFIG, self.kaldi_options)
-            command = ["compute-mfcc-feats", f"--config={MFCC_CONFIG}", "--dither=0"]
-            with kaldi_pipe("to", [*command, "ark:-", "ark:frames"], cwd=folder) as stream:
-                for samples in utterances:
-                    padded = np.pad(samples, (0, int(not len(samples))))  # Kaldi reads no empty WAV
-                    stream.write(b"x " + encode_wav(to_integers(padded), self.sample_rate))
-            with (folder / "frames").open("rb") as archive:
-                for _, frames in read_matrices(archive, command[0]):
-                    yield frames.reshape(-1, self.dim)  # Kaldi's empty matrix has no columns
+        for samples in utterances:
+            stream = self.stream()
+            yield np.concatenate([stream.accept(samples), stream.finish()])
+
+    def stream(self) -> FrameStream:
+        return _MfccStream(self, self._options)
+
+
+class _MfccStream(FrameStream):
+    """It builds the filters once, and not for each piece."""
+
+    def __init__(self, front_end: Mfcc, options: Any) -> None:
+        super().__init__(front_end)
+        self._computer, self._given = kaldi_native_fbank.OnlineMfcc(options), 0
+
+    def accept(self, samples: Signal) -> Frames:
+        # The library converts a list several times faster than an array.
+        self._computer.accept_waveform(self._front_end.sample_rate, (samples * FULL_SCALE).tolist())
+        return self._new_frames()
+
+    def finish(self) -> Frames:
+        self._computer.input_finished()
+        return self._new_frames()
+
+    def _new_frames(self) -> Frames:
+        new = range(self._given, self._computer.num_frames_ready)
+        frames = np.array([self._computer.get_frame(number) for number in new], np.float32)
+        self._computer.pop(len(new))
+        self._given = new.stop
+        return frames.reshape(-1, self._front_end.dim)
+
+
+def _library_options(values: dict[str, str]) -> Any:
+    options = kaldi_native_fbank.MfccOptions()
+    options.frame_opts.dither = 0
+    for key, value in values.items():
+        if key in _IGNORED:
+            continue
+        name = _LIBRARY_NAMES.get(key, key.replace("-", "_"))
+        groups = (options, options.frame_opts, options.mel_opts)
+        if (group := next((each for each in groups if hasattr(each, name)), None)) is None:
+            raise ValueError(f"--{key} is no option of MFCCs")
+        kind = type(getattr(group, name))
+        setattr(group, name, is_true(value) if kind is bool else kind(value))
+    return options
 
 
 def _most_bands(sample_rate: int, highest_hertz: float) -> int:

@@ -1,7 +1,6 @@
 """Aligns a recording with its transcript as a person wrote it."""
 
-from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
@@ -12,17 +11,13 @@ from chainlab.audio.distortion import Signal
 from chainlab.audio.pauses import is_silent
 from chainlab.bundle.manifest import Bundle
 from chainlab.errors import ChainlabError
-from chainlab.files.text import read_entries
 from chainlab.inference.boundaries import fit_to_sound
-from chainlab.inference.chain.engine import ChainEngine
-from chainlab.inference.chain.forced import ForcedSearch, Phones
+from chainlab.inference.chain.acoustics import Acoustics
+from chainlab.inference.chain.forced import force
+from chainlab.inference.chain.phone_graph import Hmms
+from chainlab.inference.chain.vocabulary import Vocabulary
 from chainlab.inference.recordings import Recording
 from chainlab.inference.transcripts import Word
-from chainlab.lang.directory import with_positions
-from chainlab.lang.lexicon import Pronunciation, read_lexicon
-from chainlab.lang.pronouncer import Pronouncer
-from chainlab.text.normalisation import Normaliser
-from chainlab.text.stored_rules import bundle_rules
 
 MAX_MINUTES = 20
 _TICK = 0.01
@@ -40,59 +35,38 @@ class Alignment:
 
 class Aligner:
     def __init__(self, bundle: Bundle, extra_words: Path | None, device: str) -> None:
-        self._bundle = bundle
-        self._engine = ChainEngine(bundle, device)
-        self._search = ForcedSearch(bundle, self._engine.frame_seconds)
-        self._unknown = bundle.file("lang/oov.txt").read_text("utf-8").strip()
-        self._lexicon: dict[str, list[Phones]] = defaultdict(list)
-        for _, line in read_entries(bundle.file("lang/phones/align_lexicon.txt")):
-            word, _, *phones = line.split()
-            self._lexicon[word].append(tuple(phones))
-        rules, plain = bundle_rules(bundle.manifest, self._lexicon), self._search.plain_phones
-        if extra_words:
-            entries, in_case = read_lexicon(extra_words, plain), Normaliser(rules).in_case
-            self._add([each._replace(word=in_case(each.word)) for each in entries])
-        self._normalise = Normaliser(rules, set(self._lexicon))
-        self._pronouncer = Pronouncer.for_bundle(bundle.path, bundle.manifest, plain)
+        self._rate: int = bundle["sample_rate"]
+        self._acoustics, self._hmms = Acoustics(bundle, device), Hmms(bundle)
+        self._vocabulary = Vocabulary(bundle, extra_words)
 
     def align(self, recording: Recording, transcript: str) -> Alignment:
-        words = self._normalise(transcript)
+        words = self._vocabulary.normalise(transcript)
         if not words:
             raise ChainlabError("the transcript has no words; write what is said")
-        unknown = self._pronounce(set(words) - self._lexicon.keys())
-        lexicon = {
-            word: self._lexicon[self._unknown if word in unknown else word] for word in words
-        }
-        rate = self._bundle["sample_rate"]
-        samples = _read(recording, rate)
-        found = None
-        if not is_silent(samples, rate):
-            ((_, output),) = self._engine.outputs([samples])
-            found = self._search(output, words, lexicon)
+        unknown = self._vocabulary.unknown_word
+        lexicon = self._vocabulary.pronounce([*words, unknown])
+        samples, found = _read(recording, self._rate), None
+        if not is_silent(samples, self._rate):
+            ways = [lexicon.get(word) or lexicon[unknown] for word in words]
+            found = force(self._hmms, self._acoustics.scores(samples), ways)
         if found is None:
             raise ChainlabError(
                 f"its {len(words)} words do not fit the audio; check that the two belong together"
             )
-        least = [len(own) for _, own in found]
-        fitted = fit_to_sound([word for word, _ in found], samples, rate, least)
+        path, spans = found
+        times = [frame * self._acoustics.frame_seconds for frame in path.starts]
+        names = map(self._vocabulary.phone_names.__getitem__, path.phones)
+        heard = list(map(Word, names, times, times[1:]))
+        timed = [
+            Word(w, times[at.start], times[at.stop]) for w, at in zip(words, spans, strict=True)
+        ]
+        fitted = fit_to_sound(timed, samples, self._rate, list(map(len, spans)))
         phones = [
             phone
-            for word, (_, own) in zip(fitted, found, strict=True)
-            for phone in _within(word, own)
+            for word, span in zip(fitted, spans, strict=True)
+            for phone in _within(word, heard[span.start : span.stop])
         ]
-        return Alignment(fitted, phones, len(samples) / rate, sorted(unknown))
-
-    def _pronounce(self, words: Collection[str]) -> set[str]:
-        """Pronounce new words as the model's own were; return those that cannot be."""
-        self._add(self._pronouncer(words).entries)
-        return set(words) - self._lexicon.keys()
-
-    def _add(self, entries: Sequence[Pronunciation]) -> None:
-        for word, phones in entries:
-            marked = with_positions(phones)
-            spoken = marked if marked[0] in self._search.phones else phones
-            if spoken not in self._lexicon[word]:
-                self._lexicon[word].append(spoken)
+        return Alignment(fitted, phones, len(samples) / self._rate, sorted({*words} - {*lexicon}))
 
 
 def _read(recording: Recording, rate: int) -> Signal:

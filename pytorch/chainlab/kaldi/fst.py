@@ -1,11 +1,11 @@
-"""OpenFst's binary files, in the two layouts that chain training uses."""
+"""OpenFst's binary files, in the layouts that chain training and decoding use."""
 
 import mmap
 import struct
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,7 @@ from chainlab.kaldi.archive import open_input
 from chainlab.kaldi.binary import BinaryReader
 
 NO_STATE = -1
+ARC = np.dtype([("label", "<i4"), ("output", "<i4"), ("cost", "<f4"), ("target", "<i4")])
 
 _MAGIC = struct.pack("<i", 2125659606)
 _HEADER = struct.Struct("<iiQqqq")  # version, flags, properties, start, states, arcs
@@ -22,9 +23,11 @@ _LENGTH = struct.Struct("<i")
 _SYMBOL_TABLE_SIZES = struct.Struct("<qq")  # next free key, symbols
 _SYMBOL_TABLE_FLAGS = (1, 2)  # input, output
 _VECTOR_STATE = struct.Struct("<fq")  # final cost, arcs
-_VECTOR_ARC = np.dtype([("label", "<i4"), ("output", "<i4"), ("cost", "<f4"), ("target", "<i4")])
 _COMPACT_ARC = np.dtype([("label", "<i4"), ("cost", "<f4"), ("target", "<i4")])
-_CONST_STATE_BYTES = 20
+_CONST_STATE = np.dtype(
+    [("final", "<f4"), ("first", "<u4"), ("arcs", "<u4"), ("epsilons", "<u4", 2)]
+)
+_IS_ALIGNED, _ALIGNMENT = 4, 16
 _FINAL_LABEL = -1  # The compact layout stores a final cost as an arc with this label.
 
 
@@ -50,6 +53,27 @@ class Acceptor:
         return len(self.sources)
 
 
+class Transducer(NamedTuple):
+    start: int
+    final_costs: NDArray[np.float32]
+    bounds: NDArray[np.int64]
+    """State s has the arcs from `bounds[s]` up to `bounds[s + 1]`."""
+    arcs: NDArray[Any]
+    """Of the type ARC."""
+
+    @property
+    def sources(self) -> NDArray[np.int32]:
+        return np.arange(len(self.final_costs), dtype=np.int32).repeat(np.diff(self.bounds))
+
+
+class _Header(NamedTuple):
+    layout: str
+    is_aligned: bool
+    start: int
+    num_states: int
+    num_arcs: int
+
+
 def read_fst_file(path: str | PathLike[str]) -> Acceptor:
     with open_input(path) as stream:
         return read_fst(BinaryReader(stream, str(path)))
@@ -58,29 +82,55 @@ def read_fst_file(path: str | PathLike[str]) -> Acceptor:
 def read_fst(reader: BinaryReader) -> Acceptor:
     """Read a `vector` or `compact_acceptor` FST. Of a transducer, the input labels are kept."""
     offset = reader.offset
+    header = _read_header(reader, ("vector", "compact_acceptor"))
+    read_body = _read_vector_body if header.layout == "vector" else _read_compact_body
+    final_costs, sources, arcs = read_body(reader, header.num_states)
+    _check_body(reader, offset, final_costs, arcs)
+    return Acceptor(header.start, final_costs, sources, arcs["target"], arcs["label"], arcs["cost"])
+
+
+def read_transducer(path: Path) -> Transducer:
+    """Read a `const` or `vector` FST, such as a decoding graph. Its arcs are the caller's own."""
+    with open_input(path) as stream:
+        reader = BinaryReader(stream, str(path))
+        header = _read_header(reader, ("const", "vector"))
+        if header.layout == "const":
+            final_costs, bounds, arcs = _read_const_body(reader, path, header)
+        else:
+            final_costs, sources, arcs = _read_vector_body(reader, header.num_states)
+            bounds, arcs = sources.searchsorted(np.arange(header.num_states + 1)), arcs.copy()
+    if header.start == NO_STATE:
+        raise reader.corrupt("this FST is empty", 0)
+    _check_body(reader, 0, final_costs, arcs)
+    return Transducer(header.start, final_costs, bounds, arcs)
+
+
+def _read_header(reader: BinaryReader, layouts: tuple[str, ...]) -> _Header:
+    offset = reader.offset
     if reader.take(len(_MAGIC)) != _MAGIC:
         raise reader.corrupt("no binary FST starts here", offset)
     layout, arc_type = _read_string(reader), _read_string(reader)
-    if layout not in ("vector", "compact_acceptor") or arc_type != "standard":
+    if layout not in layouts or arc_type != "standard":
         raise reader.error(
             f"this FST has type {layout[:40]!r} with {arc_type[:40]!r} arcs; only standard arcs "
             "are read, in the layout that `fstconvert --fst_type=vector` gives",
             offset,
         )
-    _, flags, _, start, num_states, _ = reader.unpack(_HEADER)
+    _, flags, _, start, num_states, num_arcs = reader.unpack(_HEADER)
     if num_states < 0 or not NO_STATE <= start < num_states:
         raise reader.corrupt(f"an FST of {num_states} states starts in state {start}", offset)
     _skip_symbol_tables(reader, flags)
+    return _Header(layout, bool(flags & _IS_ALIGNED), start, num_states, num_arcs)
 
-    read_body = _read_vector_body if layout == "vector" else _read_compact_body
-    final_costs, sources, arcs = read_body(reader, num_states)
-    fst = Acceptor(start, final_costs, sources, arcs["target"], arcs["label"], arcs["cost"])
+
+def _check_body(
+    reader: BinaryReader, offset: int, final_costs: NDArray[np.float32], arcs: NDArray[Any]
+) -> None:
     # Seen as unsigned, a negative state is too large.
-    if fst.num_arcs and fst.targets.view(np.uint32).max() >= num_states:
-        raise reader.corrupt(f"an arc leads outside its FST of {num_states} states", offset)
-    if not np.concatenate((fst.costs, final_costs)).min(initial=0) > -np.inf:
+    if len(arcs) and arcs["target"].view(np.uint32).max() >= len(final_costs):
+        raise reader.corrupt(f"an arc leads outside its FST of {len(final_costs)} states", offset)
+    if not (arcs["cost"].min(initial=0) > -np.inf and final_costs.min(initial=0) > -np.inf):
         raise reader.corrupt("a cost in this FST is NaN or minus infinity", offset)
-    return fst
 
 
 def is_whole_fst(path: Path) -> bool:
@@ -96,7 +146,7 @@ def is_whole_fst(path: Path) -> bool:
             return False
         end = reader.offset
         if (layout, arc_type) == ("const", "standard"):
-            end += num_states * _CONST_STATE_BYTES + num_arcs * _VECTOR_ARC.itemsize
+            end += num_states * _CONST_STATE.itemsize + num_arcs * ARC.itemsize
         elif (layout, arc_type) == ("vector", "standard"):
             with mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as content:
                 return _holds_states(content, end, num_states)
@@ -109,7 +159,7 @@ def _holds_states(content: mmap.mmap, offset: int, num_states: int) -> bool:
     for _ in range(num_states):
         if offset + state_bytes > len(content) or (arcs := unpack(content, offset)[1]) < 0:
             return False
-        offset += state_bytes + arcs * _VECTOR_ARC.itemsize
+        offset += state_bytes + arcs * ARC.itemsize
     return offset == len(content) or num_states == NO_STATE  # a writer to a pipe may not know
 
 
@@ -120,11 +170,29 @@ def _read_vector_body(reader: BinaryReader, num_states: int) -> _Body:
     final_costs, arc_counts, arcs = [], [], []
     for _ in range(num_states):
         final_cost, count = reader.unpack(_VECTOR_STATE)
-        arcs.append(reader.take(count * _VECTOR_ARC.itemsize))
+        arcs.append(reader.take(count * ARC.itemsize))
         final_costs.append(final_cost)
         arc_counts.append(count)
     sources = np.arange(num_states, dtype=np.int32).repeat(arc_counts)
-    return np.array(final_costs, np.float32), sources, np.frombuffer(b"".join(arcs), _VECTOR_ARC)
+    return np.array(final_costs, np.float32), sources, np.frombuffer(b"".join(arcs), ARC)
+
+
+def _read_const_body(
+    reader: BinaryReader, path: Path, header: _Header
+) -> tuple[NDArray[np.float32], NDArray[np.int64], NDArray[Any]]:
+    """Straight from the file into arrays, since a graph may take gigabytes."""
+    offset, tables = reader.offset, []
+    for dtype, count in ((_CONST_STATE, header.num_states), (ARC, header.num_arcs)):
+        offset += -offset % _ALIGNMENT if header.is_aligned else 0
+        if not 0 <= count * dtype.itemsize <= path.stat().st_size - offset:
+            raise reader.corrupt("this FST is cut short", offset)
+        tables.append(np.fromfile(path, dtype, count, offset=offset))
+        offset += count * dtype.itemsize
+    states, arcs = tables
+    bounds = np.append(states["first"].astype(np.int64), len(arcs))
+    if bounds[0] or (np.diff(bounds) != states["arcs"]).any():
+        raise reader.corrupt("the states of this FST are out of order")
+    return states["final"].copy(), bounds, arcs
 
 
 def _read_compact_body(reader: BinaryReader, num_states: int) -> _Body:

@@ -11,6 +11,7 @@ from chainlab.kaldi.binary import BinaryReader
 
 _PLAIN_MATRICES = {"FM": "<f4", "DM": "<f8"}
 _PLAIN_VECTORS = {"FV": "<f4", "DV": "<f8"}
+_PACKED_MATRICES = {"FP": "<f4", "DP": "<f8"}
 _LINEAR_CODES = {"CM2": "<u2", "CM3": "u1"}
 _COMPRESSED_HEADER = struct.Struct("<ffii")
 
@@ -78,6 +79,19 @@ def read_vector(reader: BinaryReader) -> NDArray[np.floating]:
     if kind not in _PLAIN_VECTORS:
         raise reader.corrupt(f"expected a vector, found {kind[:20]!r}", start)
     return reader.array(_PLAIN_VECTORS[kind], reader.count())
+
+
+def read_symmetric_matrix(reader: BinaryReader) -> NDArray[np.floating]:
+    """Only its lower triangle is stored."""
+    start = reader.offset
+    kind = reader.token()
+    if kind not in _PACKED_MATRICES:
+        raise reader.corrupt(f"expected a symmetric matrix, found {kind[:20]!r}", start)
+    size = reader.count()
+    values = reader.array(_PACKED_MATRICES[kind], size * (size + 1) // 2)
+    matrix, lower = np.empty((size, size), values.dtype), np.tri(size, dtype=bool)
+    matrix[lower] = matrix.T[lower] = values
+    return matrix
 
 
 def encode_matrix(matrix: NDArray[Any]) -> bytes:

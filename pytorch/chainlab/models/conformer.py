@@ -78,13 +78,13 @@ class Block(nn.Module):
         self.norm = nn.LayerNorm(dim)
 
     def forward(self, input: Tensor) -> Tensor:
-        hidden = self._add(input, self.first_feed_forward(input), scale=0.5)
-        hidden = self._add(hidden, self.attention(hidden))
-        hidden = self._add(hidden, self.convolution(hidden))
-        output: Tensor = self.norm(self._add(hidden, self.second_feed_forward(hidden), scale=0.5))
+        hidden = self.add(input, self.first_feed_forward(input), scale=0.5)
+        hidden = self.add(hidden, self.attention(hidden))
+        hidden = self.add(hidden, self.convolution(hidden))
+        output: Tensor = self.norm(self.add(hidden, self.second_feed_forward(hidden), scale=0.5))
         return output
 
-    def _add(self, bypass: Tensor, branch: Tensor, scale: float = 1.0) -> Tensor:
+    def add(self, bypass: Tensor, branch: Tensor, scale: float = 1.0) -> Tensor:
         """The branch may have used up frames, as many at each end."""
         start = (len(bypass) - len(branch)) // 2
         return bypass[start : start + len(branch)].add(self.dropout(branch), alpha=scale)
@@ -109,8 +109,15 @@ class LocalAttention(nn.Module):
         self.output = Linear(dim, dim)
 
     def forward(self, input: Tensor) -> Tensor:
+        return self.attend(self.project(input))
+
+    def project(self, input: Tensor) -> Tensor:
+        projected: Tensor = self.query_key_value(self.norm(input))
+        return projected
+
+    def attend(self, input: Tensor) -> Tensor:
         frames, window = len(input), 2 * self.context + 1
-        by_head = self.query_key_value(self.norm(input)).unflatten(2, (3, self.heads, -1))
+        by_head = input.unflatten(2, (3, self.heads, -1))
         query, key, value = by_head.permute(2, 1, 3, 0, 4)  # [sequences, heads, frames, channels]
         query = query[:, :, self.context : frames - self.context]
         times = torch.arange(frames, device=input.device)
@@ -132,6 +139,9 @@ class Convolution(nn.Module):
         self.output = nn.Sequential(BatchNorm(dim), nn.SiLU(), Linear(dim, dim))
 
     def forward(self, input: Tensor) -> Tensor:
-        filtered = self.depthwise(self.gate(input).permute(1, 2, 0)).permute(2, 0, 1)
+        return self.filter(self.gate(input))
+
+    def filter(self, gated: Tensor) -> Tensor:
+        filtered = self.depthwise(gated.permute(1, 2, 0)).permute(2, 0, 1)
         output: Tensor = self.output(filtered.contiguous())
         return output

@@ -1,0 +1,95 @@
+"""From a network's scores to words, with their times and how sure each is."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+
+from chainlab.bundle.manifest import Bundle
+from chainlab.errors import InputError
+from chainlab.inference.chain.word_spans import Path, span_finder
+from chainlab.inference.search.beam_search import BeamSearch
+from chainlab.inference.search.graph import Graph, search_graph
+from chainlab.inference.search.lattice import Lattice
+from chainlab.inference.search.rescoring import Rescorer
+from chainlab.inference.search.token_passing import Beams
+from chainlab.inference.transcripts import Word
+from chainlab.kaldi.fst import read_transducer
+from chainlab.kaldi.tables import read_symbols, read_table
+from chainlab.kaldi.transitions import Transitions
+
+# Of homophones that the LM cannot tell apart, the first wins, as in stage 8.
+_MOST_NUDGE = 0.001
+
+
+def acoustic_scale(bundle: Bundle) -> float:
+    """What the LM weight chosen on dev comes to; that is quoted for lattices scaled by 10."""
+    return 10 / float(bundle["lm_weight"])
+
+
+class Decoder(ABC):
+    """It holds no state of an utterance, so threads may share it."""
+
+    graph: Graph
+    beams: Beams
+    transitions: Transitions
+    texts: Sequence[str]
+    """By label. One that is not to be shown, such as the unknown word's, is empty."""
+
+    def search(self) -> BeamSearch:
+        return BeamSearch(self.graph, self.beams)
+
+    def words(self, search: BeamSearch, frame_seconds: float) -> list[Word]:
+        """This ends the search."""
+        lattice = self._lattice(search)
+        path = Path.of(lattice.best_path(), self.transitions)
+        found = [(label, span) for label, span in self._spans(path) if self.texts[label]]
+        spans = [(label, path.starts[span.start], path.starts[span.stop]) for label, span in found]
+        return [
+            Word(self.texts[label], start * frame_seconds, end * frame_seconds, round(posterior, 2))
+            for (label, start, end), posterior in zip(
+                spans, lattice.word_posteriors(spans), strict=True
+            )
+        ]
+
+    @abstractmethod
+    def _lattice(self, search: BeamSearch) -> Lattice: ...
+
+    @abstractmethod
+    def _spans(self, path: Path) -> list[tuple[int, range]]:
+        """The labels of the words, each with its phones."""
+
+
+class LmDecoder(Decoder):
+    """Searches the bundle's graph, and rescores and weighs the lattice, as stages 7 and 8 do."""
+
+    def __init__(self, bundle: Bundle) -> None:
+        self.transitions = Transitions.read(bundle.file("0.trans_mdl"))
+        self.beams = Beams(*(bundle[key] for key in Beams._fields))
+        self._scale, self._penalty = acoustic_scale(bundle), float(bundle["insertion_penalty"])
+        symbols = read_symbols(bundle.file("graph/words.txt"))
+        unknown = read_table(bundle.file("lang/oov.txt"))
+        self.texts = [""] * (max(symbols.values()) + 1)
+        for word, label in symbols.items():
+            self.texts[label] = "" if word in unknown or not label else word
+        fst = read_transducer(graph_file := bundle.file("graph/HCLG.fst"))
+        try:
+            if fst.arcs["output"].view(np.uint32).max(initial=0) >= len(self.texts):
+                raise ValueError("has words that words.txt lacks")
+            self.graph = search_graph(fst, self.transitions.pdfs)
+        except ValueError as error:
+            raise InputError(graph_file, f"{error}; use the graph that stage 7 wrote") from None
+        self._find_spans = span_finder(bundle, {})
+        self._rescore = None
+        if bundle.has("lang/G.carpa"):
+            self._rescore = Rescorer(bundle.file("lang/G.fst"), bundle.file("lang/G.carpa"))
+
+    def _lattice(self, search: BeamSearch) -> Lattice:
+        lattice = search.lattice(self._scale, self._penalty)
+        if self._rescore:
+            lattice = self._rescore(lattice, self.beams.lattice_beam)
+        lattice.arcs["cost"] += lattice.arcs["output"] * (_MOST_NUDGE / len(self.texts))
+        return lattice
+
+    def _spans(self, path: Path) -> list[tuple[int, range]]:
+        return list(zip(path.labels, self._find_spans(path), strict=False))

@@ -1,0 +1,132 @@
+"""Builds small graphs for the search at run time, from words and their phones.
+
+The graph is first one of phones between nodes. `compile` then splits each node by the phone before
+it, since the tree chooses a phone's pdfs by that.
+"""
+
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from chainlab.bundle.manifest import Bundle
+from chainlab.errors import InputError
+from chainlab.inference.chain.word_spans import PhoneIds
+from chainlab.kaldi.fst import ARC, Transducer
+from chainlab.kaldi.transitions import Transitions
+from chainlab.kaldi.tree import Tree
+
+NO_PHONE = 0
+"""On an arc, epsilon. Before a node, the start of the utterance."""
+
+Place = tuple[int, int]
+"""A node, and the phone before it."""
+
+
+class Hmms:
+    """The transition-id with which each phone starts after each other."""
+
+    def __init__(self, bundle: Bundle) -> None:
+        self.transitions = Transitions.read(bundle.file("0.trans_mdl"))
+        self.pause = int(bundle.file("lang/phones/optional_silence.int").read_text())
+        self._tree_file = bundle.file("tree")
+        self._tree = Tree.read(self._tree_file)
+        self._known: dict[tuple[int, int], int] = {}
+
+    def first_frame(self, left: int, phone: int) -> int:
+        if (left, phone) not in self._known:
+            first, loop = (self._tree.pdf(left, phone, pdf_class) for pdf_class in (0, 1))
+            if (key := (phone, first, loop)) not in self.transitions.first_frames:
+                raise InputError(
+                    self._tree_file, "does not belong with 0.trans_mdl; copy both again"
+                )
+            self._known[left, phone] = self.transitions.first_frames[key]
+        return self._known[left, phone]
+
+
+class _Arc(NamedTuple):
+    target: int
+    phone: int
+    label: int
+    cost: float
+    least_frames: int
+
+
+class PhoneGraph:
+    def __init__(self, hmms: Hmms) -> None:
+        self._hmms = hmms
+        self._arcs: list[list[_Arc]] = []
+        self._within_words: dict[tuple[int, int], int] = {}
+
+    def node(self, may_pause: bool = False) -> int:
+        node = len(self._arcs)
+        self._arcs.append([])
+        if may_pause:
+            self.pause(node, node)
+        return node
+
+    def epsilon(self, source: int, target: int, label: int = 0, cost: float = 0) -> None:
+        self._arcs[source].append(_Arc(target, NO_PHONE, label, cost, 0))
+
+    def pause(self, source: int, target: int, least_frames: int = 1) -> None:
+        self._arcs[source].append(_Arc(target, self._hmms.pause, 0, 0, least_frames))
+
+    def word(
+        self, source: int, target: int, label: int, ways: Iterable[PhoneIds], cost: float = 0
+    ) -> None:
+        """Words from one node share their first phones, so the label is on the last."""
+        for *shared, last in ways:
+            node = source
+            for phone in shared:
+                if (node, phone) not in self._within_words:
+                    inner = self._within_words[node, phone] = self.node()
+                    self._arcs[node].append(_Arc(inner, phone, 0, 0, 1))
+                node = self._within_words[node, phone]
+            self._arcs[node].append(_Arc(target, last, label, cost, 1))
+
+    def compile(
+        self, entries: Iterable[Place], finals: Collection[int]
+    ) -> tuple[Transducer, dict[Place, int]]:
+        """The first entry is the start. Also gives the state of each place that can be reached."""
+        costs = self._hmms.transitions.costs.tolist()
+        arcs_of: list[list[tuple[int, int, float, int]]] = []
+        places: dict[Place, int] = {}
+        phone_states: dict[tuple[int, int, int], int] = {}
+        waiting: list[Place] = []
+
+        def new_state() -> int:
+            arcs_of.append([])
+            return len(arcs_of) - 1
+
+        def state_at(place: Place) -> int:
+            if place not in places:
+                places[place] = new_state()
+                waiting.append(place)
+            return places[place]
+
+        def after_first_frame(arc: _Arc, first: int) -> int:
+            if (key := (arc.target, first, arc.least_frames)) not in phone_states:
+                state = phone_states[key] = new_state()
+                for _ in range(arc.least_frames - 1):
+                    arcs_of[state].append((first - 1, 0, costs[first - 1], state := new_state()))
+                arcs_of[state].append((first - 1, 0, costs[first - 1], state))
+                arcs_of[state].append((0, 0, 0, state_at((arc.target, arc.phone))))
+            return phone_states[key]
+
+        for entry in entries:
+            state_at(entry)
+        while waiting:
+            node, left = waiting.pop()
+            own = arcs_of[places[node, left]]
+            for arc in self._arcs[node]:
+                if arc.phone == NO_PHONE:
+                    own.append((0, arc.label, arc.cost, state_at((arc.target, left))))
+                else:
+                    first = self._hmms.first_frame(left, arc.phone)
+                    target = after_first_frame(arc, first)
+                    own.append((first, arc.label, arc.cost + costs[first], target))
+        final_costs = np.full(len(arcs_of), np.inf, np.float32)
+        final_costs[[state for (node, _), state in places.items() if node in finals]] = 0
+        bounds = np.cumsum([0, *map(len, arcs_of)])
+        arcs = np.array([arc for own in arcs_of for arc in own], ARC)
+        return Transducer(0, final_costs, bounds, arcs), places

@@ -1,0 +1,53 @@
+"""From text as a person wrote it to a bundle's words, and from any word to its phones."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from chainlab.bundle.manifest import Bundle
+from chainlab.files.text import read_entries
+from chainlab.inference.chain.word_spans import PhoneIds
+from chainlab.kaldi.tables import read_symbols
+from chainlab.lang.directory import with_positions
+from chainlab.lang.lexicon import Pronunciation, read_lexicon
+from chainlab.lang.pronouncer import Pronouncer
+from chainlab.text.normalisation import Normaliser
+from chainlab.text.stored_rules import bundle_rules
+
+_POSITION = re.compile("_[BEIS]$")
+
+
+class Vocabulary:
+    def __init__(self, bundle: Bundle, extra_words: Path | None = None) -> None:
+        self.unknown_word = bundle.file("lang/oov.txt").read_text("utf-8").strip()
+        self._phones = read_symbols(bundle.file("lang/phones.txt"))
+        self.phone_names = {n: _POSITION.sub("", name) for name, n in self._phones.items()}
+        # Each pronunciation stays as text until it is asked for, as most never are.
+        self._lexicon: dict[str, list[str]] = defaultdict(list)
+        for _, line in read_entries(bundle.file("lang/phones/align_lexicon.txt")):
+            word, _, phones = line.split(maxsplit=2)
+            self._lexicon[word].append(phones)
+        plain = {name for name in self.phone_names.values() if name[0] not in "<#"}
+        rules = bundle_rules(bundle.manifest, self._lexicon)
+        if extra_words:
+            entries, in_case = read_lexicon(extra_words, plain), Normaliser(rules).in_case
+            self._add([each._replace(word=in_case(each.word)) for each in entries])
+        self.normalise = Normaliser(rules, set(self._lexicon))
+        self._pronouncer = Pronouncer.for_bundle(bundle.path, bundle.manifest, plain)
+
+    def pronounce(self, words: Collection[str]) -> dict[str, list[PhoneIds]]:
+        """New words are pronounced as the model's own were. One that cannot be is left out."""
+        self._add(self._pronouncer({word for word in words if word not in self._lexicon}).entries)
+        return {
+            word: [tuple(map(self._phones.__getitem__, way.split())) for way in self._lexicon[word]]
+            for word in set(words)
+            if word in self._lexicon
+        }
+
+    def _add(self, entries: Sequence[Pronunciation]) -> None:
+        for word, phones in entries:
+            marked = with_positions(phones)
+            spoken = " ".join(marked if marked[0] in self._phones else phones)
+            if spoken not in self._lexicon[word]:
+                self._lexicon[word].append(spoken)

@@ -1,0 +1,103 @@
+"""Which phones of a path belong to which of its words.
+
+Compiling a graph moves a word's label along its path, so the label's place does not say.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chainlab.bundle.manifest import Bundle
+from chainlab.files.text import read_entries
+from chainlab.kaldi.tables import read_table
+from chainlab.kaldi.transitions import Transitions, starts_phone
+
+PhoneIds = tuple[int, ...]
+_WORD_BOUNDARIES = "graph/phones/word_boundary.int"
+
+
+@dataclass(frozen=True)
+class Path:
+    phones: list[int]
+    starts: list[int]
+    """The frame at which each phone starts, and then the number of frames."""
+    labels: list[int]
+    label_places: list[int]
+    """For each label, how many phones have started by its arc."""
+
+    @classmethod
+    def of(cls, arcs: NDArray[Any], transitions: Transitions) -> Self:
+        ids, is_labelled = arcs["label"][arcs["label"] > 0], arcs["output"] > 0
+        starts = np.flatnonzero(starts_phone(ids))
+        return cls(
+            transitions.phones[ids[starts]].tolist(),
+            [*starts.tolist(), len(ids)],
+            arcs["output"][is_labelled].tolist(),
+            starts_phone(arcs["label"]).cumsum()[is_labelled].tolist(),
+        )
+
+
+SpanFinder = Callable[[Path], list[range]]
+"""Gives each label's phones. A path that stops inside a word may leave the last labels without."""
+
+
+def span_finder(bundle: Bundle, added: Mapping[int, Sequence[PhoneIds]]) -> SpanFinder:
+    """For the bundle's graph, with the pronunciations that were `added` to it."""
+    if bundle.has(_WORD_BOUNDARIES):
+        places = read_table(bundle.file(_WORD_BOUNDARIES))
+        return partial(by_position, {int(phone): place for phone, place in places.items()})
+    # A lang directory from elsewhere may not mark phones by their place in the word.
+    lexicon = defaultdict(list, {label: list(ways) for label, ways in added.items()})
+    for _, line in read_entries(bundle.file("graph/phones/align_lexicon.int")):
+        label, _, *phones = map(int, line.split())
+        lexicon[label].append(tuple(phones))
+    return partial(by_lexicon, dict(lexicon))
+
+
+def by_position(places: Mapping[int, str], path: Path) -> list[range]:
+    spans: list[range] = []
+    for number, phone in enumerate(path.phones):
+        if places[phone] in ("begin", "singleton"):
+            spans.append(range(number, number + 1))
+        elif places[phone] != "nonword":
+            spans[-1] = range(spans[-1].start, number + 1)
+    return spans[: len(path.labels)]
+
+
+def by_lexicon(lexicon: Mapping[int, Sequence[PhoneIds]], path: Path) -> list[range]:
+    """Label 0 of the lexicon is the pause that may come between words."""
+    phones = tuple(path.phones)
+    ways_to: dict[int, list[range]] = {0: []}  # by the number of phones that they account for
+    for label in path.labels:
+        paused = {
+            start + len(pause): spans
+            for start, spans in ways_to.items()
+            for pause in [(), *lexicon.get(0, ())]
+            if phones[start : start + len(pause)] == pause
+        }
+        extended = {
+            start + len(heard): [*spans, range(start, start + len(heard))]
+            for start, spans in paused.items()
+            for way in lexicon.get(label, ())
+            if (heard := phones[start : start + len(way)]) and heard == way[: len(heard)]
+        }
+        if not extended:
+            break
+        ways_to = extended
+    return ways_to[max(ways_to)]
+
+
+def by_label(pause: int, path: Path) -> list[range]:
+    """For a graph of `PhoneGraph`'s, where a label stays on its word's last phone."""
+    spans, start = [], 0
+    for end in path.label_places:
+        while start < end - 1 and path.phones[start] == pause:
+            start += 1
+        spans.append(range(start, end))
+        start = end
+    return spans
