@@ -17,6 +17,7 @@ from chainlab.config.fields import Section
 from chainlab.config.loading import flatten
 from chainlab.config.schema import Config
 from chainlab.data.egs.batch import Batch
+from chainlab.inference.stream import Stream
 from chainlab.inference.transcripts import Transcript, Word
 from chainlab.jobs.cluster.site import Site
 from chainlab.lfmmi.loss import ChainResult
@@ -93,7 +94,10 @@ def _python():
         chainlab.ChainLoss.forward,
         chainlab.DenominatorGraph.read,
         chainlab.Recognizer.load,
+        chainlab.Recognizer.stream,
         chainlab.Recognizer.transcribe,
+        Stream.accept,
+        Stream.finish,
         chainlab.read_egs,
         Batch.to,
     ):
@@ -101,7 +105,7 @@ def _python():
             bare = parameter.replace(annotation=parameter.empty)
             where = "keyword" if parameter.kind is parameter.KEYWORD_ONLY else f"argument {place}"
             yield f"{function.__qualname__} {where}: {bare}"
-    for result in (Batch, ChainResult, Transcript, Word):
+    for result in (Batch, ChainResult, Stream, Transcript, Word):
         properties = (name for name, each in vars(result).items() if isinstance(each, property))
         names = (*typing.get_type_hints(result), *properties)
         yield from (f"{result.__name__}.{name}" for name in names if not name.startswith("_"))

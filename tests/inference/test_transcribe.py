@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 
+import numpy as np
 import pytest
 import soundfile
 import soxr
@@ -129,3 +130,18 @@ def test_segments_of_a_data_directory(chainlab, bundle, tiny_run, tmp_path, entr
 
     written = [(tmp_path / f"out/_/{number}.txt").read_text().split() for number in range(3)]
     assert written == [list(each.words) for each in utterances]
+
+
+def test_a_channel_can_be_chosen(chainlab, bundle, tiny_run, utterance, tmp_path):
+    other = next(each for each in learnt(tiny_run) if each.words == ("MESSAGES",))
+    left, right = (soundfile.read(each.audio)[0] for each in (utterance, other))
+    soundfile.write(
+        tmp_path / "a.wav", np.c_[left, np.pad(right, (0, len(left) - len(right)))], RATE
+    )
+    (tmp_path / "a.txt").write_text("messages")
+    command = (bundle, tmp_path / "a.wav", "--channel")
+
+    assert parse_text(chainlab("transcribe", *command, "0").out) == {"a": [*utterance.words]}
+    assert parse_text(chainlab("transcribe", *command, "right").out) == {"a": ["MESSAGES"]}
+    assert "channel" in chainlab("transcribe", *command, "2", status=1).err
+    assert "channel" in chainlab("align", *command, "2", "--output-dir", tmp_path, status=1).err

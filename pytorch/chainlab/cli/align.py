@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from chainlab.bundle.manifest import Bundle
-from chainlab.cli.parsing import Parser, add_device_option
-from chainlab.cli.results import Failures, check_targets, write_result
+from chainlab.cli.parsing import Parser, add_channel_option, add_device_option
+from chainlab.cli.results import Failures, check_targets, on_channel, write_result
 from chainlab.errors import ChainlabError
 from chainlab.inference.transcripts import as_ctm, as_textgrid
 from chainlab.tasks.registry import stored_task
@@ -21,7 +21,7 @@ def main(arguments: Sequence[str]) -> int:
 
     from chainlab.inference.recordings import find_recordings, read_transcript
 
-    recordings, folder = find_recordings(given.audio), given.output_dir
+    recordings, folder = on_channel(find_recordings(given.audio), given.channel), given.output_dir
     if given.text and len(recordings) > 1:
         parser.error("--text is for one recording; put a .txt file beside each of several")
     targets = (each.place_in(folder, end) for each in recordings for end in _SUFFIXES)
@@ -67,5 +67,6 @@ def _parser() -> Parser:
     add("--extra-words", type=Path, metavar="FILE", help="a word and its phones on each line")
     add("--output-dir", type=Path, default=Path(), metavar="DIR", help="default: the current one")
     add("--force", action="store_true", help="replace files that are in DIR")
+    add_channel_option(parser)
     add_device_option(parser)
     return parser

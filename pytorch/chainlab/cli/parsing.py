@@ -35,6 +35,19 @@ def add_device_option(parser: Parser) -> None:
     parser.add_argument("--device", choices=choices, default="auto", help="default: auto")
 
 
+def add_channel_option(parser: Parser) -> None:
+    help = "use this channel alone: 0, 1 ..., or left or right (default: mix them)"
+    parser.add_argument("--channel", type=_channel, metavar="N", help=help)
+
+
+def _channel(text: str) -> int:
+    from chainlab.kaldi.data_dir import CHANNELS
+
+    if text.lower() not in CHANNELS:
+        raise argparse.ArgumentTypeError(f"expected 0, 1 ..., left or right, not {text!r}")
+    return CHANNELS[text.lower()]
+
+
 def add_jobs_option(parser: Parser, most: int) -> None:
     parser.add_argument(
         "--nj",

@@ -1,14 +1,24 @@
-"""What commands share: their output files, and their failures on single recordings."""
+"""What commands share: their choice of channel, output files, and failures on single recordings."""
 
 import os
 import sys
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from chainlab.errors import InputError
 from chainlab.files.atomic import write_text
 
+if TYPE_CHECKING:
+    from chainlab.inference.recordings import Recording
+
 _DESCRIPTOR_FOLDERS = {Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd")}
+
+
+def on_channel(recordings: Iterable["Recording"], channel: int | None) -> list["Recording"]:
+    """A segment that names its own channel keeps that."""
+    return [replace(each, source=each.source.on_channel(channel)) for each in recordings]
 
 
 def check_targets(paths: Iterable[Path], force: bool) -> None:

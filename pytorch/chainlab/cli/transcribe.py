@@ -1,12 +1,24 @@
 """`chainlab transcribe`."""
 
+from argparse import Namespace
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from chainlab.cli.parsing import Parser, add_device_option, add_jobs_option
-from chainlab.cli.results import Failures, check_targets, write_result
+from chainlab.cli.live import STANDARD_INPUT, transcribe_live
+from chainlab.cli.parsing import (
+    Parser,
+    add_channel_option,
+    add_device_option,
+    add_jobs_option,
+    positive_int,
+)
+from chainlab.cli.results import Failures, check_targets, on_channel, write_result
 from chainlab.inference.transcripts import Transcript, as_ctm, as_json, as_srt
+
+if TYPE_CHECKING:
+    from chainlab.inference.recognizer import Recognizer
 
 _SUFFIXES = {"text": ".txt", "json": ".json", "ctm": ".ctm", "srt": ".srt"}
 _MAX_DEFAULT_JOBS = 4  # they are threads, and part of their work holds Python's lock
@@ -15,25 +27,26 @@ _MAX_DEFAULT_JOBS = 4  # they are threads, and part of their work holds Python's
 def main(arguments: Sequence[str]) -> int:
     parser = _parser()
     given = parser.parse_intermixed_args(arguments)
+    if given.stream:
+        return _stream(parser, given)
+    if given.sample_rate:
+        parser.error("--sample-rate is for --stream; a file says its own rate")
 
     from chainlab.inference.recordings import find_recordings
 
-    recordings = find_recordings(given.audio)
+    recordings = on_channel(find_recordings(given.audio), given.channel)
     folder, suffix = given.output_dir, _SUFFIXES[given.format]
     if given.format == "srt" and len(recordings) > 1 and not folder:
         parser.error("subtitles for several recordings need --output-dir")
     if folder:
         check_targets((each.place_in(folder, suffix) for each in recordings), given.force)
 
-    import torch
-
     from chainlab.inference.devices import inference_device
     from chainlab.inference.enhancer import Enhancer
     from chainlab.inference.enhancing import enhanced_blocks
-    from chainlab.inference.recognizer import Audio, Recognizer, transcribe_all
+    from chainlab.inference.recognizer import Audio, transcribe_all
 
-    torch.set_num_threads(1)  # the jobs run side by side instead
-    recognizer = Recognizer.load(given.model, device=given.device)
+    recognizer = _load(given)
     failures = Failures(parser.prog, len(recordings))
     audio: list[Audio] = [each.blocks for each in recordings]
     if given.enhancer:
@@ -52,6 +65,28 @@ def main(arguments: Sequence[str]) -> int:
                 f"{recording.key}\t{text}" if given.format == "text" else text, end="", flush=True
             )
     return failures.exit_status()
+
+
+def _stream(parser: Parser, given: Namespace) -> int:
+    if given.audio != [Path(STANDARD_INPUT)] or not given.sample_rate:
+        parser.error("--stream reads the standard input: give - as AUDIO, and --sample-rate N")
+    is_for_files = given.output_dir or given.enhancer or given.format in ("ctm", "srt")
+    if is_for_files or given.channel is not None:
+        parser.error(
+            "--stream reads one channel and prints JSON lines; leave out --channel, --enhancer, "
+            "--format and --output-dir"
+        )
+    transcribe_live(_load(given).stream(given.sample_rate))
+    return 0
+
+
+def _load(given: Namespace) -> "Recognizer":
+    import torch
+
+    from chainlab.inference.recognizer import Recognizer
+
+    torch.set_num_threads(1)  # the jobs run side by side instead
+    return Recognizer.load(given.model, device=given.device)
 
 
 def _rendered(format: str, key: str, transcript: Transcript) -> str:
@@ -78,6 +113,9 @@ def _parser() -> Parser:
     add("--output-dir", type=Path, metavar="DIR", help="write a file for each recording here")
     add("--force", action="store_true", help="replace files that are in DIR")
     add("--enhancer", type=Path, metavar="MODEL", help="enhance the audio with this model first")
+    add("--stream", action="store_true", help="with - as AUDIO: 16-bit samples in, JSON lines out")
+    add("--sample-rate", type=positive_int, metavar="N", help="of those samples, in Hz")
+    add_channel_option(parser)
     add_jobs_option(parser, _MAX_DEFAULT_JOBS)
     add_device_option(parser)
     return parser

@@ -44,6 +44,16 @@ def fit_to_sound(
     return fitted
 
 
+def place_in_recording(
+    words: Sequence[Word], samples: Signal, sample_rate: int, start: float
+) -> list[Word]:
+    """Fit the words of a piece that begins `start` seconds in, and time them from the beginning."""
+    return [
+        replace(word, start=round(start + word.start, 2), end=round(start + word.end, 2))
+        for word in fit_to_sound(words, samples, sample_rate)
+    ]
+
+
 def _sound_around(loudness: Signal, start: int, end: int, low: int, high: int) -> tuple[int, int]:
     """Silence at an edge is dropped. Sound beyond it is taken in, if it ends soon."""
     peak = loudness[start:end].max()

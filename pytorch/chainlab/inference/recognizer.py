@@ -1,7 +1,7 @@
 """`Recognizer`: from audio of any length to words with times."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Protocol, Self
@@ -14,7 +14,9 @@ from chainlab.audio.source import AudioSource
 from chainlab.audio.streaming import array_blocks, read_blocks
 from chainlab.bundle.manifest import Bundle
 from chainlab.errors import AudioError, ChainlabError
-from chainlab.inference.boundaries import fit_to_sound
+from chainlab.inference.boundaries import place_in_recording
+from chainlab.inference.listening import Listener
+from chainlab.inference.stream import Stream
 from chainlab.inference.transcripts import Transcript, Word
 from chainlab.jobs.prefetch import prefetch
 from chainlab.tasks.registry import stored_task
@@ -28,6 +30,9 @@ class Engine(Protocol):
     """How much audio `recognise` should be given at once."""
 
     def recognise(self, pieces: Sequence[Signal]) -> list[list[Word]]: ...
+
+    def listener(self) -> Listener:
+        """A new one, for one stream."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +81,10 @@ class Recognizer:
             raise result
         return result
 
+    def stream(self, sample_rate: float) -> Stream:
+        """For audio that arrives in pieces. Any number of streams may run at once."""
+        return Stream(self._engine.listener(), sample_rate, self._rate)
+
     def _batches(self, recordings: Iterable[Audio]) -> Iterator[list[_Piece | _Ending]]:
         batch: list[_Piece | _Ending] = []
         held = 0
@@ -108,12 +117,7 @@ class Recognizer:
         ]
 
     def _placed(self, words: list[Word], piece: _Piece) -> list[Word]:
-        return [
-            replace(
-                word, start=round(piece.start + word.start, 2), end=round(piece.start + word.end, 2)
-            )
-            for word in fit_to_sound(words, piece.samples, self._rate)
-        ]
+        return place_in_recording(words, piece.samples, self._rate, piece.start)
 
 
 def transcribe_all(

@@ -32,6 +32,8 @@ class Acoustics:
                 bundle.file(f"ivector/{name}")
             self.extractor = IvectorExtractor(bundle.path / "ivector")
         self.stages = in_stages(self._model.network)
+        needs_whole = self._model.cmvn_options is not None or self.front_end.window is None
+        self.can_stream = bool(self.stages) and not needs_whole
         self.num_pdfs = self._model.spec.num_pdfs
         self.frame_seconds = self._model.subsampling / self.front_end.frames_per_second
 

@@ -32,12 +32,26 @@ class Decoder(ABC):
 
     graph: Graph
     beams: Beams
-    transitions: Transitions
     texts: Sequence[str]
     """By label. One that is not to be shown, such as the unknown word's, is empty."""
 
+    def __init__(self, bundle: Bundle) -> None:
+        self.transitions = Transitions.read(bundle.file("0.trans_mdl"))
+        silences = bundle.file("lang/phones/silence.csl").read_text().split(":")
+        self._is_speech = ~np.isin(self.transitions.phones, [0, *map(int, silences)])
+
     def search(self) -> BeamSearch:
         return BeamSearch(self.graph, self.beams)
+
+    def trailing_pause(self, search: BeamSearch) -> int:
+        """The frames since the best path so far was last in speech."""
+        ids = search.best_path()["label"]
+        speech = np.flatnonzero(self._is_speech[ids[ids > 0]])
+        return search.frames - (int(speech[-1]) + 1 if len(speech) else 0)
+
+    def text_so_far(self, search: BeamSearch) -> str:
+        labels = search.best_path()["output"]
+        return " ".join(filter(None, map(self.texts.__getitem__, labels[labels > 0].tolist())))
 
     def words(self, search: BeamSearch, frame_seconds: float) -> list[Word]:
         """This ends the search."""
@@ -64,7 +78,7 @@ class LmDecoder(Decoder):
     """Searches the bundle's graph, and rescores and weighs the lattice, as stages 7 and 8 do."""
 
     def __init__(self, bundle: Bundle) -> None:
-        self.transitions = Transitions.read(bundle.file("0.trans_mdl"))
+        super().__init__(bundle)
         self.beams = Beams(*(bundle[key] for key in Beams._fields))
         self._scale, self._penalty = acoustic_scale(bundle), float(bundle["insertion_penalty"])
         symbols = read_symbols(bundle.file("graph/words.txt"))

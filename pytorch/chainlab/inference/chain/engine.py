@@ -2,12 +2,16 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from chainlab.audio.distortion import Signal
 from chainlab.bundle.manifest import Bundle
 from chainlab.errors import InputError
 from chainlab.inference.chain.acoustic_model import Matrix
 from chainlab.inference.chain.acoustics import Acoustics
 from chainlab.inference.chain.decoder import LmDecoder
+from chainlab.inference.chain.listener import FrameListener
+from chainlab.inference.listening import Listener, PauseListener
 from chainlab.inference.transcripts import Word
 
 
@@ -19,9 +23,16 @@ class ChainEngine:
         if (given := self.acoustics.num_pdfs) < (needed := self._decoder.graph.num_pdfs):
             problem = f"its network has {given} outputs, but its graph needs {needed}"
             raise InputError(bundle.path, f"{problem}; use the files of one training")
+        # This loads the kernels, so that no utterance waits for that.
+        self.recognise([np.zeros(self.acoustics.front_end.sample_rate // 4, np.float32)])
 
     def recognise(self, pieces: Sequence[Signal]) -> list[list[Word]]:
         return [self.decode(self.acoustics.scores(piece)) for piece in pieces]
+
+    def listener(self) -> Listener:
+        if self.acoustics.can_stream:
+            return FrameListener(self.acoustics, self._decoder)
+        return PauseListener(self.recognise, self.acoustics.front_end.sample_rate)
 
     def decode(self, scores: Matrix) -> list[Word]:
         search = self._decoder.search()

@@ -14,6 +14,7 @@ from chainlab.bundle.ctc_description import CtcDescription
 from chainlab.bundle.manifest import BUNDLED_NETWORK, Bundle
 from chainlab.inference.ctc.search import BeamSearch
 from chainlab.inference.devices import inference_device
+from chainlab.inference.listening import PauseListener
 from chainlab.inference.transcripts import Word
 from chainlab.models.ctc.paths import Emission, LogProbabilities, greedy_search
 from chainlab.tasks.ctc.examples import padded
@@ -79,6 +80,9 @@ class CtcEngine:
             self._words(output, delay=span.start / self._rate)
             for output, span in zip(self._model.outputs(features), spans, strict=True)
         ]
+
+    def listener(self) -> PauseListener:
+        return PauseListener(self.recognise, self._rate)
 
     def _words(self, output: LogProbabilities, delay: float) -> list[Word]:
         words = self._model.words(self._search(output), output)

@@ -1,0 +1,37 @@
+"""`chainlab transcribe --stream`: samples from the standard input, JSON lines out."""
+
+import io
+import json
+import sys
+from typing import TYPE_CHECKING, cast
+
+from chainlab.inference.transcripts import as_json
+
+if TYPE_CHECKING:
+    from chainlab.inference.stream import Stream
+
+STANDARD_INPUT = "-"
+_MOST_BYTES = 2**13
+
+
+def transcribe_live(stream: "Stream") -> None:
+    """After Ctrl-C too, the last utterance is printed."""
+    source, shown = cast(io.BufferedReader, sys.stdin.buffer), ""
+    while True:
+        try:
+            piece = source.read1(_MOST_BYTES)
+        except KeyboardInterrupt:
+            _print(as_json(STANDARD_INPUT, stream.finish()))
+            raise
+        if not piece:
+            _print(as_json(STANDARD_INPUT, stream.finish()))
+            return
+        for transcript in stream.accept(piece):
+            _print(as_json(STANDARD_INPUT, transcript))
+            shown = ""
+        if shown != (shown := stream.partial):
+            _print(json.dumps({"id": STANDARD_INPUT, "partial": shown}, ensure_ascii=False) + "\n")
+
+
+def _print(line: str) -> None:
+    print(line, end="", flush=True)
