@@ -10,13 +10,14 @@ import pytest
 import soundfile
 import soxr
 import torch
-from chainlab.inference.chain.inputs import compute_features
 
 from benchmarks.streaming import stream_with_kaldi, stream_with_vosk
 from chainlab.bundle.checkpoint import load_checkpoint
 from chainlab.bundle.front_end import read_front_end
 from chainlab.bundle.manifest import Bundle
 from chainlab.data.waveforms import read_utterances
+from chainlab.features.cmvn import normalised
+from chainlab.features.ivector_extractor import IvectorExtractor
 from chainlab.files.text import write_lines
 from chainlab.inference.chain.acoustic_model import AcousticModel
 from chainlab.kaldi.archive import read_matrices
@@ -180,11 +181,12 @@ def test_the_bundle_computes_the_recipes_features_and_ivectors(outcome, tmp_path
     )
     options = AcousticModel(bundle.path, torch.device("cpu")).cmvn_options
 
-    (ours,) = compute_features(bundle, read_front_end(bundle), options, {"u": samples / 2**15})
+    (raw,) = read_front_end(bundle).compute([samples / np.float32(2**15)])
 
     # The recipe's are compressed.
-    assert np.abs(ours.frames - frames).mean() < 0.03 * np.abs(frames).mean()
-    assert np.abs(ours.ivectors - ivectors[-1]).mean() < 0.03 * np.abs(ivectors[-1]).mean()
+    assert np.abs(normalised(raw, options) - frames).mean() < 0.03 * np.abs(frames).mean()
+    ours = IvectorExtractor(bundle.path / "ivector")(raw)
+    assert np.abs(ours - ivectors[-1]).mean() < 0.03 * np.abs(ivectors[-1]).mean()
 
 
 def test_infer_takes_ivectors_from_a_table_that_is_named(outcome, tmp_path, kaldi):

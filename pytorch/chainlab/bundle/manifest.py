@@ -1,9 +1,7 @@
 """A model bundle: a folder with all that using a model needs, described by `bundle.json`."""
 
 import json
-import tempfile
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -68,13 +66,6 @@ class Bundle:
 
     def has(self, name: str) -> bool:
         return (self.path / name).exists()
-
-    @contextmanager
-    def scratch_dir(self) -> Iterator[Path]:
-        """A folder in which the bundle is `model`: a name that Kaldi cannot misread."""
-        with tempfile.TemporaryDirectory(prefix="chainlab-") as name:
-            Path(name, "model").symlink_to(self.path)
-            yield Path(name)
 
     def _check_files(self) -> None:
         from chainlab.bundle.structure import damaged_files  # commands start without NumPy

@@ -15,13 +15,11 @@ from chainlab.kaldi.programs import find_program
 Command = Sequence[object]
 
 _SHOWN_LOG_LINES = 8
-# Programs that work on tables end so when they could do nothing with most entries.
-_MOSTLY_FAILED = 1
 
 
-def run_kaldi(*commands: Command, cwd: Path | None = None, may_skip: bool = False) -> bytes:
+def run_kaldi(*commands: Command, cwd: Path | None = None) -> bytes:
     """What the last of the piped commands prints."""
-    with kaldi_pipe("from", *commands, cwd=cwd, may_skip=may_skip) as output:
+    with kaldi_pipe("from", *commands, cwd=cwd) as output:
         return output.read()
 
 
@@ -30,12 +28,8 @@ def kaldi_pipe(
     direction: Literal["from", "to"],
     *commands: Command,
     cwd: Path | None = None,
-    may_skip: bool = False,
 ) -> Iterator[BinaryIO]:
-    """The last command's output, or the first one's input.
-
-    With `may_skip`, it is for the caller to notice entries that a program has passed over.
-    """
+    """The last command's output, or the first one's input."""
     environment = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
     with ExitStack() as stack:
         started: list[tuple[subprocess.Popen[bytes], IO[bytes]]] = []
@@ -65,8 +59,7 @@ def kaldi_pipe(
                 process.kill()
                 process.wait()
             raise
-        harmless = (0, _MOSTLY_FAILED) if may_skip else (0,)
-        if failed := [each for each in started if each[0].wait() not in harmless]:
+        if failed := [each for each in started if each[0].wait()]:
             raise _failure(*min(failed, key=lambda each: each[0].returncode == -signal.SIGPIPE))
 
 
