@@ -2,6 +2,7 @@
 # Gathers into BUNDLE all that recognition needs: CHAIN's network, tree and graph, LANG, the
 # feature settings and statistics of DATA, how CORPUS's words were pronounced, and the LM weight and
 # insertion penalty chosen in DEV_DIR. EXTRACTOR and RESCORING go in too, if the config uses them.
+# Confidences are calibrated on DATA.
 #
 # usage: steps/make_bundle.sh CORPUS LANG RESCORING DATA EXTRACTOR CHAIN DEV_DIR BUNDLE
 
@@ -35,5 +36,5 @@ cp -r "$lang"/{L.fst,L_disambig.fst,G.fst,words.txt,phones.txt,oov.*,phones} \
 logged "$bundle/sum.log" matrix-sum --binary=false "scp:$data/cmvn.scp" "$bundle/global_cmvn.stats"
 rm "$bundle/sum.log"
 python -m chainlab.steps.make_bundle write --corpus "$corpus" --checkpoint "$checkpoint" \
-  --dev-dir "$dev" --bundle "$bundle"
+  --data "$data" --dev-dir "$dev" --bundle "$bundle"
 finish

@@ -53,7 +53,7 @@ def test_a_word_is_not_shrunk_onto_a_click():
 class LateEngine:
     """Finds each sound, 0.05 s late."""
 
-    batch_seconds = 30
+    batch_seconds, joined_seconds = 30, 0
 
     def recognise(self, pieces):
         return [self._words(np.flatnonzero(np.abs(piece) > 0.01) / RATE) for piece in pieces]

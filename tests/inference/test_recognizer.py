@@ -76,9 +76,20 @@ def test_a_word_spoken_at_three_seconds_is_timed_so(
     assert 3 <= late.words[0].start < 3.3 and late.duration == len(samples) / RATE
 
 
-def test_confidences_are_probabilities(recognizer, utterance):
-    confidences = [word.confidence for word in recognizer.transcribe(utterance.audio).words]
-    assert 0 < min(confidences) <= max(confidences) <= 1
+def test_confidences_are_calibrated_as_the_bundle_says(bundle, utterance, tmp_path):
+    model = shutil.copytree(bundle, tmp_path / "model")
+    manifest = json.loads((model / "bundle.json").read_text())
+    assert sum(words for *_, words in manifest["confidence"]["on_dev"]["calibrated"]) > 0
+
+    def confidences(calibration):
+        (model / "bundle.json").write_text(json.dumps(manifest | {"confidence": calibration}))
+        return [
+            word.confidence for word in Recognizer.load(model).transcribe(utterance.audio).words
+        ]
+
+    posteriors = confidences(None)
+    assert 0.5 < min(posteriors) <= max(posteriors) <= 1
+    assert confidences({"slope": 0, "offset": np.log(1 / 3)}) == [0.25] * len(posteriors)
 
 
 @pytest.mark.parametrize(
@@ -109,7 +120,7 @@ def test_a_long_recording_is_cut_at_pauses_and_keeps_its_times(recognizer, tiny_
 @pytest.mark.slow
 def test_memory_does_not_grow_with_an_hour_of_audio(tmp_path):
     class OneWordAPiece:
-        batch_seconds = 60
+        batch_seconds, joined_seconds = 60, 0
 
         def recognise(self, pieces):
             return [[Word("A", 0, 1)] for _ in pieces]

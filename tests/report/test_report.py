@@ -29,7 +29,8 @@ def chain(tiny_run, tmp_path):
 
 def test_stage_8_writes_a_page_that_needs_nothing_else(tiny_run):
     page = Page(tiny_run / "exp/chain/report.html")
-    assert page.tags.count("svg") == 4 and all(link.startswith("#") for link in page.links)
+    assert page.tags.count("svg") == 5 and all(link.startswith("#") for link in page.links)
+    assert "calibrated" in page.text
     for name in ("dev", "test"):
         assert f"{(tiny_run / f'exp/chain/decode_{name}/wer').read_text().split()[1]}%" in page.text
     assert re.findall(r"^(\d)  \w.*\n\d:\d\d:\d\d$", page.text, re.MULTILINE) == list("012345678")

@@ -27,6 +27,8 @@ _MAX_DEFAULT_JOBS = 4  # they are threads, and part of their work holds Python's
 def main(arguments: Sequence[str]) -> int:
     parser = _parser()
     given = parser.parse_intermixed_args(arguments)
+    if given.grammar and given.hotwords:
+        parser.error("a grammar leaves nothing for hotwords to do; give one of the two")
     if given.stream:
         return _stream(parser, given)
     if given.sample_rate:
@@ -86,7 +88,9 @@ def _load(given: Namespace) -> "Recognizer":
     from chainlab.inference.recognizer import Recognizer
 
     torch.set_num_threads(1)  # the jobs run side by side instead
-    return Recognizer.load(given.model, device=given.device)
+    return Recognizer.load(
+        given.model, device=given.device, grammar=given.grammar, hotwords=given.hotwords
+    )
 
 
 def _rendered(format: str, key: str, transcript: Transcript) -> str:
@@ -113,6 +117,13 @@ def _parser() -> Parser:
     add("--output-dir", type=Path, metavar="DIR", help="write a file for each recording here")
     add("--force", action="store_true", help="replace files that are in DIR")
     add("--enhancer", type=Path, metavar="MODEL", help="enhance the audio with this model first")
+    add(
+        "--grammar",
+        type=Path,
+        metavar="FILE",
+        help="recognise only these phrases, one on each line",
+    )
+    add("--hotwords", type=Path, metavar="FILE", help="favour these names and terms, likewise")
     add("--stream", action="store_true", help="with - as AUDIO: 16-bit samples in, JSON lines out")
     add("--sample-rate", type=positive_int, metavar="N", help="of those samples, in Hz")
     add_channel_option(parser)

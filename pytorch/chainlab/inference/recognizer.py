@@ -6,6 +6,7 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Protocol, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from chainlab.audio.distortion import Signal
@@ -16,6 +17,7 @@ from chainlab.bundle.manifest import Bundle
 from chainlab.errors import AudioError, ChainlabError
 from chainlab.inference.boundaries import place_in_recording
 from chainlab.inference.listening import Listener
+from chainlab.inference.phrases import Given, Phrases
 from chainlab.inference.stream import Stream
 from chainlab.inference.transcripts import Transcript, Word
 from chainlab.jobs.prefetch import prefetch
@@ -28,6 +30,8 @@ Audio = Callable[[int], Iterable[Signal]]
 class Engine(Protocol):
     batch_seconds: float
     """How much audio `recognise` should be given at once."""
+    joined_seconds: float
+    """Up to this length, neighbouring pieces of a long recording are joined again."""
 
     def recognise(self, pieces: Sequence[Signal]) -> list[list[Word]]: ...
 
@@ -58,10 +62,25 @@ class Recognizer:
         self._rate = sample_rate
 
     @classmethod
-    def load(cls, model: str | PathLike[str], *, device: str = "auto") -> Self:
-        """`model` is a bundle from stage 8; `device` is `auto`, `cpu` or `cuda`."""
+    def load(
+        cls,
+        model: str | PathLike[str],
+        *,
+        device: str = "auto",
+        grammar: Given | None = None,
+        hotwords: Given | None = None,
+    ) -> Self:
+        """`model` is a bundle from stage 8; `device` is `auto`, `cpu` or `cuda`.
+
+        With `grammar`, only those phrases are recognised. `hotwords` are favoured in open speech.
+        Either is a list of phrases, or the `Path` of a file with one on each line.
+        """
+        phrases = Phrases.of(grammar, hotwords)
         bundle = Bundle.open(Path(model))
-        engine = stored_task(bundle["task"], model).engine(bundle, device)
+        task = stored_task(bundle["task"], model)
+        engine = (
+            task.engine_for(bundle, device, phrases) if phrases else task.engine(bundle, device)
+        )
         return cls(engine, bundle["sample_rate"])
 
     def transcribe(
@@ -98,9 +117,9 @@ class Recognizer:
         yield batch
 
     def _pieces(self, audio: Audio) -> Iterator[_Piece | _Ending]:
-        position = 0
+        position, most = 0, self._engine.joined_seconds * self._rate
         try:
-            for samples in cut_at_pauses(audio(self._rate), self._rate):
+            for samples in _joined(cut_at_pauses(audio(self._rate), self._rate), most):
                 if not is_silent(samples, self._rate):
                     yield _Piece(position / self._rate, samples)
                 position += len(samples)
@@ -118,6 +137,17 @@ class Recognizer:
 
     def _placed(self, words: list[Word], piece: _Piece) -> list[Word]:
         return place_in_recording(words, piece.samples, self._rate, piece.start)
+
+
+def _joined(pieces: Iterable[Signal], most_samples: float) -> Iterator[Signal]:
+    held: list[Signal] = []
+    for piece in pieces:
+        if held and sum(map(len, held)) + len(piece) > most_samples:
+            yield np.concatenate(held)
+            held = []
+        held.append(piece)
+    if held:
+        yield np.concatenate(held)
 
 
 def transcribe_all(

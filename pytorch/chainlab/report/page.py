@@ -1,9 +1,11 @@
 """Gathers what a training directory holds, and fills in `page.html`."""
 
+import json
 from pathlib import Path
 
 import jinja2
 
+from chainlab.bundle.manifest import MANIFEST
 from chainlab.files.experiments import Experiment
 from chainlab.files.folders import is_work_dir
 from chainlab.files.text import read_entries
@@ -47,6 +49,7 @@ def render_report(directory: Path, metric: str | None) -> str:
             ]
             for path in sorted(directory.glob("scores_*/quality"))
         },
+        reliability=_reliability_chart(directory / "model" / MANIFEST),
         sets=[(each, _grid_chart(each)) for each in results],
     )
 
@@ -59,6 +62,19 @@ def _curves(directory: Path, epochs: list[Info]) -> list[Curve]:
         return [(float(step), float(value)) for step, value in pairs if step and value is not None]
 
     return [logged.get(tag) or by_epoch(field) for tag, field in _CURVES.items()]
+
+
+def _reliability_chart(manifest: Path) -> str | None:
+    """Older bundles, and those of other tasks, have no calibration."""
+    try:
+        on_dev = json.loads(manifest.read_bytes())["confidence"]["on_dev"]
+    except (FileNotFoundError, KeyError, ValueError):
+        return None
+    curves: dict[str, Curve] = {
+        name: [(100 * confidence, 100 * right) for confidence, right, _ in on_dev[name]]
+        for name in ("calibrated", "posterior")
+    }
+    return line_chart(curves | {"ideal": [(0, 0), (100, 100)]}, "confidence, %")
 
 
 def _grid_chart(results: SetResults) -> str | None:

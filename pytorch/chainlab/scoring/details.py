@@ -10,7 +10,7 @@ import numpy as np
 from kaldialign import align
 
 from chainlab.files.text import read_entries, write_lines
-from chainlab.scoring.error_rate import Transcripts, count_errors
+from chainlab.scoring.error_rate import ErrorCounts, Transcripts, count_errors
 
 _GAP = "***"
 _REPLICATIONS = 2000
@@ -28,12 +28,24 @@ def write_details(
 ) -> None:
     low, high = confidence_interval(references, hypotheses)
     write_lines(folder / "interval", [f"95% interval {low:.2f} to {high:.2f}"])
+    by_speaker = errors_by_speaker(references, hypotheses, speakers)
+    rates = (f"{name} {counts}" for name, counts in by_speaker.items())
+    write_lines(folder / "per_spk", rates)
+    write_lines(folder / "per_utt", _alignments(references, hypotheses))
+
+
+def errors_by_speaker(
+    references: Transcripts, hypotheses: Transcripts, speakers: Mapping[str, str]
+) -> dict[str, ErrorCounts]:
     by_speaker: dict[str, dict[str, Sequence[str]]] = defaultdict(dict)
     for key, reference in references.items():
         by_speaker[speakers[key]][key] = reference
-    rates = (f"{name} {count_errors(own, hypotheses)}" for name, own in sorted(by_speaker.items()))
-    write_lines(folder / "per_spk", rates)
-    write_lines(folder / "per_utt", _alignments(references, hypotheses))
+    return {name: count_errors(own, hypotheses) for name, own in sorted(by_speaker.items())}
+
+
+def aligned(reference: Sequence[str], hypothesis: Sequence[str]) -> list[Column]:
+    pairs = align(list(reference), list(hypothesis), "")
+    return [Column(said, heard, _operation(said, heard)) for said, heard in pairs]
 
 
 def read_alignments(per_utt: Path) -> dict[str, list[Column]]:
@@ -61,8 +73,8 @@ def confidence_interval(references: Transcripts, hypotheses: Transcripts) -> tup
 def _alignments(references: Transcripts, hypotheses: Transcripts) -> Iterator[str]:
     """Three lines each; the third marks what is correct, substituted, inserted and deleted."""
     for key, reference in sorted(references.items()):
-        pairs = align(list(reference), list(hypotheses.get(key, ())), "")
-        columns = [(said or _GAP, heard or _GAP, _operation(said, heard)) for said, heard in pairs]
+        found = aligned(reference, hypotheses.get(key, ()))
+        columns = [(said or _GAP, heard or _GAP, operation) for said, heard, operation in found]
         for row, name in enumerate(("ref", "hyp", "op ")):
             cells = (
                 each[row] + " " * (max(map(_width, each)) - _width(each[row])) for each in columns

@@ -7,9 +7,10 @@ from typing import Any
 
 from chainlab.bundle.checkpoint import load_checkpoint
 from chainlab.bundle.front_end import describe_front_end
-from chainlab.bundle.manifest import write_manifest
+from chainlab.bundle.manifest import Bundle, write_manifest
 from chainlab.bundle.network import write_network
 from chainlab.config.schema import Config
+from chainlab.inference.chain.calibrating import calibrate
 from chainlab.kaldi.tables import read_symbols
 from chainlab.lang.dictionary import Dictionary
 from chainlab.lang.pronouncer import Pronouncer, original_lexicon, recorded_source
@@ -19,18 +20,22 @@ from chainlab.steps.lib.command import main
 from chainlab.text.stored_rules import corpus_rules
 
 
-def write(corpus: Path, checkpoint: Path, dev_dir: Path, bundle: Path, config: Config) -> None:
-    """Write them in `bundle`, with the LM weight and penalty that are best in `dev_dir`."""
+def write(
+    corpus: Path, checkpoint: Path, data: Path, dev_dir: Path, bundle: Path, config: Config
+) -> None:
+    """Write them in `bundle`, with the LM weight and penalty that are best in `dev_dir`.
+
+    Confidences are calibrated on `data`.
+    """
     stored = load_checkpoint(checkpoint)
     network = stored["task"]["network"]
     if source := NetworkSpec(**network).source_file:
         shutil.copyfile(source, bundle / "network.py")
         network["name"] = f"network.py:{network['name'].rpartition(':')[2]}"
     write_network(stored, bundle)
-    write_manifest(
-        bundle,
-        "chain",
-        config.features.sample_rate,
+    settings: dict[str, Any] = dict(
+        task="chain",
+        sample_rate=config.features.sample_rate,
         front_end=describe_front_end(config.features),
         **Point.best_in(dev_dir)._asdict(),
         **config.decode.model_dump(include={"beam", "lattice_beam", "max_active"}),
@@ -40,6 +45,7 @@ def write(corpus: Path, checkpoint: Path, dev_dir: Path, bundle: Path, config: C
             corpus_rules(corpus, config.text, read_symbols(bundle / "lang/words.txt"))
         ),
     )
+    write_manifest(bundle, **settings, confidence=calibrate(Bundle(bundle, settings), data))
 
 
 def _save_pronouncer(corpus: Path, bundle: Path, config: Config) -> dict[str, Any]:

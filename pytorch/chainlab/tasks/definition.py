@@ -17,7 +17,9 @@ if TYPE_CHECKING:
     from chainlab.config.data import CorpusConfig
     from chainlab.config.schema import Config
     from chainlab.inference.aligner import Aligner
+    from chainlab.inference.phrases import Phrases
     from chainlab.inference.recognizer import Engine
+    from chainlab.inference.references import ReferenceRules
     from chainlab.training.distributed.group import Group
     from chainlab.training.task import Task
 
@@ -62,6 +64,14 @@ class TaskDefinition(ABC):
         """`given` has the `training_inputs`, and the training's `directory`."""
 
     def engine(self, bundle: "Bundle", device: str) -> "Engine":
+        raise InputError(bundle.path, f"is a model for {self.name}; name a recogniser")
+
+    def engine_for(self, bundle: "Bundle", device: str, phrases: "Phrases") -> "Engine":
+        """One that takes a grammar, or hotwords."""
+        problem = f"is a model for {self.name}; grammars and hotwords need a chain model"
+        raise InputError(bundle.path, problem)
+
+    def reference_rules(self, bundle: "Bundle") -> "ReferenceRules":
         raise InputError(bundle.path, f"is a model for {self.name}; name a recogniser")
 
     def aligner(self, bundle: "Bundle", extra_words: Path | None, device: str) -> "Aligner":

@@ -1,22 +1,26 @@
 """From a network's scores to words, with their times and how sure each is."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from chainlab.bundle.manifest import Bundle
 from chainlab.errors import InputError
+from chainlab.inference.chain.hotwords import with_hotwords
+from chainlab.inference.chain.phone_graph import Hmms
+from chainlab.inference.chain.vocabulary import Spoken
 from chainlab.inference.chain.word_spans import Path, span_finder
 from chainlab.inference.search.beam_search import BeamSearch
 from chainlab.inference.search.graph import Graph, search_graph
 from chainlab.inference.search.lattice import Lattice
-from chainlab.inference.search.rescoring import Rescorer
+from chainlab.inference.search.rescoring import OUTSIDE_LM, Rescorer
 from chainlab.inference.search.token_passing import Beams
 from chainlab.inference.transcripts import Word
 from chainlab.kaldi.fst import read_transducer
 from chainlab.kaldi.tables import read_symbols, read_table
 from chainlab.kaldi.transitions import Transitions
+from chainlab.scoring.calibration import Calibration
 
 # Of homophones that the LM cannot tell apart, the first wins, as in stage 8.
 _MOST_NUDGE = 0.001
@@ -32,8 +36,9 @@ class Decoder(ABC):
 
     graph: Graph
     beams: Beams
-    texts: Sequence[str]
+    texts: list[str]
     """By label. One that is not to be shown, such as the unknown word's, is empty."""
+    _calibration: Calibration | None = None
 
     def __init__(self, bundle: Bundle) -> None:
         self.transitions = Transitions.read(bundle.file("0.trans_mdl"))
@@ -50,17 +55,28 @@ class Decoder(ABC):
         return search.frames - (int(speech[-1]) + 1 if len(speech) else 0)
 
     def text_so_far(self, search: BeamSearch) -> str:
-        labels = search.best_path()["output"]
+        labels = search.best_path()["output"] & ~OUTSIDE_LM
         return " ".join(filter(None, map(self.texts.__getitem__, labels[labels > 0].tolist())))
 
     def words(self, search: BeamSearch, frame_seconds: float) -> list[Word]:
         """This ends the search."""
+        words = self.uncalibrated_words(search, frame_seconds)
+        confidences = [word.confidence for word in words]
+        if self._calibration:
+            confidences = self._calibration(confidences).tolist()
+        return [
+            replace(word, confidence=round(confidence, 2))
+            for word, confidence in zip(words, confidences, strict=True)
+        ]
+
+    def uncalibrated_words(self, search: BeamSearch, frame_seconds: float) -> list[Word]:
+        """Each one's confidence is its posterior in the lattice."""
         lattice = self._lattice(search)
         path = Path.of(lattice.best_path(), self.transitions)
         found = [(label, span) for label, span in self._spans(path) if self.texts[label]]
         spans = [(label, path.starts[span.start], path.starts[span.stop]) for label, span in found]
         return [
-            Word(self.texts[label], start * frame_seconds, end * frame_seconds, round(posterior, 2))
+            Word(self.texts[label], start * frame_seconds, end * frame_seconds, posterior)
             for (label, start, end), posterior in zip(
                 spans, lattice.word_posteriors(spans), strict=True
             )
@@ -77,23 +93,31 @@ class Decoder(ABC):
 class LmDecoder(Decoder):
     """Searches the bundle's graph, and rescores and weighs the lattice, as stages 7 and 8 do."""
 
-    def __init__(self, bundle: Bundle) -> None:
+    def __init__(self, bundle: Bundle, hotwords: Spoken | None = None) -> None:
         super().__init__(bundle)
         self.beams = Beams(*(bundle[key] for key in Beams._fields))
         self._scale, self._penalty = acoustic_scale(bundle), float(bundle["insertion_penalty"])
+        if stored := bundle.manifest.get("confidence"):
+            self._calibration = Calibration(stored["slope"], stored["offset"])
         symbols = read_symbols(bundle.file("graph/words.txt"))
         unknown = read_table(bundle.file("lang/oov.txt"))
         self.texts = [""] * (max(symbols.values()) + 1)
         for word, label in symbols.items():
             self.texts[label] = "" if word in unknown or not label else word
+        added = hotwords.pronunciations if hotwords else {}
+        for word in (each for each in added if each not in symbols):
+            symbols[word] = len(self.texts)
+            self.texts.append(word)
         fst = read_transducer(graph_file := bundle.file("graph/HCLG.fst"))
         try:
             if fst.arcs["output"].view(np.uint32).max(initial=0) >= len(self.texts):
                 raise ValueError("has words that words.txt lacks")
+            if hotwords:
+                fst = with_hotwords(fst, Hmms(bundle), hotwords, symbols)
             self.graph = search_graph(fst, self.transitions.pdfs)
         except ValueError as error:
             raise InputError(graph_file, f"{error}; use the graph that stage 7 wrote") from None
-        self._find_spans = span_finder(bundle, {})
+        self._find_spans = span_finder(bundle, {symbols[word]: added[word] for word in added})
         self._rescore = None
         if bundle.has("lang/G.carpa"):
             self._rescore = Rescorer(bundle.file("lang/G.fst"), bundle.file("lang/G.carpa"))
@@ -102,6 +126,7 @@ class LmDecoder(Decoder):
         lattice = search.lattice(self._scale, self._penalty)
         if self._rescore:
             lattice = self._rescore(lattice, self.beams.lattice_beam)
+        lattice.arcs["output"] &= ~OUTSIDE_LM
         lattice.arcs["cost"] += lattice.arcs["output"] * (_MOST_NUDGE / len(self.texts))
         return lattice
 

@@ -9,17 +9,29 @@ from chainlab.bundle.manifest import Bundle
 from chainlab.errors import InputError
 from chainlab.inference.chain.acoustic_model import Matrix
 from chainlab.inference.chain.acoustics import Acoustics
-from chainlab.inference.chain.decoder import LmDecoder
+from chainlab.inference.chain.decoder import Decoder, LmDecoder
+from chainlab.inference.chain.grammar import GrammarDecoder
 from chainlab.inference.chain.listener import FrameListener
+from chainlab.inference.chain.vocabulary import Vocabulary
 from chainlab.inference.listening import Listener, PauseListener
+from chainlab.inference.phrases import Phrases
 from chainlab.inference.transcripts import Word
+
+_GRAMMAR_SECONDS = 120.0  # a phrase that is cut in two is lost
 
 
 class ChainEngine:
-    batch_seconds = 10.0
+    batch_seconds, joined_seconds = 10.0, 0.0
 
-    def __init__(self, bundle: Bundle, device: str) -> None:
-        self.acoustics, self._decoder = Acoustics(bundle, device), LmDecoder(bundle)
+    def __init__(self, bundle: Bundle, device: str, phrases: Phrases | None = None) -> None:
+        spoken = Vocabulary(bundle).speak(phrases) if phrases else None
+        self.acoustics = Acoustics(bundle, device)
+        self._decoder: Decoder
+        if phrases and spoken and phrases.kind == "grammar":
+            self._decoder = GrammarDecoder(bundle, spoken, self.acoustics.frame_seconds)
+            self.joined_seconds = _GRAMMAR_SECONDS
+        else:
+            self._decoder = LmDecoder(bundle, spoken)
         if (given := self.acoustics.num_pdfs) < (needed := self._decoder.graph.num_pdfs):
             problem = f"its network has {given} outputs, but its graph needs {needed}"
             raise InputError(bundle.path, f"{problem}; use the files of one training")

@@ -18,6 +18,7 @@ from chainlab.kaldi.tree import Tree
 
 NO_PHONE = 0
 """On an arc, epsilon. Before a node, the start of the utterance."""
+_ANY_PHONE = -1
 
 Place = tuple[int, int]
 """A node, and the phone before it."""
@@ -31,16 +32,20 @@ class Hmms:
         self.pause = int(bundle.file("lang/phones/optional_silence.int").read_text())
         self._tree_file = bundle.file("tree")
         self._tree = Tree.read(self._tree_file)
-        self._known: dict[tuple[int, int], int] = {}
+        self._known: dict[tuple[int, int], list[int]] = {}
 
-    def first_frame(self, left: int, phone: int) -> int:
+    def first_frames(self, left: int, phone: int) -> list[int]:
+        """One; but for any phone, one for each pair of pdfs that is not the pause's."""
+        if phone == _ANY_PHONE:
+            known = self.transitions.first_frames.items()
+            return list({key[1:]: each for key, each in known if key[0] != self.pause}.values())
         if (left, phone) not in self._known:
             first, loop = (self._tree.pdf(left, phone, pdf_class) for pdf_class in (0, 1))
             if (key := (phone, first, loop)) not in self.transitions.first_frames:
                 raise InputError(
                     self._tree_file, "does not belong with 0.trans_mdl; copy both again"
                 )
-            self._known[left, phone] = self.transitions.first_frames[key]
+            self._known[left, phone] = [self.transitions.first_frames[key]]
         return self._known[left, phone]
 
 
@@ -56,6 +61,7 @@ class PhoneGraph:
     def __init__(self, hmms: Hmms) -> None:
         self._hmms = hmms
         self._arcs: list[list[_Arc]] = []
+        self._without_context: set[int] = set()
         self._within_words: dict[tuple[int, int], int] = {}
 
     def node(self, may_pause: bool = False) -> int:
@@ -84,6 +90,13 @@ class PhoneGraph:
                 node = self._within_words[node, phone]
             self._arcs[node].append(_Arc(target, last, label, cost, 1))
 
+    def any_phones(self, label: int, cost: float) -> int:
+        """A node with a loop for each phone in each context, whatever phone is really before it."""
+        node = self.node(may_pause=True)
+        self._without_context.add(node)
+        self._arcs[node].append(_Arc(node, _ANY_PHONE, label, cost, 1))
+        return node
+
     def compile(
         self, entries: Iterable[Place], finals: Collection[int]
     ) -> tuple[Transducer, dict[Place, int]]:
@@ -99,6 +112,8 @@ class PhoneGraph:
             return len(arcs_of) - 1
 
         def state_at(place: Place) -> int:
+            if place[0] in self._without_context and place[1] != self._hmms.pause:
+                place = (place[0], NO_PHONE)
             if place not in places:
                 places[place] = new_state()
                 waiting.append(place)
@@ -121,8 +136,10 @@ class PhoneGraph:
             for arc in self._arcs[node]:
                 if arc.phone == NO_PHONE:
                     own.append((0, arc.label, arc.cost, state_at((arc.target, left))))
-                else:
-                    first = self._hmms.first_frame(left, arc.phone)
+                    continue
+                if arc.phone == left == self._hmms.pause and not arc.label:
+                    continue  # training never had one pause after another, so any score could come
+                for first in self._hmms.first_frames(left, arc.phone):
                     target = after_first_frame(arc, first)
                     own.append((first, arc.label, arc.cost + costs[first], target))
         final_costs = np.full(len(arcs_of), np.inf, np.float32)

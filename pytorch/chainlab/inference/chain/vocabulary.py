@@ -1,21 +1,31 @@
 """From text as a person wrote it to a bundle's words, and from any word to its phones."""
 
 import re
+import textwrap
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from chainlab.bundle.manifest import Bundle
 from chainlab.files.text import read_entries
 from chainlab.inference.chain.word_spans import PhoneIds
+from chainlab.inference.phrases import Phrases
 from chainlab.kaldi.tables import read_symbols
 from chainlab.lang.directory import with_positions
 from chainlab.lang.lexicon import Pronunciation, read_lexicon
 from chainlab.lang.pronouncer import Pronouncer
 from chainlab.text.normalisation import Normaliser
+from chainlab.text.rules import UNKNOWN_WORD
 from chainlab.text.stored_rules import bundle_rules
 
 _POSITION = re.compile("_[BEIS]$")
+_SHOWN_CHARACTERS = 120
+
+
+class Spoken(NamedTuple):
+    phrases: list[tuple[str, ...]]
+    pronunciations: dict[str, list[PhoneIds]]
 
 
 class Vocabulary:
@@ -41,9 +51,28 @@ class Vocabulary:
         self._add(self._pronouncer({word for word in words if word not in self._lexicon}).entries)
         return {
             word: [tuple(map(self._phones.__getitem__, way.split())) for way in self._lexicon[word]]
-            for word in set(words)
+            for word in sorted(set(words))
             if word in self._lexicon
         }
+
+    def speak(self, phrases: Phrases) -> Spoken:
+        """Each distinct phrase's words, which all have pronunciations."""
+        said = {number: self.normalise(text) for number, text in phrases.lines.items()}
+        every_word = {word for words in said.values() for word in words}
+        known = self.pronounce(every_word - {self.unknown_word, UNKNOWN_WORD})
+        for number, words in said.items():
+            shown = repr(textwrap.shorten(phrases.lines[number], _SHOWN_CHARACTERS))
+            if not words:
+                raise phrases.error(
+                    f"{shown} has no words; write what is said, or remove it", number
+                )
+            if lacking := next((word for word in words if word not in known), None):
+                what = "a note in brackets" if lacking == UNKNOWN_WORD else lacking
+                problem = f"in {shown}, this model cannot pronounce {what}"
+                raise phrases.error(
+                    f"{problem}; spell it as words that it knows, or remove it", number
+                )
+        return Spoken(list(dict.fromkeys(said.values())), known)
 
     def _add(self, entries: Sequence[Pronunciation]) -> None:
         for word, phones in entries:

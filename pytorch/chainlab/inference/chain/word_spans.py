@@ -74,12 +74,10 @@ def by_lexicon(lexicon: Mapping[int, Sequence[PhoneIds]], path: Path) -> list[ra
     phones = tuple(path.phones)
     ways_to: dict[int, list[range]] = {0: []}  # by the number of phones that they account for
     for label in path.labels:
-        paused = {
-            start + len(pause): spans
-            for start, spans in ways_to.items()
-            for pause in [(), *lexicon.get(0, ())]
-            if phones[start : start + len(pause)] == pause
-        }
+        paused = dict(ways_to)
+        for start in range(min(paused), len(phones)):
+            if start in paused and phones[start : start + 1] in lexicon.get(0, ()):
+                paused.setdefault(start + 1, paused[start])
         extended = {
             start + len(heard): [*spans, range(start, start + len(heard))]
             for start, spans in paused.items()

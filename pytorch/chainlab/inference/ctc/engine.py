@@ -61,7 +61,7 @@ class CtcModel:
 
 
 class CtcEngine:
-    batch_seconds = 60.0
+    batch_seconds, joined_seconds = 60.0, 0.0
 
     def __init__(self, bundle: Bundle, device: str) -> None:
         self._model = CtcModel(bundle.file(BUNDLED_NETWORK), inference_device(device))

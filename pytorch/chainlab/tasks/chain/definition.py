@@ -1,4 +1,4 @@
-"""The chain task: a hybrid recogniser, trained by LF-MMI and decoded by Kaldi."""
+"""The chain task: a hybrid recogniser, trained by LF-MMI."""
 
 from argparse import Namespace
 from collections.abc import Mapping
@@ -12,7 +12,9 @@ if TYPE_CHECKING:
     from chainlab.config.data import CorpusConfig
     from chainlab.config.schema import Config
     from chainlab.inference.aligner import Aligner
+    from chainlab.inference.phrases import Phrases
     from chainlab.inference.recognizer import Engine
+    from chainlab.inference.references import ReferenceRules
     from chainlab.training.distributed.group import Group
     from chainlab.training.task import Task
 
@@ -38,12 +40,27 @@ class ChainDefinition(TaskDefinition):
 
         return ChainEngine(bundle, device)
 
+    def engine_for(self, bundle: "Bundle", device: str, phrases: "Phrases") -> "Engine":
+        from chainlab.inference.chain.engine import ChainEngine
+
+        return ChainEngine(bundle, device, phrases)
+
     def aligner(self, bundle: "Bundle", extra_words: Path | None, device: str) -> "Aligner":
         from chainlab.inference.aligner import Aligner
 
         return Aligner(bundle, extra_words, device)
 
+    def reference_rules(self, bundle: "Bundle") -> "ReferenceRules":
+        from chainlab.inference.references import chain_rules
+
+        return chain_rules(bundle)
+
     def exporters(self) -> Mapping[str, Exporter]:
         from chainlab.export import kaldi, onnx, vosk
 
-        return {"kaldi": kaldi.export, "vosk": vosk.export, "onnx": onnx.export_chain}
+        return {
+            "kaldi": kaldi.export,
+            "vosk": vosk.export,
+            "vosk-static": vosk.export_static,
+            "onnx": onnx.export_chain,
+        }

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from chainlab.bundle.manifest import Bundle
     from chainlab.config.schema import Config
     from chainlab.inference.recognizer import Engine
+    from chainlab.inference.references import ReferenceRules
     from chainlab.training.distributed.group import Group
     from chainlab.training.task import Task
 
@@ -39,6 +40,11 @@ class CtcDefinition(TaskDefinition):
         from chainlab.inference.ctc.engine import CtcEngine
 
         return CtcEngine(bundle, device)
+
+    def reference_rules(self, bundle: "Bundle") -> "ReferenceRules":
+        from chainlab.inference.references import ctc_rules
+
+        return ctc_rules(bundle)
 
     def exporters(self) -> Mapping[str, Exporter]:
         from chainlab.export import onnx

@@ -1,0 +1,34 @@
+"""How a model would write a transcript, so that its words can be compared with what it heard."""
+
+from collections.abc import Callable, Container, Sequence
+from typing import NamedTuple
+
+from chainlab.bundle.ctc_description import CtcDescription
+from chainlab.bundle.manifest import BUNDLED_NETWORK, Bundle
+from chainlab.kaldi.tables import read_symbols, read_table
+from chainlab.text.normalisation import Normaliser
+from chainlab.text.rules import UNKNOWN_WORD, TextRules, case_of
+from chainlab.text.stored_rules import bundle_rules
+
+
+class ReferenceRules(NamedTuple):
+    normalise: Normaliser
+    as_output: Callable[[Sequence[str]], list[str]]
+    """From normalised words to those that the model would give, as stage 8 takes them."""
+    vocabulary: Container[str] | None
+
+
+def chain_rules(bundle: Bundle) -> ReferenceRules:
+    known = read_symbols(bundle.file("graph/words.txt")).keys()
+    hidden = {UNKNOWN_WORD, *read_table(bundle.file("lang/oov.txt"))}
+    normalise = Normaliser(bundle_rules(bundle.manifest, known), known)
+    return ReferenceRules(normalise, lambda words: [w for w in words if w not in hidden], known)
+
+
+def ctc_rules(bundle: Bundle) -> ReferenceRules:
+    """Its bundle stores no text rules, so its units tell the case, and whether marks are kept."""
+    description, _ = CtcDescription.load(bundle.file(BUNDLED_NETWORK))
+    tokeniser, units = description.tokeniser, description.units
+    has_marks = not {*units}.isdisjoint(".,!?")
+    normalise = Normaliser(TextRules(case_of(units), "keep" if has_marks else "remove"))
+    return ReferenceRules(normalise, lambda words: tokeniser.join(tokeniser.split(words)), None)

@@ -1,0 +1,72 @@
+"""Makes a word's confidence its chance of being right, and shows how nearly it is that.
+
+A lattice holds only the rivals that the model thought of, so its posteriors are too sure. A
+logistic regression on their log odds (Platt scaling) corrects that, and keeps their order.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from chainlab.scoring.details import aligned
+
+_SUREST = 0.9999
+_PRIOR_WEIGHT = 1.0
+"""Of changing nothing. It decides if dev has few words, or no errors."""
+_MOST_STEPS = 1000
+_BIN_EDGES = (0.15, 0.25, 0.35, 0.45, 0.55, 0.65, 0.75, 0.85, 0.95)
+
+
+class Calibration(NamedTuple):
+    slope: float
+    offset: float
+
+    @classmethod
+    def fit(cls, posteriors: ArrayLike, is_right: ArrayLike) -> Self:
+        odds = _log_odds(posteriors)
+        inputs = np.stack([odds, np.ones_like(odds)], 1)
+        weights = unchanged = np.array([1.0, 0.0])
+        # A bound on the curvature gives shorter steps than Newton's, which never overshoot.
+        curvature = inputs.T @ inputs / 4 + _PRIOR_WEIGHT * np.eye(2)
+        for _ in range(_MOST_STEPS):
+            errors = _sigmoid(inputs @ weights) - np.asarray(is_right)
+            gradient = errors @ inputs + _PRIOR_WEIGHT * (weights - unchanged)
+            weights = weights - np.linalg.solve(curvature, gradient)
+        return cls(*weights.round(4).tolist())
+
+    def __call__(self, posteriors: ArrayLike) -> NDArray[np.float64]:
+        return _sigmoid(self.slope * _log_odds(posteriors) + self.offset)
+
+
+class Bin(NamedTuple):
+    confidence: float
+    """The mean of its words'."""
+    right: float
+    """The share of them that were right."""
+    words: int
+
+
+def reliability(confidences: ArrayLike, is_right: ArrayLike) -> list[Bin]:
+    """Of the words near 0.1, those near 0.2, and so on up to 1, where there are any."""
+    values, marks = np.asarray(confidences), np.asarray(is_right)
+    places = np.digitize(values, _BIN_EDGES)
+    return [
+        Bin(round(float(values[own].mean()), 3), round(float(marks[own].mean()), 3), int(own.sum()))
+        for own in (places == place for place in np.unique(places))
+    ]
+
+
+def are_right(said: Sequence[str], heard: Sequence[str]) -> list[bool]:
+    """For each word that was heard."""
+    return [column.operation == "C" for column in aligned(said, heard) if column.heard]
+
+
+def _log_odds(posteriors: ArrayLike) -> NDArray[np.float64]:
+    clipped = np.asarray(posteriors, np.float64).clip(1 - _SUREST, _SUREST)
+    return np.asarray(np.log(clipped / (1 - clipped)))
+
+
+def _sigmoid(log_odds: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.asarray(0.5 + 0.5 * np.tanh(log_odds / 2))
