@@ -17,6 +17,7 @@ COMMANDS = {
     "infer": "write a network's output for a data directory",
     "transcribe": "turn audio into text, subtitles or words with times",
     "align": "find the times of a transcript's words and phones",
+    "score": "count a model's errors on a corpus",
     "enhance": "remove noise and reverberation from audio",
     "export": "write a model for Kaldi, Vosk or ONNX",
     "report": "write a page on how a training went",
