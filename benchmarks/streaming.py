@@ -30,8 +30,12 @@ def stream_with_vosk(folder: Path, data: Path) -> Results:
             if recognizer.AcceptWaveform(samples[start : start + RATE // 5].tobytes()):
                 parts.append(recognizer.Result())
         parts.append(recognizer.FinalResult())
-        results[key] = " ".join(json.loads(part)["text"] for part in parts).split()
+        results[key] = [word for part in parts for word in vosk_words(part)]
     return results
+
+
+def vosk_words(result: str) -> list[str]:
+    return [word for word in json.loads(result)["text"].split() if word not in ("[unk]", "<UNK>")]
 
 
 def stream_with_kaldi(folder: Path, data: Path) -> Results:

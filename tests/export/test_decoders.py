@@ -1,10 +1,14 @@
 """An exported bundle, moved, recognises what `chainlab transcribe` does."""
 
+import json
+
 import pytest
+import soundfile
+import vosk
 
 from benchmarks.streaming import best_paths, stream_with_kaldi, stream_with_vosk
 from chainlab.kaldi.pipes import run_kaldi
-from speech import error_rate, learnt, parse_text
+from speech import RATE, error_rate, learnt, parse_text
 
 
 def decode_with_kaldi(folder, data):
@@ -16,7 +20,12 @@ def decode_with_kaldi(folder, data):
 
 @pytest.mark.parametrize(
     ("format", "decode"),
-    [("vosk", stream_with_vosk), ("kaldi", stream_with_kaldi), ("kaldi", decode_with_kaldi)],
+    [
+        ("vosk", stream_with_vosk),
+        ("vosk-static", stream_with_vosk),
+        ("kaldi", stream_with_kaldi),
+        ("kaldi", decode_with_kaldi),
+    ],
 )
 def test_within_a_few_errors_of_transcribe(chainlab, bundle, tiny_run, tmp_path, format, decode):
     data = tiny_run / "data/train"
@@ -28,6 +37,21 @@ def test_within_a_few_errors_of_transcribe(chainlab, bundle, tiny_run, tmp_path,
         learnt(tiny_run), decode((tmp_path / "first").rename(tmp_path / "2 #"), data)
     )
     assert theirs == pytest.approx(ours, abs=1.5)
+
+
+def test_vosk_obeys_a_grammar_at_run_time(chainlab, bundle, tiny_run, tmp_path):
+    chainlab("export", "--format=vosk", bundle, tmp_path)
+    model = vosk.Model(str(tmp_path))
+    utterance = next(each for each in learnt(tiny_run) if each.words == ("MESSAGE", "DELETED"))
+
+    def heard(*grammar):
+        recognizer = vosk.KaldiRecognizer(model, RATE, *map(json.dumps, grammar))
+        recognizer.SetWords(True)
+        recognizer.AcceptWaveform(soundfile.read(utterance.audio, dtype="int16")[0].tobytes())
+        return [word["word"] for word in json.loads(recognizer.FinalResult())["result"]]
+
+    assert heard() == heard(["GOODBYE", "MESSAGE DELETED", "[unk]"]) == ["MESSAGE", "DELETED"]
+    assert heard(["GOODBYE", "MESSAGES DELETE"]) == ["MESSAGES", "DELETE"]
 
 
 def test_vosk_needs_a_bundle(chainlab, tiny_run, tmp_path):

@@ -7,7 +7,7 @@ from chainlab.cli.parsing import Parser
 from chainlab.cli.results import check_targets, check_writable, exists_error
 from chainlab.errors import InputError
 
-_FORMATS = ("kaldi", "vosk", "onnx")
+_FORMATS = ("kaldi", "vosk", "vosk-static", "onnx")
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -34,6 +34,9 @@ def main(arguments: Sequence[str]) -> int:
 
     from chainlab.export.exporting import export
 
+    if given.format == "vosk" and (output / "graph/HCLG.fst").exists():
+        print("It has a graph/HCLG.fst, which Vosk would prefer, so it is written as vosk-static.")
+        given.format = "vosk-static"
     export(given.model, given.format, output)
     print(f"wrote {given.output}")
     if (output / "conf/online.conf").exists():

@@ -10,12 +10,14 @@ from chainlab.files.merging import move_into
 from chainlab.tasks.registry import stored_task
 from chainlab.training.directory import checkpoint_at
 
-_USED_IF_FOUND = {"vosk": ("am/global_cmvn.stats", "ivector/final.ie", "rescore/G.carpa")}
+_USED_IF_FOUND = dict.fromkeys(
+    ("vosk", "vosk-static"), ("am/global_cmvn.stats", "ivector/final.ie", "rescore/G.carpa")
+)
 
 
 def export(source: Path, format: str, target: Path) -> None:
     """Nothing is written to `target` until the export is whole. Other files there are kept."""
-    bundle = Bundle.open(source) if format == "vosk" else Bundle.find(source)
+    bundle = Bundle.open(source) if format.startswith("vosk") else Bundle.find(source)
     checkpoint = bundle.file(BUNDLED_NETWORK) if bundle else checkpoint_at(source)
     task = stored_task(load_checkpoint(checkpoint, verify=False)["task"]["name"], source)
     exporters = task.exporters()
@@ -34,5 +36,5 @@ def export(source: Path, format: str, target: Path) -> None:
 def _check_leftovers(format: str, draft: Path, target: Path) -> None:
     for name in _USED_IF_FOUND.get(format, ()):
         if (target / name).exists() and not (draft / name).exists():
-            problem = f"is from another model, and {format} would use it with this one"
+            problem = "is from another model, and Vosk would use it with this one"
             raise InputError(target / name, f"{problem}; move it away, or choose another place")

@@ -21,6 +21,7 @@ from chainlab.inference.chain.decoder import acoustic_scale
 from chainlab.kaldi.archive import read_matrices, write_matrix
 from chainlab.kaldi.pipes import run_kaldi
 from chainlab.kaldi.tables import read_symbols
+from chainlab.lang.lexicon_fst import BACKOFF
 
 _EXAMPLE_FRAMES = 200
 _NUDGE = 0.01
@@ -39,7 +40,8 @@ def export_bundle(bundle: Bundle, model: AcousticModel, folder: Path) -> None:
     """Its configs name files relative to the folder, so that it can be moved."""
     kaldi_front_end(bundle)
     export_network(model, bundle.path, folder)
-    write_decoding_files(bundle, folder)
+    write_feature_files(bundle, folder)
+    write_static_graph(bundle, folder)
     options = ["--feature-type=mfcc", "--mfcc-config=conf/mfcc.conf"]
     if bundle.has("ivector"):
         write_lines(folder / "conf/ivector_extractor.conf", extractor_options("ivector"))
@@ -89,17 +91,27 @@ def write_final_model(model: AcousticModel, source: Path, target: Path) -> None:
         shutil.copyfile(scratch / "final.mdl", target)
 
 
-def write_decoding_files(bundle: Bundle, folder: Path) -> None:
-    """`graph/`, `conf/mfcc.conf`, `ivector/` and `rescore/`, which Vosk wants in these places."""
-    for name in ("graph", "ivector"):
-        for path in visible_files(bundle.path / name):  # without modes: a bundle may be read-only
-            target = folder / path.relative_to(bundle.path)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(path, target)
-    _add_word_costs(folder / "graph", float(bundle["insertion_penalty"]))
+def write_feature_files(bundle: Bundle, folder: Path) -> None:
+    """`conf/mfcc.conf` and `ivector/`, which Vosk wants in these places."""
+    _copy_folder(bundle, "ivector", folder)
     options = [line for _, line in read_entries(bundle.file("mfcc.conf"))]
     resampling = ["--allow-downsample=true", "--allow-upsample=true"]
     write_lines(folder / "conf/mfcc.conf", options + resampling)
+
+
+def write_static_graph(bundle: Bundle, folder: Path) -> None:
+    """`graph/` and `rescore/`, likewise."""
+    _copy_folder(bundle, "graph", folder)
+    graph = folder / "graph"
+    write_word_loop(graph, float(bundle["insertion_penalty"]), graph / "loop.txt")
+    run_kaldi(
+        ["fstcompile", "loop.txt"],
+        ["fstcompose", "HCLG.fst", "-"],
+        ["fstconvert", "--fst_type=const", "-", "penalised.fst"],
+        cwd=graph,
+    )
+    (graph / "loop.txt").unlink()
+    (graph / "penalised.fst").replace(graph / "HCLG.fst")
     if bundle.has("lang/G.carpa"):
         (folder / "rescore").mkdir()
         for name in ("G.fst", "G.carpa"):
@@ -126,27 +138,28 @@ def cmvn_statistics(bundle: Bundle) -> Path:
     return bundle.file("global_cmvn.stats")
 
 
-def _add_word_costs(graph: Path, penalty: float) -> None:
-    """Streaming decoders have no insertion penalty, so it goes into the graph.
+def write_word_loop(lang: Path, penalty: float, target: Path) -> None:
+    """An FST of any words, in text form. Its costs are to go into the graph.
 
-    So does a nudge: of homophones that the LM cannot tell apart, the first wins, as in stage 8.
+    Streaming decoders have no insertion penalty of their own. There is also a nudge: of homophones
+    that the LM cannot tell apart, the first wins, as in stage 8.
     """
-    costs = dict.fromkeys(filter(None, read_symbols(graph / "words.txt").values()), penalty)
-    rows = [line.split() for _, line in read_entries(graph / "phones/align_lexicon.int")]
+    symbols = read_symbols(lang / "words.txt")
+    costs = {number: penalty for word, number in symbols.items() if number and word != BACKOFF}
+    rows = [line.split() for _, line in read_entries(lang / "phones/align_lexicon.int")]
     first: dict[tuple[str, ...], int] = {}
     for word, phones in sorted((int(row[0]), tuple(row[2:])) for row in rows if row[0] != "0"):
         if first.setdefault(phones, word) != word:
             costs[word] = penalty + _NUDGE
     arcs = (f"0 0 {word} {word} {cost}" for word, cost in sorted(costs.items()))
-    write_lines(graph / "loop.txt", [*arcs, 0])
-    run_kaldi(
-        ["fstcompile", "loop.txt"],
-        ["fstcompose", "HCLG.fst", "-"],
-        ["fstconvert", "--fst_type=const", "-", "penalised.fst"],
-        cwd=graph,
-    )
-    (graph / "loop.txt").unlink()
-    (graph / "penalised.fst").replace(graph / "HCLG.fst")
+    write_lines(target, [*arcs, 0])
+
+
+def _copy_folder(bundle: Bundle, name: str, folder: Path) -> None:
+    for path in visible_files(bundle.path / name):  # without modes: a bundle may be read-only
+        target = folder / path.relative_to(bundle.path)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(path, target)
 
 
 def _compute(scratch: Path, example: Features, subsampling: int) -> Matrix:

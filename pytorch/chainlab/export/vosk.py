@@ -8,6 +8,7 @@ import torch
 from chainlab.bundle.manifest import Bundle
 from chainlab.errors import InputError
 from chainlab.export import kaldi
+from chainlab.export.lookahead import write_lookahead_graph
 from chainlab.files.text import write_lines
 from chainlab.inference.chain.acoustic_model import AcousticModel
 from chainlab.inference.chain.decoder import acoustic_scale
@@ -19,7 +20,19 @@ _FRAME_SHIFT_MS, _SUBSAMPLING = 10, 3
 
 
 def export(checkpoint: Path, bundle: Bundle | None, folder: Path) -> None:
+    """Small, and open to Vosk's run-time grammars. It leaves out the rescoring LM."""
     assert bundle, "a network alone has no graph"
+    _write_all_but_the_graph(checkpoint, bundle, folder)
+    write_lookahead_graph(bundle, folder / "graph")
+
+
+def export_static(checkpoint: Path, bundle: Bundle | None, folder: Path) -> None:
+    assert bundle, "a network alone has no graph"
+    _write_all_but_the_graph(checkpoint, bundle, folder)
+    kaldi.write_static_graph(bundle, folder)
+
+
+def _write_all_but_the_graph(checkpoint: Path, bundle: Bundle, folder: Path) -> None:
     model = AcousticModel(checkpoint, torch.device("cpu"))
     frame_ms = kaldi.kaldi_front_end(bundle).frame_shift_ms
     if (frame_ms, model.subsampling) != (_FRAME_SHIFT_MS, _SUBSAMPLING):
@@ -30,7 +43,7 @@ def export(checkpoint: Path, bundle: Bundle | None, folder: Path) -> None:
         )
     folder.mkdir()
     kaldi.write_final_model(model, bundle.path, folder / "am/final.mdl")
-    kaldi.write_decoding_files(bundle, folder)
+    kaldi.write_feature_files(bundle, folder)
     if model.cmvn_options is not None:  # this file's presence is what switches normalisation on
         shutil.copyfile(kaldi.cmvn_statistics(bundle), folder / "am/global_cmvn.stats")
     options = kaldi.decoding_options(bundle, model, _GRAPH_SCALE * acoustic_scale(bundle))
