@@ -39,10 +39,13 @@ def write_table(path: Path, table: Mapping[str, object]) -> None:
 
 def read_symbols(path: Path) -> dict[str, int]:
     symbols = {}
-    for symbol, row in read_rows(path).items():
-        if not row.value.isdecimal():
-            raise InputError(path, "expected a symbol and its number", line=row.line)
-        symbols[symbol] = int(row.value)
+    for line, entry in read_entries(path):
+        fields = entry.split()
+        if len(fields) != 2 or not fields[1].isdecimal():
+            raise InputError(path, "expected a symbol and its number", line=line)
+        if fields[0] in symbols:
+            read_rows(path)  # which names both lines, but is slow on a large vocabulary
+        symbols[fields[0]] = int(fields[1])
     return symbols
 
 

@@ -33,11 +33,11 @@ class Vocabulary:
         self.unknown_word = bundle.file("lang/oov.txt").read_text("utf-8").strip()
         self._phones = read_symbols(bundle.file("lang/phones.txt"))
         self.phone_names = {n: _POSITION.sub("", name) for name, n in self._phones.items()}
-        # Each pronunciation stays as text until it is asked for, as most never are.
-        self._lexicon: dict[str, list[str]] = defaultdict(list)
+        # A word's pronunciations stay as lines of text, since most are never asked for.
+        self._lexicon: dict[str, str] = defaultdict(str)
         for _, line in read_entries(bundle.file("lang/phones/align_lexicon.txt")):
             word, _, phones = line.split(maxsplit=2)
-            self._lexicon[word].append(phones)
+            self._lexicon[word] += f"{phones}\n"
         plain = {name for name in self.phone_names.values() if name[0] not in "<#"}
         rules = bundle_rules(bundle.manifest, self._lexicon)
         if extra_words:
@@ -49,11 +49,7 @@ class Vocabulary:
     def pronounce(self, words: Collection[str]) -> dict[str, list[PhoneIds]]:
         """New words are pronounced as the model's own were. One that cannot be is left out."""
         self._add(self._pronouncer({word for word in words if word not in self._lexicon}).entries)
-        return {
-            word: [tuple(map(self._phones.__getitem__, way.split())) for way in self._lexicon[word]]
-            for word in sorted(set(words))
-            if word in self._lexicon
-        }
+        return {word: self._ways(word) for word in sorted(set(words)) if word in self._lexicon}
 
     def speak(self, phrases: Phrases) -> Spoken:
         """Each distinct phrase's words, which all have pronunciations."""
@@ -77,6 +73,9 @@ class Vocabulary:
     def _add(self, entries: Sequence[Pronunciation]) -> None:
         for word, phones in entries:
             marked = with_positions(phones)
-            spoken = " ".join(marked if marked[0] in self._phones else phones)
-            if spoken not in self._lexicon[word]:
-                self._lexicon[word].append(spoken)
+            spoken = marked if marked[0] in self._phones else phones
+            self._lexicon[word] += f"{' '.join(spoken)}\n"
+
+    def _ways(self, word: str) -> list[PhoneIds]:
+        lines = dict.fromkeys(self._lexicon[word].splitlines())
+        return [tuple(self._phones[phone] for phone in line.split()) for line in lines]
