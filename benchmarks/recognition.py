@@ -37,7 +37,7 @@ def compare_decoders(model: Path, data: Path, exports: Path) -> None:
     decoders: dict[str, Callable[[], Results]] = {
         "chainlab transcribe": lambda: transcribe(model, data),
         "online2-wav-nnet3-latgen-faster": lambda: stream_with_kaldi(exports / "kaldi", data),
-        "vosk": lambda: stream_with_vosk(exports / "vosk", data),
+        "vosk": lambda: stream_with_vosk(exports / "vosk-static", data),
     }
     for name, decode in decoders.items():
         start = time.perf_counter()
@@ -104,7 +104,7 @@ if __name__ == "__main__":
     bundle, test = work_dir / "exp/chain/model", work_dir / "data/test"
     print(f"the recipe: {(work_dir / 'exp/chain/decode_test/wer').read_text().strip()}")
     with tempfile.TemporaryDirectory() as folder:
-        for kind in ("kaldi", "vosk", "onnx"):
+        for kind in ("kaldi", "vosk-static", "onnx"):
             export = ["chainlab", "export", "--format", kind, str(bundle), f"{folder}/{kind}"]
             subprocess.run(export, check=True, stdout=subprocess.DEVNULL)
         compare_outputs(bundle, test.with_name("test_hires"), Path(folder))
