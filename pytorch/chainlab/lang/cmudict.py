@@ -7,6 +7,7 @@ import subprocess
 import sys
 import zipfile
 from collections import defaultdict
+from collections.abc import Collection, Iterable
 from functools import cache
 from pathlib import Path
 
@@ -22,11 +23,32 @@ _COPY = "cmudict.dict.gz"
 _FILES = ("cmudict.dict", "LICENSE")
 
 
+Entries = dict[str, set[tuple[str, ...]]]
+
+
 @cache
-def read_cmudict(copy: Path | None = None) -> dict[str, set[tuple[str, ...]]]:
+def read_cmudict() -> Entries:
     """Upper-case words, and phones without stress, which a small corpus cannot tell apart."""
+    return _parse(line for _, line in read_entries(_folder() / _FILES[0]))
+
+
+def look_up(words: Collection[str], copy: Path | None) -> Entries:
+    """Entries that include those of `words`. In a bundle's `copy`, only theirs are parsed."""
+    if not copy:
+        return read_cmudict()
+    wanted = {word.upper() for word in words}
+    lines = _copied_lines(copy)
+    return _parse(line for line in lines if line.partition(" ")[0].partition("(")[0] in wanted)
+
+
+@cache
+def _copied_lines(copy: Path) -> list[str]:
+    return [line.upper() for _, line in read_entries(copy / _COPY)]
+
+
+def _parse(lines: Iterable[str]) -> Entries:
     entries = defaultdict(set)
-    for _, line in read_entries(copy / _COPY if copy else _folder() / _FILES[0]):
+    for line in lines:
         word, phones = line.partition(" #")[0].split(maxsplit=1)
         entries[strip_variant(word).upper()].add(tuple(re.sub(r"\d", "", phones).split()))
     return dict(entries)

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from chainlab.files.text import write_lines
-from chainlab.lang.cmudict import copy_cmudict, is_plain_word, read_cmudict
+from chainlab.lang.cmudict import copy_cmudict, is_plain_word, look_up, read_cmudict
 from chainlab.lang.dictionary import Dictionary
 from chainlab.lang.lexicon import Pronunciation, write_lexicon
 from chainlab.text.g2p import MIN_WORDS, G2p
@@ -67,7 +67,8 @@ class Pronouncer:
     def __call__(self, words: Collection[str]) -> Pronounced:
         found = {word: self._known[word] for word in words if word in self._known}
         new = {word for word in words if word not in found and not word.startswith(_NO_WORD_STARTS)}
-        found |= {word: ways for word in new if (ways := self._usable(self._from_source(word)))}
+        offered = self._from_source(new) if new else {}
+        found |= {word: ways for word in offered if (ways := self._usable(offered[word]))}
         guessed = self._guess(new - found.keys()) if self.guesses else {}
         guessed = {word: way for word, way in guessed.items() if self._usable([way])}
         entries = [Pronunciation(word, way) for word, ways in found.items() for way in ways]
@@ -85,12 +86,12 @@ class Pronouncer:
         guesses = bool(g2p) or (self.guesses and self.source == "graphemes")
         return {"lexicon_source": self.source, "g2p": guesses}
 
-    def _from_source(self, word: str) -> Iterable[Phones]:
+    def _from_source(self, words: Collection[str]) -> Mapping[str, Iterable[Phones]]:
         if self.source == "graphemes":
-            return [graphemes(word, marks_are_phones=self._marks_are_phones)]
-        if not self.source:
-            return ()
-        return (read_cmudict(self.saved) if self.saved else read_cmudict()).get(word.upper(), ())
+            marks = self._marks_are_phones
+            return {word: [graphemes(word, marks_are_phones=marks)] for word in words}
+        entries = look_up(words, self.saved) if self.source else {}
+        return {word: entries.get(word.upper(), ()) for word in words}
 
     def _guess(self, words: Collection[str]) -> Mapping[str, Phones]:
         if self.source == "graphemes":

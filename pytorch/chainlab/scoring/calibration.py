@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from chainlab.scoring.details import aligned
 
-_SUREST = 0.9999
+_SUREST = 0.995
+"""Surer words are no more often right. Stored calibrations depend on this number."""
 _PRIOR_WEIGHT = 1.0
 """Of changing nothing. It decides if dev has few words, or no errors."""
 _MOST_STEPS = 1000

@@ -18,7 +18,7 @@ from chainlab.inference.search.rescoring import OUTSIDE_LM
 from chainlab.kaldi.fst import ARC, NO_STATE, Transducer
 from chainlab.kaldi.transitions import Transitions, starts_phone
 
-_COST = 6.0
+_COST = 7.0
 _MOST_AT_THAT_COST = 100
 """A longer list shares the probability of one so long."""
 
