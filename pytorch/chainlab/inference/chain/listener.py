@@ -29,7 +29,7 @@ class _Ending(NamedTuple):
 
 
 _ENDINGS = (
-    _Ending(0, 0.5, 2),
+    _Ending(0, 0.5, 6),
     _Ending(0, 1, 8),
     _Ending(0, 2, np.inf),
     _Ending(20, 0.3, 8),
