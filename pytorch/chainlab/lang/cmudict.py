@@ -43,7 +43,7 @@ def look_up(words: Collection[str], copy: Path | None) -> Entries:
 
 @cache
 def _copied_lines(copy: Path) -> list[str]:
-    return [line.upper() for _, line in read_entries(copy / _COPY)]
+    return gzip.decompress((copy / _COPY).read_bytes()).decode().upper().splitlines()
 
 
 def _parse(lines: Iterable[str]) -> Entries:

@@ -5,6 +5,7 @@ it, since the tree chooses a phone's pdfs by that.
 """
 
 from collections.abc import Collection, Iterable
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -102,48 +103,48 @@ class PhoneGraph:
     ) -> tuple[Transducer, dict[Place, int]]:
         """The first entry is the start. Also gives the state of each place that can be reached."""
         costs = self._hmms.transitions.costs.tolist()
-        arcs_of: list[list[tuple[int, int, float, int]]] = []
+        sources: list[int] = []
+        arcs: list[tuple[int, int, float, int]] = []
         places: dict[Place, int] = {}
         phone_states: dict[tuple[int, int, int], int] = {}
         waiting: list[Place] = []
+        new_states = count()
 
-        def new_state() -> int:
-            arcs_of.append([])
-            return len(arcs_of) - 1
+        def add(source: int, target: int, id: int = 0, label: int = 0, cost: float = 0) -> None:
+            sources.append(source)
+            arcs.append((id, label, cost + costs[id], target))
 
         def state_at(place: Place) -> int:
             if place[0] in self._without_context and place[1] != self._hmms.pause:
                 place = (place[0], NO_PHONE)
             if place not in places:
-                places[place] = new_state()
+                places[place] = next(new_states)
                 waiting.append(place)
             return places[place]
 
         def after_first_frame(arc: _Arc, first: int) -> int:
             if (key := (arc.target, first, arc.least_frames)) not in phone_states:
-                state = phone_states[key] = new_state()
+                state = phone_states[key] = next(new_states)
                 for _ in range(arc.least_frames - 1):
-                    arcs_of[state].append((first - 1, 0, costs[first - 1], state := new_state()))
-                arcs_of[state].append((first - 1, 0, costs[first - 1], state))
-                arcs_of[state].append((0, 0, 0, state_at((arc.target, arc.phone))))
+                    add(state, state := next(new_states), first - 1)
+                add(state, state, first - 1)
+                add(state, state_at((arc.target, arc.phone)))
             return phone_states[key]
 
         for entry in entries:
             state_at(entry)
         while waiting:
             node, left = waiting.pop()
-            own = arcs_of[places[node, left]]
+            state = places[node, left]
             for arc in self._arcs[node]:
                 if arc.phone == NO_PHONE:
-                    own.append((0, arc.label, arc.cost, state_at((arc.target, left))))
-                    continue
-                if arc.phone == left == self._hmms.pause and not arc.label:
-                    continue  # training never had one pause after another, so any score could come
-                for first in self._hmms.first_frames(left, arc.phone):
-                    target = after_first_frame(arc, first)
-                    own.append((first, arc.label, arc.cost + costs[first], target))
-        final_costs = np.full(len(arcs_of), np.inf, np.float32)
+                    add(state, state_at((arc.target, left)), 0, arc.label, arc.cost)
+                # Training never had one pause after another, so that could get any score.
+                elif arc.label or not arc.phone == left == self._hmms.pause:
+                    for first in self._hmms.first_frames(left, arc.phone):
+                        add(state, after_first_frame(arc, first), first, arc.label, arc.cost)
+        final_costs = np.full(next(new_states), np.inf, np.float32)
         final_costs[[state for (node, _), state in places.items() if node in finals]] = 0
-        bounds = np.cumsum([0, *map(len, arcs_of)])
-        arcs = np.array([arc for own in arcs_of for arc in own], ARC)
-        return Transducer(0, final_costs, bounds, arcs), places
+        order = np.argsort(sources, kind="stable")
+        bounds = np.searchsorted(sources, np.arange(len(final_costs) + 1), sorter=order)
+        return Transducer(0, final_costs, bounds, np.array(arcs, ARC)[order]), places
