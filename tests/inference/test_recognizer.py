@@ -89,7 +89,9 @@ def test_confidences_are_calibrated_as_the_bundle_says(bundle, utterance, tmp_pa
 
     posteriors = confidences(None)
     assert 0.5 < min(posteriors) <= max(posteriors) <= 1
-    assert confidences({"slope": 0, "offset": np.log(1 / 3)}) == [0.25] * len(posteriors)
+    assert confidences({"slope": 0, "length": 0, "offset": np.log(1 / 3)}) == [0.25] * len(
+        posteriors
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,8 @@
 """Makes a word's confidence its chance of being right, and shows how nearly it is that.
 
 A lattice holds only the rivals that the model thought of, so its posteriors are too sure. A
-logistic regression on their log odds (Platt scaling) corrects that, and keeps their order.
+logistic regression on their log odds (Platt scaling) corrects that. It also takes the word's
+length, since a long word has fewer rivals, and so is more often wrong at the same posterior.
 """
 
 from collections.abc import Sequence
@@ -22,23 +23,23 @@ _BIN_EDGES = (0.15, 0.25, 0.35, 0.45, 0.55, 0.65, 0.75, 0.85, 0.95)
 
 class Calibration(NamedTuple):
     slope: float
+    length: float
     offset: float
 
     @classmethod
-    def fit(cls, posteriors: ArrayLike, is_right: ArrayLike) -> Self:
-        odds = _log_odds(posteriors)
-        inputs = np.stack([odds, np.ones_like(odds)], 1)
-        weights = unchanged = np.array([1.0, 0.0])
+    def fit(cls, posteriors: ArrayLike, seconds: ArrayLike, is_right: ArrayLike) -> Self:
+        inputs = _inputs(posteriors, seconds)
+        weights = unchanged = np.array([1.0, 0.0, 0.0])
         # A bound on the curvature gives shorter steps than Newton's, which never overshoot.
-        curvature = inputs.T @ inputs / 4 + _PRIOR_WEIGHT * np.eye(2)
+        curvature = inputs.T @ inputs / 4 + _PRIOR_WEIGHT * np.eye(len(weights))
         for _ in range(_MOST_STEPS):
             errors = _sigmoid(inputs @ weights) - np.asarray(is_right)
             gradient = errors @ inputs + _PRIOR_WEIGHT * (weights - unchanged)
             weights = weights - np.linalg.solve(curvature, gradient)
         return cls(*weights.round(4).tolist())
 
-    def __call__(self, posteriors: ArrayLike) -> NDArray[np.float64]:
-        return _sigmoid(self.slope * _log_odds(posteriors) + self.offset)
+    def __call__(self, posteriors: ArrayLike, seconds: ArrayLike) -> NDArray[np.float64]:
+        return _sigmoid(_inputs(posteriors, seconds) @ np.array(self))
 
 
 class Bin(NamedTuple):
@@ -64,9 +65,9 @@ def are_right(said: Sequence[str], heard: Sequence[str]) -> list[bool]:
     return [column.operation == "C" for column in aligned(said, heard) if column.heard]
 
 
-def _log_odds(posteriors: ArrayLike) -> NDArray[np.float64]:
+def _inputs(posteriors: ArrayLike, seconds: ArrayLike) -> NDArray[np.float64]:
     clipped = np.asarray(posteriors, np.float64).clip(1 - _SUREST, _SUREST)
-    return np.asarray(np.log(clipped / (1 - clipped)))
+    return np.stack([np.log(clipped / (1 - clipped)), np.log(seconds), np.ones_like(clipped)], 1)
 
 
 def _sigmoid(log_odds: NDArray[np.float64]) -> NDArray[np.float64]:

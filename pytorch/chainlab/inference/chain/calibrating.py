@@ -21,6 +21,7 @@ def calibrate(bundle: Bundle, data: Path) -> dict[str, Any]:
     acoustics, decoder = Acoustics(bundle, "cpu"), LmDecoder(bundle)
     texts, features = read_table(data / "text"), list(read_table(data / "feats.scp").items())
     posteriors: list[float] = []
+    seconds: list[float] = []
     is_right: list[bool] = []
     with tempfile.TemporaryDirectory() as folder:
         chosen = dict(features[:: -(-len(features) // _MOST_UTTERANCES)])
@@ -31,8 +32,9 @@ def calibrate(bundle: Bundle, data: Path) -> dict[str, Any]:
                 search.advance(acoustics.scores_of_frames(frames))
                 words = decoder.uncalibrated_words(search, acoustics.frame_seconds)
                 posteriors += (word.confidence for word in words)
+                seconds += (word.end - word.start for word in words)
                 is_right += are_right(split_words(texts[key]), [word.text for word in words])
-    calibration = Calibration.fit(posteriors, is_right)
-    curves = {"posterior": posteriors, "calibrated": calibration(posteriors).tolist()}
+    calibration = Calibration.fit(posteriors, seconds, is_right)
+    curves = {"posterior": posteriors, "calibrated": calibration(posteriors, seconds).tolist()}
     on_dev = {name: reliability(values, is_right) for name, values in curves.items()}
     return {**calibration._asdict(), "on_dev": on_dev}

@@ -63,7 +63,8 @@ class Decoder(ABC):
         words = self.uncalibrated_words(search, frame_seconds)
         confidences = [word.confidence for word in words]
         if self._calibration:
-            confidences = self._calibration(confidences).tolist()
+            seconds = [word.end - word.start for word in words]
+            confidences = self._calibration(confidences, seconds).tolist()
         return [
             replace(word, confidence=round(confidence, 2))
             for word, confidence in zip(words, confidences, strict=True)
@@ -98,7 +99,7 @@ class LmDecoder(Decoder):
         self.beams = Beams(*(bundle[key] for key in Beams._fields))
         self._scale, self._penalty = acoustic_scale(bundle), float(bundle["insertion_penalty"])
         if stored := bundle.manifest.get("confidence"):
-            self._calibration = Calibration(stored["slope"], stored["offset"])
+            self._calibration = Calibration(*(stored[key] for key in Calibration._fields))
         symbols = read_symbols(bundle.file("graph/words.txt"))
         unknown = read_table(bundle.file("lang/oov.txt"))
         self.texts = [""] * (max(symbols.values()) + 1)
