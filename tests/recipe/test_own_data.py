@@ -17,9 +17,11 @@ from chainlab.bundle.front_end import read_front_end
 from chainlab.bundle.manifest import Bundle
 from chainlab.data.waveforms import read_utterances
 from chainlab.features.cmvn import normalised
-from chainlab.features.ivector_extractor import IvectorExtractor
+from chainlab.features.ivector_extractor import IvectorStream
 from chainlab.files.text import write_lines
-from chainlab.inference.chain.acoustic_model import AcousticModel
+from chainlab.inference.chain.acoustic_model import AcousticModel, Features
+from chainlab.inference.chain.acoustics import Acoustics
+from chainlab.inference.chain.engine import ChainEngine
 from chainlab.kaldi.archive import read_matrices
 from chainlab.kaldi.data_dir import Utterance, read_data_dir, write_data_dir
 from chainlab.kaldi.tables import read_table
@@ -150,8 +152,14 @@ def test_the_bundle_transcribes_and_streams_with_all_these_options(outcome, chai
     lines = chainlab("transcribe", model, data).out.splitlines()
     assert [line.split()[0] for line in lines] == list(read_table(data / "text"))
     recipes = parse_text((model.parent / "decode_test/hyp.txt").read_text())
-    heard = parse_text("\n".join(lines))
-    assert np.mean([heard[key] == words for key, words in recipes.items()]) >= 0.6
+    chainlab("infer", model, data.with_name("test_hires"), f"ark:{tmp_path}/scores")
+    engine = ChainEngine(Bundle.open(model), "cpu")
+    with (tmp_path / "scores").open("rb") as archive:
+        heard = {key: engine.decode(scores) for key, scores in read_matrices(archive, "scores")}
+    assert any(heard.values())
+    for key, words in recipes.items():  # our lattices hold Kaldi's paths, and a few more
+        forbidden = sum(word != "MESSAGÉ" for word in words)
+        assert sum(word.text != "MESSAGÉ" for word in heard[key]) <= forbidden
     for format in ("kaldi", "vosk"):
         chainlab("export", "--format", format, model, tmp_path / format)
     assert (tmp_path / "vosk/am/global_cmvn.stats").exists()
@@ -179,14 +187,21 @@ def test_the_bundle_computes_the_recipes_features_and_ivectors(outcome, tmp_path
         next(read_matrices(io.BytesIO((work_dir / "data/one_hires" / name).read_bytes()), name))[1]
         for name in ("frames", "online")
     )
-    options = AcousticModel(bundle.path, torch.device("cpu")).cmvn_options
+    network = AcousticModel(bundle.path, torch.device("cpu"))
+    options = network.cmvn_options
 
     (raw,) = read_front_end(bundle).compute([samples / np.float32(2**15)])
 
     # The recipe's are compressed.
     assert np.abs(normalised(raw, options) - frames).mean() < 0.03 * np.abs(frames).mean()
-    ours = IvectorExtractor(bundle.path / "ivector")(raw)
-    assert np.abs(ours - ivectors[-1]).mean() < 0.03 * np.abs(ivectors[-1]).mean()
+    acoustics = Acoustics(bundle, "cpu")
+    stream = IvectorStream(acoustics.extractor)
+    heard = 10 * (len(ivectors) - 1) + 1 + acoustics.extractor.splicing[1]  # by Kaldi's last
+    stream.accept(raw[:heard], is_last=heard > len(raw))
+    assert np.abs(stream.ivector - ivectors[-1]).mean() < 0.03 * np.abs(ivectors[-1]).mean()
+    ((_, expected),) = network.compute([Features("u", frames, ivectors[-1:])])
+    scores = acoustics.scores(samples / np.float32(2**15))
+    assert np.abs(scores - expected).mean() < 0.1 * expected.std()
 
 
 def test_infer_takes_ivectors_from_a_table_that_is_named(outcome, tmp_path, kaldi):
