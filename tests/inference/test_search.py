@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import soundfile
 
+from chainlab import ChainlabError
 from chainlab.bundle.manifest import Bundle
 from chainlab.inference.chain.acoustics import Acoustics
 from chainlab.inference.chain.word_spans import Path, by_lexicon, by_position
@@ -81,6 +82,12 @@ def test_a_graph_with_a_cycle_of_epsilons_is_refused():
     fst = Transducer(0, np.zeros(1, np.float32), np.arange(2), np.array([(0, 0, 1, 0)], ARC))
     with pytest.raises(ValueError, match="cycle of epsilon"):
         search_graph(fst, np.zeros(1, int))
+
+
+def test_scores_that_are_not_finite_are_refused():
+    graph = search_graph(random_fst(np.random.default_rng(0)), np.array([0, 0, 1]))
+    with pytest.raises(ChainlabError, match="not finite"):
+        BeamSearch(graph, Beams(9, 9, 999)).advance(np.full((1, 2), np.nan))
 
 
 @pytest.fixture

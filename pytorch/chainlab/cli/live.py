@@ -15,7 +15,7 @@ _MOST_BYTES = 2**13
 
 
 def transcribe_live(stream: "Stream") -> None:
-    """After Ctrl-C too, the last utterance is printed."""
+    """Ctrl-C, while it waits for audio, still prints the last utterance."""
     source, shown = cast(io.BufferedReader, sys.stdin.buffer), ""
     while True:
         try:

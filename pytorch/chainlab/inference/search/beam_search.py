@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from chainlab.errors import ChainlabError
 from chainlab.inference.search.graph import MAX_RANK, Graph
 from chainlab.inference.search.lattice import LATTICE_ARC, Lattice
 from chainlab.inference.search.token_passing import (
@@ -37,6 +38,8 @@ class BeamSearch:
         """`scores` is the network's output, [frames, pdfs]."""
         if len(scores) and scores.shape[1] < self._graph.num_pdfs:
             raise ValueError(f"the graph has {self._graph.num_pdfs} pdfs, not {scores.shape[1]}")
+        if not np.isfinite(scores).all():
+            raise ChainlabError("the network's output is not finite; train it again")
         self.frames += len(scores)
         rest = np.ascontiguousarray(scores, np.float32)
         was_pruned = False
