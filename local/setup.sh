@@ -2,9 +2,9 @@
 # Makes the checkout's Python environment, .venv, at the versions in local/constraints.txt.
 # It returns at once if the environment is current. run.sh and path.sh call it.
 #
-# usage: local/setup.sh [--ctc | --enhance | --onnx | --dev]
-#   --ctc, --enhance, --onnx  also install what that task or export needs
-#   --dev                     all of those, and the tools for tests and linters
+# usage: local/setup.sh [--ctc | --encoder | --enhance | --onnx | --dev]
+#   --ctc, --encoder, --enhance, --onnx  also install what that task, front end or export needs
+#   --dev                                all of those, and the tools for tests and linters
 set -euo pipefail
 
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -12,9 +12,9 @@ venv=$root/.venv
 log=$venv/setup.log
 case ${1:-} in
   "") part=base extras= ;;
-  --ctc | --enhance | --onnx | --dev) part=${1#--} extras="[${1#--}]" ;;
+  --ctc | --encoder | --enhance | --onnx | --dev) part=${1#--} extras="[${1#--}]" ;;
   -h | --help) sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0" && exit ;;
-  *) echo "usage: $0 [--ctc | --enhance | --onnx | --dev]" >&2 && exit 2 ;;
+  *) echo "usage: $0 [--ctc | --encoder | --enhance | --onnx | --dev]" >&2 && exit 2 ;;
 esac
 
 # A virtual environment cannot be moved, so its place is part of its version.

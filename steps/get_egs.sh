@@ -121,7 +121,7 @@ dump ${#jobs[@]} train.JOB JOB ark,s,cs cegs.JOB.ark
 dump 1 valid.JOB '*' ark valid_diagnostic.cegs
 
 python -m chainlab.steps.get_egs write-info --egs "$dir" &
-logged "$dir/log/lda.log" estimate_lda
+[[ ${config[model.encoder]} ]] || logged "$dir/log/lda.log" estimate_lda
 wait $!
 rm -r "$dir/plan"
 finish

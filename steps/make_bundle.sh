@@ -14,7 +14,7 @@ adaptation=()
 [[ ${config[ivectors.dim]} == 0 ]] ||
   adaptation=("$extractor"/{final.{ie,dubm,mat},global_cmvn.stats,{splice,online_cmvn}.conf})
 mfcc_config=
-[[ ${config[features.front_end]} != mfcc ]] || mfcc_config=$data/mfcc.conf
+[[ ${config[features.front_end]} != mfcc || ${config[model.encoder]} ]] || mfcc_config=$data/mfcc.conf
 large_lm=
 [[ ! ${config[lm.rescoring_arpa]}${config[lm.text]} ]] || large_lm=$rescoring/G.carpa
 
@@ -25,6 +25,7 @@ begin "$bundle" --settings decode lm.rescoring_arpa text.{rules,language} lexico
   --owns network.py tree 0.trans_mdl mfcc.conf global_cmvn.stats sum.log graph/{HCLG.fst,words.txt} \
   g2p/{model.fst,symbols.json,cmudict.{dict.gz,LICENSE}} \
   "${phone_files[@]/#/graph/}" "${lang_files[@]/#/lang/}" lang/G.carpa \
+  encoder/{{encoder,config}.json,model.safetensors} \
   ivector/{final.{ie,dubm,mat},global_cmvn.stats,{splice,online_cmvn}.conf}
 
 mkdir -p "$bundle"/{graph,lang}

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Computes features and CMVN statistics for SOURCE, into the data directory DATA, which may be
 # SOURCE. KIND is gmm (13 MFCCs, or as gmm.mfcc_config says) or hires (for the network, from
-# features.front_end).
+# features.front_end or model.encoder).
 #
 # usage: steps/make_mfcc.sh KIND SOURCE DATA
 
@@ -9,10 +9,13 @@
 source "$(dirname "$0")/lib/step.sh"
 kind=$1 source=$2 data=$3 rate=${config[features.sample_rate]}
 
-own_config='' settings=(features.sample_rate)
+own_config='' encoder='' settings=(features.sample_rate)
 case $kind in
   gmm) own_config=${config[gmm.mfcc_config]} ;;
-  hires) settings+=(features.{front_end,dim,frame_shift_ms}) ;;
+  hires)
+    [[ ! ${config[model.encoder]} ]] || encoder=$(python -m chainlab.steps.fetch_encoder print-digest)
+    settings+=(features.{front_end,dim,frame_shift_ms} "encoder_digest=$encoder" encoder.precision)
+    ;;
   *) usage_error "KIND is gmm or hires, not $kind" ;;
 esac
 owned=(utt2num_frames mfcc.conf mfcc/{feats.#.{ark,scp},cmvn.{ark,scp},"$logs"})
@@ -25,10 +28,11 @@ earlier=("$data"/mfcc/feats.*.ark)
 ! grep -qs '"version": 1$' "$data/.make_mfcc.json" || nj=${#earlier[@]}
 
 begin "$data" --settings "${settings[@]}" "kind=$kind" "mfcc_config=$own_config" \
-  --reads-audio "$source/wav.scp" \
+  --defaults encoder_digest= --reads-audio "$source/wav.scp" \
   --needs "$source/text" ${own_config:+"$own_config"} --uses "$source"/{utt2spk,segments} \
   --makes feats.scp cmvn.scp --owns "${owned[@]}"
 
+[[ ! $encoder ]] || python -m chainlab.steps.fetch_encoder check-disk --data "$source" --target "$data"
 [[ $source -ef $data ]] || copy_data "$source" "$data"
 out=$data/mfcc
 split_data "$data" "$out/split"
@@ -40,7 +44,7 @@ if [[ $own_config ]]; then
   tr -d '\r' <"$own_config" >"$data/mfcc.conf"
 elif [[ $kind == gmm ]]; then
   printf '%s\n' --sample-frequency="$rate" --use-energy=false >"$data/mfcc.conf"
-elif [[ ${config[features.front_end]} == mfcc ]]; then
+elif [[ ${config[features.front_end]} == mfcc && ! $encoder ]]; then
   python -m chainlab.steps.make_mfcc print-kaldi-options >"$data/mfcc.conf"
 else
   job=$out/split/JOB resolved=$out/split/config.yaml

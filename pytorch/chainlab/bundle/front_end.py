@@ -1,23 +1,38 @@
 """How a bundle stores its front end: under `front_end` in its manifest."""
 
+import shutil
+from pathlib import Path
 from typing import Any
 
 from chainlab.bundle.manifest import Bundle
-from chainlab.config.data import FeaturesConfig
+from chainlab.config.schema import Config
 from chainlab.errors import InputError
-from chainlab.features.front_end import ChoosableFrontEnd
-from chainlab.features.registry import front_end_class, front_end_for
+from chainlab.features.encoders.front_end import Encoder
+from chainlab.features.encoders.store import FILES
+from chainlab.features.front_end import FrontEnd
+from chainlab.features.registry import configured_encoder, front_end_class, front_end_for
 
 _BEFORE_THERE_WAS_A_CHOICE = {"name": "mfcc"}
+_ENCODER = "encoder"
 
 
-def describe_front_end(config: FeaturesConfig) -> dict[str, Any]:
-    return {"name": config.front_end, **front_end_for(config).settings()}
+def write_front_end(config: Config, folder: Path) -> dict[str, Any]:
+    """Copy any weights that it has into the bundle, and return its entry for the manifest."""
+    if not (encoder := configured_encoder(config)):
+        return {"name": config.features.front_end, **front_end_for(config.features).settings()}
+    (folder / _ENCODER).mkdir(exist_ok=True)
+    for name in FILES:
+        shutil.copyfile(encoder.folder / name, folder / _ENCODER / name)
+    found = encoder.description
+    origin = {"source": found.source, "revision": found.revision, "licence": found.licence}
+    return {"name": _ENCODER, **origin, "precision": config.encoder.precision}
 
 
-def read_front_end(bundle: Bundle) -> ChoosableFrontEnd:
+def read_front_end(bundle: Bundle) -> FrontEnd:
     settings = dict(bundle.manifest.get("front_end", _BEFORE_THERE_WAS_A_CHOICE))
     name = settings.pop("name", None)
+    if name == _ENCODER:
+        return Encoder(bundle.file(_ENCODER), bundle["sample_rate"], settings["precision"])
     if not (stored := front_end_class(name)):
         raise InputError(bundle.path, f"has the front end {name}, from a newer chainlab; upgrade")
     return stored.restore(bundle["sample_rate"], settings, bundle.path)

@@ -17,7 +17,7 @@ _CURE = "copy the whole bundle again"
 # What we put in a bundle. Anything else there is the user's own, and may change.
 _CONTENTS = (
     *(BUNDLED_NETWORK, "network.py", "tree", "0.trans_mdl", "mfcc.conf", "global_cmvn.stats"),
-    *("graph", "lang", "ivector", "g2p", "units.txt", "lm.arpa"),
+    *("graph", "lang", "ivector", "g2p", "encoder", "units.txt", "lm.arpa"),
 )
 
 

@@ -122,7 +122,13 @@ class ConformerConfig(Section):
         return self
 
 
+class EncoderConfig(Section):
+    layers: Count | None = None
+    precision: Literal["auto", "fp32", "bf16"] = "auto"
+
+
 class ModelConfig(Section):
+    encoder: Annotated[str, Field(min_length=1)] | None = None
     network: Annotated[str, AfterValidator(_checked_network)] = "tdnnf"
     options: dict[str, JsonValue] = {}
     input: Literal["batch_norm", "lda"] = "batch_norm"
@@ -148,6 +154,10 @@ class ModelConfig(Section):
             raise ValueError("options are for a network of your own; name it in model.network")
         if self.network in ("cnn_tdnnf", "conformer") and self.input == "lda":
             raise ValueError(f"{self.network} works on mel bands, so its input must be batch_norm")
+        if self.encoder and (self.network in ("cnn_tdnnf", "conformer") or self.input == "lda"):
+            raise ValueError(
+                "an encoder gives no mel bands; set network=tdnnf and input=batch_norm"
+            )
         return self
 
     @property

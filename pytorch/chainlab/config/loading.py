@@ -29,6 +29,7 @@ _PATH_KEYS = {
     "train.init_from",
 }
 _PATH_LISTS = {"corpus.extra_dirs", "lm.text"}
+_PATH_OR_NAME = {"model.network", "model.encoder"}
 _FREE_FORM = "model.options"
 
 
@@ -110,7 +111,7 @@ def _read_assignment(assignment: str) -> list[Setting]:
         raise ChainlabError(f"{origin}: expected KEY=VALUE, as in train.epochs=4")
     # A path is taken as typed: `#`, `:` and `[` mean something to YAML.
     is_one_path = key in _PATH_LISTS and not (text.startswith("[") and text.endswith("]"))
-    is_literal = (is_one_path or key in {*_PATH_KEYS, "model.network"}) and text not in ("", "null")
+    is_literal = (is_one_path or key in _PATH_KEYS | _PATH_OR_NAME) and text not in ("", "null")
     try:
         value = text if is_literal else yaml.safe_load(text)
     except yaml.YAMLError:
@@ -125,6 +126,9 @@ def _anchored(key: str, value: Any, base: Path) -> Any:
         return [_anchored("corpus.dir", path, base) for path in paths]
     if value is not None and key in _PATH_KEYS:
         return str((base / Path(str(value)).expanduser()).resolve())
+    if key == "model.encoder" and isinstance(value, str) and value:
+        folder = base / Path(value).expanduser()
+        return str(folder.resolve()) if folder.is_dir() else value  # else a name on the hub
     if key == "model.network" and isinstance(value, str):
         source, _, name = value.rpartition(":")
         if source.endswith(".py"):

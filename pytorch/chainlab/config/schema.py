@@ -10,6 +10,7 @@ from pydantic import (
 
 from chainlab.config.chain import (
     EgsConfig,
+    EncoderConfig,
     GmmConfig,
     IvectorsConfig,
     LossConfig,
@@ -54,6 +55,7 @@ class Config(Section):
     tree: TreeConfig = Field(default_factory=TreeConfig)
     egs: EgsConfig = Field(default_factory=EgsConfig)
     model: ModelConfig = Field(default_factory=ModelConfig)
+    encoder: EncoderConfig = Field(default_factory=EncoderConfig)
     spec_augment: SpecAugmentConfig = Field(default_factory=SpecAugmentConfig)
     loss: LossConfig = Field(default_factory=LossConfig)
     ctc: CtcConfig = Field(default_factory=CtcConfig)
@@ -65,6 +67,8 @@ class Config(Section):
     def _check(self) -> Self:
         if self.decode.checkpoint == "averaged" and self.train.average_last == 1:
             raise ValueError("decode.checkpoint is averaged, so set train.average_last above 1")
+        if self.model.encoder and not self.task_definition.encoder_settings({}):
+            raise ValueError(f"the {self.task} task takes no model.encoder; drop it")
         self.task_definition.check(self)
         return self
 

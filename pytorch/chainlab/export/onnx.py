@@ -16,6 +16,8 @@ from chainlab.bundle.front_end import read_front_end
 from chainlab.bundle.manifest import Bundle
 from chainlab.errors import ChainlabError, require_extra
 from chainlab.export.agreement import check_agreement, random_inputs
+from chainlab.features.encoders.front_end import Encoder
+from chainlab.features.encoders.store import HOP, SAMPLE_RATE, WINDOW
 from chainlab.features.spectra import Spectra
 from chainlab.inference.chain.acoustic_model import CHUNK_OUTPUT_FRAMES, AcousticModel
 from chainlab.models.calling import run_network
@@ -74,13 +76,40 @@ def export_chain(checkpoint: Path, bundle: Bundle | None, target: Path) -> None:
     texts = {key: str(value) for key, value in metadata.items()}
     if model.cmvn_options is not None:
         texts["cmvn_opts"] = " ".join(model.cmvn_options)
-    if bundle and read_front_end(bundle).kaldi_options:
+    front_end = bundle and read_front_end(bundle)
+    if isinstance(front_end, Encoder):
+        _write(_with_encoder(front_end, model, texts), target)
+        return
+    if bundle and front_end and front_end.kaldi_options:
         texts["mfcc.conf"] = bundle.file("mfcc.conf").read_text()
     elif bundle:
         texts["front_end"] = json.dumps(
             {**bundle["front_end"], "sample_rate": bundle["sample_rate"]}
         )
     _write(_Export(_WholeUtterances(model), examples, 400, ("output",), texts), target)
+
+
+def _with_encoder(encoder: Encoder, model: AcousticModel, metadata: dict[str, str]) -> _Export:
+    if model.spec.ivector_dim or "--norm-means=true" in (model.cmvn_options or ()):
+        raise ChainlabError("an encoder is exported only without i-vectors and features.cmvn")
+
+    def examples(sequences: int, frames: int) -> dict[str, Tensor]:
+        return {"samples": torch.from_numpy(random_inputs(sequences, WINDOW + frames * HOP)) / 10}
+
+    network = _AfterEncoder(encoder.network, _WholeUtterances(model))
+    return _Export(
+        network, examples, 400, ("output",), metadata | {"sample_rate": str(SAMPLE_RATE)}
+    )
+
+
+class _AfterEncoder(nn.Module):
+    def __init__(self, encoder: nn.Module, network: nn.Module) -> None:
+        super().__init__()
+        self.encoder, self.network = encoder, network
+
+    def forward(self, samples: Tensor) -> Tensor:
+        output: Tensor = self.network(self.encoder(samples))
+        return output
 
 
 class _FromSamples(nn.Module):

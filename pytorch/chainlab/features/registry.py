@@ -1,7 +1,10 @@
-"""The front ends that `features.front_end` can name."""
+"""The front ends that `features.front_end` can name, and the encoder that takes their place."""
 
 from chainlab.config.data import FeaturesConfig
-from chainlab.features.front_end import ChoosableFrontEnd
+from chainlab.config.schema import Config
+from chainlab.features.encoders.front_end import Encoder
+from chainlab.features.encoders.store import stored_encoder
+from chainlab.features.front_end import ChoosableFrontEnd, FrontEnd
 
 
 def front_end_class(name: str) -> type[ChoosableFrontEnd] | None:
@@ -22,3 +25,15 @@ def front_end_for(config: FeaturesConfig) -> ChoosableFrontEnd:
     chosen = front_end_class(config.front_end)
     assert chosen, "the config takes no other names"
     return chosen.create(config.sample_rate, config.dim, config.frame_shift_ms)
+
+
+def configured_encoder(config: Config) -> Encoder | None:
+    if not config.model.encoder:
+        return None
+    folder = stored_encoder(config.model.encoder, config.encoder.layers)
+    return Encoder(folder, config.features.sample_rate, config.encoder.precision)
+
+
+def network_front_end(config: Config) -> FrontEnd:
+    """What gives the chain network its input."""
+    return configured_encoder(config) or front_end_for(config.features)

@@ -39,7 +39,7 @@ class Run:
 
 
 def execute(run: Run, memory: Memory, to_save: Mapping[str, Any], screen: Screen) -> int:
-    provide_extras(run.config.task_definition)
+    provide_extras(run.config)
     work_dir, name = run.work_dir, run.experiment.name
     with DirectoryLock(work_dir / STATE_DIR, f"run-{name}" if name else "run"):
         cancel_orphans(work_dir)

@@ -1,4 +1,4 @@
-"""The libraries that only one task needs."""
+"""The libraries that only one task, or a pretrained encoder, needs."""
 
 import subprocess
 import sys
@@ -6,15 +6,18 @@ from importlib import invalidate_caches
 from importlib.util import find_spec
 from pathlib import Path
 
+from chainlab.config.schema import Config
 from chainlab.errors import require_extra
 from chainlab.recipe.environment import ROOT
-from chainlab.tasks.definition import TaskDefinition
 
 
-def provide_extras(task: TaskDefinition) -> None:
+def provide_extras(config: Config) -> None:
     """Before the first stage. The checkout's own environment is ours to add to; others are not."""
-    modules = task.extra_modules
-    if not all(map(find_spec, modules)) and Path(sys.prefix).resolve() == ROOT / ".venv":
-        subprocess.run([ROOT / "local/setup.sh", f"--{task.name}"], check=False)
-        invalidate_caches()
-    require_extra(task.name, *modules)
+    extras = {config.task: config.task_definition.extra_modules}
+    if config.model.encoder:
+        extras["encoder"] = ("transformers",)
+    for extra, modules in extras.items():
+        if not all(map(find_spec, modules)) and Path(sys.prefix).resolve() == ROOT / ".venv":
+            subprocess.run([ROOT / "local/setup.sh", f"--{extra}"], check=False)
+            invalidate_caches()
+        require_extra(extra, *modules)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -58,12 +58,20 @@ def resolve(request: Request) -> tuple[Config, Memory]:
         chosen = sizes | _lasting_defaults(recipe, earlier)
         return flatten(load_config([] if shipped == own else [shipped], defaults=chosen))
 
+    files = [base, *request.files] if base.exists() else request.files
+    given = {each.key: each.value for each in read_settings(files, request.assignments)}
+
+    def encoder_defaults(defaults: dict[str, Any]) -> dict[str, Any]:
+        if earlier and earlier.encoder_defaults and earlier.defaults.items() <= defaults.items():
+            return earlier.encoder_defaults
+        task = TASKS.get(str(given.get("task", defaults["task"])))
+        return task.encoder_settings(defaults) if task and given.get("model.encoder") else {}
+
     def load(defaults: dict[str, Any]) -> Config:
         corpus = [f"corpus.dir={request.corpus_dir}"] if request.corpus_dir else []
+        defaults = defaults | (encoder_defaults(defaults) if given.get("model.encoder") else {})
         return load_config(
-            [base, *request.files] if base.exists() else request.files,
-            [*request.assignments, *corpus],
-            defaults | {"corpus.dir": remembered},
+            files, [*request.assignments, *corpus], defaults | {"corpus.dir": remembered}
         )
 
     defaults = flatten(Config()) | earlier.defaults if earlier else first_defaults({})
@@ -81,9 +89,9 @@ def resolve(request: Request) -> tuple[Config, Memory]:
     is_mistyped = corpus and not corpus.exists()
     is_its_own = request.name and corpus and str(corpus) != remembered
     if earlier and (is_mistyped or (is_its_own and not _has_moved(work_dir, corpus, remembered))):
-        return config, Memory(recipe, remembered, str(work_dir), earlier.defaults)
+        return config, replace(earlier, location=str(work_dir))
     kept = str(corpus) if corpus and not is_mistyped else None
-    return config, Memory(recipe, kept, str(work_dir), defaults)
+    return config, Memory(recipe, kept, str(work_dir), defaults, encoder_defaults(defaults))
 
 
 def _lasting_defaults(recipe: str, earlier: Memory | None) -> dict[str, Any]:

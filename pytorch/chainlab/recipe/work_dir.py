@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -29,6 +29,8 @@ class Memory:
     location: str
     defaults: dict[str, Any]
     """The defaults and the recipe's settings as they were, so that an upgrade changes no result."""
+    encoder_defaults: dict[str, Any] = field(default_factory=dict)
+    """Those that take their place in a run with `model.encoder`."""
     version: int = MEMORY_VERSION
 
     @classmethod

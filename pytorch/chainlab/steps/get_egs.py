@@ -9,7 +9,7 @@ from pathlib import Path
 from chainlab.config.schema import Config
 from chainlab.data.chunking import reproducible_length
 from chainlab.errors import ChainlabError
-from chainlab.features.registry import front_end_for
+from chainlab.features.registry import network_front_end
 from chainlab.files.text import write_lines
 from chainlab.kaldi.data_dir import read_speakers
 from chainlab.kaldi.tables import read_table, write_table
@@ -30,7 +30,7 @@ def print_shape(config: Config) -> None:
     from chainlab.models.registry import contexts
 
     rates = FrameRates.of(config)
-    left, right = contexts(untrained_network(config, front_end_for(config.features)))
+    left, right = contexts(untrained_network(config, network_front_end(config)))
     spare = rates.subsampling // 2
     print(rates.subsampling, rates.gmm_subsampling, left + spare, right + spare)
 
@@ -42,7 +42,7 @@ def plan(
     features, counted = read_table(data / "feats.scp"), read_table(data / "utt2num_frames")
     jobs = {job.name: features.keys() & read_table(job / "utt2spk") for job in split.iterdir()}
     frames = {key: int(counted[key]) for keys in jobs.values() for key in keys}
-    whole, front_end = features, front_end_for(config.features)
+    whole, front_end = features, network_front_end(config)
     rates = FrameRates(front_end.frame_shift_ms, subsampling)
     if config.tree.flat_start:
         widths = tuple(subsampling * length for length in WHOLE_LENGTHS)

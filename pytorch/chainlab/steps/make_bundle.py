@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from chainlab.bundle.checkpoint import load_checkpoint
-from chainlab.bundle.front_end import describe_front_end
+from chainlab.bundle.front_end import write_front_end
 from chainlab.bundle.manifest import Bundle, write_manifest
 from chainlab.bundle.network import write_network
 from chainlab.config.schema import Config
@@ -36,7 +36,7 @@ def write(
     settings: dict[str, Any] = dict(
         task="chain",
         sample_rate=config.features.sample_rate,
-        front_end=describe_front_end(config.features),
+        front_end=write_front_end(config, bundle),
         **Point.best_in(dev_dir)._asdict(),
         **config.decode.model_dump(include={"beam", "lattice_beam", "max_active"}),
         **_save_pronouncer(corpus, bundle, config),

@@ -28,10 +28,10 @@ def print_frames(data: Path, settings: Path) -> None:
     from chainlab.config.loading import load_config
     from chainlab.data.waveforms import read_utterances
     from chainlab.features.front_end import dithered
-    from chainlab.features.registry import front_end_for
+    from chainlab.features.registry import network_front_end
     from chainlab.kaldi.archive import write_matrix
 
-    front_end = front_end_for(load_config([settings]).features)
+    front_end = network_front_end(load_config([settings]))
     named, heard = tee(read_utterances(data, front_end.sample_rate))
     signals = (dithered(samples.astype("float32") / FULL_SCALE) for _, samples in heard)
     for (key, _), frames in zip(named, front_end.compute(signals), strict=True):

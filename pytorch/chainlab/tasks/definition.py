@@ -55,6 +55,10 @@ class TaskDefinition(ABC):
             problem = f"the {self.name} task has no decode.metric {config.decode.metric}"
             raise ValueError(f"{problem}; choose {' or '.join(self.error_rates)}")
 
+    def encoder_settings(self, defaults: Mapping[str, Any]) -> dict[str, Any]:
+        """What `model.encoder` changes in `defaults`. Empty if the task takes no encoder."""
+        return {}
+
     def suggest_settings(self, corpus: "CorpusConfig") -> dict[str, Any]:
         """Defaults that suit the user's own corpus."""
         return {}

@@ -1,20 +1,19 @@
 """One optimisation step over all ranks: gradients, the checks on them, and the update."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from chainlab.config.training import TrainConfig
+from chainlab.kernels.precision import autocast_type
 from chainlab.training.distributed.group import Group
 from chainlab.training.muon import Muon
 from chainlab.training.replica import Buffers, Gradients
 from chainlab.training.task import Task
 
 _OPTIMISERS = {"adamw": torch.optim.AdamW, "muon": Muon}
-_DTYPES = {"fp32": None, "bf16": torch.bfloat16, "fp16": torch.float16}
 # Losses are sums over thousands of frames, so they need far less scaling than a mean does.
 _INITIAL_LOSS_SCALE = 2.0**6
 
@@ -25,7 +24,7 @@ class Updater:
     def __init__(self, task: Task[Any, Any], config: TrainConfig, group: Group) -> None:
         self._config = config
         self._group = group
-        self._dtype = _dtype(config.precision, group.device)
+        self._dtype = autocast_type(config.precision, group.device)
         self._parameters = task.parameter_groups()
         optimiser = _OPTIMISERS[config.optimiser]
         self._optimisers = {
@@ -91,13 +90,3 @@ class Updater:
     def accept_buffers(self) -> None:
         """Call after loading weights: a skipped step goes back to the buffers as they are now."""
         self._buffers.accept()
-
-
-def _dtype(precision: str, device: torch.device) -> torch.dtype | None:
-    if precision != "auto":
-        return _DTYPES[precision]
-    if device.type == "cuda":
-        is_native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:  # without the instructions, it is many times slower than fp32
-        is_native = "avx512_bf16" in Path("/proc/cpuinfo").read_text()
-    return torch.bfloat16 if is_native else None

@@ -30,6 +30,11 @@ class ChainDefinition(TaskDefinition):
 
         return suggest_settings(corpus)
 
+    def encoder_settings(self, defaults: Mapping[str, Any]) -> dict[str, Any]:
+        from chainlab.tasks.chain.encoder_sizing import settings_with_encoder
+
+        return settings_with_encoder(defaults)
+
     def trainer(self, given: Namespace, config: "Config", group: "Group") -> "Task[Any, Any]":
         from chainlab.tasks.chain.task import ChainTask
 

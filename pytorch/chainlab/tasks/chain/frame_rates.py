@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Self
 from chainlab.config.schema import Config
 from chainlab.errors import ChainlabError
 from chainlab.features.front_end import FrontEnd
-from chainlab.features.registry import front_end_for
+from chainlab.features.registry import network_front_end
 
 if TYPE_CHECKING:
     from torch import nn
@@ -24,7 +24,7 @@ class FrameRates:
     @classmethod
     def of(cls, config: Config) -> Self:
         """Refuses rates at which the GMM's alignments cannot supervise the network."""
-        front_end = front_end_for(config.features)
+        front_end = network_front_end(config)
         subsampling = config.model.subsampling or _measured_subsampling(config, front_end)
         rates = cls(front_end.frame_shift_ms, subsampling)
         if not config.tree.flat_start:

@@ -16,7 +16,7 @@ from chainlab.config.schedule import parse_schedule
 from chainlab.config.schema import Config
 from chainlab.data.egs import Batch
 from chainlab.errors import ChainlabError, InputError
-from chainlab.features.registry import front_end_for
+from chainlab.features.registry import network_front_end
 from chainlab.kaldi.archive import read_matrix
 from chainlab.lfmmi.graph import DenominatorGraph
 from chainlab.lfmmi.loss import ChainLoss
@@ -45,7 +45,7 @@ class ChainTask(Task[EgNumbers, Batch]):
     ) -> None:
         self._config = config
         self._device = group.device
-        self._front_end = front_end_for(config.features)
+        self._front_end = network_front_end(config)
         self._egs = EgsDir.open(egs_dir, directory)
         egs = self._egs.training
         self._criterion = ChainLoss(self._read_graph(den_fst), **config.loss.model_dump())

@@ -1,0 +1,32 @@
+"""Defaults for a small network on a pretrained encoder, which has done most of the work."""
+
+from collections.abc import Mapping
+from typing import Any
+
+_LAYERS = 3
+_FEWEST_EPOCHS = 4
+
+
+def settings_with_encoder(defaults: Mapping[str, Any]) -> dict[str, Any]:
+    """`defaults` are those without it, which follow the amount of data."""
+    return {
+        "ivectors.dim": 0,
+        "model.network": "tdnnf",
+        "model.input": "batch_norm",
+        "model.hidden_dim": 256,
+        "model.bottleneck_dim": 64,
+        "model.prefinal_dim": 128,
+        "model.kernel_sizes": [3] * _LAYERS,
+        "model.subsampling_factors": [1] * _LAYERS,
+        "model.dropout_schedule": "0.2",
+        "spec_augment.band_masks": 8,
+        "spec_augment.max_bands": 24,
+        "spec_augment.time_masks_per_second": 1,
+        "spec_augment.max_frames": 4,
+        "spec_augment.frequency_warp": 0,
+        "spec_augment.equaliser_db": 0,
+        "train.epochs": max(_FEWEST_EPOCHS, defaults.get("train.epochs", 0) // 3),
+        "train.optimiser": "muon",
+        "train.learning_rate": 0.005,
+        "train.precision": "auto",
+    }
