@@ -11,9 +11,12 @@ import soundfile
 from chainlab import Recognizer
 from chainlab.config.loading import load_config
 from chainlab.errors import ChainlabError
+from chainlab.features.encoders.store import stored_encoder
+from chainlab.recipe.resolving import Request, resolve
 from chainlab.steps.import_gmm import check
 from chainlab.tasks.chain.frame_rates import FrameRates
 from compatibility.tones import PITCHES, RATE, write_sentence
+from features.tiny_encoders import save_tiny
 from jobs.processes import CHAINLAB, run, succeed
 from prerequisites import ROOT
 
@@ -95,6 +98,36 @@ def test_its_bundle_hears_and_aligns_words_at_their_times(chainlab, trained, rec
     chainlab("align", bundle, audio, "--output-dir", audio.parent)
     rows = map(str.split, audio.with_suffix(".words.ctm").read_text().splitlines())
     assert [(row[4], float(row[2]), float(row[2]) + float(row[3])) for row in rows] == spans
+
+
+def test_an_encoders_bundle_works_alone(chainlab, tones, trained, recording, tmp_path):
+    work = shutil.copytree(trained, tmp_path / "work", symlinks=True)
+    encoder = save_tiny(tmp_path / "my encoder", "whisper")
+    settings = (f"--set=model.encoder={encoder}", "--set=model.input=batch_norm")
+    screen = succeed(command(tones, work, "--nj=1", "--name=own", *settings), seconds=600)
+    assert "encoder: 2 layers of my encoder, no stated licence" in screen
+    assert (work / "exp/own/egs/info/feat_dim").read_text() == "16\n"
+
+    shutil.rmtree(stored_encoder(str(encoder), None))
+    shutil.rmtree(encoder)
+    (audio, spans), bundle = recording, shutil.move(work / "exp/own/model", tmp_path / "bundle")
+    words = Recognizer.load(bundle).transcribe(audio).words
+    assert [(word.text, word.start, word.end) for word in words] == spans
+    chainlab("export", "--format=onnx", bundle, tmp_path / "model.onnx")
+    refusal = chainlab("export", "--format=vosk", bundle, tmp_path / "out", status=1).err
+    assert "front end encoder, which Kaldi and Vosk lack" in refusal
+
+
+def test_an_encoder_changes_the_defaults_only_while_it_is_named(tones, tmp_path):
+    def resolved(*assignments):
+        config, memory = resolve(Request(tmp_path, "custom", tones / "corpus", (), assignments))
+        (tmp_path / ".chainlab").mkdir(exist_ok=True)
+        memory.write(tmp_path)
+        return config
+
+    plain, own = resolved(), resolved("model.encoder=openai/whisper-tiny", "train.epochs=3")
+    assert (own.model.hidden_dim, own.model.input, own.train.epochs) == (256, "batch_norm", 3)
+    assert plain.model.hidden_dim != 256 and resolved() == plain
 
 
 @pytest.mark.parametrize("format", ["kaldi", "vosk"])

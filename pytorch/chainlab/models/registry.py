@@ -18,7 +18,14 @@ from chainlab.models.conformer import Conformer
 from chainlab.models.tdnnf import Tdnnf
 
 _BUILT_IN: dict[str, type[Any]] = {"tdnnf": Tdnnf, "cnn_tdnnf": CnnTdnnf, "conformer": Conformer}
-_NOT_FOR_THE_CONSTRUCTOR = {"network", "options", "lda_matrix", "dropout_schedule", "conformer"}
+_NOT_FOR_THE_CONSTRUCTOR = {
+    "encoder",
+    "network",
+    "options",
+    "lda_matrix",
+    "dropout_schedule",
+    "conformer",
+}
 
 
 @dataclass(frozen=True)

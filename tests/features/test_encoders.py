@@ -1,0 +1,79 @@
+import json
+
+import numpy as np
+import pytest
+import torch
+
+from chainlab.errors import ChainlabError
+from chainlab.features.encoders import front_end
+from chainlab.features.encoders.front_end import Encoder
+from chainlab.features.encoders.store import stored_encoder
+from features.tiny_encoders import save_tiny
+
+pytestmark = pytest.mark.slow
+
+
+def noise(samples):
+    return np.random.default_rng(0).normal(0, 0.1, samples).astype(np.float32)
+
+
+def frames(name, samples, layers=None, rate=16000):
+    (found,) = Encoder(stored_encoder(str(name), layers), rate, "fp32").compute([samples])
+    return found
+
+
+@pytest.fixture
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("CHAINLAB_CACHE", str(tmp_path / "cache"))
+
+
+def test_whisper_on_30_seconds_is_what_transformers_computes():
+    import transformers
+
+    name, samples = "openai/whisper-tiny", noise(480_000)
+    extractor = transformers.WhisperFeatureExtractor.from_pretrained(name)
+    bands = extractor(samples, sampling_rate=16000, return_tensors="pt").input_features
+    encoder = Encoder(stored_encoder(name, None), 16000, "fp32")
+    padded = np.pad(samples, 200, "reflect")[:-160]  # as its spectra are
+    with torch.no_grad():
+        expected = transformers.WhisperModel.from_pretrained(name).encoder(bands).last_hidden_state
+        torch.testing.assert_close(
+            encoder.network(torch.tensor(padded)[None]), expected, atol=0.02, rtol=0
+        )
+    assert encoder.description.licence == "apache-2.0" and len(encoder.description.revision) == 40
+
+
+@pytest.mark.parametrize("kind", ["whisper", "wav2vec2", "hubert", "wavlm"])
+def test_frames_lie_where_those_of_other_front_ends_do(tmp_path, own_cache, kind):
+    folder = save_tiny(tmp_path / kind, kind)
+    encoder = Encoder(stored_encoder(str(folder), 1), 16000, "fp32")
+    lengths = [0, 399, 400, 719, 720, 16000]
+    shapes = [each.shape for each in encoder.compute(map(noise, lengths))]
+    assert shapes == [(count, 16) for count in (0, 0, 1, 1, 2, 49)]
+    assert frames(folder, noise(8000), 1, rate=8000).shape == (49, 16)
+    assert not np.allclose(frames(folder, noise(800), 1), frames(folder, noise(800), 2))
+
+
+def test_long_audio_is_encoded_in_pieces_that_meet(tmp_path, own_cache, monkeypatch):
+    folder, samples = save_tiny(tmp_path / "model", "whisper"), noise(100_000)
+    whole = frames(folder, samples)
+    monkeypatch.setattr(front_end, "_LONGEST_PIECE", 70)
+    monkeypatch.setattr(front_end, "_MARGIN", 5)
+    # The tiny model has no positions, so only what it attends to differs.
+    np.testing.assert_allclose(frames(folder, samples), whole, atol=0.15)
+
+
+def test_what_cannot_be_used_is_named(tmp_path, own_cache):
+    folder = save_tiny(tmp_path / "model", "wav2vec2")
+    with pytest.raises(ChainlabError, match=r"encoder\.layers is 9, but .* has only 2"):
+        stored_encoder(str(folder), 9)
+    weights = folder / "model.safetensors"
+    weights.write_bytes(weights.read_bytes()[:-100])
+    with pytest.raises(ChainlabError, match=r"cannot be used .*download them again"):
+        stored_encoder(str(folder), None)
+    remote = {"model_type": "own", "auto_map": {"AutoConfig": "own.Config"}}
+    (folder / "config.json").write_text(json.dumps(remote))
+    with pytest.raises(ChainlabError, match="of the type own. Name one of Whisper"):
+        stored_encoder(str(folder), None)
+    with pytest.raises(ChainlabError, match="is no folder, and the Hugging Face hub did not"):
+        stored_encoder(str(tmp_path / "absent"), None)

@@ -1,0 +1,22 @@
+"""Encoders with random weights, saved as the hub has them."""
+
+import torch
+
+
+def save_tiny(folder, kind):
+    import transformers
+
+    torch.manual_seed(0)
+    if kind == "whisper":
+        sizes = {"d_model": 16, "encoder_layers": 2, "decoder_layers": 1, "init_std": 0.05}
+        sizes |= {f"{part}_attention_heads": 2 for part in ("encoder", "decoder")}
+        sizes |= {f"{part}_ffn_dim": 16 for part in ("encoder", "decoder")}
+        model = transformers.WhisperForConditionalGeneration(transformers.WhisperConfig(**sizes))
+        model.model.encoder.embed_positions.weight.data.zero_()
+    else:
+        sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
+        sizes |= {"intermediate_size": 16, "conv_dim": [8] * 7, "num_conv_pos_embeddings": 16}
+        config = transformers.AutoConfig.for_model(kind, **sizes)
+        model = transformers.AutoModelForCTC.from_config(config)
+    model.save_pretrained(folder)
+    return folder
