@@ -73,7 +73,7 @@ def test_what_cannot_be_used_is_named(tmp_path, own_cache):
         stored_encoder(str(folder), None)
     remote = {"model_type": "own", "auto_map": {"AutoConfig": "own.Config"}}
     (folder / "config.json").write_text(json.dumps(remote))
-    with pytest.raises(ChainlabError, match="of the type own. Name one of Whisper"):
+    with pytest.raises(ChainlabError, match=r"of the type own\. Name one of Whisper"):
         stored_encoder(str(folder), None)
     with pytest.raises(ChainlabError, match="is no folder, and the Hugging Face hub did not"):
         stored_encoder(str(tmp_path / "absent"), None)

@@ -100,7 +100,9 @@ def test_stage_0_says_what_it_found(outcome):
     _, screen = outcome
     assert "split off dev and test by utterance, as speakers are few" in screen
     assert re.search(r"data/train: \d+ utterances, .* min, 3 speaker\(s\), 8, 44.1, 48 kHz", screen)
-    assert re.search(r"skipped 1, .*my corpus/wav.scp:42: .* cannot be opened", screen)
+    assert re.search(
+        r"skipped 1, .*\n.* unreadable audio: .*my corpus/wav.scp:42: .* cannot be opened", screen
+    )
     assert re.search(r"dev: [\d.]+% of the words are not in the lexicon", screen)
     assert re.search(r"warning: \d+ of \d+ utterances are shorter than the shortest chunk", screen)
 
