@@ -22,7 +22,7 @@ _MIN_SECONDS_TO_ADAPT = 20
 _MIN_SPEAKERS_FOR_IVECTORS = 20
 _MIN_OPEN_VOCABULARY = 300
 _TINY_HOURS = 0.4
-_SMALL_HOURS = 3
+_SMALL_HOURS, _LARGE_HOURS = 3, 30
 _SHORT_SECONDS = 1.5
 _MIN_SPEAKERS_FOR_OPEN_IVECTORS = 100
 
@@ -61,10 +61,10 @@ def _for_closed_vocabulary(hours: float, speakers: int, typical_seconds: float) 
         (384, 64, 128, 7)
         if is_small
         else (768, 96, 192, 10)
-        if hours < 30
+        if hours < _LARGE_HOURS
         else (1024, 128, 256, 12)
     )
-    can_adapt = speakers > 1 and 3600 * hours / speakers >= _MIN_SECONDS_TO_ADAPT
+    can_adapt = _can_adapt(hours, speakers)
     gmms = [
         "mono",
         *([] if is_small else ["delta"]),
@@ -106,14 +106,14 @@ def _changes_for_open_vocabulary(
 ) -> dict[str, Any]:
     """Sentences have more phone contexts than commands, and their LM mends fewer errors."""
     is_small = hours < _SMALL_HOURS
-    layers = 8 if is_small else 10 if hours < 30 else 12
-    # A flat start aligns long utterances slowly, and 40 phones need little speech.
-    mono_seconds = 1000 if is_small else 2000
+    layers = 8 if is_small else 9 if hours < _LARGE_HOURS else 12
+    leaves = round(700 * hours**0.6, -1) if hours < 1.1 else round(700 * hours**0.33, -2)
     settings = {
-        "gmm.mono.max_utterances": max(20, round(mono_seconds / typical_seconds)),
+        # A flat start aligns long utterances slowly, and 40 phones need little speech.
+        "gmm.mono.max_utterances": max(20, round(1000 / typical_seconds)),
         "gmm.lattices.beam": 5,
         "gmm.lattices.min_active": 20,
-        "tree.leaves": int(max(100, min(round(700 * hours**0.6, -1), 6000))),
+        "tree.leaves": int(max(100, min(leaves, 6000))),
         "model.network": "cnn_tdnnf",
         "model.input": "batch_norm",
         # The convolutions have seen every frame, so all layers can run at the output's rate.
@@ -124,13 +124,42 @@ def _changes_for_open_vocabulary(
         "spec_augment.frequency_warp": 0.7,
         "spec_augment.equaliser_db": 3,
         "train.optimiser": "muon",
-        "train.learning_rate": 0.005 if is_small else 0.003,
+        "train.learning_rate": 0.005 if hours < _LARGE_HOURS else 0.003,
+        "train.precision": "auto",
     }
-    if is_small:
+    if hours < _LARGE_HOURS:
         settings |= {"tree.phone_lm_order": 3, "tree.phone_lm_states": 0}
+    if _SMALL_HOURS <= hours < _LARGE_HOURS:
+        settings |= _for_some_hours(hours, speakers, typical_seconds)
     if speakers < _MIN_SPEAKERS_FOR_OPEN_IVECTORS:  # warping and equalising take their place
         settings |= {"ivectors.dim": 0}
     return settings
+
+
+def _for_some_hours(hours: float, speakers: int, typical_seconds: float) -> dict[str, Any]:
+    """As much as a CPU trains in an afternoon."""
+    return {
+        "gmm.models": ["mono", "lda_mllt", *(["sat"] if _can_adapt(hours, speakers) else [])],
+        "gmm.mono.iterations": 16,
+        "gmm.mono.gaussians": 500,
+        "gmm.mono.max_utterances": max(20, int(round(1100 / typical_seconds, -1))),
+        "gmm.lda_mllt.iterations": 13,
+        "gmm.lda_mllt.leaves": 500,
+        "gmm.lda_mllt.gaussians": 3300,
+        "gmm.lda_mllt.max_utterances": max(100, int(round(4000 / typical_seconds, -2))),
+        "gmm.sat.iterations": 13,
+        "gmm.sat.leaves": 1500,
+        "gmm.sat.gaussians": 10000,
+        "model.hidden_dim": 512,
+        "model.bottleneck_dim": 80,
+        "model.prefinal_dim": 160,
+        "model.dropout_schedule": "0",
+        "train.epochs": int(12 * hours**-0.2),
+    }
+
+
+def _can_adapt(hours: float, speakers: int) -> bool:
+    return speakers > 1 and 3600 * hours / speakers >= _MIN_SECONDS_TO_ADAPT
 
 
 def lm_settings_for(training: list[Utterance], dev: list[Utterance]) -> dict[str, Any]:
