@@ -11,14 +11,13 @@ import soundfile
 from chainlab import Recognizer
 from chainlab.config.loading import load_config
 from chainlab.errors import ChainlabError
-from chainlab.features.encoders.store import stored_encoder
 from chainlab.recipe.resolving import Request, resolve
 from chainlab.steps.import_gmm import check
 from chainlab.tasks.chain.frame_rates import FrameRates
 from compatibility.tones import PITCHES, RATE, write_sentence
-from features.tiny_encoders import save_tiny
 from jobs.processes import CHAINLAB, run, succeed
 from prerequisites import ROOT
+from tiny import set_flags
 
 SETTINGS = """
 lexicon: {source: graphemes}
@@ -100,22 +99,23 @@ def test_its_bundle_hears_and_aligns_words_at_their_times(chainlab, trained, rec
     assert [(row[4], float(row[2]), float(row[2]) + float(row[3])) for row in rows] == spans
 
 
-def test_an_encoders_bundle_works_alone(chainlab, tones, trained, recording, tmp_path):
+def test_an_encoders_bundle_works_alone(chainlab, tones, trained, tmp_path, monkeypatch):
     work = shutil.copytree(trained, tmp_path / "work", symlinks=True)
-    encoder = save_tiny(tmp_path / "my encoder", "whisper")
-    settings = (f"--set=model.encoder={encoder}", "--set=model.input=batch_norm")
-    screen = succeed(command(tones, work, "--nj=1", "--name=own", *settings), seconds=600)
-    assert "encoder: 2 layers of my encoder, no stated licence" in screen
-    assert (work / "exp/own/egs/info/feat_dim").read_text() == "16\n"
+    settings = ("model={encoder: openai/whisper-tiny, input: batch_norm}", "encoder.layers=1")
+    screen = succeed(
+        command(tones, work, "--nj=1", "--name=own", *set_flags(*settings)), seconds=600
+    )
+    assert "encoder: 1 layers of openai/whisper-tiny at " in screen
+    assert (work / "exp/own/egs/info/feat_dim").read_text() == "384\n"
 
-    shutil.rmtree(stored_encoder(str(encoder), None))
-    shutil.rmtree(encoder)
-    (audio, spans), bundle = recording, shutil.move(work / "exp/own/model", tmp_path / "bundle")
-    words = Recognizer.load(bundle).transcribe(audio).words
-    assert [(word.text, word.start, word.end) for word in words] == spans
+    monkeypatch.setenv("CHAINLAB_CACHE", str(tmp_path / "empty"))
+    bundle = shutil.move(work / "exp/own/model", tmp_path / "bundle")
+    heard = Recognizer.load(bundle).transcribe(tones / "corpus/test/3.wav").text
+    assert heard.split() == (tones / "corpus/test/3.txt").read_text().split()
     chainlab("export", "--format=onnx", bundle, tmp_path / "model.onnx")
     refusal = chainlab("export", "--format=vosk", bundle, tmp_path / "out", status=1).err
     assert "front end encoder, which Kaldi and Vosk lack" in refusal
+    assert not (tmp_path / "empty/encoders").exists()
 
 
 def test_an_encoder_changes_the_defaults_only_while_it_is_named(tones, tmp_path):
