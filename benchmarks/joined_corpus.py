@@ -3,6 +3,7 @@
 import argparse
 from collections import defaultdict
 from collections.abc import Iterable
+from fractions import Fraction
 from pathlib import Path
 
 import av
@@ -42,9 +43,12 @@ def write_compressed(path: Path, codec: str, pieces: Iterable[NDArray[np.int16]]
     with av.open(str(path), "w") as container:
         track = container.add_stream(codec, RATE, layout="mono", bit_rate=64000)
         assert isinstance(track, av.AudioStream)
+        written = 0
         for piece in pieces:
             frame = av.AudioFrame.from_ndarray(piece[None], "s16", "mono")
-            frame.rate = RATE
+            # Without times, the file would not record the encoder's delay.
+            frame.rate, frame.time_base, frame.pts = RATE, Fraction(1, RATE), written
+            written += len(piece)
             container.mux(track.encode(frame))
         container.mux(track.encode())
 
