@@ -26,10 +26,11 @@ def main() -> None:
     parser.add_argument("--minutes", type=positive_int, default=120)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        for name, codec in {"long.mp3": "mp3", "long.m4a": "aac"}.items():
-            time_cuts(Path(folder, name), codec, options.minutes)
+        # First, since a child's peak memory starts from its parent's.
         for count in (options.utterances // 10, options.utterances):
             time_stage_0(Path(folder, str(count)), count)
+        for name, codec in {"long.mp3": "mp3", "long.m4a": "aac"}.items():
+            time_cuts(Path(folder, name), codec, options.minutes)
 
 
 def time_cuts(path: Path, codec: str, minutes: int) -> None:
