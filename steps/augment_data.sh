@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Makes DATA: SOURCE with a share of its recordings reverberated, and a share mixed with noise.
-# Ids and lengths stay, so that alignments of the clean audio still hold.
+# Makes DATA: SOURCE with a share of its recordings reverberated, a share mixed with noise, and a
+# share cut to a telephone's band. Ids and lengths stay, so that alignments of the clean audio
+# still hold.
 #
 # usage: steps/augment_data.sh SOURCE DATA
 

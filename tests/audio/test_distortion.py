@@ -78,3 +78,18 @@ def test_an_augmented_entry_is_heard_with_its_noise(tmp_path, generator):
 
     speech = soundfile.read(tmp_path / "speech.wav")[0]
     assert decibels(speech) - decibels(heard - speech) == pytest.approx(12, abs=0.01)
+
+
+@pytest.mark.parametrize("channel", [None, 0])
+def test_a_telephone_keeps_only_its_band(tmp_path, generator, channel):
+    soundfile.write(tmp_path / "a.wav", generator.normal(0, 0.1, 16000), 16000)
+    plain = AudioSource(str(tmp_path / "a.wav"), 16000, channel=channel)
+    clean = [Utterance("u", "s", plain.entry(), ("A",))]
+
+    (changed,) = augment(clean, AugmentConfig(telephone_share=1), 16000)
+
+    source = AudioSource.parse(changed.audio)
+    before, after = (abs(np.fft.rfft(read_samples(each, 16000))) for each in (plain, source))
+    assert source.channel == channel
+    assert decibels(after[400:3300]) == pytest.approx(decibels(before[400:3300]), abs=0.1)
+    assert decibels(after[4100:]) < decibels(before[4100:]) - 30

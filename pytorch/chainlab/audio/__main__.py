@@ -6,11 +6,11 @@ from chainlab.audio.reading import encode_wav, read_samples
 from chainlab.audio.source import AudioSource
 from chainlab.errors import AudioError
 
-_USAGE = "python -m chainlab.audio LOCATION RATE SPEED VOLUME [ROOM NOISE SNR SEED] [CHANNEL]"
+_USAGE = "LOCATION RATE SPEED VOLUME [ROOM NOISE SNR SEED [telephone]] [CHANNEL]"
 
 if __name__ == "__main__":
-    if len(sys.argv) not in (5, 6, 9, 10):
-        sys.exit(f"usage: {_USAGE}")
+    if len(sys.argv) not in (5, 6, 9, 10, 11):
+        sys.exit(f"usage: python -m chainlab.audio {_USAGE}")
     source, rate = AudioSource.from_arguments(sys.argv[1:]), int(sys.argv[2])
     try:
         sys.stdout.buffer.write(encode_wav(read_samples(source, rate), rate))

@@ -1,4 +1,4 @@
-"""What a room and a noise do to speech. Signals are mono, in floats."""
+"""What a room, a noise and a telephone do to speech. Signals are mono, in floats."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +8,7 @@ Signal = NDArray[np.floating]
 _DIRECT_TO_REVERBERANT = 1.0
 _OCTAVES, _MOST_EQ_DB = 7, 10
 _SILENCE_BLOCK, _SILENCE_DB = 256, -70
+_TELEPHONE_LOW_HZ, _TELEPHONE_HIGH_HZ, _SLOPE_HZ = (60, 300), (3400, 3900), 100
 
 
 def simulate_room(decay_seconds: float, sample_rate: int, generator: np.random.Generator) -> Signal:
@@ -48,6 +49,15 @@ def equalise(signal: Signal, generator: np.random.Generator) -> Signal:
     octaves = np.log2(np.arange(size // 2 + 1) / (size // 2) + 2.0**-_OCTAVES)
     gains = generator.uniform(-_MOST_EQ_DB, _MOST_EQ_DB, _OCTAVES + 1)
     response = 10 ** (np.interp(octaves, np.arange(-_OCTAVES, 1), gains) / 20)
+    return np.fft.irfft(np.fft.rfft(signal, size) * response)[: len(signal)]
+
+
+def through_telephone(signal: Signal, sample_rate: int, generator: np.random.Generator) -> Signal:
+    """Only the band that a telephone line or an 8 kHz recording keeps, with random edges."""
+    size = 1 << len(signal).bit_length()
+    low, high = generator.uniform(*_TELEPHONE_LOW_HZ), generator.uniform(*_TELEPHONE_HIGH_HZ)
+    edges = [low - _SLOPE_HZ, low, high, high + _SLOPE_HZ]
+    response = np.interp(np.fft.rfftfreq(size, 1 / sample_rate), edges, [0, 1, 1, 0])
     return np.fft.irfft(np.fft.rfft(signal, size) * response)[: len(signal)]
 
 

@@ -18,6 +18,7 @@ from chainlab.audio.distortion import (
     random_stretch,
     reverberate,
     simulate_room,
+    through_telephone,
 )
 from chainlab.audio.source import AudioSource, Distortion, is_audio
 from chainlab.errors import AudioError
@@ -101,7 +102,7 @@ def _mono(block: Block, source: AudioSource) -> Signal:
 
 
 def _distort(samples: Signal, distortion: Distortion, sample_rate: int) -> Signal:
-    room, noise, snr, seed = distortion
+    room, noise, snr, seed, is_telephone = distortion
     generator = np.random.default_rng(seed)
     if room.startswith("/"):
         samples = reverberate(samples, read_signal(AudioSource(room), sample_rate))
@@ -110,4 +111,4 @@ def _distort(samples: Signal, distortion: Distortion, sample_rate: int) -> Signa
     if noise:
         whole = read_signal(AudioSource(noise), sample_rate)
         samples = add_noise(samples, random_stretch(whole, len(samples), generator), snr)
-    return samples
+    return through_telephone(samples, sample_rate, generator) if is_telephone else samples

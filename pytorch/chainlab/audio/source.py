@@ -21,6 +21,7 @@ _SUFFIXES = """
 AUDIO_SUFFIXES = frozenset(_SUFFIXES.split())
 """What counts as audio when a folder is searched. A file that is named is read by its content."""
 _CONVERTER = "python -m chainlab.audio "
+_TELEPHONE = "telephone"
 
 
 class Distortion(NamedTuple):
@@ -29,6 +30,7 @@ class Distortion(NamedTuple):
     noise: str
     snr: float
     seed: int
+    is_telephone: bool = False
 
 
 @dataclass(frozen=True)
@@ -51,8 +53,11 @@ class AudioSource:
     @classmethod
     def from_arguments(cls, arguments: list[str]) -> Self:
         location, rate, speed, volume, *rest = arguments
-        channel = int(rest.pop()) if len(rest) % 2 else None
-        distortion = Distortion(rest[0], rest[1], float(rest[2]), int(rest[3])) if rest else None
+        if is_telephone := rest[4:5] == [_TELEPHONE]:
+            del rest[4]
+        channel, distortion = int(rest.pop()) if len(rest) % 2 else None, None
+        if rest:
+            distortion = Distortion(rest[0], rest[1], float(rest[2]), int(rest[3]), is_telephone)
         return cls(location, int(rate), float(speed), float(volume), distortion, channel)
 
     @classmethod
@@ -74,7 +79,10 @@ class AudioSource:
         if self.sample_rate is None:
             return self.location
         arguments = [self.location, self.sample_rate, f"{self.speed:g}", f"{self.volume:g}"]
-        arguments += [*(self.distortion or ()), *([] if self.channel is None else [self.channel])]
+        if self.distortion:
+            arguments += [*self.distortion[:4], *[_TELEPHONE] * self.distortion.is_telephone]
+        if self.channel is not None:
+            arguments.append(self.channel)
         return f"{_CONVERTER}{shlex.join(map(str, arguments))} |"
 
 

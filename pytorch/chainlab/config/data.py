@@ -139,6 +139,7 @@ class AugmentConfig(Section):
     max_snr: float = 25.0
     reverb_share: Share = 0.0
     room_dir: Path | None = None
+    telephone_share: Share = 0.0
 
     @model_validator(mode="after")
     def _check(self) -> Self:

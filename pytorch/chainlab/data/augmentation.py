@@ -1,4 +1,4 @@
-"""Gives a data directory's recordings rooms and noises. No audio is written."""
+"""Gives a data directory's recordings rooms, noises and telephones. No audio is written."""
 
 import random
 from dataclasses import replace
@@ -22,10 +22,11 @@ def augment(utterances: list[Utterance], config: AugmentConfig, rate: int) -> li
         room = draw.choice(rooms) if rooms else f"{draw.uniform(*_DECAY_SECONDS):.3f}"
         room = room if draw.random() < config.reverb_share else ""
         noise = draw.choice(noises) if noises and draw.random() < config.noise_share else ""
-        if not (room or noise):
+        snr, seed = round(draw.uniform(config.min_snr, config.max_snr), 1), draw.getrandbits(32)
+        is_telephone = draw.random() < config.telephone_share
+        if not (room or noise or is_telephone):
             return utterance
-        snr = round(draw.uniform(config.min_snr, config.max_snr), 1)
-        distortion = Distortion(room, noise, snr, seed=draw.getrandbits(32))
+        distortion = Distortion(room, noise, snr, seed, is_telephone)
         source = AudioSource.parse(utterance.audio)
         source = replace(source, sample_rate=rate, distortion=distortion)
         return replace(utterance, audio=source.entry())
