@@ -28,7 +28,7 @@ lattices=${gmm}_lats
 
 if stage 0 "Corpus"; then
   [[ ! ${config[lm.text]} ]] || python -m chainlab.steps.prepare_grammar check-texts
-  [[ ! ${config[model.encoder]} ]] || python -m chainlab.steps.fetch_encoder fetch
+  [[ ! ${config[model.encoder]} ]] || python -m chainlab.steps.make_mfcc fetch-encoder
   "$CHAINLAB_ROOT/local/${config[corpus.name]}_data.sh" $corpus
   [[ ! ${config[corpus.extra_dirs]} ]] || step add_corpora $corpus/train $data/local/combined
   step validate_data "$training_set" $data/train

@@ -10,6 +10,10 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 pins=local/constraints.txt
 
+usage() {
+  sed -n '2,/^[^#]/s/^# \{0,1\}//p' local/pins.sh
+}
+
 resolve() {
   .venv/bin/uv pip compile pyproject.toml --extra dev --python .venv/bin/python --quiet \
     --no-header --no-annotate "$@"
@@ -27,5 +31,6 @@ case ${1:-} in
         --constraint $pins >/dev/null
     done
     ;;
-  *) sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0" && exit 2 ;;
+  --help) usage ;;
+  *) usage && exit 2 ;;
 esac

@@ -98,7 +98,7 @@ def outcome(tiny_run, tmp_path_factory):
 
 def test_stage_0_says_what_it_found(outcome):
     _, screen = outcome
-    assert "split off dev and test by utterance, as speakers are few" in screen
+    assert "split off dev and test by recording, as speakers are few" in screen
     assert re.search(r"data/train: \d+ utterances, .* min, 3 speaker\(s\), 8, 44.1, 48 kHz", screen)
     assert re.search(
         r"skipped 1, .*\n.* unreadable audio: .*my corpus/wav.scp:42: .* cannot be opened", screen

@@ -3,16 +3,45 @@
 The actions import what is slow to load themselves, since each needs other parts.
 """
 
+import shutil
 import sys
 from itertools import tee
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from chainlab.errors import ChainlabError
 from chainlab.kaldi.scripts import index_features, join_scripts
+from chainlab.kaldi.tables import read_table
 from chainlab.steps.lib.command import main
 
 if TYPE_CHECKING:
     from chainlab.config.schema import Config
+    from chainlab.features.encoders.front_end import Encoder
+
+
+def fetch_encoder(config: "Config") -> None:
+    """Put `model.encoder` in the cache, unless it is there, and say what it is."""
+    found = _encoder(config).description
+    revision = f" at {found.revision[:8]}" if found.revision else ""
+    licence = f"licence {found.licence}" if found.licence else "no stated licence"
+    print(f"encoder: {found.layers} layers of {found.source}{revision}, {licence}")
+
+
+def print_encoder_digest(config: "Config") -> None:
+    """Print the hash of the encoder's weights."""
+    print(_encoder(config).description.digest)
+
+
+def check_disk(data: Path, target: Path, config: "Config") -> None:
+    """Refuse unless `target` has room for the encoder's output on `data`, at a byte a value."""
+    encoder, durations = _encoder(config), data / "utt2dur"
+    seconds = sum(map(float, read_table(durations).values())) if durations.exists() else 0
+    needed, free = seconds * encoder.frames_per_second * encoder.dim, shutil.disk_usage(target).free
+    if needed > free:
+        raise ChainlabError(
+            f"the encoder's output needs about {needed / 1e6:,.0f} MB, and {target} has "
+            f"{free / 1e6:,.0f} MB free; make room, or set features.speeds=1.0"
+        )
 
 
 def print_kaldi_options(config: "Config") -> None:
@@ -55,5 +84,22 @@ def index_statistics(data: Path, script: Path) -> None:
     join_scripts(data / "cmvn.scp", script)
 
 
+def _encoder(config: "Config") -> "Encoder":
+    from chainlab.features.registry import configured_encoder
+
+    if not (encoder := configured_encoder(config)):
+        raise ChainlabError("model.encoder is not set")
+    return encoder
+
+
 if __name__ == "__main__":
-    main(print_kaldi_options, print_frames, print_audio, index, index_statistics)
+    main(
+        fetch_encoder,
+        print_encoder_digest,
+        check_disk,
+        print_kaldi_options,
+        print_frames,
+        print_audio,
+        index,
+        index_statistics,
+    )
