@@ -1,10 +1,11 @@
 """Kaldi's lang directory, with position-dependent phones."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from chainlab.files.text import write_lines
-from chainlab.kaldi.tables import write_symbols
+from chainlab.kaldi.tables import read_symbols, read_table, write_symbols
 from chainlab.lang.dictionary import Dictionary, PhoneGroups
 from chainlab.lang.lexicon import Pronunciation
 from chainlab.lang.lexicon_fst import BACKOFF, EPSILON, disambiguate, lexicon_fst
@@ -14,22 +15,61 @@ from chainlab.text.rules import UNKNOWN_WORD
 _POSITIONS = {"": "nonword", "_B": "begin", "_E": "end", "_I": "internal", "_S": "singleton"}
 _SILENCE_SUFFIXES = tuple(_POSITIONS)
 _SPEECH_SUFFIXES = _SILENCE_SUFFIXES[1:]
+_MARK = re.compile(r"#\d+")
+_USUAL_SILENCE_PROBABILITY = 0.5
 
 
 def prepare_lang(dict_dir: Path, lang: Path, silence_probability: float) -> None:
     """Write all of `lang` but the binary FSTs, which are left as `L.txt` and `L_disambig.txt`."""
     dictionary = Dictionary.read(dict_dir).with_unknown_word()
     lexicon = [Pronunciation(word, with_positions(phones)) for word, phones in dictionary.lexicon]
-    marked, last_mark = disambiguate(lexicon)
-    marks = [f"#{number}" for number in range(last_mark + 2)]
-    pause = dictionary.optional_silence
-
-    phones = _write_phone_files(lang, dictionary, marks)
-    words = write_symbols(lang / "words.txt", word_symbols(dictionary))
+    marked, marks = _disambiguated(lexicon)
+    _write_phone_files(lang, dictionary, marks)
     write_lines(lang / "oov.txt", [UNKNOWN_WORD])
-    write_lines(lang / "oov.int", [words[UNKNOWN_WORD]])
+    _write_word_tables(lang, lexicon, marked, marks[-1], silence_probability)
+
+
+def rewrite_word_tables(lang: Path, lexicon: Sequence[Pronunciation]) -> None:
+    """Give `lang` other words. Its phones keep their numbers, which a trained model depends on."""
+    marked, marks = _disambiguated(lexicon)
+    phones = read_symbols(lang / "phones.txt")
+    for mark in marks:
+        phones.setdefault(mark, max(phones.values()) + 1)
+    write_lines(lang / "phones.txt", (f"{phone} {number}" for phone, number in phones.items()))
+    marks = [phone for phone in phones if _MARK.fullmatch(phone)]
+    write_lines(lang / "phones/disambig.txt", marks)
+    write_lines(lang / "phones/disambig.int", map(phones.__getitem__, marks))
+    write_lines(lang / "phones/disambig.csl", [_numbers(marks, phones).replace(" ", ":")])
+    _write_word_tables(lang, lexicon, marked, marks[-1], _USUAL_SILENCE_PROBABILITY)
+
+
+def word_symbols(lexicon: Iterable[Pronunciation]) -> list[str]:
+    """In the order of `words.txt`."""
+    return [EPSILON, *sorted({entry.word for entry in lexicon}), BACKOFF, "<s>", "</s>"]
+
+
+def _disambiguated(lexicon: Sequence[Pronunciation]) -> tuple[list[Pronunciation], list[str]]:
+    """The first mark is the grammar's back-off, and the last follows silence."""
+    marked, last_mark = disambiguate(lexicon)
+    return marked, [f"#{number}" for number in range(last_mark + 2)]
+
+
+def _write_word_tables(
+    lang: Path,
+    lexicon: Sequence[Pronunciation],
+    marked: Sequence[Pronunciation],
+    silence_mark: str,
+    silence_probability: float,
+) -> None:
+    phones = read_symbols(lang / "phones.txt")
+    (pause,) = read_table(lang / "phones/optional_silence.txt")
+    (unknown,) = read_table(lang / "oov.txt")
+    words = write_symbols(lang / "words.txt", word_symbols(lexicon))
+    write_lines(lang / "oov.int", [words[unknown]])
     write_lines(lang / "L.txt", lexicon_fst(lexicon, pause, silence_probability))
-    write_lines(lang / "L_disambig.txt", lexicon_fst(marked, pause, silence_probability, marks[-1]))
+    write_lines(
+        lang / "L_disambig.txt", lexicon_fst(marked, pause, silence_probability, silence_mark)
+    )
 
     aligned = sorted([Pronunciation(EPSILON, (pause,)), *lexicon])
     write_lines(lang / "phones/align_lexicon.txt", (" ".join((w, w, *p)) for w, p in aligned))
@@ -42,13 +82,8 @@ def prepare_lang(dict_dir: Path, lang: Path, silence_probability: float) -> None
     write_lines(lang / "phones/wdisambig_words.int", [words[BACKOFF]])
 
 
-def word_symbols(dictionary: Dictionary) -> list[str]:
-    """In the order of `words.txt`."""
-    return [EPSILON, *dictionary.with_unknown_word().words, BACKOFF, "<s>", "</s>"]
-
-
-def _write_phone_files(lang: Path, dictionary: Dictionary, marks: list[str]) -> dict[str, int]:
-    """Write `phones.txt`, the topology and the phone sets; return the phones' numbers."""
+def _write_phone_files(lang: Path, dictionary: Dictionary, marks: list[str]) -> None:
+    """Write `phones.txt`, the topology and the phone sets."""
     silence_sets = [_variants(group, _SILENCE_SUFFIXES) for group in dictionary.silence]
     speech_sets = [_variants(group, _SPEECH_SUFFIXES) for group in dictionary.nonsilence]
     silence, speech = _joined(silence_sets), _joined(speech_sets)
@@ -80,7 +115,6 @@ def _write_phone_files(lang: Path, dictionary: Dictionary, marks: list[str]) -> 
     places = [(p, _POSITIONS[suffix]) for p, suffix in zip(silence + speech, suffixes, strict=True)]
     write_lines(lang / "phones/word_boundary.txt", (f"{p} {place}" for p, place in places))
     write_lines(lang / "phones/word_boundary.int", (f"{numbers[p]} {place}" for p, place in places))
-    return numbers
 
 
 def _questions(dictionary: Dictionary) -> PhoneGroups:

@@ -15,13 +15,14 @@ _START, _BETWEEN_WORDS, _BEFORE_SILENCE = range(3)
 def disambiguate(lexicon: Sequence[Pronunciation]) -> tuple[list[Pronunciation], int]:
     """End homophones with #1, #2 ..., so that L∘G can be determinised; also the highest number.
 
-    With position-dependent phones no pronunciation is a prefix of another, so that is enough.
+    A pronunciation that is a prefix of another is ended too. Position-dependent phones have none.
     """
     occurrences = Counter(entry.phones for entry in lexicon)
+    prefixes = {phones[:end] for phones in occurrences for end in range(1, len(phones))}
     seen: Counter[tuple[str, ...]] = Counter()
     marked = []
     for word, phones in lexicon:
-        if occurrences[phones] > 1:
+        if occurrences[phones] > 1 or phones in prefixes:
             seen[phones] += 1
             phones = (*phones, f"#{seen[phones]}")
         marked.append(Pronunciation(word, phones))

@@ -1,5 +1,6 @@
 """The words that a lang directory's language model may have, with their numbers."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Self
 from chainlab.kaldi.tables import read_symbols
 from chainlab.lang.dictionary import Dictionary
 from chainlab.lang.directory import word_symbols
+from chainlab.lang.lexicon import Pronunciation
 from chainlab.lang.lexicon_fst import BACKOFF, EPSILON
 from chainlab.lang.lm.arpa import END, START
 from chainlab.text.rules import UNKNOWN_WORD
@@ -31,7 +33,11 @@ class Symbols:
     @classmethod
     def of(cls, dictionary: Dictionary) -> Self:
         """As the lang directory that is made from `dictionary` will have them."""
-        return cls({word: n for n, word in enumerate(word_symbols(dictionary))}, UNKNOWN_WORD)
+        return cls.of_lexicon(dictionary.with_unknown_word().lexicon, UNKNOWN_WORD)
+
+    @classmethod
+    def of_lexicon(cls, lexicon: Iterable[Pronunciation], unknown: str) -> Self:
+        return cls({word: n for n, word in enumerate(word_symbols(lexicon))}, unknown)
 
     @cached_property
     def words(self) -> set[str]:

@@ -60,6 +60,7 @@ class NgramModel:
 
     def arpa_lines(self, symbols: Sequence[str]) -> Iterator[str]:
         is_used = [(p > 0) | (self.backoffs[n] != 1) for n, p in enumerate(self.probabilities)]
+        is_used[0] |= np.array(symbols) == "<s>"  # Kaldi needs it, even with no n-gram after it
         yield "\\data\\"
         yield from (f"ngram {n}={used.sum()}" for n, used in enumerate(is_used, 1))
         names = [""]

@@ -1,13 +1,16 @@
 """Pruning by relative entropy (Stolcke, 1998).
 
 How often a history occurs is taken from the counts. The usual estimate, from the model's lower
-orders, is far off under Kneser-Ney smoothing (Chelba and others, 2010).
+orders, is far off under Kneser-Ney smoothing (Chelba and others, 2010). Where the counts are gone,
+we use how often the model would itself say it.
 """
 
 import numpy as np
 
 from chainlab.lang.ngram.model import NgramModel
-from chainlab.lang.ngram.trie import Level, Trie, Values
+from chainlab.lang.ngram.trie import Level, Trie, Values, sums
+
+_ROUNDS = 10
 
 
 def pruning_losses(model: NgramModel, frequencies: list[Values]) -> list[Values]:
@@ -21,6 +24,23 @@ def pruning_losses(model: NgramModel, frequencies: list[Values]) -> list[Values]
         np.maximum.at(losses[n - 1], levels[n + 1].histories, losses[n])
         np.maximum.at(losses[n - 1], levels[n + 1].suffixes, losses[n])
     return losses
+
+
+def history_frequencies(model: NgramModel, start: int, end: int) -> list[Values]:
+    """For each order but the highest. `start` and `end` are the numbers of <s> and </s>."""
+    levels, unigrams = model.trie.levels, model.probabilities[0]
+    bigrams, backoffs = levels[1], model.backoffs[0]
+    gains = model.probabilities[1] - backoffs[bigrams.histories] * unigrams[bigrams.words]
+    words = unigrams.copy()
+    for _ in range(_ROUNDS):  # towards the bigrams' stationary distribution
+        words[start], words[end] = words[end], 0
+        listed = sums(bigrams.words, words[bigrams.histories] * gains, len(words))
+        words = listed + (words @ backoffs) * unigrams
+    words[start] = words[end]
+    frequencies = [words]
+    for level, probabilities in zip(levels[1:-1], model.probabilities[1:], strict=False):
+        frequencies.append(frequencies[-1][level.histories] * probabilities)
+    return frequencies
 
 
 def prune(model: NgramModel, losses: list[Values], size: int) -> NgramModel:

@@ -43,6 +43,14 @@ class Trie:
             rows[-1][places[is_found]] = nearest[is_found]
         return rows
 
+    def rows_of(self, ngrams: Indices) -> Indices:
+        """For [n-grams, order], all of which it has."""
+        rows, vocabulary_size = ngrams[:, 0], len(self.levels[0].words)
+        for level, words in zip(self.levels[1:], ngrams.T[1:], strict=False):
+            keys = _keys(level.histories, level.words, vocabulary_size)
+            rows = np.searchsorted(keys, _keys(rows, words, vocabulary_size)).astype(np.int32)
+        return rows
+
 
 def count_ngrams(
     texts: Sequence[Indices], vocabulary_size: int, order: int

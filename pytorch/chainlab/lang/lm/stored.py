@@ -1,0 +1,74 @@
+"""The language model of a finished lang directory, read back to be changed."""
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from chainlab.errors import InputError
+from chainlab.kaldi.const_arpa import read_const_arpa
+from chainlab.kaldi.fst import read_transducer
+from chainlab.lang.lm.arpa import END, START
+from chainlab.lang.lm.symbols import Symbols
+from chainlab.lang.lm.texts import Text
+from chainlab.lang.ngram.kneser_ney import kneser_ney
+from chainlab.lang.ngram.listing import Ngrams, list_const_arpa, list_grammar, on_trie
+from chainlab.lang.ngram.mixing import mix
+from chainlab.lang.ngram.model import NgramModel
+from chainlab.lang.ngram.trie import Values, count_ngrams
+
+_LEAST_ORDER = 3
+# Whatever the best weight is, this one loses at most a bit for each word.
+_TEXT_WEIGHT = 0.5
+_NEW_WORD_PROBABILITY, _MOST_FOR_NEW_WORDS = 3e-5, 0.2
+
+
+def read_ngrams(lang: Path, symbols: Symbols) -> list[Ngrams]:
+    """Of the larger model, if there are two. Words get their numbers in `symbols`."""
+    old = Symbols.read(lang)
+    if (lang / "G.carpa").exists():
+        orders = list_const_arpa(read_const_arpa(lang / "G.carpa"))
+    else:
+        try:
+            marks = (old.numbers[START], old.numbers[END])
+            orders = list_grammar(read_transducer(lang / "G.fst"), *marks)
+        except ValueError as error:
+            problem = f"is no n-gram model ({error}), so no words or text can be added to it"
+            raise InputError(lang / "G.fst", f"{problem}; train with lm.text instead") from None
+    numbers = np.array([symbols.numbers.get(word, 0) for word in old.by_number], np.int32)
+    return [each._replace(words=numbers[each.words]) for each in orders]
+
+
+def adapted_model(
+    orders: list[Ngrams], symbols: Symbols, texts: Sequence[Text], wanted: Collection[str]
+) -> NgramModel:
+    """The stored model, mixed with a model of each text. No `wanted` word is then rare."""
+    stored = np.concatenate([each.as_text for each in orders])
+    counted = [text.numbered(symbols.known) for text in texts]
+    order = max(len(orders), _LEAST_ORDER if texts else 1)
+    trie, (_, *counts) = count_ngrams([stored, *counted], len(symbols.by_number), order)
+    orders = [_with_words(orders[0], symbols, wanted), *orders[1:]]
+    models = [on_trie(orders, trie)]
+    if not texts:
+        return models[0]
+    # Half of the prior is even, since the stored model gives a new word nothing.
+    is_word = np.isin(trie.levels[0].words, [symbols.numbers[x] for x in (*symbols.words, END)])
+    prior = (models[0].probabilities[0] + is_word / is_word.sum()) / 2
+    models += (kneser_ney(trie, each, prior, symbols.numbers[START]) for each in counts)
+    return mix(models, np.array([1 - _TEXT_WEIGHT, *[_TEXT_WEIGHT / len(texts)] * len(texts)]))
+
+
+def _with_words(unigrams: Ngrams, symbols: Symbols, wanted: Collection[str]) -> Ngrams:
+    size = len(symbols.by_number)
+    probabilities: Values = np.zeros(size)
+    backoffs: Values = np.ones(size)
+    probabilities[unigrams.words[:, 0]] = unigrams.probabilities
+    backoffs[unigrams.words[:, 0]] = unigrams.backoffs
+    probabilities[[0, symbols.numbers[START]]] = 0
+    if rows := [symbols.numbers[word] for word in wanted]:
+        # In a small vocabulary, even a rare word is likelier than our constant.
+        least = max(_NEW_WORD_PROBABILITY, float(np.median(probabilities[probabilities > 0])))
+        least = min(least, _MOST_FOR_NEW_WORDS / len(rows))
+        probabilities[rows] = np.maximum(probabilities[rows], least)
+    words = np.arange(size, dtype=np.int32)[:, None]
+    return Ngrams(words, probabilities / probabilities.sum(), backoffs)
