@@ -10,7 +10,7 @@ units=$1 ctc=$2 dev=$3 bundle=$4 files=("$1/units.txt")
 checkpoint=$(decoding_checkpoint "$ctc")
 
 begin "$bundle" --settings decode.{beam_size,use_lm} --makes bundle.json network.pt \
-  --owns units.txt lm.arpa \
+  --owns units.txt lm.arpa encoder/{{encoder,config}.json,model.safetensors} \
   --needs "$checkpoint" "${files[@]}" "$dev/scoring_kaldi/best_point"
 cp "${files[@]}" "$bundle"
 python -m chainlab.steps.make_ctc_bundle write --checkpoint "$checkpoint" --dev-dir "$dev" \

@@ -13,8 +13,8 @@ own_config='' encoder='' settings=(features.sample_rate)
 case $kind in
   gmm) own_config=${config[gmm.mfcc_config]} ;;
   hires)
-    [[ ! ${config[model.encoder]} ]] || encoder=$(python -m chainlab.steps.fetch_encoder print-digest)
-    settings+=(features.{front_end,dim,frame_shift_ms} "encoder_digest=$encoder" encoder.precision)
+    [[ ! ${config[model.encoder]} ]] || encoder=$(python -m chainlab.steps.make_mfcc print-encoder-digest)
+    settings+=(features.{front_end,dim,frame_shift_ms} "encoder_digest=$encoder" encoder.{precision,outputs})
     ;;
   *) usage_error "KIND is gmm or hires, not $kind" ;;
 esac
@@ -32,7 +32,7 @@ begin "$data" --settings "${settings[@]}" "kind=$kind" "mfcc_config=$own_config"
   --needs "$source/text" ${own_config:+"$own_config"} --uses "$source"/{utt2spk,segments} \
   --makes feats.scp cmvn.scp --owns "${owned[@]}"
 
-[[ ! $encoder ]] || python -m chainlab.steps.fetch_encoder check-disk --data "$source" --target "$data"
+[[ ! $encoder ]] || python -m chainlab.steps.make_mfcc check-disk --data "$source" --target "$data"
 [[ $source -ef $data ]] || copy_data "$source" "$data"
 out=$data/mfcc
 split_data "$data" "$out/split"

@@ -1,7 +1,8 @@
 # shellcheck shell=bash disable=SC2086,SC2154  # recipe.sh provides the paths, which have no spaces
 # Stages 1 to 8 of the CTC task, which run.sh sources.
 
-ctc=$training_dir
+ctc=$training_dir make_features=(make_spectra) frames=spectra
+[[ ! ${config[model.encoder]} ]] || make_features=(make_mfcc hires) frames=hires
 
 if stage 1 "Units and language model"; then
   step prepare_units $data/train $data/units
@@ -10,9 +11,9 @@ fi
 if stage 2 "Features"; then
   step perturb_data $data/train $data/train_sp
   step augment_data $data/train_sp $data/train_aug
-  step make_spectra $data/train_aug $data/train_sp_spectra
+  step "${make_features[@]}" $data/train_aug $data/train_sp_$frames
   for set in dev test; do
-    step make_spectra $data/$set $data/${set}_spectra
+    step "${make_features[@]}" $data/$set $data/${set}_$frames
   done
 fi
 
@@ -21,12 +22,12 @@ needless 4 "Chain tree and denominator FST"
 needless 5 "Chain egs"
 
 if stage 6 "Training"; then
-  step train_ctc $data/train_sp_spectra $data/dev_spectra $ctc
+  step train_ctc $data/train_sp_$frames $data/dev_$frames $ctc
 fi
 
 if stage 7 "Decoding"; then
   for set in dev test; do
-    step decode_ctc $ctc $data/units $data/${set}_spectra $ctc/decode_$set
+    step decode_ctc $ctc $data/units $data/${set}_$frames $ctc/decode_$set
   done
 fi
 

@@ -17,6 +17,8 @@ class CtcDescription:
     config: CtcConfig
     units: list[str]
     sample_rate: int
+    encoder_dim: int | None = None
+    """Of a pretrained encoder's frames, if it takes those and not spectra."""
 
     @classmethod
     def load(cls, path: Path) -> tuple[Self, CtcNetwork]:
@@ -24,13 +26,16 @@ class CtcDescription:
         task = checkpoint["task"]
         if task["name"] != "ctc":
             raise InputError(path, f"holds a model for {task['name']}; name a CTC model")
-        description = cls(CtcConfig(**task["settings"]), task["units"], task["sample_rate"])
+        sizes = (task["units"], task["sample_rate"], task.get("encoder_dim"))
+        description = cls(CtcConfig(**task["settings"]), *sizes)
         network = description.build()
         network.load_state_dict(checkpoint["state_dict"])
         return description, network.eval()
 
     def to_plain(self) -> dict[str, Any]:
         sizes = {"units": self.units, "sample_rate": self.sample_rate}
+        if self.encoder_dim:
+            sizes["encoder_dim"] = self.encoder_dim
         return {"name": "ctc", "settings": self.config.model_dump(), **sizes}
 
     @property
@@ -42,4 +47,4 @@ class CtcDescription:
 
     def build(self) -> CtcNetwork:
         parts = [self.tokeniser.parts(unit) for unit in self.units]
-        return CtcNetwork(self.config, self.spectra().dim, parts)
+        return CtcNetwork(self.config, self.encoder_dim or self.spectra().dim, parts)

@@ -124,6 +124,7 @@ class ConformerConfig(Section):
 
 class EncoderConfig(Section):
     layers: Count | None = None
+    outputs: Annotated[Count, Field(le=4)] = 1
     precision: Literal["auto", "fp32", "bf16"] = "auto"
 
 
@@ -132,6 +133,7 @@ class ModelConfig(Section):
     network: Annotated[str, AfterValidator(_checked_network)] = "tdnnf"
     options: dict[str, JsonValue] = {}
     input: Literal["batch_norm", "lda"] = "batch_norm"
+    input_frames: Literal[1, 3] = 3
     lda_matrix: Path | None = None
     conv_channels: Counts = [16, 32]
     hidden_dim: Count = 384
@@ -154,6 +156,8 @@ class ModelConfig(Section):
             raise ValueError("options are for a network of your own; name it in model.network")
         if self.network in ("cnn_tdnnf", "conformer") and self.input == "lda":
             raise ValueError(f"{self.network} works on mel bands, so its input must be batch_norm")
+        if self.input_frames == 1 and (self.input == "lda" or self.network != "tdnnf"):
+            raise ValueError("input_frames=1 is for network=tdnnf with input=batch_norm")
         if self.encoder and (self.network in ("cnn_tdnnf", "conformer") or self.input == "lda"):
             raise ValueError(
                 "an encoder gives no mel bands; set network=tdnnf and input=batch_norm"

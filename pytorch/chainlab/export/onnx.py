@@ -78,7 +78,9 @@ def export_chain(checkpoint: Path, bundle: Bundle | None, target: Path) -> None:
         texts["cmvn_opts"] = " ".join(model.cmvn_options)
     front_end = bundle and read_front_end(bundle)
     if isinstance(front_end, Encoder):
-        _write(_with_encoder(front_end, model, texts), target)
+        if model.spec.ivector_dim or "--norm-means=true" in (model.cmvn_options or ()):
+            raise ChainlabError("an encoder is exported only without i-vectors and features.cmvn")
+        _write(_with_encoder(front_end, _WholeUtterances(model), texts), target)
         return
     if bundle and front_end and front_end.kaldi_options:
         texts["mfcc.conf"] = bundle.file("mfcc.conf").read_text()
@@ -89,14 +91,11 @@ def export_chain(checkpoint: Path, bundle: Bundle | None, target: Path) -> None:
     _write(_Export(_WholeUtterances(model), examples, 400, ("output",), texts), target)
 
 
-def _with_encoder(encoder: Encoder, model: AcousticModel, metadata: dict[str, str]) -> _Export:
-    if model.spec.ivector_dim or "--norm-means=true" in (model.cmvn_options or ()):
-        raise ChainlabError("an encoder is exported only without i-vectors and features.cmvn")
-
+def _with_encoder(encoder: Encoder, head: nn.Module, metadata: dict[str, str]) -> _Export:
     def examples(sequences: int, frames: int) -> dict[str, Tensor]:
         return {"samples": torch.from_numpy(random_inputs(sequences, WINDOW + frames * HOP)) / 10}
 
-    network = _AfterEncoder(encoder.network, _WholeUtterances(model))
+    network = _AfterEncoder(encoder.network, head)
     return _Export(
         network, examples, 400, ("output",), metadata | {"sample_rate": str(SAMPLE_RATE)}
     )
@@ -109,6 +108,16 @@ class _AfterEncoder(nn.Module):
 
     def forward(self, samples: Tensor) -> Tensor:
         output: Tensor = self.network(self.encoder(samples))
+        return output
+
+
+class _Unpadded(nn.Module):
+    def __init__(self, network: CtcNetwork) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, frames: Tensor) -> Tensor:
+        output: Tensor = self.network(frames, torch.full(frames.shape[:1], frames.shape[1]))[0]
         return output
 
 
@@ -125,13 +134,18 @@ class _FromSamples(nn.Module):
 def export_ctc(checkpoint: Path, bundle: Bundle | None, target: Path) -> None:
     """The spectra are part of it, so that nobody has to compute them alike."""
     description, network = CtcDescription.load(checkpoint)
+    units = json.dumps(description.units, ensure_ascii=False)
+    if description.encoder_dim:
+        if not (bundle and isinstance(encoder := read_front_end(bundle), Encoder)):
+            raise ChainlabError("this network needs its encoder; name its bundle")
+        _write(_with_encoder(encoder, _Unpadded(network), {"units": units}), target)
+        return
     spectra = description.spectra()
 
     def examples(sequences: int, frames: int) -> dict[str, Tensor]:
         samples = torch.from_numpy(random_inputs(sequences, frames * spectra.hop)) / 10
         return {"samples": samples, "lengths": samples.shape[1] // torch.arange(1, sequences + 1)}
 
-    units = json.dumps(description.units, ensure_ascii=False)
     metadata = {"sample_rate": str(description.sample_rate), "units": units}
     module = _FromSamples(spectra, network)
     _write(_Export(module, examples, 24, ("output", "frames"), metadata), target)

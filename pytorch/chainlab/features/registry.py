@@ -31,7 +31,9 @@ def configured_encoder(config: Config) -> Encoder | None:
     if not config.model.encoder:
         return None
     folder = stored_encoder(config.model.encoder, config.encoder.layers)
-    return Encoder(folder, config.features.sample_rate, config.encoder.precision)
+    return Encoder(
+        folder, config.features.sample_rate, config.encoder.precision, config.encoder.outputs
+    )
 
 
 def network_front_end(config: Config) -> FrontEnd:

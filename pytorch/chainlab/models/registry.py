@@ -20,6 +20,7 @@ from chainlab.models.tdnnf import Tdnnf
 _BUILT_IN: dict[str, type[Any]] = {"tdnnf": Tdnnf, "cnn_tdnnf": CnnTdnnf, "conformer": Conformer}
 _NOT_FOR_THE_CONSTRUCTOR = {
     "encoder",
+    "input_frames",
     "network",
     "options",
     "lda_matrix",
@@ -47,6 +48,7 @@ class NetworkSpec:
             options = model.model_dump(exclude=_NOT_FOR_THE_CONSTRUCTOR)
         if model.network == "tdnnf":
             del options["conv_channels"]
+            options |= {"input_frames": 1} if model.input_frames == 1 else {}
         return cls(model.network, feat_dim, ivector_dim, pdfs, options)
 
     @property

@@ -90,7 +90,8 @@ def in_stages(network: nn.Module) -> StagedNetwork | None:
         if isinstance(network.front, Convolutions):
             front = list(_convolutions(network.front))
         else:
-            front = [Stage(partial(_spliced, taps=3), 3)]
+            taps = 2 * network.front.context + 1
+            front = [Stage(partial(_spliced, taps=taps), taps)]
         rest = list(_tdnnf(network))
     elif type(network) is Conformer:
         step = network.subsampling

@@ -18,16 +18,14 @@ from chainlab.models.layers import (
 
 
 class Neighbours(nn.Module):
-    """Each frame beside the one before and the one after."""
+    """Each frame beside those before and after it, `frames` in all."""
 
-    context = 1
-
-    def __init__(self, feat_dim: int) -> None:
+    def __init__(self, feat_dim: int, frames: int) -> None:
         super().__init__()
-        self.out_dim = 3 * feat_dim
+        self.context, self.out_dim = frames // 2, frames * feat_dim
 
     def forward(self, input: Tensor) -> Tensor:
-        return splice(input, 3)
+        return splice(input, 2 * self.context + 1)
 
 
 class Tdnnf(nn.Module):
@@ -51,11 +49,12 @@ class Tdnnf(nn.Module):
         kernel_sizes: Sequence[int],
         subsampling_factors: Sequence[int],
         bypass_scale: float,
+        input_frames: int = 3,
         front: Any = None,
     ) -> None:
         """`front`, a module with `context` and `out_dim`, takes the place of the splicing."""
         super().__init__()
-        self.front = front or Neighbours(feat_dim)
+        self.front = front or Neighbours(feat_dim, input_frames)
         in_dim = self.front.out_dim + ivector_dim
         self.normalise = FixedAffine(in_dim) if input == "lda" else BatchNorm(in_dim)
         self.first = AffineReluNorm(in_dim, hidden_dim)

@@ -19,14 +19,19 @@ if TYPE_CHECKING:
 
 # In frames. Whisper has positions for 1,500, and attention costs the square of the length.
 _LONGEST_PIECE, _MARGIN = 1100, 100
+_LOWEST_OUTPUT = 2 / 3
 
 
 class Encoder(FrontEnd):
     """It hears a whole utterance at once, so its frames come only at the utterance's end."""
 
-    def __init__(self, folder: Path, sample_rate: int, precision: str) -> None:
+    def __init__(self, folder: Path, sample_rate: int, precision: str, outputs: int = 1) -> None:
+        """A frame has the outputs of so many layers, evenly spaced in the top third."""
         self.folder, self.description = folder, Description.read(folder)
-        self.sample_rate, self.dim = sample_rate, self.description.dim
+        top = self.description.layers
+        spaced = np.linspace(top, _LOWEST_OUTPUT * top, outputs)
+        self._lower = sorted({max(1, round(layer)) for layer in spaced} - {top})
+        self.sample_rate, self.dim = sample_rate, self.description.dim * (len(self._lower) + 1)
         self.hop = sample_rate * HOP // SAMPLE_RATE
         self._precision = precision
 
@@ -40,7 +45,7 @@ class Encoder(FrontEnd):
         require_extra("encoder", "transformers")
         from chainlab.features.encoders.networks import load_network
 
-        return load_network(self.folder, self.description.normalises)
+        return load_network(self.folder, self.description.normalises, self._lower)
 
     def compute(self, utterances: Iterable[Signal]) -> Iterator[Frames]:
         return map(self._frames, utterances)

@@ -1,5 +1,6 @@
 """Each family's network, from samples at 16 kHz to a frame every 20 ms. `transformers` has them."""
 
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +19,9 @@ _MEL_RANGE = 8  # in powers of ten
 class Whisper(nn.Module):
     """Whisper's own code pads all audio to 30 s. Here the table of positions is cut to fit."""
 
-    def __init__(self, model: WhisperEncoder) -> None:
+    def __init__(self, model: WhisperEncoder, lower: Collection[int]) -> None:
         super().__init__()
-        self.model = model
+        self.model, self._lower = model, lower
         filters = transformers.WhisperFeatureExtractor(model.config.num_mel_bins).mel_filters
         self.filters = nn.Buffer(torch.tensor(filters.T, dtype=torch.float32))
         self.taper = nn.Buffer(torch.hann_window(WINDOW))
@@ -39,29 +40,35 @@ class Whisper(nn.Module):
             bands = bands.maximum(bands.amax((1, 2), keepdim=True) - _MEL_RANGE) / 4 + 1
         hidden = functional.gelu(model.conv2(functional.gelu(model.conv1(bands)))).transpose(1, 2)
         hidden = hidden + model.embed_positions.weight[: hidden.shape[1]]
-        for layer in model.layers:
+        lower = []
+        for number, layer in enumerate(model.layers, 1):
             hidden = layer(hidden, None)
-        normal: Tensor = model.layer_norm(hidden)
-        return normal
+            lower += [hidden] * (number in self._lower)
+        return _side_by_side(lower, model.layer_norm(hidden))
 
 
 class Wav2Vec2(nn.Module):
-    def __init__(self, model: nn.Module, normalises: bool) -> None:
+    def __init__(self, model: nn.Module, normalises: bool, lower: Collection[int]) -> None:
         super().__init__()
-        self.model, self._normalises = model, normalises
+        self.model, self._normalises, self._lower = model, normalises, lower
 
     def forward(self, samples: Tensor) -> Tensor:
         if self._normalises:
             variance, mean = torch.var_mean(samples, 1, correction=0, keepdim=True)
             samples = (samples - mean) / (variance + 1e-7).sqrt()
-        hidden: Tensor = self.model(samples).last_hidden_state
-        return hidden
+        found = self.model(samples, output_hidden_states=bool(self._lower))
+        return _side_by_side([found.hidden_states[n] for n in self._lower], found.last_hidden_state)
 
 
-def load_network(folder: Path, normalises: bool) -> nn.Module:
+def _side_by_side(lower: Sequence[Tensor], top: Tensor) -> Tensor:
+    return torch.cat([*(functional.layer_norm(each, each.shape[2:]) for each in lower), top], 2)
+
+
+def load_network(folder: Path, normalises: bool, lower: Collection[int]) -> nn.Module:
+    """Its frames have the outputs of the `lower` layers, counted from 1, and then the top one's."""
     model = load_pretrained(folder)[0]
     is_whisper = isinstance(model, WhisperEncoder)
-    return (Whisper(model) if is_whisper else Wav2Vec2(model, normalises)).eval()
+    return (Whisper(model, lower) if is_whisper else Wav2Vec2(model, normalises, lower)).eval()
 
 
 def load_pretrained(folder: Path, layers: int | None = None) -> tuple[Any, list[str]]:

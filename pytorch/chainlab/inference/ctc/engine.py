@@ -11,7 +11,9 @@ from torch import Tensor
 from chainlab.audio.distortion import Signal
 from chainlab.audio.pauses import without_quiet_edges
 from chainlab.bundle.ctc_description import CtcDescription
+from chainlab.bundle.front_end import read_front_end
 from chainlab.bundle.manifest import BUNDLED_NETWORK, Bundle
+from chainlab.features.encoders.store import HOP, SAMPLE_RATE
 from chainlab.inference.ctc.search import BeamSearch
 from chainlab.inference.devices import inference_device
 from chainlab.inference.listening import PauseListener
@@ -31,6 +33,9 @@ class CtcModel:
     def __init__(self, checkpoint: Path, device: torch.device) -> None:
         self.description, self._network = CtcDescription.load(checkpoint)
         self.spectra = self.description.spectra()
+        is_encoded = self.description.encoder_dim
+        frame_seconds = HOP / SAMPLE_RATE if is_encoded else 1 / self.spectra.frames_per_second
+        self._frame_seconds = self._network.encoder.subsampling * frame_seconds
         self._network.to(device)
         self._device = device
 
@@ -55,10 +60,6 @@ class CtcModel:
             words.append(Word(text, *times, round(float(np.exp(least)), 2)))
         return words
 
-    @property
-    def _frame_seconds(self) -> float:
-        return self._network.encoder.subsampling / self.spectra.frames_per_second
-
 
 class CtcEngine:
     batch_seconds, joined_seconds = 60.0, 0.0
@@ -66,6 +67,8 @@ class CtcEngine:
     def __init__(self, bundle: Bundle, device: str) -> None:
         self._model = CtcModel(bundle.file(BUNDLED_NETWORK), inference_device(device))
         self._rate: int = bundle["sample_rate"]
+        has_encoder = self._model.description.encoder_dim
+        self._front_end = read_front_end(bundle) if has_encoder else self._model.spectra
         self._lm_scale, self._beam = lm_scale(bundle["lm_weight"]), None
         if bundle["beam_size"] > 1:
             arpa = bundle.file("lm.arpa") if self._lm_scale else None
@@ -75,7 +78,7 @@ class CtcEngine:
         # Long silences would shift the mean and variance by which the spectra are normalised.
         spans = [without_quiet_edges(piece, self._rate) for piece in pieces]
         trimmed = (piece[span] for piece, span in zip(pieces, spans, strict=True))
-        features = list(map(torch.from_numpy, self._model.spectra.compute(trimmed)))
+        features = list(map(torch.from_numpy, self._front_end.compute(trimmed)))
         return [
             self._words(output, delay=span.start / self._rate)
             for output, span in zip(self._model.outputs(features), spans, strict=True)

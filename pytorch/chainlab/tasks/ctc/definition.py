@@ -14,6 +14,18 @@ if TYPE_CHECKING:
     from chainlab.training.distributed.group import Group
     from chainlab.training.task import Task
 
+# A small network, with output frames of 40 ms as before.
+_WITH_ENCODER = {
+    "ctc.network": "transformer",
+    "ctc.transformer.layers": 2,
+    "ctc.transformer.subsampling": 2,
+    "spec_augment.band_masks": 8,
+    "spec_augment.max_bands": 24,
+    "spec_augment.max_frames": 4,
+    "spec_augment.frequency_warp": 0,
+    "spec_augment.equaliser_db": 0,
+}
+
 
 class CtcDefinition(TaskDefinition):
     name = "ctc"
@@ -28,8 +40,13 @@ class CtcDefinition(TaskDefinition):
                 "a CTC model's spectra follow from ctc.network; drop features.front_end, "
                 "features.dim and features.frame_shift_ms"
             )
+        if config.model.encoder and config.ctc.network != "transformer":
+            raise ValueError("an encoder gives no spectra for a dfcnn; set ctc.network=transformer")
         if config.decode.use_lm and config.lm.order == 1:
             raise ValueError("beam search needs an lm.order of 2 or more")
+
+    def encoder_settings(self, defaults: Mapping[str, Any]) -> dict[str, Any]:
+        return _WITH_ENCODER | {"train.epochs": max(4, defaults.get("train.epochs", 0) // 3)}
 
     def trainer(self, given: Namespace, config: "Config", group: "Group") -> "Task[Any, Any]":
         from chainlab.tasks.ctc.task import CtcTask

@@ -15,6 +15,7 @@ from torch import Tensor
 from chainlab.bundle.ctc_description import CtcDescription
 from chainlab.config.schema import Config
 from chainlab.errors import ChainlabError, InputError
+from chainlab.features.registry import configured_encoder
 from chainlab.models.ctc.network import CtcNetwork
 from chainlab.models.ctc.paths import BLANK_NUMBER, collapse
 from chainlab.models.spec_augment import mask_features
@@ -49,9 +50,12 @@ class CtcTask(Task[Numbers, Batch]):
         training = [example for each in data for example in read_examples(each, tokeniser)]
         self._units = tokeniser.inventory(unit for each in training for unit in each.units)
         self._numbers = {unit: number for number, unit in enumerate(self._units)}
-        description = CtcDescription(config.ctc, self._units, config.features.sample_rate)
+        encoder, rate = configured_encoder(config), config.features.sample_rate
+        description = CtcDescription(
+            config.ctc, self._units, rate, encoder.dim if encoder else None
+        )
         self.description, self.model = description.to_plain(), description.build().to(group.device)
-        self._spectra = description.spectra()
+        self._front_end = encoder or description.spectra()
         self._training = self._usable(training, "training", tolerated=0.5)
         self._validation = self._usable(read_examples(dev, tokeniser), "validation", tolerated=1)
         listing = repr([(each.key, each.frames, each.units) for each in self._training])
@@ -84,7 +88,7 @@ class CtcTask(Task[Numbers, Batch]):
     def evaluate(self, batch: Batch) -> Outcome:
         features = batch.features.to(self._device)
         if self.model.training:
-            features = mask_features(features, self._config.spec_augment, self._spectra)
+            features = mask_features(features, self._config.spec_augment, self._front_end)
         output, lengths = self.model(features, batch.lengths.to(self._device))
         fits = [n for n, each in enumerate(batch.examples) if not self._is_too_short(each)]
         labels = [[self._numbers[unit] for unit in batch.examples[n].units] for n in fits]
@@ -114,7 +118,7 @@ class CtcTask(Task[Numbers, Batch]):
         self._blank_penalty = remaining * math.log(len(self._units))
 
     def idle_losses(self) -> dict[str, Tensor]:
-        features = torch.zeros(0, 1, self._spectra.dim, device=self._device)
+        features = torch.zeros(0, 1, self._front_end.dim, device=self._device)
         return {"model": self.model(features, features.new_zeros(0).long())[0].sum()}
 
     def scalars(self, totals: Mapping[str, float]) -> dict[str, float]:
@@ -143,9 +147,9 @@ class CtcTask(Task[Numbers, Batch]):
 
     def _read(self, example: Example) -> Tensor:
         features = example.read()
-        if features.shape[1] != self._spectra.dim:
+        if features.shape[1] != self._front_end.dim:
             problem = (
-                f"has {features.shape[1]} dimensions, but the network takes {self._spectra.dim}"
+                f"has {features.shape[1]} dimensions, but the network takes {self._front_end.dim}"
             )
             raise InputError(example.location, f"{problem}; make it with steps/make_spectra.sh")
         return features
@@ -159,7 +163,7 @@ class CtcTask(Task[Numbers, Batch]):
     def _usable(self, examples: list[Example], name: str, tolerated: float) -> list[Example]:
         """Those that are too short stay, so that each epoch counts them and their errors."""
         kind = self._config.ctc.units
-        longest = self._config.ctc.max_seconds * self._spectra.frames_per_second
+        longest = self._config.ctc.max_seconds * self._front_end.frames_per_second
         faults: dict[str, Callable[[Example], bool]] = {
             "are longer than ctc.max_seconds; raise it": lambda each: each.frames > longest,
             f"cannot be spelled in the model's {kind}; see ctc.units": self._has_unknown_unit,
