@@ -115,7 +115,7 @@ def test_a_resume_in_the_middle_of_each_phase_is_exact(train, two_ranks, tmp_pat
 def test_generator_and_discriminators_descend_their_own_losses(tiny_run, settings):
     heavy = "enhance={adversarial_weight: 2, feature_weight: 3}"
     config, data = load_config([], [*settings, heavy]), tiny_run / "data/dev"
-    group = type("Alone", (), {"device": torch.device("cpu")})
+    group = type("Alone", (), {"device": torch.device("cpu"), "world_size": 1})
     task = EnhanceTask([data], data, config, group)
     torch.nn.init.normal_(task.model["generator"].postnet.last.weight)
     updater, groups = Updater(task, config.train, group), task.parameter_groups()
@@ -135,7 +135,7 @@ def test_generator_and_discriminators_descend_their_own_losses(tiny_run, setting
     }
     judged = torch.autograd.grad(terms["adversarial"], groups["postnet"], retain_graph=True)
 
-    updater.backward(outcome.losses)
+    updater.backward(lambda: outcome.losses, is_last=True)
 
     torch.testing.assert_close(
         {name: tuple(p.grad for p in group) for name, group in groups.items()},
@@ -155,7 +155,7 @@ def test_a_file_a_folder_and_a_data_directory(chainlab, work_dir, tmp_path):
     errors = chainlab("enhance", model, folder, tmp_path / "folder", status=1).err
     chainlab("enhance", model, data, tmp_path / "data")
 
-    assert "bad.wav is truncated" in errors and not (tmp_path / "folder/bad.wav").exists()
+    assert "bad.wav is damaged" in errors and not (tmp_path / "folder/bad.wav").exists()
     assert read_table(tmp_path / "data/text") == read_table(data / "text")
     key = next(key for key, path in read_table(data / "wav.scp").items() if path.endswith("/0.wav"))
     noisy, one, *others = (

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from chainlab.cli.parsing import Parser, add_config_options, positive_int
 from chainlab.config.loading import load_config
+from chainlab.jobs.failures import PeerError
 from chainlab.jobs.process import STOP_SIGNALS, handling
 from chainlab.tasks.registry import TASKS
 from chainlab.training.distributed.launcher import launch_local
@@ -45,6 +46,10 @@ def main(arguments: Sequence[str]) -> int:
             train(make_task, config, given.directory, placement, stop, given.resume_from)
         except Interrupted as interruption:
             return interruption.exit_status
+        except PeerError as error:
+            # On the way out, Python would wait for threads that are stuck in a collective.
+            print(f"chainlab: error: {error}", file=sys.stderr, flush=True)
+            os._exit(1)
         except KeyboardInterrupt:  # told to stop while waiting for the other ranks, or the lock
             return 128 + (stop.signum or signal.SIGINT)
     return 0

@@ -3,8 +3,9 @@
 import logging
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,11 +24,12 @@ from chainlab.training.epoch_schedule import EpochSchedule
 from chainlab.training.info import EpochSummary
 from chainlab.training.initial_weights import load_initial_weights
 from chainlab.training.monitor import LeaderMonitor, Monitor
+from chainlab.training.passes import Losses
 from chainlab.training.resuming import choose_start
 from chainlab.training.schedule import seed_generators
 from chainlab.training.state import TrainingState
 from chainlab.training.stopping import Interrupted, StopRequest
-from chainlab.training.task import Task
+from chainlab.training.task import Outcome, Task
 from chainlab.training.totals import Totals
 from chainlab.training.updater import Updater
 
@@ -130,18 +132,21 @@ class Trainer:
         state, task, updater = self._state, self._task, self._updater
         task.model.train()
         task.before_step(self._schedule.progress(state.epoch, fraction))
-        totals = Totals()
-        for number, batch in share:
+        totals, outcomes = Totals(), list[Outcome]()
+
+        def evaluate(number: int, batch: Any) -> Losses:
             seed_generators(self._settings.seed, state.epoch, number)
-            with updater.autocast():
-                outcome = task.evaluate(batch)
-            updater.backward(outcome.losses)
-            totals.add_outcome(outcome)
+            outcomes.append(task.evaluate(batch))
+            return outcomes[-1].losses
+
+        passes: list[Callable[[], Losses]] = [partial(evaluate, *each) for each in share]
         if self._settings.sync_batch_norm and self._group.world_size > 1:
-            for _ in range(self._settings.accumulate - len(share)):
-                with updater.autocast():
-                    losses = task.idle_losses()
-                updater.backward(losses)
+            passes += [task.idle_losses] * (self._settings.accumulate - len(share))
+        passes = passes or [updater.passes.idle_losses]
+        for count, forward in enumerate(passes, 1):
+            updater.backward(forward, is_last=count == len(passes))
+            while outcomes:  # only now, since this waits for a GPU
+                totals.add_outcome(outcomes.pop())
 
         own_weight = totals["weight"]
         self._exchange(totals)

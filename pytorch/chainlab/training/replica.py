@@ -1,8 +1,4 @@
-"""Keeps a model's gradients and buffers equal on all ranks, and finite.
-
-Gradients are summed here rather than by DistributedDataParallel, whose hooks need every rank to
-make a backward pass in every step and average over ranks, not frames.
-"""
+"""A model's gradients and buffers, which must be equal on all ranks, and finite."""
 
 from collections.abc import Sequence
 

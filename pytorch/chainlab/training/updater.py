@@ -1,15 +1,15 @@
 """One optimisation step over all ranks: gradients, the checks on them, and the update."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import torch
-from torch import Tensor, nn
 
 from chainlab.config.training import TrainConfig
 from chainlab.kernels.precision import autocast_type
 from chainlab.training.distributed.group import Group
 from chainlab.training.muon import Muon
+from chainlab.training.passes import Losses, Passes
 from chainlab.training.replica import Buffers, Gradients
 from chainlab.training.task import Task
 
@@ -19,7 +19,7 @@ _INITIAL_LOSS_SCALE = 2.0**6
 
 
 class Updater:
-    """Call `backward` for each of this rank's minibatches, then `combine`, then `finish`."""
+    """Call `backward` for each of this rank's passes, then `combine`, then `finish`."""
 
     def __init__(self, task: Task[Any, Any], config: TrainConfig, group: Group) -> None:
         self._config = config
@@ -36,27 +36,25 @@ class Updater:
         )
         self._buffers = Buffers(task.model)
         self.gradients = Gradients([each for part in self._parameters.values() for each in part])
+        self.passes = Passes(task, group, self._scaler.scale)
 
     def autocast(self) -> torch.autocast:
         return torch.autocast(self._group.device.type, self._dtype, enabled=self._dtype is not None)
 
-    def backward(self, losses: Mapping[str, Tensor]) -> None:
-        """Groups that descend the same loss share its pass."""
-        learners: dict[Tensor, list[nn.Parameter]] = {}
-        for name, loss in losses.items():
-            learners.setdefault(loss, []).extend(self._parameters[name])
-        for number, (loss, parameters) in enumerate(learners.items(), 1):
-            scaled = self._scaler.scale(loss)
-            scaled.backward(inputs=parameters, retain_graph=number < len(learners))
+    def backward(self, forward: Callable[[], Losses], is_last: bool) -> None:
+        def cast_forward() -> Losses:
+            with self.autocast():
+                return forward()
+
+        self.passes.run(cast_forward, is_last)
 
     def combine(self, own_weight: float, total_weight: float) -> bool:
         """Leave on every rank the gradient per unit of weight; False if anything is not finite."""
         if total_weight == 0:
             return False
-        self._group.sum_(self.gradients.flat).div_(total_weight)
+        self.gradients.flat.div_(total_weight / self._group.world_size)
         buffers_are_finite = self._buffers.merge(self._group, own_weight / total_weight)
         if self._scaler.is_enabled():
-            self._scaler.scale(self.gradients.flat.new_zeros(()))  # an idle rank's is still unset
             for optimiser in self._optimisers.values():
                 self._scaler.unscale_(optimiser)
             self._scaler.update()

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from datetime import timedelta
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -71,6 +71,13 @@ class Group:
         self.sum_(texts)
         return [json.loads(piece.numpy().tobytes()) for piece in pieces]
 
+    def for_gradients(self) -> Any:
+        """A process group for DDP alone, whose collectives then need no order among ours."""
+        raise NotImplementedError("one process reduces no gradients")
+
+    def explaining_peer_errors(self) -> AbstractContextManager[None]:
+        return nullcontext()
+
     def check_lock(self) -> None:
         """Raise, in rank 0, if another training has taken the directory over."""
         if self._lock is not None:
@@ -104,7 +111,7 @@ class _DistributedGroup(Group):
     def connected(self) -> Iterator[None]:
         failed = False
         try:
-            with self._explaining_peer_errors():
+            with self.explaining_peer_errors():
                 self._start_gloo()
             yield
         except Exception:
@@ -112,8 +119,8 @@ class _DistributedGroup(Group):
             raise
         finally:
             self._watchdog.close(finished=not failed)
-            # After a failure, NCCL would wait here for collectives that can never finish.
-            if dist.is_initialized() and not (failed and self._nccl):
+            # After a failure, this could wait for collectives that can never finish.
+            if dist.is_initialized() and not failed:
                 dist.destroy_process_group()
 
     def sum_(self, tensor: torch.Tensor) -> torch.Tensor:
@@ -126,11 +133,14 @@ class _DistributedGroup(Group):
         super().use_gpu(index)
         self._nccl = dist.new_group(backend="nccl", timeout=self._timeout)
 
+    def for_gradients(self) -> Any:
+        return dist.new_group(backend="nccl" if self._nccl else "gloo", timeout=self._timeout)
+
     def _collective(
         self, tensor: torch.Tensor, operation: Callable[..., object], **options: int
     ) -> torch.Tensor:
         dense = tensor.detach().contiguous()  # the back ends ignore strides
-        with self._explaining_peer_errors():
+        with self.explaining_peer_errors():
             operation(dense, group=self._nccl if tensor.is_cuda else None, **options)
         if not tensor.is_contiguous():
             tensor.detach().copy_(dense)
@@ -156,7 +166,7 @@ class _DistributedGroup(Group):
         )
 
     @contextmanager
-    def _explaining_peer_errors(self) -> Iterator[None]:
+    def explaining_peer_errors(self) -> Iterator[None]:
         """Explain an error that another rank caused. Gloo has no exception types to go by."""
         try:
             yield

@@ -9,16 +9,16 @@ import threading
 from chainlab.jobs.failures import PeerError
 from chainlab.training.distributed import network
 
-GRACE_SECONDS = 30.0
+GRACE_SECONDS = 5.0
 _POLL_SECONDS = 0.1
 
 
 class Watchdog:
     """Watches the sockets left from the rendezvous, which close when their process dies.
 
-    Gloo notices a death by itself, but cannot name the rank. NCCL may notice nothing, and leave
-    the main thread waiting for the GPU; so if that thread has not left the group after a grace
-    period, we end the process.
+    Gloo cannot name the rank, and notices nothing while it waits for one that is alive but stuck.
+    NCCL may leave the main thread waiting for the GPU. So if that thread has not left the group
+    after a grace period, we end the process.
     """
 
     def __init__(self, links: dict[int, socket.socket]) -> None:
