@@ -6,7 +6,6 @@ import pytest
 import soundfile
 from praatio import textgrid
 
-from chainlab.inference import aligner
 from chainlab.lang.cmudict import copy_cmudict
 from chainlab.lang.pronouncer import cmudict_examples
 from chainlab.text.g2p import G2p
@@ -96,8 +95,16 @@ def test_one_that_fails_does_not_stop_the_rest(
     assert {path.name.partition(".")[0] for path in (tmp_path / "out").iterdir()} == {"m"}
 
 
-def test_too_long_a_recording_is_refused(chainlab, bundle, tmp_path):
-    soundfile.write(tmp_path / "a.flac", np.zeros((aligner.MAX_MINUTES + 1) * 60 * RATE), RATE)
-    (tmp_path / "said").write_text("message")
-    command = ("align", bundle, tmp_path / "a.flac", "--text", tmp_path / "said")
-    assert "longer than 20 minutes" in chainlab(*command, "--output-dir", tmp_path, status=1).err
+def test_a_transcript_is_never_replaced_by_the_result(chainlab, bundle, message, tmp_path):
+    (tmp_path / "said").write_text("messages")
+    command = ("align", bundle, message, "--output-dir", tmp_path, "--force")
+    chainlab(*command, "--text", tmp_path / "said")
+    assert "would be replaced by the result" in chainlab(*command, status=1).err
+
+
+def test_words_as_they_were_written(chainlab, bundle, message, tmp_path):
+    message.with_suffix(".txt").write_text("“Messages!”")
+    chainlab("align", bundle, message, "--output-dir", tmp_path, "--as-written")
+    (word,) = json.loads((tmp_path / "m.aligned.json").read_text())["words"]
+    assert labels(tmp_path / "m.words.ctm") == ["“Messages!”"]
+    assert word["text"] == "MESSAGES" and word["confidence"] > 0.5

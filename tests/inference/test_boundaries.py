@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from chainlab import Recognizer
-from chainlab.inference.boundaries import fit_to_sound
+from chainlab.audio.pauses import levels
+from chainlab.inference.boundaries import fit_to_loudness
 from chainlab.inference.transcripts import Word
 
 RATE = 8000
@@ -34,19 +35,19 @@ def times(words):
 )
 def test_edges_move_to_the_sound(found, fitted):
     words = [Word("A", *span) for span in found]
-    assert times(fit_to_sound(words, with_sounds(3, (1, 1.6)), RATE)) == fitted
+    assert times(fit_to_loudness(words, levels(with_sounds(3, (1, 1.6)), RATE))) == fitted
 
 
 def test_in_loud_noise_edges_stay():
     word = Word("A", 0.8, 1.9)
-    assert fit_to_sound([word], with_sounds(3, (1, 1.6), noise=0.07), RATE) == [word]
+    assert fit_to_loudness([word], levels(with_sounds(3, (1, 1.6), noise=0.07), RATE)) == [word]
 
 
 def test_a_word_is_not_shrunk_onto_a_click():
     click = np.random.default_rng(0).normal(0, 1e-3, RATE)
     click[4000:4040] = 0.5
     word = Word("SEVENTEEN", 0.3, 0.7)
-    (free,), (held,) = (fit_to_sound([word], click, RATE, least) for least in ([], [8]))
+    (free,), (held,) = (fit_to_loudness([word], levels(click, RATE), least) for least in ([], [8]))
     assert free.end - free.start < 0.08 and held == word
 
 

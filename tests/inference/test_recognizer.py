@@ -9,7 +9,8 @@ import soxr
 import torch
 
 from chainlab import ChainlabError, Recognizer
-from chainlab.inference.boundaries import fit_to_sound
+from chainlab.audio.pauses import levels
+from chainlab.inference.boundaries import fit_to_loudness
 from chainlab.inference.chain.acoustics import Acoustics
 from chainlab.inference.transcripts import Word
 from chainlab.kaldi.archive import write_matrix
@@ -71,7 +72,7 @@ def test_a_word_spoken_at_three_seconds_is_timed_so(
     """
     rows = map(str.split, succeed(["bash", "-c", script], cwd=model).splitlines())
     kaldis = [Word("", float(row[2]), float(row[2]) + float(row[3])) for row in rows]
-    expected = [(word.start, word.end) for word in fit_to_sound(kaldis, samples, RATE)]
+    expected = [(word.start, word.end) for word in fit_to_loudness(kaldis, levels(samples, RATE))]
     assert [(word.start, word.end) for word in late.words] == expected and len(expected) > 3
     assert 3 <= late.words[0].start < 3.3 and late.duration == len(samples) / RATE
 

@@ -1,18 +1,38 @@
 """`chainlab align`."""
 
+import json
+import os
 import sys
-from collections.abc import Sequence
+import textwrap
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import quote
 
 from chainlab.bundle.manifest import Bundle
-from chainlab.cli.parsing import Parser, add_channel_option, add_device_option
+from chainlab.cli.parsing import (
+    Parser,
+    add_channel_option,
+    add_device_option,
+    add_jobs_option,
+    add_model_argument,
+)
 from chainlab.cli.results import Failures, check_targets, on_channel, write_result
-from chainlab.errors import ChainlabError
-from chainlab.inference.transcripts import as_ctm, as_textgrid
+from chainlab.errors import ChainlabError, InputError
+from chainlab.inference.alignment.result import Alignment
+from chainlab.inference.transcripts import as_ctm, as_srt, as_srt_cues, as_textgrid
+from chainlab.jobs.prefetch import prefetch
 from chainlab.tasks.registry import stored_task
 
-_SUFFIXES = (".words.ctm", ".phones.ctm", ".TextGrid")
-_SHOWN_WORDS = 10
+if TYPE_CHECKING:
+    from chainlab.inference.recordings import Recording
+
+_PAGE = ".aligned.html"
+_SUFFIXES = (".words.ctm", ".phones.ctm", ".TextGrid", ".aligned.srt", ".aligned.json", _PAGE)
+_SHOWN_WORDS, _SHOWN_PASSAGES, _SHOWN_CHARACTERS = 10, 20, 70
+_MAX_DEFAULT_JOBS = 8
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -27,24 +47,34 @@ def main(arguments: Sequence[str]) -> int:
     targets = (each.place_in(folder, end) for each in recordings for end in _SUFFIXES)
     check_targets(targets, given.force)
 
+    import torch
+
+    torch.set_num_threads(1)  # the jobs run side by side instead
     bundle = Bundle.open(given.model)
-    aligner = stored_task(bundle["task"], given.model).aligner(
-        bundle, given.extra_words, given.device
-    )
-    failures, unknown = Failures(parser.prog, len(recordings)), set()
-    for recording in recordings:
+    task = stored_task(bundle["task"], given.model)
+    aligner = task.aligner(bundle, given.extra_words, given.device)
+
+    def align(recording: "Recording") -> Alignment | ChainlabError:
         try:
-            found = aligner.align(recording, read_transcript(recording, given.text))
+            transcript = read_transcript(recording, given.text, given.tiers)
+            _check_is_no_target(transcript.path, recording, folder)
+            blocks, threads = recording.blocks(aligner.sample_rate), given.nj // len(recordings)
+            found = aligner.align(
+                blocks, transcript.lines, verbatim=given.verbatim, threads=max(1, threads)
+            )
         except ChainlabError as error:
-            failures.report(recording.key, error)
-            continue
-        unknown.update(found.unknown)
-        tiers = {"words": found.words, "phones": found.phones}
-        texts = [as_ctm(recording.key, tier, with_confidence=False) for tier in tiers.values()]
-        for suffix, text in zip(
-            _SUFFIXES, [*texts, as_textgrid(tiers, found.duration)], strict=True
-        ):
-            write_result(recording.place_in(folder, suffix), text)
+            return error
+        _write(recording, found, transcript.has_cues, given)
+        return found
+
+    failures, unknown = Failures(parser.prog, len(recordings)), set[str]()
+    for recording, found in zip(recordings, prefetch(align, recordings, given.nj), strict=True):
+        if isinstance(found, ChainlabError):
+            failures.report(recording.key, found)
+        else:
+            unknown.update(found.unknown)
+            for line in _differences(found, recording.place_in(folder, _PAGE)):
+                print(f"warning: {recording.key}: {line}", file=sys.stderr)
     if unknown:
         print(
             f"warning: {len(unknown)} word(s) have no pronunciation, so their times are rough: "
@@ -54,19 +84,68 @@ def main(arguments: Sequence[str]) -> int:
     return failures.exit_status()
 
 
+def _check_is_no_target(transcript: Path, recording: "Recording", folder: Path) -> None:
+    """Even with --force."""
+    if transcript.resolve() in {recording.place_in(folder, end).resolve() for end in _SUFFIXES}:
+        raise InputError(transcript, "would be replaced by the result; choose another --output-dir")
+
+
+def _write(recording: "Recording", found: Alignment, has_cues: bool, given: Namespace) -> None:
+    from chainlab.report.alignment import render_alignment
+
+    key, source, words = recording.key, recording.source, found.words
+    if given.as_written:
+        words = found.written
+    unspaced = [replace(word, text="_".join(word.text.split())) for word in words]
+    page = recording.place_in(given.output_dir, _PAGE).resolve()
+    address = quote(os.fsencode(os.path.relpath(Path(source.location).resolve(), page.parent)))
+    texts = (
+        as_ctm(key, unspaced, with_confidence=False),
+        as_ctm(key, found.phones, with_confidence=False),
+        as_textgrid({"words": words, "phones": found.phones}, found.duration),
+        as_srt_cues(found.lines) if has_cues else as_srt(found.written),
+        json.dumps({"id": key, **asdict(found)}, ensure_ascii=False) + "\n",
+        render_alignment(key, found, None if source.is_command else address, recording.start),
+    )
+    for suffix, text in zip(_SUFFIXES, texts, strict=True):
+        write_result(recording.place_in(given.output_dir, suffix), text)
+
+
+def _differences(found: Alignment, page: Path) -> Iterator[str]:
+    """The longest, in order of time."""
+    from chainlab.report.alignment import clock
+
+    passages = [*found.unspoken, *found.untranscribed]
+    passages.sort(key=lambda each: len(each.text.split()) or 3 * (each.end - each.start))
+    for each in sorted(passages[-_SHOWN_PASSAGES:], key=lambda each: each.start):
+        if each.text:
+            shown = textwrap.shorten(each.text, _SHOWN_CHARACTERS, placeholder=" ...")
+            yield f"line {each.line}, near {clock(each.start)}: not spoken: {shown!r}"
+        else:
+            span = f"{clock(each.start)} to {clock(each.end)}"
+            yield f"{span}, near line {each.line}: speech that is not in the transcript"
+    if passages:
+        yield f"the transcript and the audio differ in {len(passages)} place(s); see {page}"
+
+
 def _parser() -> Parser:
     parser = Parser(
         "chainlab align",
-        "Align audio with its transcript, into NAME.words.ctm, NAME.phones.ctm and NAME.TextGrid. "
-        "A transcript is the .txt or .lab file beside the audio, or a data directory's text.",
+        "Align audio of any length with its transcript, into NAME.words.ctm, NAME.phones.ctm, "
+        "NAME.TextGrid and NAME.aligned.srt, .json and .html. A transcript is the text, subtitles, "
+        "TextGrid or ELAN file beside the audio, or a data directory's text.",
     )
     add = parser.add_argument
-    add("model", type=Path, metavar="MODEL", help="a bundle, such as exp/chain/model")
+    add_model_argument(parser)
     add("audio", type=Path, nargs="+", metavar="AUDIO", help="a file, folder or data directory")
     add("--text", type=Path, metavar="FILE", help="the transcript of a single recording")
+    add("--tier", dest="tiers", action="append", default=[], metavar="NAME", help="read this tier")
+    add("--verbatim", action="store_true", help="the transcript is exact: give every word a time")
+    add("--as-written", action="store_true", help="keep its spelling in the CTM and the TextGrid")
     add("--extra-words", type=Path, metavar="FILE", help="a word and its phones on each line")
     add("--output-dir", type=Path, default=Path(), metavar="DIR", help="default: the current one")
     add("--force", action="store_true", help="replace files that are in DIR")
     add_channel_option(parser)
+    add_jobs_option(parser, _MAX_DEFAULT_JOBS)
     add_device_option(parser)
     return parser

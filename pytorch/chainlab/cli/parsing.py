@@ -30,6 +30,11 @@ def positive_int(text: str) -> int:
     return int(text)
 
 
+def add_model_argument(parser: Parser) -> None:
+    help = "a bundle, such as exp/chain/model; or english, the starter model"
+    parser.add_argument("model", type=Path, metavar="MODEL", help=help)
+
+
 def add_device_option(parser: Parser) -> None:
     choices = ("auto", "cpu", "cuda")
     parser.add_argument("--device", choices=choices, default="auto", help="default: auto")

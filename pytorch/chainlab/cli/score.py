@@ -5,7 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from chainlab.cli.parsing import Parser, add_config_options, add_device_option, add_jobs_option
+from chainlab.cli.parsing import (
+    Parser,
+    add_config_options,
+    add_device_option,
+    add_jobs_option,
+    add_model_argument,
+)
 from chainlab.cli.results import Failures
 from chainlab.config.data import CorpusConfig
 from chainlab.config.loading import load_config
@@ -14,7 +20,6 @@ from chainlab.corpora.custom.found import Found
 from chainlab.corpora.custom.layouts import read_corpus
 from chainlab.corpora.custom.preparation import normalised
 from chainlab.data.faults import by_reason
-from chainlab.data.waveforms import source_of
 from chainlab.errors import InputError
 from chainlab.kaldi.data_dir import Utterance
 
@@ -49,12 +54,7 @@ def main(arguments: Sequence[str]) -> int:
     if not utterances:
         raise InputError(given.corpus, "has no transcript with spoken words; write what is said")
 
-    recordings = [
-        Recording(
-            each.id, source_of(each), each.span.start, None if each.span.end < 0 else each.span.end
-        )
-        for each in utterances
-    ]
+    recordings = list(map(Recording.of_utterance, utterances))
     failures, heard = Failures(parser.prog, len(recordings)), {}
     results = transcribe_all(recognizer, [each.blocks for each in recordings], given.nj)
     for each, result in zip(utterances, results, strict=True):
@@ -103,7 +103,7 @@ def _parser() -> Parser:
         "reads, and the corpus.* settings say how to read it.",
     )
     add = parser.add_argument
-    add("model", type=Path, metavar="MODEL", help="a bundle, such as exp/chain/model")
+    add_model_argument(parser)
     add("corpus", type=Path, metavar="CORPUS", help="a folder of audio and transcripts")
     splits = ("train", "dev", "test", "all")
     add("--split", choices=splits, help="default: test if the corpus names such a set, else all")

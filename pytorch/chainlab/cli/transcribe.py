@@ -12,6 +12,7 @@ from chainlab.cli.parsing import (
     add_channel_option,
     add_device_option,
     add_jobs_option,
+    add_model_argument,
     positive_int,
 )
 from chainlab.cli.results import Failures, check_targets, on_channel, write_result
@@ -111,7 +112,7 @@ def _parser() -> Parser:
         "are done, and the exit status is 1.",
     )
     add = parser.add_argument
-    add("model", type=Path, metavar="MODEL", help="a bundle, such as exp/chain/model")
+    add_model_argument(parser)
     add("audio", type=Path, nargs="+", metavar="AUDIO", help="a file, folder or data directory")
     add("--format", choices=_SUFFIXES, default="text", help="default: text")
     add("--output-dir", type=Path, metavar="DIR", help="write a file for each recording here")

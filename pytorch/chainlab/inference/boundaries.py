@@ -19,14 +19,13 @@ _MOST_GROWTH = 15
 _CONTEXT = 50
 
 
-def fit_to_sound(
-    words: Sequence[Word], samples: Signal, sample_rate: int, least: Sequence[int] = ()
+def fit_to_loudness(
+    words: Sequence[Word], loudness: Signal, least: Sequence[int] = ()
 ) -> list[Word]:
     """The result is in order, within the audio, and in whole hundredths of a second.
 
     `least` has the hundredths that each word needs; one that would shrink below that stays put.
     """
-    loudness = levels(samples, sample_rate)
     fitted, reached = [], 0
     for number, word in enumerate(words):
         following = words[number + 1].start if number + 1 < len(words) else np.inf
@@ -50,7 +49,7 @@ def place_in_recording(
     """Fit the words of a piece that begins `start` seconds in, and time them from the beginning."""
     return [
         replace(word, start=round(start + word.start, 2), end=round(start + word.end, 2))
-        for word in fit_to_sound(words, samples, sample_rate)
+        for word in fit_to_loudness(words, levels(samples, sample_rate))
     ]
 
 

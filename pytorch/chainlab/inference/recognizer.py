@@ -15,6 +15,7 @@ from chainlab.audio.source import AudioSource
 from chainlab.audio.streaming import array_blocks, read_blocks
 from chainlab.bundle.manifest import Bundle
 from chainlab.errors import AudioError, ChainlabError
+from chainlab.inference.alignment.result import Alignment
 from chainlab.inference.boundaries import place_in_recording
 from chainlab.inference.listening import Listener
 from chainlab.inference.phrases import Given, Phrases
@@ -70,7 +71,7 @@ class Recognizer:
         grammar: Given | None = None,
         hotwords: Given | None = None,
     ) -> Self:
-        """`model` is a bundle from stage 8; `device` is `auto`, `cpu` or `cuda`.
+        """`model` is a bundle, or `english`; `device` is `auto`, `cpu` or `cuda`.
 
         With `grammar`, only those phrases are recognised. `hotwords` are favoured in open speech.
         Either is a list of phrases, or the `Path` of a file with one on each line.
@@ -87,22 +88,39 @@ class Recognizer:
         self, audio: str | PathLike[str] | ArrayLike, sample_rate: float | None = None
     ) -> Transcript:
         """`audio` is a file, or an array at `sample_rate`: floats within ±1, or int16."""
-        if isinstance(audio, str | PathLike):
-            blocks = read_blocks(AudioSource.of_file(Path(fspath(audio))), self._rate)
-        elif sample_rate is None:
-            raise ChainlabError(
-                "an array needs its rate, as in transcribe(array, sample_rate=16000)"
-            )
-        else:
-            blocks = array_blocks(audio, sample_rate, self._rate)
+        blocks = self._blocks(audio, sample_rate)
         (result,) = transcribe_all(self, [lambda _: blocks], threads=1)
         if isinstance(result, AudioError):
             raise result
         return result
 
+    def align(
+        self,
+        audio: str | PathLike[str] | ArrayLike,
+        text: str,
+        sample_rate: float | None = None,
+        *,
+        verbatim: bool = False,
+    ) -> Alignment:
+        """The times of the words of `text`. Those that nobody said get none, unless `verbatim`."""
+        if not (aligner := getattr(self._engine, "aligner", None)):
+            raise ChainlabError("this model cannot align; alignment needs a chain model")
+        lines = dict(enumerate(text.splitlines(), 1))
+        found: Alignment = aligner.align(self._blocks(audio, sample_rate), lines, verbatim=verbatim)
+        return found
+
     def stream(self, sample_rate: float) -> Stream:
         """For audio that arrives in pieces. Any number of streams may run at once."""
         return Stream(self._engine.listener(), sample_rate, self._rate)
+
+    def _blocks(
+        self, audio: str | PathLike[str] | ArrayLike, sample_rate: float | None
+    ) -> Iterator[Signal]:
+        if isinstance(audio, str | PathLike):
+            return read_blocks(AudioSource.of_file(Path(fspath(audio))), self._rate)
+        if sample_rate is None:
+            raise ChainlabError("an array needs its rate; give it as in sample_rate=16000")
+        return array_blocks(audio, sample_rate, self._rate)
 
     def _batches(self, recordings: Iterable[Audio]) -> Iterator[list[_Piece | _Ending]]:
         batch: list[_Piece | _Ending] = []

@@ -5,19 +5,23 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import count
+from itertools import count, product
 from pathlib import Path
+from typing import NamedTuple, Self
 
 from chainlab.audio.distortion import Signal
 from chainlab.audio.source import AudioSource, is_audio
 from chainlab.audio.streaming import read_blocks
+from chainlab.corpora.custom.inventory import MAX_TRANSCRIPT_BYTES, check_size
+from chainlab.corpora.timed.formats import TIMED_SUFFIXES, read_timed
+from chainlab.data.waveforms import source_of
 from chainlab.errors import InputError
 from chainlab.files.folders import visible_files
 from chainlab.files.text import read_entries
-from chainlab.kaldi.data_dir import read_segments
+from chainlab.kaldi.data_dir import Utterance, read_segments
 from chainlab.kaldi.tables import read_table
 
-_BESIDE = (".txt", ".lab", ".TXT", ".LAB")
+_BESIDE = (".txt", ".lab", *TIMED_SUFFIXES, ".TextGrid")
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,11 @@ class Recording:
     data_dir: Path | None = None
     listed_as: str = ""
     """Its id there, which stays if the name must change."""
+
+    @classmethod
+    def of_utterance(cls, utterance: Utterance) -> Self:
+        _, start, end, _ = utterance.span
+        return cls(utterance.id, source_of(utterance), start, None if end < 0 else end)
 
     @property
     def key(self) -> str:
@@ -57,23 +66,38 @@ def find_recordings(paths: Sequence[Path]) -> list[Recording]:
     return found
 
 
-def read_transcript(recording: Recording, named: Path | None) -> str:
+class WrittenText(NamedTuple):
+    path: Path
+    lines: dict[int, str]
+    """By their numbers, or those of the cues."""
+    has_cues: bool = False
+
+
+def read_transcript(recording: Recording, named: Path | None, tiers: Sequence[str]) -> WrittenText:
+    """The times that a timed transcript has only put its cues in order."""
     if recording.data_dir and not named:
         if recording.listed_as not in (text := _read_text(recording.data_dir)):
             raise InputError(recording.data_dir / "text", "has no line for it; add one")
-        return text[recording.listed_as]
+        return WrittenText(recording.data_dir / "text", {1: text[recording.listed_as]})
     audio = Path(recording.source.location)
-    if not (named or audio.exists()):
+    path = named or _transcript_beside(audio)
+    if path.is_file():
+        check_size(path, MAX_TRANSCRIPT_BYTES)
+    if path.suffix.lower() not in TIMED_SUFFIXES:
+        return WrittenText(path, dict(read_entries(path)))
+    cues = sorted(read_timed(path, audio, tiers).cues)
+    return WrittenText(path, {n: " ".join(c.text.split()) for n, c in enumerate(cues, 1)}, True)
+
+
+def _transcript_beside(audio: Path) -> Path:
+    if not audio.exists():
         raise InputError(audio, "does not exist; check the path")
-    beside = [
-        stem.with_name(stem.name + end)
-        for stem in (audio.with_suffix(""), audio)
-        for end in _BESIDE
-    ]
-    path = named or next(filter(Path.exists, beside), None)
-    if path is None:
-        raise InputError(audio, "has no .txt or .lab file beside it; write one, or give --text")
-    return " ".join(line for _, line in read_entries(path))
+    for suffix in _BESIDE:
+        for spelling, name in product((suffix, suffix.upper()), (audio.stem, audio.name)):
+            if (path := audio.with_name(name + spelling)).exists():
+                return path
+    problem = "has no .txt or .lab file beside it, nor subtitles, a TextGrid or an ELAN file"
+    raise InputError(audio, f"{problem}; write one, or give --text")
 
 
 @lru_cache(maxsize=1)

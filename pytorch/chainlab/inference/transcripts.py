@@ -40,10 +40,14 @@ def as_ctm(key: str, words: Sequence[Word], with_confidence: bool) -> str:
 
 
 def as_srt(words: Sequence[Word]) -> str:
+    cues = _cues(words)
+    return as_srt_cues([Word(" ".join(w.text for w in x), x[0].start, x[-1].end) for x in cues])
+
+
+def as_srt_cues(cues: Sequence[Word]) -> str:
     return "".join(
-        f"{number}\n{_clock(cue[0].start)} --> {_clock(cue[-1].end)}\n"
-        f"{' '.join(word.text for word in cue)}\n\n"
-        for number, cue in enumerate(_cues(words), 1)
+        f"{number}\n{_clock(cue.start)} --> {_clock(cue.end)}\n{cue.text}\n\n"
+        for number, cue in enumerate(cues, 1)
     )
 
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from chainlab.bundle.manifest import Bundle
     from chainlab.config.data import CorpusConfig
     from chainlab.config.schema import Config
-    from chainlab.inference.aligner import Aligner
+    from chainlab.inference.alignment.aligner import Aligner
     from chainlab.inference.phrases import Phrases
     from chainlab.inference.recognizer import Engine
     from chainlab.inference.references import ReferenceRules

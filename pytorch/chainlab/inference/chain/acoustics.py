@@ -34,7 +34,7 @@ class Acoustics:
         self.stages = in_stages(self._model.network)
         needs_whole = self._model.cmvn_options is not None or self.front_end.window is None
         self.can_stream = bool(self.stages) and not needs_whole
-        self.num_pdfs = self._model.spec.num_pdfs
+        self.num_pdfs, self.subsampling = self._model.spec.num_pdfs, self._model.subsampling
         self.frame_seconds = self._model.subsampling / self.front_end.frames_per_second
 
     def scores(self, samples: Signal) -> Matrix:
@@ -45,9 +45,7 @@ class Acoustics:
     def scores_of_frames(self, frames: Frames) -> Matrix:
         if not len(frames):
             return np.zeros((0, self.num_pdfs), np.float32)
-        ivector = self.extractor(frames) if self.extractor else None
-        if self._model.cmvn_options is not None:
-            frames = normalised(frames, self._model.cmvn_options)
+        frames, ivector = self.network_input(frames)
         if not self.stages:
             utterance = Features("", frames, None if ivector is None else ivector[None])
             ((_, output),) = self._model.compute([utterance])
@@ -55,6 +53,13 @@ class Acoustics:
         network = NetworkStream(self.stages)
         parts = np.array_split(frames, -(-len(frames) // _FRAMES_AT_ONCE))
         return np.concatenate([self.run(network, x, ivector, x is parts[-1]) for x in parts])
+
+    def network_input(self, frames: Frames) -> tuple[Frames, Frames | None]:
+        """A whole utterance's frames as the network takes them, and its i-vector."""
+        ivector = self.extractor(frames) if self.extractor else None
+        if self._model.cmvn_options is not None:
+            frames = normalised(frames, self._model.cmvn_options)
+        return frames, ivector
 
     def run(
         self, network: NetworkStream, frames: Frames, ivector: Frames | None, is_last: bool

@@ -1,12 +1,14 @@
 """Recognition with a chain model's bundle."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
 from chainlab.audio.distortion import Signal
 from chainlab.bundle.manifest import Bundle
 from chainlab.errors import InputError
+from chainlab.inference.alignment.aligner import Aligner
 from chainlab.inference.chain.acoustic_model import Matrix
 from chainlab.inference.chain.acoustics import Acoustics
 from chainlab.inference.chain.decoder import Decoder, LmDecoder
@@ -25,7 +27,7 @@ class ChainEngine:
 
     def __init__(self, bundle: Bundle, device: str, phrases: Phrases | None = None) -> None:
         spoken = Vocabulary(bundle).speak(phrases) if phrases else None
-        self.acoustics = Acoustics(bundle, device)
+        self._bundle, self.acoustics = bundle, Acoustics(bundle, device)
         self._decoder: Decoder
         if phrases and spoken and phrases.kind == "grammar":
             self._decoder = GrammarDecoder(bundle, spoken, self.acoustics.frame_seconds)
@@ -45,6 +47,10 @@ class ChainEngine:
         if self.acoustics.can_stream:
             return FrameListener(self.acoustics, self._decoder)
         return PauseListener(self.recognise, self.acoustics.front_end.sample_rate)
+
+    @cached_property
+    def aligner(self) -> Aligner:
+        return Aligner(self._bundle, self.acoustics)
 
     def decode(self, scores: Matrix) -> list[Word]:
         search = self._decoder.search()

@@ -64,7 +64,7 @@ class GrammarDecoder(Decoder):
         return search.lattice()
 
     def _spans(self, path: Path) -> list[tuple[int, range]]:
-        spans = by_label(self._pause, path)
+        spans = by_label((self._pause,), path)
         return [(path.labels[each], spans[each]) for each in self._in_whole_phrases(path.labels)]
 
     def _in_whole_phrases(self, labels: Sequence[int]) -> list[int]:

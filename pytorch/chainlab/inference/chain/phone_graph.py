@@ -65,9 +65,12 @@ class PhoneGraph:
         self._without_context: set[int] = set()
         self._within_words: dict[tuple[int, int], int] = {}
 
-    def node(self, may_pause: bool = False) -> int:
+    def node(self, may_pause: bool = False, has_context: bool = True) -> int:
+        """One without context forgets the phone before it, unless that was the pause."""
         node = len(self._arcs)
         self._arcs.append([])
+        if not has_context:
+            self._without_context.add(node)
         if may_pause:
             self.pause(node, node)
         return node
@@ -77,6 +80,9 @@ class PhoneGraph:
 
     def pause(self, source: int, target: int, least_frames: int = 1) -> None:
         self._arcs[source].append(_Arc(target, self._hmms.pause, 0, 0, least_frames))
+
+    def phone(self, source: int, target: int, phone: int, cost: float) -> None:
+        self._arcs[source].append(_Arc(target, phone, 0, cost, 1))
 
     def word(
         self, source: int, target: int, label: int, ways: Iterable[PhoneIds], cost: float = 0
@@ -93,8 +99,7 @@ class PhoneGraph:
 
     def any_phones(self, label: int, cost: float) -> int:
         """A node with a loop for each phone in each context, whatever phone is really before it."""
-        node = self.node(may_pause=True)
-        self._without_context.add(node)
+        node = self.node(may_pause=True, has_context=False)
         self._arcs[node].append(_Arc(node, _ANY_PHONE, label, cost, 1))
         return node
 

@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +15,8 @@ from chainlab.inference.phrases import Phrases
 from chainlab.kaldi.tables import read_symbols
 from chainlab.lang.directory import with_positions
 from chainlab.lang.lexicon import Pronunciation, read_lexicon
-from chainlab.lang.pronouncer import Pronouncer
+from chainlab.lang.lexicon_fst import EPSILON
+from chainlab.lang.pronouncer import Pronounced, Pronouncer
 from chainlab.text.normalisation import Normaliser
 from chainlab.text.rules import UNKNOWN_WORD
 from chainlab.text.stored_rules import bundle_rules
@@ -29,7 +31,10 @@ class Spoken(NamedTuple):
 
 
 class Vocabulary:
-    def __init__(self, bundle: Bundle, extra_words: Path | None = None) -> None:
+    def __init__(
+        self, bundle: Bundle, extra_words: Path | None = None, *, bare_words: bool = False
+    ) -> None:
+        """With `bare_words`, a line of `extra_words` that has no phones is passed over."""
         self.unknown_word = bundle.file("lang/oov.txt").read_text("utf-8").strip()
         self._phones = read_symbols(bundle.file("lang/phones.txt"))
         self.phone_names = {n: _POSITION.sub("", name) for name, n in self._phones.items()}
@@ -39,16 +44,37 @@ class Vocabulary:
             word, _, phones = line.split(maxsplit=2)
             self._lexicon[word] += f"{phones}\n"
         plain = {name for name in self.phone_names.values() if name[0] not in "<#"}
+        self.plain_phones, self.guessed = sorted(plain), list[Pronunciation]()
         rules = bundle_rules(bundle.manifest, self._lexicon)
         if extra_words:
-            entries, in_case = read_lexicon(extra_words, plain), Normaliser(rules).in_case
+            entries = read_lexicon(extra_words, plain, bare_words=bare_words)
+            in_case = Normaliser(rules).in_case
             self._add([each._replace(word=in_case(each.word)) for each in entries])
         self.normalise = Normaliser(rules, set(self._lexicon))
         self._pronouncer = Pronouncer.for_bundle(bundle.path, bundle.manifest, plain)
 
+    @property
+    def words(self) -> Collection[str]:
+        return self._lexicon.keys()
+
+    def lexicon(self) -> list[Pronunciation]:
+        """With the phones as the model has them, which may be marked by their place in the word."""
+        lines = ((word, x) for word, ways in self._lexicon.items() for x in {*ways.splitlines()})
+        return sorted(Pronunciation(word, tuple(x.split())) for word, x in lines if word != EPSILON)
+
+    def pronouncer(self) -> Pronouncer:
+        """One that also knows the lexicon."""
+        return replace(self._pronouncer, lexicon=self.lexicon())
+
+    def add(self, found: Pronounced) -> None:
+        """A word that it has keeps its pronunciations."""
+        new = [each for each in found.entries if each.word not in self._lexicon]
+        self.guessed += (each for each in new if each.word in found.guessed)
+        self._add(new)
+
     def pronounce(self, words: Collection[str]) -> dict[str, list[PhoneIds]]:
         """New words are pronounced as the model's own were. One that cannot be is left out."""
-        self._add(self._pronouncer({word for word in words if word not in self._lexicon}).entries)
+        self.add(self._pronouncer({word for word in words if word not in self._lexicon}))
         return {word: self._ways(word) for word in sorted(set(words)) if word in self._lexicon}
 
     def speak(self, phrases: Phrases) -> Spoken:

@@ -4,7 +4,7 @@ Compiling a graph moves a word's label along its path, so the label's place does
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
@@ -90,11 +90,11 @@ def by_lexicon(lexicon: Mapping[int, Sequence[PhoneIds]], path: Path) -> list[ra
     return ways_to[max(ways_to)]
 
 
-def by_label(pause: int, path: Path) -> list[range]:
+def by_label(between_words: Container[int], path: Path) -> list[range]:
     """For a graph of `PhoneGraph`'s, where a label stays on its word's last phone."""
     spans, start = [], 0
     for end in path.label_places:
-        while start < end - 1 and path.phones[start] == pause:
+        while start < end - 1 and path.phones[start] in between_words:
             start += 1
         spans.append(range(start, end))
         start = end

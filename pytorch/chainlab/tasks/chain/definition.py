@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from chainlab.bundle.manifest import Bundle
     from chainlab.config.data import CorpusConfig
     from chainlab.config.schema import Config
-    from chainlab.inference.aligner import Aligner
+    from chainlab.inference.alignment.aligner import Aligner
     from chainlab.inference.phrases import Phrases
     from chainlab.inference.recognizer import Engine
     from chainlab.inference.references import ReferenceRules
@@ -51,9 +51,10 @@ class ChainDefinition(TaskDefinition):
         return ChainEngine(bundle, device, phrases)
 
     def aligner(self, bundle: "Bundle", extra_words: Path | None, device: str) -> "Aligner":
-        from chainlab.inference.aligner import Aligner
+        from chainlab.inference.alignment.aligner import Aligner
+        from chainlab.inference.chain.acoustics import Acoustics
 
-        return Aligner(bundle, extra_words, device)
+        return Aligner(bundle, Acoustics(bundle, device), extra_words)
 
     def reference_rules(self, bundle: "Bundle") -> "ReferenceRules":
         from chainlab.inference.references import chain_rules

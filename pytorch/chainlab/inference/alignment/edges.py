@@ -1,0 +1,61 @@
+"""Moves the boundaries between running phones to where the spectrum changes.
+
+The network's frames last 20 or 30 ms, and LF-MMI does not reward their times. So each phone's mean
+spectrum is taken from the recording itself, and the boundaries are chosen again, to 10 ms, so that
+the spectra lie nearest to their phones' means.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chainlab.audio.distortion import Signal
+from chainlab.audio.pauses import LEVELS_PER_SECOND
+from chainlab.features.log_mel import LogMel
+from chainlab.inference.chain.acoustic_model import Matrix
+
+SPECTRUM_DIM = 20
+_REACH = 4
+"""In ticks of 10 ms, the most that a boundary moves."""
+_COST_OF_MOVING = 2.0
+_ROUNDS = 2
+
+
+def spectra(samples: Signal, sample_rate: int, ticks: int) -> Matrix:
+    """One for each tick, about its middle."""
+    front_end = _front_end(sample_rate)
+    before = (front_end.window - front_end.hop) // 2
+    (frames,) = front_end.compute([np.pad(samples, (before, front_end.window))])
+    return frames[np.arange(ticks) * sample_rate // (LEVELS_PER_SECOND * front_end.hop)]
+
+
+@cache
+def _front_end(sample_rate: int) -> LogMel:
+    return LogMel(sample_rate, SPECTRUM_DIM, 1000 // LEVELS_PER_SECOND)
+
+
+def fit_to_spectra(edges: Sequence[int], frames: Matrix) -> list[int]:
+    """`edges` rise from 0 to the number of `frames`, and those two stay."""
+    first = fitted = np.array(edges)
+    totals = np.vstack([np.zeros(frames.shape[1]), frames.cumsum(0, np.float64)])
+    for _ in range(_ROUNDS if len(edges) > 2 else 0):
+        means = np.diff(totals[fitted], axis=0) / np.diff(fitted)[:, None]
+        fitted = _best_edges(first, fitted, means, frames)
+    return list(fitted.tolist())
+
+
+def _best_edges(
+    first: NDArray[np.intp], edges: NDArray[np.intp], means: Matrix, frames: Matrix
+) -> NDArray[np.intp]:
+    """Each stays between the middles of its two phones, so that they keep their order."""
+    choices = first[1:-1, None] + np.arange(-_REACH, _REACH + 1)
+    middles = (edges[:-1] + edges[1:] - 1) // 2
+    is_allowed = (middles[:-1, None] < choices) & (choices <= middles[1:, None])
+    near = frames[choices.clip(0, len(frames) - 1)]
+    before, after = (np.square(near - each[:, None]).sum(2) for each in (means[:-1], means[1:]))
+    costs = (before - after).cumsum(1) - (before - after)
+    costs += _COST_OF_MOVING * np.square(choices - first[1:-1, None])
+    best = np.where(is_allowed, costs, np.inf).argmin(1)
+    return np.concatenate([edges[:1], choices[np.arange(len(best)), best], edges[-1:]])
