@@ -17,6 +17,7 @@ COMMANDS = {
     "infer": "write a network's output for a data directory",
     "transcribe": "turn audio into text, subtitles or words with times",
     "align": "find the times of a transcript's words and phones",
+    "adapt": "give a model new words, a domain's text, or a few minutes of speech",
     "score": "count a model's errors on a corpus",
     "enhance": "remove noise and reverberation from audio",
     "export": "write a model for Kaldi, Vosk or ONNX",

@@ -12,24 +12,20 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from chainlab.config.schedule import parse_schedule
 from chainlab.config.schema import Config
 from chainlab.data.egs import Batch
 from chainlab.errors import ChainlabError, InputError
 from chainlab.features.registry import network_front_end
 from chainlab.kaldi.archive import read_matrix
 from chainlab.lfmmi.graph import DenominatorGraph
-from chainlab.lfmmi.loss import ChainLoss
 from chainlab.models.calling import run_network
 from chainlab.models.cnn_tdnnf import Convolutions
 from chainlab.models.layers import FixedAffine
 from chainlab.models.registry import NetworkSpec, contexts
-from chainlab.models.spec_augment import mask_features
 from chainlab.tasks.chain.egs_dir import EgsDir
+from chainlab.tasks.chain.objective import ChainObjective
 from chainlab.training.distributed.group import Group
-from chainlab.training.task import Outcome, Task
 
-_CONSTRAIN_EVERY = 4
 _EGS_TO_CHECK = 200
 
 log = logging.getLogger(__name__)
@@ -37,18 +33,13 @@ log = logging.getLogger(__name__)
 EgNumbers = NDArray[np.intp]
 
 
-class ChainTask(Task[EgNumbers, Batch]):
-    metric_names = ("objf", "xent_objf", "l2_term")
-
+class ChainTask(ChainObjective[EgNumbers]):
     def __init__(
         self, egs_dir: Path, den_fst: Path, directory: Path, config: Config, group: Group
     ) -> None:
-        self._config = config
-        self._device = group.device
-        self._front_end = network_front_end(config)
         self._egs = EgsDir.open(egs_dir, directory)
         egs = self._egs.training
-        self._criterion = ChainLoss(self._read_graph(den_fst), **config.loss.model_dump())
+        super().__init__(self._read_graph(den_fst), network_front_end(config), config, group)
         self._spec = NetworkSpec.from_config(
             config.model, egs.feat_dim, egs.ivector_dim, egs.num_pdfs
         )
@@ -60,7 +51,6 @@ class ChainTask(Task[EgNumbers, Batch]):
                 module.take_bands()
         self.model.to(group.device)
         self._check_network_fits_egs()
-        self._dropout = parse_schedule(config.model.dropout_schedule)
         self.data_fingerprint = egs.fingerprint
         self.description = {
             "name": "chain",
@@ -88,22 +78,6 @@ class ChainTask(Task[EgNumbers, Batch]):
         # `load` takes the shift modulo the subsampling factor: 0, 1, -1, 0 and so on.
         return self._egs.training.load(selection, *contexts(self.model), frame_shift=epoch)
 
-    def evaluate(self, batch: Batch) -> Outcome:
-        batch = batch.to(self._device)
-        features = batch.features
-        if self.model.training:
-            features = mask_features(features, self._config.spec_augment, self._front_end)
-        output, xent_output = run_network(self.model, features, batch.ivectors)
-        result = self._criterion(output, batch.supervision, xent_output)
-        return Outcome(
-            losses={"model": result.loss},
-            weight=result.weight,
-            metrics={name: getattr(result, name) for name in self.metric_names},
-            skipped=result.skipped,
-            # Sequences that are merely unusable take their weight with them.
-            failed=(result.skipped == len(output)) & (result.weight > 0),
-        )
-
     def idle_losses(self) -> dict[str, Tensor]:
         outputs = self._run_on_zeros(sequences=0, frames=1)
         return {"model": torch.stack([each.sum() for each in outputs if each is not None]).sum()}
@@ -128,14 +102,6 @@ class ChainTask(Task[EgNumbers, Batch]):
                 path,
             )
         return "another tree" if len(trees - {None}) > 1 else None
-
-    def before_step(self, progress: float) -> None:
-        if set_dropout := getattr(self.model, "set_dropout", None):
-            set_dropout(float(np.interp(progress, *self._dropout)))
-
-    def after_update(self, step: int) -> None:
-        if step % _CONSTRAIN_EVERY == 0 and (constrain := getattr(self.model, "constrain", None)):
-            constrain()
 
     def _read_graph(self, den_fst: Path) -> DenominatorGraph:
         """Numerators are composed with the denominator, so they can use no pdf that it lacks."""

@@ -1,0 +1,93 @@
+"""From a corpus to a bundle's new network. Each step's result is kept, so that a run resumes."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from chainlab.adaptation.denominator import write_denominator
+from chainlab.adaptation.speech import Speech
+from chainlab.adaptation.tape import Aligned, Tape, align_copy
+from chainlab.adaptation.task import AdaptationTask
+from chainlab.bundle.checkpoint import load_checkpoint
+from chainlab.bundle.manifest import Bundle
+from chainlab.bundle.network import write_network
+from chainlab.config.schema import Config
+from chainlab.errors import AudioError, ChainlabError
+from chainlab.inference.alignment.wildcard import WildcardHmms
+from chainlab.inference.chain.acoustics import Acoustics
+from chainlab.inference.chain.vocabulary import Vocabulary
+from chainlab.inference.recordings import Recording
+from chainlab.jobs.prefetch import prefetch
+from chainlab.jobs.process import STOP_SIGNALS, handling
+from chainlab.kaldi.data_dir import Utterance
+from chainlab.training.directory import FINAL
+from chainlab.training.session import train
+from chainlab.training.stopping import StopRequest
+
+_LEAST_ALIGNED_SHARE = 0.5
+
+
+class FineTuning:
+    def __init__(
+        self, bundle: Bundle, vocabulary: Vocabulary, config: Config, scratch: Path, threads: int
+    ) -> None:
+        self._bundle, self._vocabulary, self._config = bundle, vocabulary, config
+        self._scratch, self._threads = scratch, threads
+        self._tapes = (scratch / "training.npz", scratch / "validation.npz")
+        self._den_fst = scratch / "den.fst"
+
+    def prepare(self, speech: Speech, say: Callable[[str], None]) -> None:
+        """Align the speech with the old model, and make the denominator."""
+        acoustics = Acoustics(self._bundle, self._config.train.device)
+        hmms, speeds = WildcardHmms(self._bundle, acoustics.num_pdfs), self._config.features.speeds
+        say(f"aligning the speech at {len(speeds)} speed(s)")
+        training = self._aligned(acoustics, hmms, speech.training, speeds)
+        failed = [x for x, copies in zip(speech.training, training, strict=True) if not copies]
+        if failed:
+            example = failed[0].text_origin or failed[0].id
+            problem = f"{len(failed)} of {len(training)} transcripts do not fit their audio"
+            if len(failed) > (1 - _LEAST_ALIGNED_SHARE) * len(training):
+                cure = "check that they belong together, and are in the model's language"
+                raise ChainlabError(f"{problem}, such as {example}; {cure}")
+            say(f"warning: {problem} and are left out, such as {example}")
+        validation = self._aligned(acoustics, hmms, speech.dev, [1])
+        sets = (training, validation if any(validation) else training)
+        tapes = [Tape.join((x for copies in each for x in copies), hmms.pause) for each in sets]
+        for tape, path in zip(tapes, self._tapes, strict=True):
+            tape.save(path)
+        heard = [tapes[0].phones.tolist()]
+        write_denominator(self._bundle, self._vocabulary, hmms.pause, heard, self._den_fst)
+
+    def train(self, output: Path) -> None:
+        """Write the network of the bundle `output`."""
+        tapes = (Tape.load(self._tapes[0]), Tape.load(self._tapes[1]))
+        task = partial(AdaptationTask, self._bundle, tapes, self._den_fst, self._config)
+        stop, directory = StopRequest(), self._scratch / "training"
+        with handling(STOP_SIGNALS, stop.note):
+            train(task, self._config, directory, None, stop)
+        write_network(load_checkpoint(directory / FINAL), output)
+
+    def _aligned(
+        self,
+        acoustics: Acoustics,
+        hmms: WildcardHmms,
+        utterances: Sequence[Utterance],
+        speeds: Sequence[float],
+    ) -> list[list[Aligned]]:
+        """Each one's copies."""
+        unknown = self._vocabulary.unknown_word
+        lexicon = self._vocabulary.pronounce({unknown, *(w for x in utterances for w in x.words)})
+
+        def copies(utterance: Utterance) -> list[Aligned]:
+            try:
+                blocks = Recording.of_utterance(utterance).blocks(self._bundle["sample_rate"])
+                samples = np.concatenate([np.zeros(0, np.float32), *blocks])
+            except AudioError:
+                return []
+            ways = [lexicon.get(word, lexicon[unknown]) for word in utterance.words]
+            found = (align_copy(acoustics, hmms, samples, speed, ways) for speed in speeds)
+            return [each for each in found if each]
+
+        return list(prefetch(copies, utterances, self._threads))

@@ -1,0 +1,74 @@
+"""Adds words to a bundle's lexicon, and mixes text into its language model."""
+
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from chainlab.bundle.graphs import write_graphs
+from chainlab.bundle.manifest import Bundle
+from chainlab.errors import InputError
+from chainlab.files.text import read_entries, split_words
+from chainlab.inference.chain.vocabulary import Vocabulary
+from chainlab.lang.lexicon import strip_variant, write_lexicon
+from chainlab.lang.lm.stored import adapted_model, read_ngrams
+from chainlab.lang.lm.symbols import Symbols
+from chainlab.lang.lm.texts import Text, read_text, text_files
+from chainlab.lang.lm.vocabulary import check_known, words_of_texts
+
+GUESSED_FILE = "guessed.txt"
+_MAX_TEXT_WORDS, _MAX_NEW_WORDS = 20_000_000, 100_000
+
+
+class Language:
+    """It reads and checks all its input before anything is written."""
+
+    def __init__(self, bundle: Bundle, words: Path | None, texts: Sequence[Path]) -> None:
+        self._bundle = bundle
+        self._old_words = Symbols.read(bundle.file("lang")).numbers.keys()
+        for path in texts:
+            text_files(path)
+        self.vocabulary = Vocabulary(bundle, words, bare_words=True)
+        self._wanted = self._listed_words(words) if words else set[str]()
+        self.texts: list[Text] = []
+        if texts:
+            normalise = self.vocabulary.normalise
+            self._add(read_text(texts, normalise, _MAX_TEXT_WORDS, lambda *_: None))
+            check_known(self.texts[0], self.vocabulary.words)
+
+    def add_transcripts(self, transcripts: Iterable[Sequence[str]]) -> None:
+        self._add(Text.of("the transcripts", transcripts))
+
+    def write(self, output: Path, say: Callable[[str], None]) -> None:
+        """`output` has a copy of the bundle."""
+        vocabulary, lexicon = self.vocabulary, self.vocabulary.lexicon()
+        symbols = Symbols.of_lexicon(lexicon, vocabulary.unknown_word)
+        say(f"{len(symbols.words - self._old_words):,} word(s) are new to the model")
+        if vocabulary.guessed:
+            listed = output / GUESSED_FILE
+            write_lexicon(listed, vocabulary.guessed)
+            say(f"guessed how {len(vocabulary.guessed):,} of them sound; check them in {listed}")
+        stored = read_ngrams(self._bundle.file("lang"), symbols)
+        model = adapted_model(stored, symbols, self.texts, self._wanted & symbols.words)
+        write_graphs(output, lexicon, model, say)
+
+    def _add(self, text: Text) -> None:
+        self.vocabulary.add(words_of_texts([text], self.vocabulary.pronouncer(), _MAX_NEW_WORDS))
+        self.texts.append(text)
+
+    def _listed_words(self, path: Path) -> set[str]:
+        """Those with phones are in the vocabulary already. The others are pronounced now."""
+        normalise, given, bare = self.vocabulary.normalise, set[str](), dict[str, int]()
+        for number, line in read_entries(path):
+            first, *phones = split_words(line)
+            if phones:
+                given.add(normalise.in_case(strip_variant(first)))
+            else:
+                bare |= dict.fromkeys(normalise(first), number)
+            if len(given) + len(bare) > _MAX_NEW_WORDS:
+                raise InputError(path, f"has more than {_MAX_NEW_WORDS:,} words; list fewer")
+        if unsaid := bare.keys() - self.vocabulary.pronounce(bare):
+            word, known = min(unsaid, key=bare.__getitem__), " ".join(self.vocabulary.plain_phones)
+            problem = f"found no pronunciation of {word!r}; write one after it, from: {known}"
+            raise InputError(path, problem, line=bare[word])
+        if not (wanted := {*given, *bare}.intersection(self.vocabulary.words)):
+            raise InputError(path, "holds no words; write one on each line")
+        return wanted

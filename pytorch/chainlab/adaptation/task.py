@@ -1,0 +1,88 @@
+"""Trains a bundle's network a little further by LF-MMI, on chunks of a tape."""
+
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from chainlab.adaptation.tape import Tape
+from chainlab.bundle.checkpoint import load_checkpoint
+from chainlab.bundle.front_end import read_front_end
+from chainlab.bundle.manifest import BUNDLED_NETWORK, Bundle
+from chainlab.config.schema import Config
+from chainlab.data.egs import Batch
+from chainlab.inference.chain.acoustic_model import AcousticModel
+from chainlab.inference.chain.phone_graph import NO_PHONE, Hmms
+from chainlab.kaldi.fst import Acceptor
+from chainlab.lfmmi.graph import DenominatorGraph
+from chainlab.lfmmi.supervision import Supervision
+from chainlab.models.registry import contexts
+from chainlab.tasks.chain.objective import ChainObjective
+from chainlab.training.distributed.group import Group
+
+_CHUNK_SECONDS = 1.5
+
+Starts = NDArray[np.intp]
+"""The output frames at which a minibatch's chunks begin."""
+
+
+class AdaptationTask(ChainObjective[Starts]):
+    def __init__(
+        self, bundle: Bundle, tapes: tuple[Tape, Tape], den_fst: Path, config: Config, group: Group
+    ) -> None:
+        """The second tape is for validation."""
+        stored = AcousticModel(bundle.file(BUNDLED_NETWORK), group.device)
+        front_end, self._num_pdfs = read_front_end(bundle), stored.spec.num_pdfs
+        super().__init__(DenominatorGraph.read(den_fst, self._num_pdfs), front_end, config, group)
+        self.model, self._subsampling = stored.network, stored.subsampling
+        self.description = load_checkpoint(bundle.file(BUNDLED_NETWORK), verify=False)["task"]
+        self.data_fingerprint = f"{zlib.crc32(tapes[0].phone_starts.tobytes()):08x}"
+        self._training, self._validation = tapes
+        self._hmms = Hmms(bundle)
+        width = round(_CHUNK_SECONDS * front_end.frames_per_second / stored.subsampling)
+        self._width = min(width, *(tape.output_frames for tape in tapes))
+
+    def training_plan(self, epoch: int) -> Sequence[Starts]:
+        generator = np.random.default_rng((self._config.train.seed, epoch))
+        last = self._training.output_frames - self._width
+        starts = np.arange(generator.integers(min(self._width, last + 1)), last + 1, self._width)
+        return self._minibatches(generator.permutation(starts))
+
+    def validation_plan(self) -> Sequence[Starts]:
+        last = self._validation.output_frames - self._width
+        return self._minibatches(np.arange(0, last + 1, self._width))
+
+    def load(self, selection: Starts, epoch: int | None) -> Batch:
+        tape = self._validation if epoch is None else self._training
+        left, right = contexts(self.model)
+        offsets = np.arange(-left, self._width * self._subsampling + right)
+        rows = (selection[:, None] * self._subsampling + offsets).clip(0, len(tape.frames) - 1)
+        owners = tape.utterance_starts.searchsorted(selection + self._width // 2, "right") - 1
+        supervision = Supervision.pack(
+            [self._numerator(tape, start) for start in selection],
+            self._num_pdfs,
+            weights=np.ones(len(selection)),
+            deriv_weights=np.ones((len(selection), self._width)),
+        )
+        ivectors = torch.tensor(tape.ivectors[owners]).float() if tape.ivectors.size else None
+        return Batch(torch.tensor(tape.frames[rows]).float(), ivectors, supervision, left, right)
+
+    def _minibatches(self, starts: Starts) -> list[Starts]:
+        return np.array_split(starts, -(-len(starts) // self._config.train.minibatch_size))
+
+    def _numerator(self, tape: Tape, start: int) -> Acceptor:
+        """The chunk's phones, at any times. The first may have begun before the chunk."""
+        first, last = tape.phone_starts.searchsorted([start, start + self._width - 1], "right") - 1
+        phones = tape.phones[first : last + 1].tolist()
+        lefts = [int(tape.phones[first - 1]) if first else NO_PHONE, *phones]
+        ids = [self._hmms.first_frames(*pair)[0] for pair in zip(lefts, phones, strict=False)]
+        arcs = [(0, 1, ids[0] - 1)]
+        for state, id in enumerate(ids):
+            arcs += [(state, state + 1, id), (state + 1, state + 1, id - 1)]
+        sources, targets, taken = np.array(arcs, np.int32).T
+        final_costs = np.array([*[np.inf] * len(ids), 0], np.float32)
+        labels = self._hmms.transitions.pdfs[taken] + 1
+        return Acceptor(0, final_costs, sources, targets, labels, np.zeros(len(arcs), np.float32))

@@ -1,0 +1,124 @@
+import re
+import shutil
+
+import pytest
+
+from chainlab import Recognizer
+from chainlab.adaptation.fine_tuning import FineTuning
+from chainlab.adaptation.language import Language
+from chainlab.bundle.checksums import checksums
+from chainlab.bundle.manifest import Bundle
+from chainlab.files.text import write_lines
+from chainlab.kaldi.tables import read_symbols, read_table, write_table
+from speech import error_rate, learnt
+
+
+def lexicon_of(model):
+    lines = (model / "lang/phones/align_lexicon.txt").read_text().splitlines()
+    return {" ".join(re.sub("_[BEIS]", "", line).split()[1:]) for line in lines}
+
+
+def errors(model, utterances):
+    transcribe = Recognizer.load(model).transcribe
+    return error_rate(utterances, {x.id: transcribe(x.audio).text.split() for x in utterances})
+
+
+def test_a_new_word_that_the_text_favours_is_recognised(chainlab, bundle, tiny_run, tmp_path):
+    before = checksums(bundle, [bundle])
+    old = lexicon_of(bundle)
+    new = {each.replace("MESSAGES", "MISSIVES") for each in old} - old
+    typed = "\r\n".join([*new, "message"]).replace("MISSIVES", "Missives")
+    (tmp_path / "words").write_text(typed, "utf-16")
+    (tmp_path / "text").write_text("Missives.\n\n" * 20)
+    output = tmp_path / "new $(model)"
+
+    flags = ("--words", tmp_path / "words", "--text", tmp_path / "text")
+    assert "1 word(s) are new" in chainlab("adapt", bundle, output, *flags).out
+
+    clip = next(each for each in learnt(tiny_run) if each.words == ("MESSAGES",))
+    assert Recognizer.load(output).transcribe(clip.audio).text == "MISSIVES"
+    assert lexicon_of(output) == old | new
+    assert read_symbols(bundle / "lang/phones.txt").items() <= (
+        read_symbols(output / "lang/phones.txt").items()
+    )
+    assert checksums(bundle, [bundle]) == before and not list(output.glob(".*"))
+    chainlab("export", "--format=vosk", output, tmp_path / "vosk")
+
+
+def test_a_word_alone_leaves_the_rest_as_it_was_and_force_keeps_other_files(
+    chainlab, bundle, tiny_run, tmp_path
+):
+    (tmp_path / "words").write_text("jiz JH IH Z\n")
+    command = ("adapt", bundle, output := tmp_path / "new", "--words", tmp_path / "words")
+    chainlab(*command)
+    (output / "lang/notes.txt").write_text("mine")
+
+    assert "give --force" in chainlab(*command, status=1).err
+    chainlab(*command, "--force")
+
+    assert (output / "lang/notes.txt").read_text() == "mine"
+    assert errors(output, learnt(tiny_run)) == pytest.approx(
+        errors(bundle, learnt(tiny_run)), abs=2
+    )
+
+
+@pytest.fixture
+def corpus(tiny_run, tmp_path):
+    for name in ("text", "wav.scp"):
+        tables = (read_table(tiny_run / "data" / part / name) for part in ("train", "dev", "test"))
+        (tmp_path / "corpus").mkdir(exist_ok=True)
+        write_table(tmp_path / "corpus" / name, {k: v for each in tables for k, v in each.items()})
+    return tmp_path / "corpus"
+
+
+def test_a_network_learns_from_speech_and_an_interrupted_run_goes_on(
+    chainlab, tiny_run, corpus, tmp_path, monkeypatch
+):
+    model, output = tiny_run / "exp/chain/model", tmp_path / "new"
+    command = ("adapt", model, output, "--corpus-dir", corpus, "--nj=1")
+    command += ("--set", "train={epochs: 12, learning_rate: 0.01}")
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patched:
+        patched.setattr(Language, "write", interrupt)
+        assert "epoch 11" in chainlab(*command, status=130).out
+    assert Bundle.find(output) is None
+    monkeypatch.setattr(FineTuning, "prepare", interrupt)
+    said = chainlab(*command).out
+
+    assert "epoch" not in said and re.search(r"before: %WER .*\nafter: +%WER", said)
+    assert errors(output, learnt(tiny_run)) < 0.7 * errors(model, learnt(tiny_run))
+
+
+def test_a_model_that_got_worse_is_said_to_have(chainlab, bundle, corpus, tmp_path):
+    ruin = ("--set", "train={epochs: 1, learning_rate: 1}", "--set", "features.speeds=1")
+    said = chainlab("adapt", bundle, tmp_path / "new", "--corpus-dir", corpus, *ruin).out
+    assert "warning: the new model is worse" in said
+
+
+@pytest.mark.parametrize(
+    ("flag", "lines", "problem"),
+    [
+        ("--words", ["message", "", "jiz JH IH ZZ"], r"given:3: the phone 'ZZ' is not one of"),
+        ("--words", ["message", "漢字"], r"given:2: found no pronunciation of '.'; write one"),
+        ("--words", [""], "given: holds no words"),
+        ("--text", ["\0"], "given: is a binary file"),
+        ("--text", ["漢字 かな"], "100% of its words are left out"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_is_written(
+    chainlab, bundle, tmp_path, flag, lines, problem
+):
+    write_lines(tmp_path / "given", lines)
+    error = chainlab("adapt", bundle, tmp_path / "new", flag, tmp_path / "given", status=1).err
+    assert re.search(problem, error) and not (tmp_path / "new").exists()
+
+
+def test_the_model_is_never_the_output(chainlab, bundle, tmp_path):
+    model = shutil.copytree(bundle, tmp_path / "model")
+    (tmp_path / "link").symlink_to(model)
+    for output in (tmp_path / "link", model / "lang"):
+        flags = ("--words", __file__, "--force")
+        assert "is the model itself" in chainlab("adapt", model, output, *flags, status=1).err
