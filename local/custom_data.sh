@@ -6,12 +6,13 @@
 
 # shellcheck source=steps/lib/step.sh
 source "$(dirname "$0")/../steps/lib/step.sh"
-dir=$1 source=${config[corpus.dir]}
+dir=$1 source=${config[corpus.dir]} aligner=${config[corpus.aligner]}
 lexicon=${config[lexicon.lang_dir]:+${config[lexicon.lang_dir]}/words.txt}
 lexicon=${lexicon:-${config[lexicon.file]}}
 
 begin "$dir" --settings task corpus text lexicon.{source,file,lang_dir} \
-  --needs ${source:+"$source"} ${lexicon:+"$lexicon"} --makes {train,dev,test}/{wav.scp,text} \
+  --needs ${source:+"$source"} ${lexicon:+"$lexicon"} ${aligner:+"$aligner"} \
+  --makes {train,dev,test}/{wav.scp,text} \
   --owns "${corpus_files[@]}"
 python -m chainlab.steps.custom_data prepare --target "$dir"
 finish

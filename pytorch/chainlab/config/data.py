@@ -51,6 +51,9 @@ class CorpusConfig(Section):
     tiers: Annotated[list[str], BeforeValidator(_as_names)] = []
     named_sets: bool | None = None
     hold_out: Literal["auto", "speaker", "recording", "utterance"] = "speaker"
+    cut_over: Annotated[float, Field(ge=20)] | None = None
+    retime: bool = False
+    aligner: Path | None = None
 
 
 def _known_language(value: object) -> object:

@@ -17,6 +17,7 @@ from chainlab.files.yaml_files import not_yaml, read_yaml
 _PATH_KEYS = {
     "augment.noise_dir",
     "augment.room_dir",
+    "corpus.aligner",
     "corpus.dir",
     "gmm.dir",
     "gmm.mfcc_config",

@@ -16,6 +16,10 @@ from chainlab.kaldi.tables import write_table
 
 MIN_SECONDS, MAX_SECONDS = 0.1, 600
 SKIPPED = "skipped.txt"
+FIRST_MODEL = (
+    "The custom recipe cuts English itself. For another language, train a first model on ten "
+    "minutes of sentences, and name its bundle with --set corpus.aligner=MODEL."
+)
 _MAX_OVERSHOOT_SECONDS = 0.5
 _MAX_SKIPPED_SHARE = 0.05
 _ALWAYS_SKIPPED = 2
@@ -82,7 +86,8 @@ def _misfit(utterance: Utterance, length: float) -> Fault | None:
     if duration > MAX_SECONDS:
         raise ChainlabError(
             f"{subject} lasts {duration:.0f} s, and the limit is {MAX_SECONDS} s; cut it into "
-            "sentences with subtitles, a manifest's start and end columns, or a `segments` file"
+            "sentences with subtitles, a manifest's start and end columns, or a `segments` file. "
+            + FIRST_MODEL
         )
     return None
 

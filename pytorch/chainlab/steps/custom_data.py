@@ -1,15 +1,68 @@
 """Stage 0 for the user's own corpus."""
 
+import os
+from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
+from chainlab.bundle.manifest import STARTER, Bundle
 from chainlab.config.schema import Config
 from chainlab.corpora.custom import preparation
+from chainlab.corpora.custom.long_recordings import Cut, LongRecording
+from chainlab.data.validation import FIRST_MODEL
+from chainlab.errors import ChainlabError
+from chainlab.jobs.prefetch import prefetch
 from chainlab.steps.lib.command import main
+from chainlab.steps.lib.events import show_progress
+from chainlab.tasks.registry import stored_task
+
+_MOST_THREADS = 8
 
 
 def prepare(target: Path, config: Config) -> None:
     """Write the sets of `corpus.dir` in `target`, and a lexicon unless the user has one."""
-    preparation.prepare(target, config)
+    preparation.prepare(target, config, partial(_cut, config))
+
+
+def _cut(
+    config: Config, recordings: Sequence[LongRecording]
+) -> Iterator[list[Cut] | ChainlabError] | None:
+    lines = (line for each in recordings for line in each.lines)
+    if config.corpus.aligner or preparation.is_english(lines, config.text):
+        return _aligned_pieces(config.corpus.aligner or Path(STARTER), recordings)
+    if config.corpus.retime:
+        raise ChainlabError(f"corpus.retime needs a model of the language. {FIRST_MODEL}")
+    return None
+
+
+def _aligned_pieces(
+    model: Path, recordings: Sequence[LongRecording]
+) -> Iterator[list[Cut] | ChainlabError]:
+    import torch  # most corpora need none of this
+
+    from chainlab.inference.alignment.pieces import cut_into_pieces
+    from chainlab.inference.recordings import Recording
+
+    torch.set_num_threads(1)
+    try:
+        bundle = Bundle.open(model)
+    except ChainlabError as error:
+        advice = "It is to cut long recordings; --set corpus.cut_over=null leaves them whole."
+        raise ChainlabError(f"{error}\n{advice}") from None
+    threads = min(len(os.sched_getaffinity(0)), _MOST_THREADS)
+    aligner = stored_task(bundle["task"], model).aligner(bundle, None, "cpu")
+
+    def pieces(recording: LongRecording) -> list[Cut] | ChainlabError:
+        blocks = Recording.of_utterance(recording.whole).blocks(aligner.sample_rate)
+        try:
+            lines, own = dict(enumerate(recording.lines, 1)), max(1, threads // len(recordings))
+            return list(cut_into_pieces(aligner.align(blocks, lines, threads=own)))
+        except ChainlabError as error:
+            return error
+
+    for done, result in enumerate(prefetch(pieces, recordings, threads), 1):
+        show_progress(done, len(recordings), "aligning long recordings")
+        yield result
 
 
 if __name__ == "__main__":

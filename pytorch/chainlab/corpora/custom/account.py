@@ -8,7 +8,7 @@ from chainlab.data.faults import by_reason, write_faults
 LEFT_OUT = "left_out.txt"
 _HEADINGS = (
     *("read", "directories", "ignored directories", "manifests", "ignored manifests"),
-    *("columns", "ignored columns", "transcripts", "tiers", "ignored tiers", "sets"),
+    *("columns", "ignored columns", "transcripts", "tiers", "ignored tiers", "cut", "sets"),
 )
 
 

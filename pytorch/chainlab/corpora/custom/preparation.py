@@ -5,15 +5,16 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from chainlab.config.data import CorpusConfig
+from chainlab.config.data import CorpusConfig, TextConfig
 from chainlab.config.schema import Config
 from chainlab.corpora.custom.account import describe, report_left_out
 from chainlab.corpora.custom.found import Found
 from chainlab.corpora.custom.holding_out import hold_out
 from chainlab.corpora.custom.layouts import read_corpus
+from chainlab.corpora.custom.long_recordings import Cutter, cut_evenly, cut_long_recordings
 from chainlab.data.faults import by_reason
 from chainlab.data.overlap import overlapping
-from chainlab.data.validation import write_unvalidated
+from chainlab.data.validation import FIRST_MODEL, write_unvalidated
 from chainlab.errors import ChainlabError
 from chainlab.kaldi.data_dir import Utterance
 from chainlab.kaldi.tables import read_symbols
@@ -26,21 +27,27 @@ from chainlab.text.rules import UNKNOWN_WORD, TextRules, guess_language
 from chainlab.text.stored_rules import choose_rules, record_rules
 
 _MIN_CMUDICT_COVERAGE = 0.9
+_LONGEST_CLIP_WORDS = 300
 
 
-def read_sets(config: CorpusConfig) -> tuple[dict[str, list[Utterance]], Found]:
+def read_sets(
+    config: CorpusConfig, cutter: Cutter = cut_evenly
+) -> tuple[dict[str, list[Utterance]], Found]:
     """The three sets, and the account of how they were found."""
     if config.dir is None:
         raise ChainlabError("the custom recipe needs your corpus; name it with --corpus-dir DIR")
     layout, found = read_corpus(config.dir, config)
     found.note("read", layout)
     sets = {name: [table[key] for key in sorted(table)] for name, table in found.sets.items()}
+    cut_long_recordings(sets, config, cutter, found)
     try:
         found.note("sets", *filter(None, [hold_out(sets, config.hold_out)]))
         _drop_held_out_audio(sets, found)
     except ChainlabError as error:
         lines = [f"{config.dir}: {error}", *describe(found)]
         lines += by_reason(found.faults + found.left_out)
+        if any(len(each.words) > _LONGEST_CLIP_WORDS for each in sets.get("train", ())):
+            lines.append(f"Long recordings must be cut. {FIRST_MODEL}")
         if found.sets.keys() - {"train"}:
             lines.append("If the names of sets mislead, give --set corpus.named_sets=false")
         raise ChainlabError("\n".join(lines)) from None
@@ -56,9 +63,9 @@ def _drop_held_out_audio(sets: dict[str, list[Utterance]], found: Found) -> None
         found.leave_out("also held out", each.text_origin, "dev or test has the same audio")
 
 
-def prepare(target: Path, config: Config) -> None:
+def prepare(target: Path, config: Config, cutter: Cutter = lambda _: None) -> None:
     """Only the training text decides the lexicon."""
-    sets, found = read_sets(config.corpus)
+    sets, found = read_sets(config.corpus, cutter)
     print(*describe(found), sep="\n")
     needs_lexicon = config.task_definition.needs_lexicon
     given = _given_words(config) if needs_lexicon else None
@@ -113,11 +120,17 @@ def _given_words(config: Config) -> Collection[str] | None:
 def _choose_source(training: list[Utterance], config: Config) -> str:
     if config.lexicon.source != "auto":
         return config.lexicon.source
-    if (language := config.text.language) and language.partition("_")[0] != "en":
-        return "graphemes"
-    version = choose_rules(config.text, (), None).version
+    transcripts = (" ".join(each.words) for each in training)
+    return "cmudict" if is_english(transcripts, config.text) else "graphemes"
+
+
+def is_english(transcripts: Iterable[str], config: TextConfig) -> bool:
+    """Whether the CMU dictionary has nearly all of their words."""
+    if (language := config.language) and language.partition("_")[0] != "en":
+        return False
+    version = choose_rules(config, (), None).version
     normalise = Normaliser(TextRules("upper", version=version))
-    spoken = Counter(word for each in training for word in normalise(" ".join(each.words)))
+    spoken = Counter(word for each in transcripts for word in normalise(each))
     del spoken[UNKNOWN_WORD]
     if version > 1:  # digits are in no dictionary, and say nothing of the language
         spoken = Counter({word: n for word, n in spoken.items() if not _has_digit(word)})
@@ -126,10 +139,7 @@ def _choose_source(training: list[Utterance], config: Config) -> str:
         return sum(spoken[word] for word in words) >= _MIN_CMUDICT_COVERAGE * spoken.total()
 
     # The first test spares other languages the download.
-    is_english = nearly_all([*filter(str.isascii, spoken)]) and nearly_all(
-        spoken.keys() & read_cmudict()
-    )
-    return "cmudict" if is_english else "graphemes"
+    return nearly_all([*filter(str.isascii, spoken)]) and nearly_all(spoken.keys() & read_cmudict())
 
 
 def _describe_numbers(rules: TextRules, unknown: Collection[str]) -> str | None:
