@@ -5,6 +5,9 @@
 # usage: local/setup.sh [--ctc | --encoder | --enhance | --onnx | --dev]
 #   --ctc, --encoder, --enhance, --onnx  also install what that task, front end or export needs
 #   --dev                                all of those, and the tools for tests and linters
+#
+# CHAINLAB_TORCH=cpu, cu126 or cu130 chooses the build of torch, and is remembered. `system` uses
+# the torch of the Python on PATH, and `auto` asks this machine's driver, as the first run does.
 set -euo pipefail
 
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -19,7 +22,13 @@ esac
 
 # A virtual environment cannot be moved, so its place is part of its version.
 wanted="$root $(cat "$root/pyproject.toml" "$root/local/constraints.txt" | cksum)"
-is_current() { [[ -x $venv/bin/python && $(cat "$venv/$part.done" 2>/dev/null) == "$wanted" ]]; }
+installed=$(cat "$venv/torch_build" 2>/dev/null) || true
+build=$installed
+[[ $build && ! ${CHAINLAB_TORCH:-} ]] || build=$("$root/local/torch_build.sh")
+is_current() {
+  [[ -x $venv/bin/python && $(cat "$venv/$part.done" 2>/dev/null) == "$wanted" ]] &&
+    [[ $(cat "$venv/torch_build" 2>/dev/null) == "$build" ]]
+}
 is_current && exit
 
 fail() {
@@ -49,27 +58,40 @@ create_environment() {
         https://bootstrap.pypa.io/pip/pip.pyz "$venv/pip.pyz" &&
       "$venv/bin/python" "$venv/pip.pyz" install pip || return
   fi
+  # Unlike --system-site-packages, this works for a torch that is in another virtual environment.
+  [[ $build != system ]] ||
+    "$python" -c 'import pathlib, torch; print(pathlib.Path(torch.__file__).parents[1])' \
+      >"$("$venv/bin/python" -c 'import site; print(site.getsitepackages()[0])')/system_torch.pth" ||
+    return
   echo "$root" >"$venv/created.done"
 }
 
 install() {
-  "$venv/bin/python" -m pip install --no-compile --constraint "$root/local/constraints.txt" "$@"
+  local pins=$root/local/constraints.txt
+  if [[ $build == system ]]; then
+    grep -vE '^(torch|triton)==' "$pins" >"$venv/constraints.txt"
+    pins=$venv/constraints.txt
+  fi
+  "$venv/bin/python" -m pip install --no-compile --constraint "$pins" "$@"
 }
 
-# The default torch is built for CUDA 13. It is several gigabytes larger than the CPU's, and does
-# not work with a CUDA 12 driver.
+# PyPI's own torch is the build for CUDA 13, and is several gigabytes larger than the CPU's.
 install_torch() {
-  local pin driver build=cpu
+  local pin
   pin=$(grep '^torch==' "$root/local/constraints.txt")
-  if driver=$(nvidia-smi --query-gpu=driver_version --format=csv,noheader 2>/dev/null); then
-    build=cu126
-    ((${driver%%.*} < 580)) || build=
-  fi
-  if [[ $build ]]; then
-    install "$pin+$build" && return
-    install "$pin+$build" --index-url "https://download.pytorch.org/whl/$build" --no-deps && return
-  fi
-  install "$pin"
+  case $build in
+    system) "$venv/bin/python" -c 'import torch' && return ;;
+    cu130)
+      [[ $installed == cu130 ]] || "$venv/bin/python" -m pip uninstall --yes torch
+      install "$pin" && return
+      ;;
+    *)
+      install "$pin+$build" && return
+      install "$pin+$build" --index-url "https://download.pytorch.org/whl/$build" --no-deps && return
+      [[ $build == cpu ]] && install "$pin" && return
+      ;;
+  esac
+  return 1
 }
 
 mkdir -p "$venv"
@@ -79,15 +101,21 @@ is_current && exit
 
 echo "Setting up $venv, which takes a few minutes once." >&2
 exec 1>>"$log"
-if [[ ! -x $venv/bin/python || $(cat "$venv/created.done" 2>/dev/null) != "$root" ]]; then
+if [[ ! -x $venv/bin/python || $(cat "$venv/created.done" 2>/dev/null) != "$root" ]] ||
+  [[ $installed != "$build" && "$installed $build" == *system* ]]; then
   create_environment || fail "could not create a virtual environment"
 fi
-install_torch 2>&1 || fail "could not install torch"
+glibc=$(getconf GNU_LIBC_VERSION 2>/dev/null) || glibc=none
+if [[ ! $glibc =~ ^glibc\ 2\.([0-9]+) ]] || ((BASH_REMATCH[1] < 28)); then
+  fail "torch needs glibc 2.28 or newer, and this system has $glibc; use a newer one or a container"
+fi
+install_torch 2>&1 || fail "could not install torch's build $build; CHAINLAB_TORCH chooses another"
+echo "$build" >"$venv/torch_build"
 (cd "$root" && install --editable ".$extras") 2>&1 || fail "could not install chainlab"
 # Most of pip's time would go on this, on one core. Some packages hold files for other Pythons.
 "$venv/bin/python" -m compileall -qq -j 0 -x '/site-packages/.*/tests/' "$venv/lib" 2>&1 || true
 if nvidia-smi -L 2>/dev/null && ! "$venv/bin/python" -c \
-  'import sys, torch; sys.exit(not torch.cuda.is_available())'; then
-  echo "warning: torch cannot use this machine's GPU, so training will run on the CPU" >&2
+  'import torch; torch.ones(1, device="cuda").add(1).item()' 2>&1; then
+  echo "warning: torch cannot use this machine's GPU; 'chainlab doctor' says why" >&2
 fi
 echo "$wanted" | tee "$venv/base.done" >"$venv/$part.done"

@@ -1,6 +1,8 @@
 """`chainlab dispatch` against the real schedulers."""
 
+import shlex
 import signal
+import subprocess
 import sys
 
 import pytest
@@ -152,3 +154,40 @@ def test_an_unknown_queue_is_explained(cluster, work):
     assert result.returncode == 1
     assert "misspelt" in result.stderr and "--config" in result.stderr
     assert not list(work.glob(".chainlab/jobs/*"))
+
+
+def test_the_users_own_view_of_the_queue_hides_no_job(cluster, work):
+    (work / ".sge_qstat").write_text("-s z\n")
+    (work / "site.yaml").write_text("file_delay: 0.1\n")
+    hiding = {"HOME": str(work), "SQUEUE_PARTITION": "other", "SCANCEL_PARTITION": "other"}
+    command = cluster.dispatch("--config", "site.yaml", "a.log", "./saver", "1")
+
+    with background(command, env=cluster.env | hiding) as driver:
+        wait_for_files(work, "pid.1")
+        with pytest.raises(subprocess.TimeoutExpired):
+            driver.wait(3)
+        driver.send_signal(signal.SIGINT)
+        assert finish(driver).returncode == 130
+
+    assert (work / "saved.1").exists() and not cluster.jobs()
+
+
+def test_a_suspended_task_goes_on(sge, work):
+    wait_for(lambda: not sge.jobs())
+    (work / "task").write_text("touch began; until [ -e resumed ]; do sleep .1; done")
+    with dispatch(sge, "a.log", "bash", "task") as driver:
+        wait_for_files(work, "began")
+        (job,) = sge.jobs()
+        sge.succeed("qmod", "-sj", job)
+        with pytest.raises(subprocess.TimeoutExpired):
+            driver.wait(3)
+        sge.succeed("qmod", "-usj", job)
+        (work / "resumed").touch()
+        assert finish(driver).returncode == 0
+
+
+def test_a_shell_from_srun_is_no_rank(slurm):
+    show = "import os, chainlab.training.distributed.placement as p; "
+    show += "print('placed', p.detect_placement(os.environ, None))"
+    command = shlex.join(["srun", "--ntasks=4", "--pty", sys.executable, "-c", show])
+    assert "placed None" in slurm.succeed("script", "--quiet", "--command", command, "/dev/null")

@@ -23,6 +23,7 @@ COMMANDS = {
     "export": "write a model for Kaldi, Vosk or ONNX",
     "report": "write a page on how a training went",
     "info": "show the epochs of a training, or compare experiments",
+    "doctor": "check this machine, and time the loss on it",
     "dispatch": "run an array of jobs here, on Grid Engine or on Slurm",
 }
 

@@ -1,9 +1,10 @@
 """The spelling of options, which all commands share."""
 
 import argparse
-import os
 from pathlib import Path
 from typing import Any
+
+from chainlab.jobs.host import usable_cores
 
 
 class Parser(argparse.ArgumentParser):
@@ -58,7 +59,7 @@ def add_jobs_option(parser: Parser, most: int) -> None:
         "--nj",
         type=positive_int,
         metavar="N",
-        default=min(len(os.sched_getaffinity(0)), most),
+        default=min(usable_cores(), most),
         help="parallel jobs (default: %(default)s, from this machine's cores)",
     )
 

@@ -11,7 +11,9 @@ from chainlab.errors import ChainlabError
 from chainlab.jobs.process import STOP_SIGNALS, Supervisor, describe_status
 
 _PEER_ERROR_OPENING = "cannot go on without the other ranks"
-_TAIL_BYTES = 8192
+_NCCL_TIME_OUT = "collective operation timeout"
+FROZEN_RANK = "A rank is frozen, suspended or cut off; if it is only slow, raise train.timeout"
+_TAIL_BYTES = 65536
 _SECONDS_FROM_TERM_TO_KILL = 10.0
 
 
@@ -48,6 +50,8 @@ class Failure(NamedTuple):
         if status - 128 in STOP_SIGNALS:
             summary = f"{title} was stopped, with {describe_status(status)}"
             return cls(summary, log, Kind.ORDERLY_STOP, status)
+        if _NCCL_TIME_OUT in log_tail(log, _TAIL_BYTES):  # it aborts, and raises nothing
+            return cls(f"{title} timed out. {FROZEN_RANK}", log, Kind.PEER_ERROR, status)
         kind = Kind.PEER_ERROR if _PEER_ERROR_OPENING in log_tail(log, 12) else Kind.CRASH
         return cls(f"{title} failed with {describe_status(status)}", log, kind, status)
 

@@ -38,7 +38,7 @@ def cancel_orphans(work_dir: Path) -> None:
 def _cancel(record: JobRecord) -> None:
     logger.warning(f"Cancelling job {record.name}, which an earlier run left behind.")
     try:
-        cancel_and_wait(SCHEDULERS[record.scheduler], record.name)
+        cancel_and_wait(SCHEDULERS[record.scheduler].at(record.clusters), record.name)
     except ChainlabError as error:
         raise ChainlabError(
             f"{error}\nIf you know that job {record.name} has ended, delete {record.folder}."

@@ -46,18 +46,21 @@ def _install(specs: list[str], prefix: Path) -> None:
 
     import rattler
 
+    channel = os.environ.get("CHAINLAB_CONDA_CHANNEL") or "conda-forge"
+
     async def solve_and_install() -> None:
         gateway = rattler.Gateway(cache_dir=cache_dir() / "conda" / "index")
         machine = rattler.VirtualPackage.detect()
-        records = await rattler.solve(["conda-forge"], specs, gateway, virtual_packages=machine)
+        records = await rattler.solve([channel], specs, gateway, virtual_packages=machine)
         await rattler.install(records, prefix, cache_dir() / "conda", show_progress=False)
 
     names = " and ".join(spec.split()[0] for spec in specs)
-    print(f"Installing {names} from conda-forge into {prefix}", file=sys.stderr)
+    print(f"Installing {names} from {channel} into {prefix}", file=sys.stderr)
     try:
         asyncio.run(solve_and_install())
     except Exception as error:  # rattler's exceptions share no narrower base
         raise ChainlabError(
-            f"could not install {names} from conda-forge: {error}\n"
-            "Check the network, or set KALDI_ROOT to a Kaldi that you have."
+            f"could not install {names} from {channel}: {error}\n"
+            "Check the network; or set CHAINLAB_CONDA_CHANNEL to a mirror of conda-forge, "
+            "or KALDI_ROOT to a Kaldi that you have."
         ) from error

@@ -1,5 +1,7 @@
 """Which back end serves an output. Each is imported only when it is first used."""
 
+from functools import partial
+
 import torch
 from torch import Tensor
 
@@ -22,6 +24,12 @@ def choose_backend(requested: str, output: Tensor) -> str:
 
 
 def create_backend(name: str, graph: DenominatorGraph, leak: float) -> Backend:
+    if name == "triton":
+        return SelfCheckedBackend(graph, leak, name, partial(unchecked_backend, name))
+    return unchecked_backend(name, graph, leak)
+
+
+def unchecked_backend(name: str, graph: DenominatorGraph, leak: float) -> Backend:
     if name == "numba":
         from chainlab.lfmmi.cpu.backend import NumbaBackend
 
@@ -31,11 +39,7 @@ def create_backend(name: str, graph: DenominatorGraph, leak: float) -> Backend:
 
         return KaldiBackend(graph, leak)
     if name == "triton":
-        return SelfCheckedBackend(graph, leak, name, _create_triton_backend)
+        from chainlab.lfmmi.gpu.backend import TritonBackend
+
+        return TritonBackend(graph, leak)
     return TorchBackend(graph, leak)
-
-
-def _create_triton_backend(graph: DenominatorGraph, leak: float) -> Backend:
-    from chainlab.lfmmi.gpu.backend import TritonBackend
-
-    return TritonBackend(graph, leak)

@@ -47,7 +47,7 @@ class SelfCheckedBackend(Backend):
         try:
             candidate = self._create(self.graph, self.leak)
             actual = candidate.evaluate(output, supervision, need_gradient=True)
-            _compare(actual, expected, frames=supervision.deriv_weights.numel())
+            compare(actual, expected, frames=supervision.deriv_weights.numel())
         except Exception as error:  # Compilers and drivers raise all kinds.
             warnings.warn(
                 f"the {self._name} back end failed its check against the reference, so the slower "
@@ -59,7 +59,7 @@ class SelfCheckedBackend(Backend):
         return candidate
 
 
-def _compare(actual: Evaluation, expected: Evaluation, frames: int) -> None:
+def compare(actual: Evaluation, expected: Evaluation, frames: int) -> None:
     """By each sequence's norm: most single entries are smaller than any fixed tolerance."""
     if not torch.equal(actual.kept, expected.kept):
         raise ValueError("it keeps other sequences")

@@ -1,6 +1,5 @@
 """Stage 0 for the user's own corpus."""
 
-import os
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -11,6 +10,7 @@ from chainlab.corpora.custom import preparation
 from chainlab.corpora.custom.long_recordings import Cut, LongRecording
 from chainlab.data.validation import FIRST_MODEL
 from chainlab.errors import ChainlabError
+from chainlab.jobs.host import usable_cores
 from chainlab.jobs.prefetch import prefetch
 from chainlab.steps.lib.command import main
 from chainlab.steps.lib.events import show_progress
@@ -49,7 +49,7 @@ def _aligned_pieces(
     except ChainlabError as error:
         advice = "It is to cut long recordings; --set corpus.cut_over=null leaves them whole."
         raise ChainlabError(f"{error}\n{advice}") from None
-    threads = min(len(os.sched_getaffinity(0)), _MOST_THREADS)
+    threads = min(usable_cores(), _MOST_THREADS)
     aligner = stored_task(bundle["task"], model).aligner(bundle, None, "cpu")
 
     def pieces(recording: LongRecording) -> list[Cut] | ChainlabError:

@@ -29,7 +29,8 @@ def run_on_cluster(array: JobArray, resources: Resources, scheduler_name: str, s
     """Return 0, or 128 + N if signal N stopped us. A failed task ends the rest, and raises."""
     scheduler = SCHEDULERS[scheduler_name]
     cancel_orphans(Path())
-    record = JobRecord.new(scheduler.name, array)
+    clusters = scheduler.clusters(site.submit_options(scheduler, resources))
+    record, scheduler = JobRecord.new(scheduler.name, array, clusters), scheduler.at(clusters)
     progress = _Progress(record, scheduler, site.file_delay)
     signals: list[int] = []
 

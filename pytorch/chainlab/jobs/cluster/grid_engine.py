@@ -1,6 +1,7 @@
 """Grid Engine, through qsub, qstat and qdel."""
 
 import getpass
+import signal
 from collections.abc import Sequence
 from typing import ClassVar
 from xml.etree import ElementTree
@@ -11,6 +12,7 @@ from chainlab.jobs.cluster.scheduler import Phase, Scheduler, SchedulerError, Ta
 class GridEngine(Scheduler):
     name = "sge"
     task_variable = "SGE_TASK_ID"
+    harmless_signals = (signal.SIGUSR1,)  # -notify sends it before a suspension
     requests: ClassVar = {
         "queue": "-q {}",
         "gpu": "-l gpu={}",
@@ -36,7 +38,8 @@ class GridEngine(Scheduler):
         )
 
     def states(self, job: str) -> dict[int, TaskState]:
-        listing = self._call("qstat", "-xml", "-g", "d", "-u", getpass.getuser())
+        # With the states named, since an sge_qstat file may hide some by default.
+        listing = self._call("qstat", "-xml", "-g", "d", "-s", "prs", "-u", getpass.getuser())
         try:
             entries = ElementTree.fromstring(listing).iter("job_list")
         except ElementTree.ParseError as error:

@@ -27,13 +27,14 @@ class JobRecord:
     array: JobArray
     is_copy: bool = False
     """Whether it came with a copy of the work directory, so that its job is the original's."""
+    clusters: str | None = None
 
     @classmethod
-    def new(cls, scheduler: str, array: JobArray) -> Self:
+    def new(cls, scheduler: str, array: JobArray, clusters: str | None = None) -> Self:
         """A record under the current directory, named after the log so that queues read well."""
         word = re.search(r"[A-Za-z]\w*", Path(array.log).name, re.ASCII)
         name = f"{word[0][:24] if word else 'job'}-{os.urandom(6).hex()}"
-        return cls(JOBS_FOLDER / name, scheduler, array)
+        return cls(JOBS_FOLDER / name, scheduler, array, clusters=clusters)
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -43,7 +44,8 @@ class JobRecord:
             if stored["version"] == FORMAT_VERSION:
                 location = stored.get("location")
                 is_copy = bool(location) and Location(*location).is_elsewhere(folder)
-                return cls(folder, stored["scheduler"], JobArray(**stored["array"]), is_copy)
+                array, clusters = JobArray(**stored["array"]), stored.get("clusters")
+                return cls(folder, stored["scheduler"], array, is_copy, clusters)
         except (ValueError, TypeError, KeyError):
             pass
         raise InputError(
@@ -69,6 +71,7 @@ class JobRecord:
             "version": FORMAT_VERSION,
             "scheduler": self.scheduler,
             "array": self.array._asdict(),
+            "clusters": self.clusters,
             "location": Location.of(self.folder),
         }
         write_text(self.folder / DESCRIPTION, json.dumps(stored))

@@ -10,7 +10,8 @@ from pathlib import Path
 from chainlab.jobs.cluster.record import JobRecord
 from chainlab.jobs.cluster.result import OutputWatch, TaskResult
 from chainlab.jobs.environment import portable_environment
-from chainlab.jobs.process import Supervisor, pause
+from chainlab.jobs.orphans import SCHEDULERS
+from chainlab.jobs.process import Supervisor, handling, pause
 from chainlab.jobs.task import RunningTask
 
 
@@ -46,7 +47,8 @@ def run_task(record: JobRecord, number: int) -> int:
     """Run a task, passing the scheduler's signals on to it, and leave a result."""
     task = record.array.task(number)
     watch = OutputWatch(task)
-    with Supervisor() as supervisor:
+    harmless = SCHEDULERS[record.scheduler].harmless_signals
+    with Supervisor() as supervisor, handling(harmless, lambda _: None):
         running = RunningTask(task, supervisor, os.environ)
         began = time.monotonic()
         while (status := running.reap()) is None:

@@ -5,12 +5,14 @@ import subprocess
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from enum import Enum, auto
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, Self
 
 from chainlab.errors import ChainlabError
 from chainlab.jobs.environment import portable_environment
 
 _COMMAND_SECONDS = 120
+_FILTERS = ("SQUEUE_", "SCANCEL_")
+"""The user's own defaults for these commands could hide our jobs from them."""
 
 
 class SchedulerError(ChainlabError):
@@ -40,6 +42,20 @@ class Scheduler(ABC):
     # How to ask for a "queue", "gpu", "mem" and "threads", where {} stands for the name or amount.
     requests: ClassVar[dict[str, str]]
 
+    harmless_signals: ClassVar[tuple[int, ...]] = ()
+    """Those that it sends to a task that is to go on."""
+
+    def __init__(self, clusters: str | None = None) -> None:
+        """`clusters` is where its jobs are, if that is not the local cluster."""
+        self._clusters = clusters
+
+    def clusters(self, options: Sequence[str]) -> str | None:
+        """Where a job with these options will go, if elsewhere."""
+        return None
+
+    def at(self, clusters: str | None) -> Self:
+        return type(self)(clusters) if clusters else self
+
     @abstractmethod
     def submit(
         self, job: str, script: str, tasks: range, max_running: int | None, options: Sequence[str]
@@ -55,11 +71,12 @@ class Scheduler(ABC):
         """Ask for all tasks to end. They get a signal first, and some time to save their state."""
 
     def _call(self, *argv: str, stdin: str = "") -> str:
+        env = portable_environment(os.environ)
         try:
             result = subprocess.run(
                 argv,
                 input=os.fsencode(stdin),
-                env=portable_environment(os.environ),
+                env={k: v for k, v in env.items() if not k.startswith(_FILTERS)},
                 capture_output=True,
                 timeout=_COMMAND_SECONDS,
                 start_new_session=True,  # Ctrl-C must not cut a submission or cancellation short

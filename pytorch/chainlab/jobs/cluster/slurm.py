@@ -1,11 +1,13 @@
 """Slurm, through sbatch, squeue and scancel."""
 
 import os
+import re
 from collections.abc import Sequence
 from typing import ClassVar
 
 from chainlab.jobs.cluster.scheduler import Phase, Scheduler, TaskState
 
+_CLUSTERS = re.compile(r"(?<!\S)(?:-M ?|--clusters?[= ])(\S+)")
 _PHASES = {
     "PENDING": Phase.QUEUED,
     "COMPLETED": Phase.GONE,
@@ -40,7 +42,7 @@ class Slurm(Scheduler):
         listing = self._call(
             "squeue",
             *("--noheader", "--array", "--all", "--states=all", "--format=%K %T"),
-            *(f"--user={os.getuid()}", f"--name={job}"),
+            *(f"--user={os.getuid()}", f"--name={job}", *self._where),
         )
         states = {}
         for line in listing.splitlines():
@@ -50,4 +52,12 @@ class Slurm(Scheduler):
         return states
 
     def cancel(self, job: str) -> None:
-        self._call("scancel", f"--user={os.getuid()}", f"--name={job}")
+        self._call("scancel", f"--user={os.getuid()}", f"--name={job}", *self._where)
+
+    def clusters(self, options: Sequence[str]) -> str | None:
+        named: list[str] = _CLUSTERS.findall(" ".join(options))
+        return named[-1] if named else os.environ.get("SBATCH_CLUSTERS") or None
+
+    @property
+    def _where(self) -> list[str]:
+        return [f"--clusters={self._clusters}"] if self._clusters else []

@@ -11,7 +11,8 @@ from typing import Any, TypeVar, cast
 import torch
 import torch.distributed as dist
 
-from chainlab.jobs.failures import PeerError
+from chainlab.errors import ChainlabError
+from chainlab.jobs.failures import FROZEN_RANK, PeerError
 from chainlab.jobs.lock import DirectoryLock
 from chainlab.training.distributed.devices import Choice, check_choices, choose_device
 from chainlab.training.distributed.network import interface_towards
@@ -132,6 +133,14 @@ class _DistributedGroup(Group):
     def use_gpu(self, index: int) -> None:
         super().use_gpu(index)
         self._nccl = dist.new_group(backend="nccl", timeout=self._timeout)
+        try:
+            self.sum_(torch.zeros(1, device=self.device)).item()
+        except RuntimeError as error:
+            raise ChainlabError(
+                f"NCCL cannot connect the ranks' GPUs ({error}). A scheduler may hide each rank's "
+                "GPU from the others: under Slurm, give --gpus-per-node in place of "
+                "--gpus-per-task. Otherwise set NCCL_P2P_DISABLE=1 and NCCL_SHM_DISABLE=1."
+            ) from error
 
     def for_gradients(self) -> Any:
         return dist.new_group(backend="nccl" if self._nccl else "gloo", timeout=self._timeout)
@@ -175,10 +184,8 @@ class _DistributedGroup(Group):
             if message := self._watchdog.describe_failure():
                 raise PeerError(message) from error
             if "timed out" in text or "timeout" in text:
-                raise PeerError(
-                    f"timed out after {self._timeout.total_seconds():g} s. A rank is frozen, "
-                    "suspended or cut off; if it is only slow, raise train.timeout."
-                ) from error
+                seconds = self._timeout.total_seconds()
+                raise PeerError(f"timed out after {seconds:g} s. {FROZEN_RANK}.") from error
             if "by peer" in text or "broken pipe" in text:
                 raise PeerError("a rank has left the training; see the ranks' logs") from error
             raise

@@ -100,8 +100,9 @@ def _mpirun(environ: Environ) -> Placement | None:
 
 
 def _srun(environ: Environ) -> Placement | None:
-    # Not SLURM_NTASKS, which a batch script has too. A step of one task is merely a shell.
-    if environ.get("SLURM_STEP_NUM_TASKS", "1") == "1":
+    # Not SLURM_NTASKS, which a batch script has too. A step of one task is merely a shell, and so
+    # is one with a terminal, which only its first task gets.
+    if environ.get("SLURM_STEP_NUM_TASKS", "1") == "1" or "SLURM_PTY_PORT" in environ:
         return None
     return Placement(
         _number(environ, "SLURM_PROCID"),
