@@ -1,6 +1,8 @@
 """A model bundle: a folder with all that using a model needs, described by `bundle.json`."""
 
+import hashlib
 import json
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,13 +11,16 @@ from typing import Any, Self
 from chainlab.bundle.checksums import checksums, difference
 from chainlab.errors import ChainlabError, InputError
 from chainlab.files.atomic import write_text
+from chainlab.files.cache import cached
 
 BUNDLE_VERSION = 1
 BUNDLED_NETWORK = "network.pt"
 MANIFEST = "bundle.json"
+STARTER = "english"
+STARTER_SEED = Path(__file__).with_name(f"{STARTER}.tar.xz")
 _CURE = "copy the whole bundle again"
 # What we put in a bundle. Anything else there is the user's own, and may change.
-_CONTENTS = (
+CONTENTS = (
     *(BUNDLED_NETWORK, "network.py", "tree", "0.trans_mdl", "mfcc.conf", "global_cmvn.stats"),
     *("graph", "lang", "ivector", "g2p", "encoder", "units.txt", "lm.arpa"),
 )
@@ -28,11 +33,13 @@ class Bundle:
 
     @classmethod
     def find(cls, path: Path) -> Self | None:
-        """`path` is a bundle, or the training directory that holds one as `model`.
+        """`path` is a bundle, the training directory that holds one as `model`, or `english`.
 
         Every file is checked here, before any is used.
         """
         folder = next((each for each in (path, path / "model") if (each / MANIFEST).exists()), None)
+        if folder is None and str(path) == STARTER:
+            folder = _starter(path)
         if folder is None:
             return None
         try:
@@ -52,7 +59,9 @@ class Bundle:
         if bundle := cls.find(path):
             return bundle
         problem = f"is no model bundle, as it has no {MANIFEST}. Stage 8 writes one"
-        raise InputError(path, f"{problem}, such as exp/chain/model.")
+        raise InputError(
+            path, f"{problem}, such as exp/chain/model. The starter model is {STARTER}."
+        )
 
     def __getitem__(self, key: str) -> Any:
         if key not in self.manifest:
@@ -92,8 +101,20 @@ class Bundle:
         raise ChainlabError("\n".join(lines))
 
 
+def _starter(namesake: Path) -> Path:
+    def grow(folder: Path) -> None:
+        from chainlab.bundle import starter  # it needs torch
+
+        starter.grow(STARTER_SEED, folder)
+
+    if namesake.exists():
+        print(f"./{namesake} is no model bundle, so the starter model is used", file=sys.stderr)
+    digest = hashlib.sha256(STARTER_SEED.read_bytes()).hexdigest()[:12]
+    return cached(f"models/{STARTER}-{digest}", grow)
+
+
 def write_manifest(folder: Path, task: str, sample_rate: int, **settings: Any) -> None:
     """Last of all, since it records the other files."""
     manifest = {"version": BUNDLE_VERSION, "task": task, "sample_rate": sample_rate, **settings}
-    manifest["files"] = checksums(folder, [folder / name for name in _CONTENTS])
+    manifest["files"] = checksums(folder, [folder / name for name in CONTENTS])
     write_text(folder / MANIFEST, json.dumps(manifest, indent=2, ensure_ascii=False) + "\n")

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-_LAYERS = 3
 _FEWEST_EPOCHS = 4
 
 
@@ -11,21 +10,23 @@ def settings_with_encoder(defaults: Mapping[str, Any]) -> dict[str, Any]:
     """`defaults` are those without it, which follow the amount of data."""
     return {
         "ivectors.dim": 0,
+        "encoder.outputs": 2,
         "model.network": "tdnnf",
         "model.input": "batch_norm",
+        "model.input_frames": 1,
         "model.hidden_dim": 256,
         "model.bottleneck_dim": 64,
         "model.prefinal_dim": 128,
-        "model.kernel_sizes": [3] * _LAYERS,
-        "model.subsampling_factors": [1] * _LAYERS,
+        "model.kernel_sizes": [3, 3, 3],
+        "model.subsampling_factors": [1, 2, 1],
         "model.dropout_schedule": "0.2",
-        "spec_augment.band_masks": 8,
+        "spec_augment.band_masks": 16,
         "spec_augment.max_bands": 24,
         "spec_augment.time_masks_per_second": 1,
         "spec_augment.max_frames": 4,
         "spec_augment.frequency_warp": 0,
         "spec_augment.equaliser_db": 0,
-        "train.epochs": max(_FEWEST_EPOCHS, defaults.get("train.epochs", 0) // 3),
+        "train.epochs": max(_FEWEST_EPOCHS, defaults.get("train.epochs", 0) // 2),
         "train.optimiser": "muon",
         "train.learning_rate": 0.005,
         "train.precision": "auto",
