@@ -6,7 +6,7 @@ from prerequisites import ROOT
 from tiny import TINY_SETTINGS, set_flags
 
 
-def test_the_wheel_runs_the_recipe_outside_the_checkout(tiny_corpus, tmp_path):
+def test_the_wheel_runs_the_recipe_and_english_outside_the_checkout(tiny_corpus, tmp_path):
     succeed([sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", tmp_path, ROOT])
     succeed([sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv"])
     (wheel,) = tmp_path.glob("*-py3-none-any.whl")
@@ -24,3 +24,7 @@ def test_the_wheel_runs_the_recipe_outside_the_checkout(tiny_corpus, tmp_path):
     assert (tmp_path / "prompts/config.yaml").exists()
     shipped = {path.name for path in packages.glob("chainlab/share/steps/**/*.sh")}
     assert shipped == {path.name for path in ROOT.glob("steps/**/*.sh")}
+
+    command = [tmp_path / "venv/bin/chainlab", "transcribe", "english"]
+    said = succeed([*command, tiny_corpus / "vm-nomore.wav"], seconds=900, cwd=tmp_path)
+    assert "vm-nomore\tNO MORE MESSAGES" in said
