@@ -19,8 +19,8 @@ import numpy as np
 from chainlab.cli.parsing import positive_int
 from chainlab.lfmmi.cpu import denominator
 from chainlab.lfmmi.cpu.backend import Minibatch, NumbaBackend
-from chainlab.lfmmi.cpu.block import Floats, aligned
-from chainlab.lfmmi.cpu.lanes import LANES, load, splat, store
+from chainlab.lfmmi.cpu.block import Floats, aligned, aligned_rows
+from chainlab.lfmmi.cpu.lanes import LANES, load, store, zeros
 from timing import time_in_turn
 from workloads import REFERENCE, SIZES, Workload, load_workload
 
@@ -96,10 +96,11 @@ def kernel(backend: NumbaBackend, workload: Workload) -> Callable[[], None]:
     supervision, frames = workload.supervision(), workload.frames
     posteriors = np.zeros(supervision.pdfs_by_frame.shape, np.float32)
     minibatch = Minibatch(workload.outputs()[0].transpose(0, 1), supervision, posteriors, True)
-    blocks = [minibatch.block(first) for first in range(0, supervision.num_sequences, LANES)]
+    firsts = range(0, supervision.num_sequences, LANES)
+    blocks = [minibatch.block(slice(first, first + LANES)) for first in firsts]
     shapes = backend.workspace_shapes(frames, need_gradient=True)
-    work = denominator.Workspace(*(aligned(*shape) for shape in shapes))
-    scales, results = np.ones((frames, LANES), np.float32), np.empty(LANES)
+    work = denominator.Workspace(*(aligned_rows(LANES, *shape) for shape in shapes))
+    scales, results = np.ones(frames, work.totals.dtype), np.empty(LANES)
 
     def run() -> None:
         for block in blocks:
@@ -119,7 +120,7 @@ def reader(traffic: Traffic) -> Callable[[], None]:
 @numba.njit
 def stream(buffer: Floats, steps: int, total: Floats) -> None:
     """Read eight rows a step, round and round the buffer."""
-    a = b = c = d = splat(0)
+    a = b = c = d = zeros(buffer)
     for done in range(0, steps, len(buffer)):
         for step in range(min(len(buffer), steps - done)):
             at = 8 * LANES * step

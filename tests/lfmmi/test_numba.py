@@ -8,14 +8,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from chainlab.kernels.threads import run_in_threads
-from chainlab.lfmmi.cpu.lanes import LANES, clamped_exp, load, splat, store
+from chainlab.lfmmi.cpu.lanes import LANES, clamped_exp, load, store
 from lfmmi.synthetic import assert_same, random_problem
 
 
 @settings(max_examples=40, deadline=None, derandomize=True, database=None)
 @given(
     seed=st.integers(0, 1000),
-    sequences=st.sampled_from([1, 2, 7, 16, 17, 33]),
+    sequences=st.sampled_from([1, 2, 7, 9, 16, 17, 24, 33]),
     frames=st.integers(1, 9),
     num_pdfs=st.integers(1, 50),
     states=st.integers(1, 30),
@@ -56,7 +56,7 @@ def test_exp_is_as_precise_as_float32():
     @numba.njit
     def exponentiate(rows):
         for at in range(0, len(rows), LANES):
-            store(rows, at, clamped_exp(load(rows, at), splat(30)))
+            store(rows, at, clamped_exp(load(rows, at), 30))
 
     values = np.linspace(-40, 40, 1000 * LANES, dtype=np.float32)
     expected = np.exp(values.astype(np.float64).clip(-30, 30))

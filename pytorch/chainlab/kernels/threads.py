@@ -1,14 +1,16 @@
 """Runs work on torch's own OpenMP threads.
 
-After each of torch's parallel operations, those threads spin for milliseconds in wait for the
+After each of torch's parallel operations, those threads spin for a while in wait for the
 next. Threads of our own would have to share the cores with them just when the loss begins.
 """
 
 import ctypes
 from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
 
 import torch
 
+_Job = TypeVar("_Job")
 _Body = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
 # Looked up through torch's extension module, this is the runtime that torch is linked to. LLVM's
 # and Intel's runtimes have GNU's entry point too.
@@ -16,7 +18,7 @@ _parallel = getattr(ctypes.CDLL(torch._C.__file__), "GOMP_parallel", None)
 
 
 def run_in_threads(
-    jobs: Sequence[int], worker: Callable[[Iterator[int]], None], limit: int
+    jobs: Sequence[_Job], worker: Callable[[Iterator[_Job]], None], limit: int
 ) -> None:
     """Call `worker` in up to `limit` threads, which all draw from one iterator over `jobs`."""
     queue = iter(jobs)

@@ -5,6 +5,7 @@ No result depends on that division, so any number of threads gives the same bits
 
 import math
 from collections.abc import Iterator
+from itertools import groupby
 
 import numpy as np
 import torch
@@ -13,7 +14,7 @@ from torch import Tensor
 from chainlab.kernels.threads import run_in_threads
 from chainlab.lfmmi.backend import Backend, Evaluation, dense, sequences_within_budget
 from chainlab.lfmmi.cpu import denominator, numerator
-from chainlab.lfmmi.cpu.block import Block, Floats, aligned
+from chainlab.lfmmi.cpu.block import Block, Floats, aligned, aligned_rows, divide_into_blocks
 from chainlab.lfmmi.cpu.cross_entropy import cross_entropy
 from chainlab.lfmmi.cpu.lanes import LANES
 from chainlab.lfmmi.graph import DenominatorGraph
@@ -37,28 +38,28 @@ class NumbaBackend(Backend):
         log_numerators, log_denominators = np.empty((2, sequences))
         shapes = self.workspace_shapes(frames, need_gradient)
 
-        def run(share: Iterator[int]) -> None:
+        def run(share: Iterator[slice]) -> None:
             numerator_work = numerator.Workspace(
                 emissions=np.empty((frames, columns), np.float32),
                 alphas=np.empty((frames + 1, states)),
                 sums=np.empty((2, states)),
                 spans=np.empty((frames + 1, 2), np.int64),
             )
-            work = denominator.Workspace(*(aligned(*shape) for shape in shapes))
-            scales = np.zeros((frames, LANES), np.float32)
-            for first in share:
-                block, part = minibatch.block(first), slice(first, first + LANES)
-                numerator.forward_backward(
-                    graphs, first, block, log_numerators[part], numerator_work
-                )
-                scales[:, : len(block.pdfs)] = row_scales[part].T * (log_numerators[part] > -np.inf)
-                denominator.forward_backward(
-                    self.layout, self.leak, block, scales, log_denominators[part], work
-                )
+            for width, parts in groupby(share, lambda part: part.stop - part.start):
+                work = denominator.Workspace(*(aligned_rows(width, *shape) for shape in shapes))
+                scales = np.zeros(frames, work.totals.dtype)
+                for part in parts:
+                    block, own = minibatch.block(part), log_numerators[part]
+                    numerator.forward_backward(graphs, part.start, block, own, numerator_work)
+                    scales["lanes"][:, : len(own)] = row_scales[part].T * (own > -np.inf)
+                    denominator.forward_backward(
+                        self.layout, self.leak, block, scales, log_denominators[part], work
+                    )
+                del work  # before the narrow blocks take theirs
 
-        bytes_per_sequence = 4 * sum(map(math.prod, shapes)) // LANES
+        bytes_per_sequence = 4 * sum(map(math.prod, shapes))
         affordable = max(1, sequences_within_budget(bytes_per_sequence) // LANES)
-        run_in_threads(range(0, sequences, LANES), run, limit=affordable)
+        run_in_threads(divide_into_blocks(sequences), run, limit=affordable)
         kept = log_numerators != -np.inf
         with np.errstate(invalid="ignore"):
             objf = (weights * (log_numerators - log_denominators))[kept].sum()
@@ -76,20 +77,19 @@ class NumbaBackend(Backend):
         row_scales = _floats(supervision.deriv_weights if scales is None else scales)
         objfs = np.zeros(len(logits))
 
-        def run(share: Iterator[int]) -> None:
+        def run(share: Iterator[slice]) -> None:
             work = aligned(logits.shape[2] + 3 * LANES)
-            for first in share:
-                part = slice(first, first + LANES)
-                cross_entropy(minibatch.block(first), row_scales[part], objfs[part], work)
+            for part in share:
+                cross_entropy(minibatch.block(part), row_scales[part], objfs[part], work)
 
-        run_in_threads(range(0, len(logits), LANES), run, limit=len(logits))
+        run_in_threads(divide_into_blocks(len(logits)), run, limit=len(logits))
         return torch.from_numpy(objfs).sum().to(logits), minibatch.gradient()
 
     def workspace_shapes(self, frames: int, need_gradient: bool) -> list[tuple[int, ...]]:
         """Of the fields of `denominator.Workspace`."""
         groups, states = len(self.layout.group_pdfs), len(self.layout.initial)
         rows = (frames, states, states, groups, *[max(self.graph.num_pdfs, LANES)] * 2)
-        return [(frames if need_gradient else 1, groups, LANES), *((n, LANES) for n in rows)]
+        return [(frames if need_gradient else 1, groups), *((n,) for n in rows)]
 
 
 class Minibatch:
@@ -108,11 +108,10 @@ class Minibatch:
         self._pdfs = supervision.pdfs.cpu().numpy()
         self._posteriors = posteriors
 
-    def block(self, first: int) -> Block:
+    def block(self, part: slice) -> Block:
         sequences, frames, num_pdfs = self._host.shape
         sequence_stride, frame_stride, _ = self._host.stride()
-        starts = np.minimum(np.arange(first, first + LANES), sequences - 1) * sequence_stride
-        part = slice(first, first + LANES)
+        starts = np.minimum(np.arange(part.start, part.stop), sequences - 1) * sequence_stride
         return Block(
             *(self._output, self._gradient, starts, frame_stride, frames, num_pdfs),
             *(self._pdfs[part], self._posteriors[part]),

@@ -14,8 +14,8 @@ from chainlab.lfmmi.cpu.lanes import (
     load,
     maximum,
     prefetch,
-    splat,
     store,
+    zeros,
 )
 
 _LOG_FLOOR = 60.0
@@ -42,7 +42,7 @@ def cross_entropy(block: Block, scales: Floats, objfs: NDArray[np.float64], work
 
             if len(block.gradient):
                 scale = scales[lane, t]
-                factor = splat(scale * mass / total)
+                factor = scale * mass / total
                 for run in range(0, block.num_pdfs, LANES):
                     at = min(run, block.num_pdfs - LANES)
                     store(gradient, at, load(work, at) * factor)
@@ -54,7 +54,7 @@ def cross_entropy(block: Block, scales: Floats, objfs: NDArray[np.float64], work
 @subroutine
 def _exponentiate(logits: Floats, gradient: Floats, work: Floats) -> tuple[float, float]:
     """Put exp(logits − peak) into `work`, and return the peak and the sum."""
-    count, floor = len(logits), splat(_LOG_FLOOR)
+    count = len(logits)
     last = count - LANES  # The last run overlaps the one before.
     peaks = load(logits, last)
     for at in range(0, last, LANES):
@@ -64,15 +64,15 @@ def _exponentiate(logits: Floats, gradient: Floats, work: Floats) -> tuple[float
     peaks = maximum(peaks, exchanged(peaks, 2))
     peaks = maximum(peaks, exchanged(peaks, 1))
 
-    totals = splat(0)
+    totals = zeros(work)
     for run in range(count // LANES):
         # While this loop computes, fetch what a time-major output needs next.
         prefetch(logits, count + LANES * run)
         prefetch(gradient, LANES * run)
-        values = clamped_exp(load(logits, LANES * run) - peaks, floor)
+        values = clamped_exp(load(logits, LANES * run) - peaks, _LOG_FLOOR)
         store(work, LANES * run, values)
         totals += values
-    store(work, last, clamped_exp(load(logits, last) - peaks, floor))
+    store(work, last, clamped_exp(load(logits, last) - peaks, _LOG_FLOOR))
     store(work, count, totals)
     store(work, count + LANES, peaks)
     total = 0.0

@@ -1,8 +1,11 @@
-"""A Numba value of 16 floats, one per sequence, that lives in vector registers.
+"""A Numba value of several floats, one per sequence, that lives in vector registers.
 
 LLVM will not vectorise the denominator's indirect loops by itself. These operations are generic
 LLVM vector instructions, which it lowers to whatever the machine has: AVX, NEON or plain scalars.
-They address any contiguous float32 array as if it were flat, and check no bounds.
+A plain number beside such a value stands for the same number in every lane.
+
+Values are kept in contiguous arrays of rows, and row n is at LANES·n, whatever its width. In a
+float32 array, a row is any LANES neighbours. No bounds are checked.
 """
 
 import math
@@ -10,6 +13,7 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -17,20 +21,50 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 LANES = 16
 """A row is one cache line, and the rows of a production graph's states fit in the L2 cache."""
+FEW_LANES = 4
+"""For the sequences that are left over."""
 
-_FLOATS = ir.VectorType(ir.FloatType(), LANES)
-_INTEGERS = ir.VectorType(ir.IntType(32), LANES)
+_INT32 = ir.IntType(32)
 
 _Typed = tuple[Any, Callable[..., Any]]
 """What a Numba intrinsic returns: its signature, and the function that emits its code."""
 
 
-class _LanesType(types.Type):  # type: ignore[misc]
-    pass
+def row_type(width: int) -> np.dtype[np.void]:
+    """A kernel is compiled once for each width, as the arrays' types differ."""
+    return np.dtype([("lanes", np.float32, (width,))])
 
 
-_lanes = _LanesType("Lanes")
-register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
+class _Lanes(types.Type):  # type: ignore[misc]
+    def __init__(self, width: int) -> None:
+        self.width = width
+        super().__init__(f"Lanes{width}")
+
+    @classmethod
+    def of(cls, array: Any) -> "_Lanes":
+        return cls(LANES if array.dtype == types.float32 else array.dtype.size // 4)
+
+    @property
+    def vector(self) -> Any:
+        return ir.VectorType(ir.FloatType(), self.width)
+
+
+register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.vector))
+
+
+@intrinsic
+def width_of(_: Any, array: Any) -> _Typed:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return context.get_constant(types.intp, _Lanes.of(array).width)
+
+    return types.intp(array), emit
+
+
+@intrinsic
+def zeros(_: Any, array: Any) -> _Typed:
+    """As many as a row of `array` has."""
+    lanes = _Lanes.of(array)
+    return lanes(array), lambda *_: lanes.vector(None)
 
 
 @intrinsic
@@ -38,34 +72,25 @@ def load(_: Any, array: Any, at: Any) -> _Typed:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_address(context, builder, array, *arguments), align=4)
 
-    return _lanes(array, types.intp), emit
+    return _Lanes.of(array)(array, types.intp), emit
 
 
 @intrinsic
 def store(_: Any, array: Any, at: Any, value: Any) -> _Typed:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(arguments[2], _address(context, builder, array, *arguments[:2]), align=4)
+        vector = _as_vector(context, builder, value, arguments[2], _Lanes.of(array))
+        builder.store(vector, _address(context, builder, array, *arguments[:2]), align=4)
 
-    return types.none(array, types.intp, _lanes), emit
-
-
-@intrinsic
-def splat(_: Any, number: Any) -> _Typed:
-    """The same number in every lane."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        single = builder.insert_element(_FLOATS(None), arguments[0], _INTEGERS.element(0))
-        return builder.shuffle_vector(single, single, _INTEGERS(None))
-
-    return _lanes(types.float32), emit
+    return types.none(array, types.intp, value), emit
 
 
 @intrinsic
 def clamped_exp(_: Any, value: Any, limit: Any) -> _Typed:
     """exp(clamp(value, −limit, limit)), to float32's precision for limits below 87; keeps NaN."""
+    floats, integers = value.vector, ir.VectorType(_INT32, value.width)
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        x, high = arguments
+        x, high = arguments[0], _as_vector(context, builder, limit, arguments[1], value)
         low = builder.fneg(high)
         x = builder.select(builder.fcmp_ordered(">", x, high), high, x)
         x = builder.select(builder.fcmp_ordered("<", x, low), low, x)
@@ -75,18 +100,18 @@ def clamped_exp(_: Any, value: Any, limit: Any) -> _Typed:
 
         # exp(x) = 2ⁿ·exp(r) with r = x − n·ln 2. Adding 1.5·2²³ rounds n into the low bits, 127
         # makes it a float's exponent, and ln 2 is split so that its head multiplies n exactly.
-        rounder, ln2_head = _FLOATS(1.5 * 2**23 + 127), 355 / 512
-        shifted = multiply_add(x, _FLOATS(1 / math.log(2)), rounder)
+        rounder, ln2_head = floats(1.5 * 2**23 + 127), 355 / 512
+        shifted = multiply_add(x, floats(1 / math.log(2)), rounder)
         n = builder.fsub(shifted, rounder)
-        r = multiply_add(n, _FLOATS(-ln2_head), x)
-        r = multiply_add(n, _FLOATS(ln2_head - math.log(2)), r)
-        series = _FLOATS(1 / math.factorial(6))
+        r = multiply_add(n, floats(-ln2_head), x)
+        r = multiply_add(n, floats(ln2_head - math.log(2)), r)
+        series = floats(1 / math.factorial(6))
         for power in reversed(range(6)):
-            series = multiply_add(series, r, _FLOATS(1 / math.factorial(power)))
-        exponent = builder.shl(builder.bitcast(shifted, _INTEGERS), _INTEGERS(23))
-        return builder.fmul(series, builder.bitcast(exponent, _FLOATS))
+            series = multiply_add(series, r, floats(1 / math.factorial(power)))
+        exponent = builder.shl(builder.bitcast(shifted, integers), integers(23))
+        return builder.fmul(series, builder.bitcast(exponent, floats))
 
-    return _lanes(_lanes, _lanes), emit
+    return value(value, limit), emit
 
 
 @intrinsic
@@ -94,7 +119,7 @@ def maximum(_: Any, left: Any, right: Any) -> _Typed:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.select(builder.fcmp_ordered(">", *arguments), *arguments)
 
-    return _lanes(_lanes, _lanes), emit
+    return left(left, left), emit
 
 
 @intrinsic
@@ -104,10 +129,10 @@ def exchanged(_: Any, value: Any, bit: Any) -> _Typed | None:
         return None
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        order = _INTEGERS([lane ^ bit.literal_value for lane in range(LANES)])
+        order = _order([lane ^ bit.literal_value for lane in range(value.width)])
         return builder.shuffle_vector(arguments[0], arguments[0], order)
 
-    return _lanes(_lanes, bit), emit
+    return value(value, bit), emit
 
 
 @intrinsic
@@ -116,7 +141,7 @@ def prefetch(_: Any, array: Any, at: Any) -> _Typed:
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         address = builder.bitcast(_address(context, builder, array, *arguments), cgutils.voidptr_t)
-        hints = [_INTEGERS.element(hint) for hint in (0, 2, 1)]  # read, L2, data
+        hints = [_INT32(hint) for hint in (0, 2, 1)]  # read, L2, data
         kind = ir.FunctionType(ir.VoidType(), [address.type, *(hint.type for hint in hints)])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         builder.call(function, [address, *hints])
@@ -126,7 +151,7 @@ def prefetch(_: Any, array: Any, at: Any) -> _Typed:
 
 @intrinsic
 def into_lanes(_: Any, array: Any, starts: Any, shift: Any, rows: Any, at: Any) -> _Typed:
-    """Fill 16 rows: lane n of row i, at `at` + 16·i, becomes array[starts[n] + shift + i]."""
+    """Fill a square of rows from `at` on: lane n of row i becomes array[starts[n] + shift + i]."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         runs, square = _square_addresses(context, builder, signature.args, arguments)
@@ -149,7 +174,7 @@ def out_of_lanes(
         for value, run in reversed(list(zip(_transposed(builder, scaled), runs, strict=True))):
             builder.store(value, run, align=4)
 
-    return types.none(array, starts, types.intp, rows, types.intp, _lanes), emit
+    return types.none(array, starts, types.intp, rows, types.intp, _Lanes.of(rows)), emit
 
 
 def _square_addresses(
@@ -157,10 +182,11 @@ def _square_addresses(
 ) -> tuple[list[Any], list[Any]]:
     array, starts, shift, rows, at = arguments[:5]
     table = context.make_array(kinds[1])(context, builder, starts).data
-    runs, square = [], []
-    for i in range(LANES):
+    lanes, runs, square = _Lanes.of(kinds[3]), [], []
+    for i in range(lanes.width):
         start = builder.add(builder.load(cgutils.gep(builder, table, i)), shift)
-        runs.append(_address(context, builder, kinds[0], array, start))
+        run = _address(context, builder, kinds[0], array, start)
+        runs.append(builder.bitcast(run, lanes.vector.as_pointer()))
         row = builder.add(at, at.type(i * LANES))
         square.append(_address(context, builder, kinds[3], rows, row))
     return runs, square
@@ -168,33 +194,51 @@ def _square_addresses(
 
 def _transposed(builder: Any, square: list[Any]) -> list[Any]:
     # Each round exchanges one bit of the row number with the same bit of the lane number.
-    for bit in (8, 4, 2, 1):
-        upper = [lane - bit + LANES if lane & bit else lane for lane in range(LANES)]
+    width = len(square)
+    for bit in (bit for bit in (8, 4, 2, 1) if bit < width):
+        upper = [lane - bit + width if lane & bit else lane for lane in range(width)]
         lower = [lane + bit for lane in upper]
-        for row in (row for row in range(LANES) if not row & bit):
+        for row in (row for row in range(width) if not row & bit):
             pair = square[row], square[row + bit]
-            square[row] = builder.shuffle_vector(*pair, _INTEGERS(upper))
-            square[row + bit] = builder.shuffle_vector(*pair, _INTEGERS(lower))
+            square[row] = builder.shuffle_vector(*pair, _order(upper))
+            square[row + bit] = builder.shuffle_vector(*pair, _order(lower))
     return square
 
 
+def _order(lanes: list[int]) -> Any:
+    return ir.VectorType(_INT32, len(lanes))(lanes)
+
+
 def _address(context: Any, builder: Any, kind: Any, array: Any, at: Any) -> Any:
-    if kind.dtype != types.float32:
-        raise TypeError(f"lanes hold float32, not {kind.dtype}")
-    data = context.make_array(kind)(context, builder, array).data
-    return builder.bitcast(cgutils.gep(builder, data, at), _FLOATS.as_pointer())
+    lanes = _Lanes.of(kind)
+    unit = ir.IntType(32 * lanes.width // LANES)
+    data = builder.bitcast(
+        context.make_array(kind)(context, builder, array).data, unit.as_pointer()
+    )
+    return builder.bitcast(cgutils.gep(builder, data, at), lanes.vector.as_pointer())
+
+
+def _as_vector(context: Any, builder: Any, kind: Any, value: Any, lanes: _Lanes) -> Any:
+    if kind == lanes:
+        return value
+    number = context.cast(builder, value, kind, types.float32)
+    single = builder.insert_element(lanes.vector(None), number, _INT32(0))
+    return builder.shuffle_vector(single, single, _order([0] * lanes.width))
 
 
 def _define_operator(instruction: str, *operators: Callable[[Any, Any], Any]) -> None:
-    def infer(_: Any) -> Callable[[Any, Any], Any]:
-        return lambda left, right: _lanes if left == right == _lanes else None
+    def result(left: Any, right: Any) -> _Lanes | None:
+        return next((each for each in (left, right) if isinstance(each, _Lanes)), None)
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return getattr(builder, instruction)(*arguments, flags=["contract"])
+        operands = zip(signature.args, arguments, strict=True)
+        vectors = (_as_vector(context, builder, *each, signature.return_type) for each in operands)
+        return getattr(builder, instruction)(*vectors, flags=["contract"])
 
     for python_operator in operators:
-        type_callable(python_operator)(infer)
-        lower_builtin(python_operator, _lanes, _lanes)(emit)
+        type_callable(python_operator)(lambda _: result)
+        for kinds in ((_Lanes, _Lanes), (_Lanes, types.Number), (types.Number, _Lanes)):
+            lower_builtin(python_operator, *kinds)(emit)
 
 
 _define_operator("fadd", operator.add, operator.iadd)
