@@ -12,8 +12,10 @@
 source "$(dirname "${BASH_SOURCE[0]}")/steps/lib/recipe.sh"
 
 corpus=$data/local/corpus
-training_set=$corpus/train
-[[ ! ${config[corpus.extra_dirs]} ]] || training_set=$data/local/combined
+transcribed=$corpus/train
+[[ ! ${config[corpus.extra_dirs]} ]] || transcribed=$data/local/combined
+training_set=$transcribed
+[[ ! ${config[corpus.untranscribed]} ]] || training_set=$data/local/with_labels
 chain=$training_dir
 extractor=$exp/extractor
 rescoring=$data/lang_rescore
@@ -29,8 +31,14 @@ lattices=${gmm}_lats
 if stage 0 "Corpus"; then
   [[ ! ${config[lm.text]} ]] || python -m chainlab.steps.prepare_grammar check-texts
   [[ ! ${config[model.encoder]} ]] || python -m chainlab.steps.make_mfcc fetch-encoder
+  [[ ! ${config[corpus.untranscribed]} ]] || python -m chainlab.steps.label_audio check
   "$CHAINLAB_ROOT/local/${config[corpus.name]}_data.sh" $corpus
   [[ ! ${config[corpus.extra_dirs]} ]] || step add_corpora $corpus/train $data/local/combined
+  if [[ ${config[corpus.untranscribed]} ]]; then
+    [[ ${config[teacher.model]} ]] || step train_teacher $corpus $data/local/teacher
+    step label_audio $data/local/teacher/model $corpus $data/local/labelled
+    step add_labels "$transcribed" $data/local/labelled $corpus "$training_set"
+  fi
   step validate_data "$training_set" $data/train
   for set in dev test; do
     step validate_data $corpus/$set $data/$set

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 from chainlab.cli.parsing import Parser
 from chainlab.errors import exit_status
+from chainlab.jobs.environment import limit_spinning
 
 COMMANDS = {
     "run": "run a recipe, from audio to word error rate",
@@ -35,6 +36,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         _explain(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a word that the terminal cannot show is no error
         sys.stdout.reconfigure(errors="backslashreplace")
+    limit_spinning()
     command = importlib.import_module(f"chainlab.cli.{arguments[0]}")
     return exit_status(command.main, arguments[1:])
 

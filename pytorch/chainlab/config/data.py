@@ -54,6 +54,14 @@ class CorpusConfig(Section):
     cut_over: Annotated[float, Field(ge=20)] | None = None
     retime: bool = False
     aligner: Path | None = None
+    untranscribed: Path | None = None
+
+
+class TeacherConfig(Section):
+    model: str | None = None
+    encoder: str = "openai/whisper-base"
+    config: Path | None = None
+    min_confidence: Share = 0.7
 
 
 def _known_language(value: object) -> object:

@@ -19,6 +19,7 @@ _PATH_KEYS = {
     "augment.room_dir",
     "corpus.aligner",
     "corpus.dir",
+    "corpus.untranscribed",
     "gmm.dir",
     "gmm.mfcc_config",
     "lexicon.file",
@@ -27,10 +28,12 @@ _PATH_KEYS = {
     "lm.arpa",
     "lm.rescoring_arpa",
     "model.lda_matrix",
+    "teacher.config",
     "train.init_from",
 }
 _PATH_LISTS = {"corpus.extra_dirs", "lm.text"}
-_PATH_OR_NAME = {"model.network", "model.encoder"}
+_FOLDER_OR_NAME = {"model.encoder", "teacher.encoder", "teacher.model"}
+_PATH_OR_NAME = {"model.network", *_FOLDER_OR_NAME}
 _FREE_FORM = "model.options"
 
 
@@ -127,9 +130,9 @@ def _anchored(key: str, value: Any, base: Path) -> Any:
         return [_anchored("corpus.dir", path, base) for path in paths]
     if value is not None and key in _PATH_KEYS:
         return str((base / Path(str(value)).expanduser()).resolve())
-    if key == "model.encoder" and isinstance(value, str) and value:
+    if key in _FOLDER_OR_NAME and isinstance(value, str) and value:
         folder = base / Path(value).expanduser()
-        return str(folder.resolve()) if folder.is_dir() else value  # else a name on the hub
+        return str(folder.resolve()) if folder.is_dir() else value
     if key == "model.network" and isinstance(value, str):
         source, _, name = value.rpartition(":")
         if source.endswith(".py"):

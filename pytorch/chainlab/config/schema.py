@@ -24,6 +24,7 @@ from chainlab.config.data import (
     FeaturesConfig,
     LexiconConfig,
     LmConfig,
+    TeacherConfig,
     TextConfig,
 )
 from chainlab.config.enhance import EnhanceConfig
@@ -45,6 +46,7 @@ class Config(Section):
     version: Literal[1] = 1
     task: Annotated[str, AfterValidator(_checked_task)] = "chain"
     corpus: CorpusConfig = Field(default_factory=CorpusConfig)
+    teacher: TeacherConfig = Field(default_factory=TeacherConfig)
     text: TextConfig = Field(default_factory=TextConfig)
     lexicon: LexiconConfig = Field(default_factory=LexiconConfig)
     lm: LmConfig = Field(default_factory=LmConfig)

@@ -20,9 +20,7 @@ def add_corpora(source: Path, target: Path, others: Sequence[Path], config: Text
     """Only their training parts are taken, with the text in `source`'s case."""
     faults = read_faults(source / SKIPPED)
     utterances = read_data_dir(source, faults)
-    words = {word for each in utterances for word in each.words}
-    rules = replace(corpus_rules(source.parent, config, words), case=case_of(words))
-    normalise = Normaliser(rules, words)
+    normalise = normaliser_like(utterances, source.parent, config)
     for number, corpus in enumerate(others, 1):
         layout, found = read_corpus(corpus)
         added = list(normalised(found.sets["train"].values(), normalise, found))
@@ -32,6 +30,12 @@ def add_corpora(source: Path, target: Path, others: Sequence[Path], config: Text
         utterances += (_renamed(each, f"extra{number}-") for each in added)
         faults += found.faults
     write_unvalidated(target, utterances, faults)
+
+
+def normaliser_like(training: Sequence[Utterance], corpus: Path, config: TextConfig) -> Normaliser:
+    """For further text, which is to be spelled as that of `training` is."""
+    words = {word for each in training for word in each.words}
+    return Normaliser(replace(corpus_rules(corpus, config, words), case=case_of(words)), words)
 
 
 def _renamed(utterance: Utterance, prefix: str) -> Utterance:

@@ -6,6 +6,8 @@ from collections.abc import Mapping
 # Shared by the processes of one local launch, all on this host, and by no others.
 LOCAL_RUN = "CHAINLAB_LOCAL_RUN"
 
+_SPINS = 1000
+
 _PLACE_PREFIXES = ("SGE_TASK_", "SLURM_ARRAY_", "SLURM_STEP_", "OMPI_COMM_WORLD_", "TORCHELASTIC_")
 _PLACE_NAMES = {
     *(LOCAL_RUN, "CHAINLAB_RANK", "CHAINLAB_WORLD_SIZE"),
@@ -39,6 +41,16 @@ def portable_environment(environ: Mapping[str, str]) -> dict[str, str]:
         if name not in _UNPORTABLE_NAMES
         and (not name.startswith("SLURM") or name in _SLURM_CLIENT_SETTINGS)
     }
+
+
+def limit_spinning() -> None:
+    """Call it before torch is loaded, which reads this. The user's own choice prevails.
+
+    By default an OpenMP thread spins for milliseconds while it waits. On a busy machine, that
+    keeps the very thread that it waits for from a core.
+    """
+    if "OMP_WAIT_POLICY" not in os.environ:
+        os.environ.setdefault("GOMP_SPINCOUNT", str(_SPINS))
 
 
 def local_run_environment(threads: int) -> dict[str, str]:

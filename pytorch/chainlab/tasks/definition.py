@@ -51,6 +51,8 @@ class TaskDefinition(ABC):
             raise ValueError("augment.room_dir is of no use while reverb_share is 0; try 0.3")
         if config.lm.text and not self.needs_lexicon:
             raise ValueError(f"the {self.name} task cannot use lm.text; only chain recipes can")
+        if config.corpus.untranscribed and not self.needs_lexicon:
+            raise ValueError("only chain recipes can use corpus.untranscribed")
         if config.decode.metric not in self.error_rates:
             problem = f"the {self.name} task has no decode.metric {config.decode.metric}"
             raise ValueError(f"{problem}; choose {' or '.join(self.error_rates)}")

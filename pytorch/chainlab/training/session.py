@@ -2,6 +2,7 @@
 
 import ctypes
 import logging
+import os
 import socket
 import sys
 from collections.abc import Callable, Iterator
@@ -12,6 +13,7 @@ from typing import Any
 import torch
 
 from chainlab.config.schema import Config
+from chainlab.jobs.host import usable_cores
 from chainlab.training.distributed.group import Group, join_group
 from chainlab.training.distributed.placement import Placement
 from chainlab.training.loop import Trainer
@@ -35,6 +37,8 @@ def train(
     settings = config.train
     (directory / "log").mkdir(parents=True, exist_ok=True)
     keep_freed_memory()
+    if "OMP_NUM_THREADS" not in os.environ:  # torch knows of no quotas or slots
+        torch.set_num_threads(min(torch.get_num_threads(), usable_cores()))
     limits = (settings.timeout, settings.join_timeout)
     with (
         join_group(

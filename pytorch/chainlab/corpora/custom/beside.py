@@ -53,6 +53,8 @@ def read_beside(inventory: Inventory, config: CorpusConfig, found: Found) -> Non
             except InputError as error:
                 found.skip("unreadable transcript", error)
                 found.accounted.update(paired[stem])
+        elif config.untranscribed and audio.absolute().is_relative_to(config.untranscribed):
+            found.leave_out("for the teacher", audio, "is in corpus.untranscribed")
         elif audio.suffix.lower() in kinds:
             problem = "has no .txt, subtitles, TextGrid or ELAN file beside it; write one"
             found.skip("no transcript", f"{audio}: {problem}")

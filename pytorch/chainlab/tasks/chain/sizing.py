@@ -4,10 +4,12 @@ import random
 import statistics
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from chainlab.audio.decoding import open_audio
-from chainlab.audio.reading import inspect
+from chainlab.audio.reading import find_audio, inspect
+from chainlab.audio.source import AudioSource
 from chainlab.config.data import CorpusConfig
 from chainlab.corpora.custom.preparation import read_sets
 from chainlab.data.waveforms import source_of
@@ -34,8 +36,9 @@ def suggest_settings(corpus: CorpusConfig) -> dict[str, Any]:
     if not sample:
         return {}  # stage 0 will say what is wrong with the audio
     durations, rates = zip(*sample, strict=True)
+    seconds = statistics.mean(durations) * len(training) + _seconds_in(corpus.untranscribed)
     return lm_settings_for(training, sets["dev"]) | settings_for(
-        hours=statistics.mean(durations) * len(training) / 3600,
+        hours=seconds / 3600,
         speakers=len({utterance.speaker for utterance in training}),
         typical_seconds=statistics.median(durations),
         sample_rate=statistics.median_low(rates),
@@ -170,6 +173,15 @@ def lm_settings_for(training: list[Utterance], dev: list[Utterance]) -> dict[str
     if len(known) < _MIN_OPEN_VOCABULARY or sum(is_new) <= HIGH_UNKNOWN_SHARE * len(is_new):
         return {}
     return {"lm.common_words": 30000, "lm.order": 4}
+
+
+def _seconds_in(folder: Path | None) -> float:
+    """As the headers of some of its recordings say."""
+    files, lengths = find_audio(folder) if folder and folder.is_dir() else [], []
+    for path in random.Random(0).sample(files, min(_SAMPLE, len(files))):
+        with suppress(AudioError), open_audio(AudioSource.of_file(path)) as audio:
+            lengths.append(audio.stated_duration)
+    return statistics.fmean(lengths or [0]) * len(files)
 
 
 def _measure(utterances: list[Utterance]) -> Iterator[tuple[float, int]]:

@@ -1,0 +1,83 @@
+"""Has a teacher label the speech in `corpus.untranscribed`."""
+
+import hashlib
+import statistics
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from chainlab.audio.streaming import read_blocks
+from chainlab.audio.voice_activity import SAMPLE_RATE, find_speech
+from chainlab.bundle.manifest import Bundle
+from chainlab.config.loading import load_config
+from chainlab.config.schema import Config
+from chainlab.corpora.labels import Label, Labelled
+from chainlab.data.copies import KnownRecordings
+from chainlab.data.waveforms import source_of
+from chainlab.errors import AudioError, ChainlabError, InputError
+from chainlab.inference.recordings import Recording, find_recordings
+from chainlab.kaldi.data_dir import read_data_dir
+from chainlab.steps.lib.command import main
+
+if TYPE_CHECKING:
+    from chainlab.inference.recognizer import Recognizer
+
+
+def check(config: Config) -> None:
+    """Fail if there is nothing to label, or if `teacher.model` is no bundle."""
+    _recordings(config)
+    if config.teacher.model:
+        Bundle.open(Path(config.teacher.model))
+
+
+def label(
+    teacher: Path, held_out: list[Path], target: Path, job: int, jobs: int, settings: Path
+) -> None:
+    """Write a file in `target` for each of this job's recordings that has none yet."""
+    from chainlab.inference.recognizer import Recognizer
+
+    config = load_config([settings])
+    recognizer = Recognizer.load(config.teacher.model or teacher)
+    utterances = (each for folder in held_out for each in read_data_dir(folder, []))
+    known = KnownRecordings(map(source_of, utterances))
+    for recording in _recordings(config)[job - 1 :: jobs]:
+        path = target / f"{hashlib.sha256(recording.key.encode()).hexdigest()[:24]}.json"
+        if path.exists():
+            continue
+        result = partial(Labelled, recording.key, recording.source.entry())
+        try:
+            if recording.source in known:
+                result(fault=("audio of dev or test", recording.source.location)).write(path)
+            elif labels := _labels(recognizer, recording):
+                result(labels).write(path)
+            else:
+                result(fault=("no speech", recording.source.location)).write(path)
+        except AudioError as error:
+            result(fault=("unreadable audio", str(error))).write(path)
+
+
+def _recordings(config: Config) -> list[Recording]:
+    if not (folder := config.corpus.untranscribed):
+        raise ChainlabError("there is no audio to label; give --set corpus.untranscribed=DIR")
+    if not folder.exists():
+        raise InputError(folder, "does not exist; check corpus.untranscribed")
+    return find_recordings([folder])
+
+
+def _labels(recognizer: "Recognizer", recording: Recording) -> list[Label]:
+    from chainlab.inference.recognizer import transcribe_all
+
+    found = find_speech(recording.blocks(SAMPLE_RATE))
+    spans = [(recording.start + start, recording.start + end) for start, end in found]
+    pieces = (partial(read_blocks, recording.source, start=a, end=b) for a, b in spans)
+    labels = []
+    for span, heard in zip(spans, transcribe_all(recognizer, pieces, threads=1), strict=True):
+        if isinstance(heard, AudioError):
+            raise heard
+        confidence = statistics.fmean([word.confidence for word in heard.words] or [0])
+        labels.append(Label(*span, heard.text, round(confidence, 3)))
+    return labels
+
+
+if __name__ == "__main__":
+    main(check, label)
