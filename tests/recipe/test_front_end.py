@@ -99,17 +99,20 @@ def test_its_bundle_hears_and_aligns_words_at_their_times(chainlab, trained, rec
     assert [(row[4], float(row[2]), float(row[2]) + float(row[3])) for row in rows] == spans
 
 
-def test_an_encoders_bundle_works_alone(chainlab, tones, trained, tmp_path, monkeypatch):
+def test_a_teacher_is_an_encoders_bundle_that_works_alone(
+    chainlab, tones, trained, tmp_path, monkeypatch
+):
     work = shutil.copytree(trained, tmp_path / "work", symlinks=True)
-    settings = ("model={encoder: openai/whisper-tiny, input: batch_norm}", "encoder.layers=1")
-    screen = succeed(
-        command(tones, work, "--nj=1", "--name=own", *set_flags(*settings)), seconds=600
-    )
+    own = SETTINGS.replace("input: lda", "input: batch_norm") + "encoder: {layers: 1}"
+    (tmp_path / "own.yaml").write_text(own)
+    settings = ("teacher.encoder=openai/whisper-tiny", f"teacher.config={tmp_path}/own.yaml")
+    step = [ROOT / "steps/train_teacher.sh", "data/local/corpus", "teacher", "--nj=1"]
+    screen = succeed([*step, *set_flags(*settings)], seconds=600, cwd=work)
     assert "encoder: 1 layers of openai/whisper-tiny at " in screen
-    assert (work / "exp/own/egs/info/feat_dim").read_text() == "384\n"
+    assert not (work / "teacher/work").exists()
 
     monkeypatch.setenv("CHAINLAB_CACHE", str(tmp_path / "empty"))
-    bundle = shutil.move(work / "exp/own/model", tmp_path / "bundle")
+    bundle = shutil.move(work / "teacher/model", tmp_path / "bundle")
     heard = Recognizer.load(bundle).transcribe(tones / "corpus/test/3.wav").text
     assert heard.split() == (tones / "corpus/test/3.txt").read_text().split()
     chainlab("export", "--format=onnx", bundle, tmp_path / "model.onnx")

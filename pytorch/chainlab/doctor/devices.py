@@ -12,6 +12,7 @@ from torch import Tensor
 
 from chainlab.errors import ChainlabError
 from chainlab.kaldi.fst import Acceptor
+from chainlab.lfmmi.backend import Evaluation
 from chainlab.lfmmi.graph import DenominatorGraph
 from chainlab.lfmmi.loss import ChainLoss
 from chainlab.lfmmi.reference import TorchBackend
@@ -55,7 +56,7 @@ def loss(device: torch.device) -> str:
         output, supervision = output.to(device), supervision.to(device)
         name = choose_backend("auto", output)
         found = unchecked_backend(name, graph, _LEAK).evaluate(output, supervision, True)
-        expected = expected._make(each.to(device) for each in expected if each is not None)
+        expected = Evaluation(*(each.to(device) for each in expected if each is not None))
         compare(found, expected, supervision.deriv_weights.numel())
     except Exception as error:  # compilers and drivers raise all kinds
         reason = f"{type(error).__name__}: {error}".partition("\n")[0]
