@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from matplotlib.figure import Figure
 from torch import Tensor
 
 from chainlab import ChainLoss
@@ -47,16 +48,33 @@ def main() -> None:
     parser.add_argument(
         "--reference", type=Path, default=REFERENCE, help="without this folder, data is made up"
     )
+    parser.add_argument("--plot", type=Path, help="draw the ratios against --sequences there")
     options = parser.parse_args()
     if options.device.type == "cuda" and not torch.cuda.is_available():
         parser.error("--device cuda: torch finds no GPU")
     keep_freed_memory()  # As in training. It serves Kaldi's allocations too.
+    ratios: dict[str, dict[int, float]] = {}
     for name in [options.workload] if options.workload else SIZES:
         for sequences in options.sequences or [None]:
-            compare(load_workload(name, sequences, options.reference), options)
+            workload = load_workload(name, sequences, options.reference)
+            ratios.setdefault(name, {})[len(workload.numerators)] = compare(workload, options)
+    if options.plot:
+        plot(ratios, options.plot)
 
 
-def compare(workload: Workload, options: argparse.Namespace) -> None:
+def plot(ratios: dict[str, dict[int, float]], path: Path) -> None:
+    figure = Figure(figsize=(6, 3.2), layout="constrained")
+    axes = figure.add_subplot(xlabel="Sequences in the minibatch", ylabel="Times Kaldi's speed")
+    for name, by_size in ratios.items():
+        axes.plot(list(by_size), list(by_size.values()), marker="o", label=name)
+    axes.set_ylim(bottom=0)
+    axes.grid(alpha=0.3)
+    axes.legend()
+    figure.savefig(path)
+
+
+def compare(workload: Workload, options: argparse.Namespace) -> float:
+    """Print the times, and return how many times as fast as Kaldi one thread is."""
     print(workload)
     output, xent_output = workload.outputs()
     kaldi = kaldi_contender(workload, output, options.threads)
@@ -86,6 +104,7 @@ def compare(workload: Workload, options: argparse.Namespace) -> None:
     if options.threads > 1:
         one, many = (timings[name].median for name in ours)
         print(f"  {options.threads} threads are {one / many:.2f}× one")
+    return timings["Kaldi"].median / timings[next(iter(ours))].median
 
 
 def chainlab_contender(

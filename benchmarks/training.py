@@ -74,7 +74,9 @@ def compare(workload: Workload, directory: Path, options: argparse.Namespace) ->
         if not error < TOLERANCE:
             raise SystemExit(f"on one minibatch Kaldi gives {jobs[0][1]}, and chainlab {expected}")
         speeds["Kaldi"].append(sum(sequences * workload.frames / seconds for seconds, _ in jobs))
-        speed, share = run_chainlab(directory, f"exp{number}", options)
+        speed, share = run_chainlab(
+            directory, f"exp{number}", sequences, options.cores, options.device
+        )
         speeds["chainlab"].append(speed)
         waiting.append(share)
 
@@ -131,12 +133,16 @@ def run_kaldi(directory: Path) -> tuple[float, dict[str, float]]:
     return (arrivals[-1] - arrivals[-1 - TIMED]) / TIMED, first
 
 
-def run_chainlab(directory: Path, name: str, options: argparse.Namespace) -> tuple[float, float]:
+def run_chainlab(
+    directory: Path, name: str, sequences: int, threads: int | None, device: str
+) -> tuple[float, float]:
     """Frames a second in the second epoch, and the percentage of it spent waiting for data."""
     command = [sys.executable, "-m", "chainlab", "train", "--egs=egs", "--den-fst=den.fst", name]
-    settings = ["epochs=2", f"minibatch_size={options.sequences}", f"device={options.device}"]
+    settings = ["epochs=2", f"minibatch_size={sequences}", f"device={device}"]
     command += [f"--set=train.{setting}" for setting in settings]
-    environment = os.environ | {"OMP_NUM_THREADS": str(options.cores)}
+    environment = {key: value for key, value in os.environ.items() if key != "OMP_NUM_THREADS"}
+    if threads:
+        environment["OMP_NUM_THREADS"] = str(threads)
     log = subprocess.check_output(command, cwd=directory, env=environment, text=True)
     speed, waiting = re.findall(r"(\d+) frames/s, (\S+)% of it waiting", log)[-1]
     return float(speed), float(waiting)

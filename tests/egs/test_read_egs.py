@@ -124,6 +124,14 @@ def test_a_batch_moves_as_a_whole(archive):
     assert all(tensor.is_meta for tensor in tensors)
 
 
+def test_a_batch_is_pinned_as_a_whole(archive, monkeypatch):
+    # Real pinning needs a GPU, so the device stands for it.
+    monkeypatch.setattr(torch.Tensor, "pin_memory", lambda tensor: tensor.to("meta"))
+    batch = next(read_egs(archive)).pin_memory()
+    tensors = [batch.features, batch.ivectors, batch.supervision.pdfs, *batch.supervision.graphs]
+    assert all(tensor.is_meta for tensor in tensors)
+
+
 @pytest.mark.filterwarnings("ignore:.*encountered in:RuntimeWarning")
 @pytest.mark.parametrize("unconstrained", [False, True])
 @pytest.mark.slow

@@ -1,6 +1,6 @@
 """A minibatch, and how chunks of one shape become one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -24,12 +24,17 @@ class Batch:
     right_context: int
 
     def to(self, device: torch.device | str) -> Self:
-        return replace(
-            self,
-            features=self.features.to(device),
-            ivectors=None if self.ivectors is None else self.ivectors.to(device),
-            supervision=self.supervision.to(device),
-        )
+        non_blocking = torch.device(device).type == "cuda"
+        moved = self._map(lambda tensor: tensor.to(device, non_blocking=non_blocking))
+        return replace(moved, supervision=self.supervision.to(device))
+
+    def pin_memory(self) -> Self:
+        """A copy that `to` can send to a GPU while the GPU works on the minibatch before."""
+        return replace(self._map(Tensor.pin_memory), supervision=self.supervision.pin_memory())
+
+    def _map(self, change: Callable[[Tensor], Tensor]) -> Self:
+        ivectors = None if self.ivectors is None else change(self.ivectors)
+        return replace(self, features=change(self.features), ivectors=ivectors)
 
 
 class Window(NamedTuple):

@@ -73,10 +73,14 @@ class ChainTask(ChainObjective[EgNumbers]):
         return self._egs.validation.plan(self._config.train.minibatch_size, None)
 
     def load(self, selection: EgNumbers, epoch: int | None) -> Batch:
-        if epoch is None:
-            return self._egs.validation.load(selection, *contexts(self.model), frame_shift=0)
+        egs = self._egs.validation if epoch is None else self._egs.training
         # `load` takes the shift modulo the subsampling factor: 0, 1, -1, 0 and so on.
-        return self._egs.training.load(selection, *contexts(self.model), frame_shift=epoch)
+        batch = egs.load(selection, *contexts(self.model), frame_shift=epoch or 0)
+        if self._device.type != "cuda":
+            return batch
+        # This is the loader's thread, whose device would otherwise be GPU 0 on every rank.
+        with torch.cuda.device(self._device):
+            return batch.pin_memory()
 
     def idle_losses(self) -> dict[str, Tensor]:
         outputs = self._run_on_zeros(sequences=0, frames=1)
