@@ -4,6 +4,7 @@ DDP reduces the gradients during a step's last backward pass, which every rank m
 that has no minibatch makes an idle pass, whose losses are zero.
 """
 
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -36,7 +37,9 @@ class Passes:
         self._parameters, self._group, self._scale = task.parameter_groups(), group, scale
         self._objective: nn.Module = _Objective(task.model)
         if group.world_size > 1:
-            with group.explaining_peer_errors():
+            # Newer torch would rename `broadcast_buffers`, but older torch lacks the new name.
+            unwarned = warnings.catch_warnings(action="ignore", category=FutureWarning)
+            with group.explaining_peer_errors(), unwarned:
                 self._objective = DistributedDataParallel(
                     self._objective,
                     process_group=group.for_gradients(),
