@@ -18,7 +18,7 @@ from chainlab.jobs.cluster.site import Site
 class LaggingCluster(Scheduler):
     """Runs the real job script at once, then hides one file for a while."""
 
-    name, task_variable = "lagging", "TASK"
+    name, task_variable = "sge", "TASK"  # the job's own process knows only the real names
 
     def __init__(self, hidden, seconds, answers):
         self.hidden, self.seconds, self.answers = hidden, seconds, answers

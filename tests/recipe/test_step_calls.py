@@ -17,9 +17,9 @@ NOT_ACTIONS = ("__init__", "command", "events", "settings")
 
 
 def calls_in(script):
-    """Each call's module and arguments, with 1 for whatever the shell would expand."""
+    """Each call's module and arguments, with 1 for whatever the shell or a job would expand."""
     text = re.sub(r"\$\{\w+:\+(--[^}]*)\}", r"\1", script.replace("\\\n", " "))
-    text = re.sub(r"\$\(\(.*?\)\)|\$\{[^}]*\}|\$\w+", "1", text)
+    text = re.sub(r"\$\(\(.*?\)\)|\$\{[^}]*\}|\$\w+|\bJOB\b", "1", text)
     call = r'python -m (chainlab\.steps\.[\w.]+)((?: +(?:"[^"\n]*"|[^\s"|>);\\&]+)+)*)'
     found = re.findall(call, text)
     return [(name, shlex.split(rest)) for name, rest in found if not name.endswith(NOT_ACTIONS)]

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import torch
 
-from chainlab.tasks.chain import task as chain_task
+from chainlab.lfmmi.loss import ChainLoss
+from chainlab.tasks.chain import objective
 from chainlab.tasks.chain.task import ChainTask
 from chainlab.training.loop import Trainer
 from chainlab.training.updater import Updater
@@ -145,7 +146,7 @@ def note_loads(rank, path):
 def note_types(rank, path):
     """Appends the types of the network's output and of the loss."""
 
-    @_around(chain_task.ChainLoss, "forward")
+    @_around(ChainLoss, "forward")
     def _(original, criterion, output, *arguments):
         result = original(criterion, output, *arguments)
         with path.open("a") as file:
@@ -158,7 +159,7 @@ def poison(rank, kind, passes):
     """Spoils the training passes with these numbers, counted from 1."""
     counter = itertools.count(1)
 
-    @_around(chain_task, "run_network")
+    @_around(objective, "run_network")
     def _(original, network, features, ivectors):
         if not (network.training and next(counter) in passes):
             return original(network, features, ivectors)
