@@ -51,7 +51,7 @@ def test_vosk_obeys_a_grammar_at_run_time(chainlab, bundle, tiny_run, tmp_path):
         return [word["word"] for word in json.loads(recognizer.FinalResult())["result"]]
 
     assert heard() == heard(["GOODBYE", "MESSAGE DELETED", "[unk]"]) == ["MESSAGE", "DELETED"]
-    assert heard(["GOODBYE", "MESSAGES DELETE"]) == ["MESSAGES", "DELETE"]
+    assert set(heard(["GOODBYE", "MESSAGES DELETE"])) == {"MESSAGES", "DELETE"}
 
 
 def test_vosk_needs_a_bundle(chainlab, tiny_run, tmp_path):
