@@ -35,6 +35,14 @@ def test_anchors_rise_and_pair_each_word_with_itself(seed, repeats):
 def test_a_lone_word_amid_many_that_were_not_said_is_chance():
     assert chance_matches([0, 1, 2, 3, 7, 12, 13, 14, 15, 17, 19], 20) == {7}
     assert chance_matches([0], 30) == set()
+    assert chance_matches([2, 4, 5], 30) == {2, 4, 5}
+
+
+def test_a_word_that_other_speech_parts_from_its_neighbours_may_be_chance():
+    said = [0, 1, 2, 3, 4, 15, 16, 17, 18, 19]
+    assert chance_matches(said, 20) == set()
+    assert chance_matches(said, 20, parted={4, 16}) == {4, 15}
+    assert chance_matches(range(20), 20, parted={4, 5}) == set()
 
 
 @pytest.mark.parametrize("seed", range(20))

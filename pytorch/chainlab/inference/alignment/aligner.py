@@ -64,13 +64,13 @@ class Aligner:
             place = partial(self._place, script, lexicon, audio, verbatim)
             stretches = pairwise(_cuts(script.words, heard, audio.frames))
             framed = dict(each for part in prefetch(place, stretches, threads) for each in part)
-            for lonely in differences.chance_matches(framed, len(script.words)):
+            parted = differences.after_other_speech(framed, audio)
+            for lonely in differences.chance_matches(framed, len(script.words), parted):
                 del framed[lonely]
             _check_agreement(framed, len(script.words), audio, verbatim)
             words, phones = time_words(list(framed.values()), audio)
             timed = dict(zip(framed, words, strict=True))
-            edges = [0, *(x for each in framed.values() for x in _span(each)), audio.frames]
-            gaps = map(range, edges[::2], edges[1::2])
+            gaps = differences.gaps_between(framed.values(), audio.frames)
             return Alignment(
                 words=tuple(words),
                 phones=tuple(phones),

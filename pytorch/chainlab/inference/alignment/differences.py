@@ -1,8 +1,7 @@
 """Where a transcript and its audio differ, once the words have been placed."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import groupby
+from collections.abc import Container, Iterable, Iterator, Mapping
 
 import numpy as np
 
@@ -10,29 +9,58 @@ from chainlab.audio.pauses import LEVELS_PER_SECOND
 from chainlab.inference.alignment.result import Passage
 from chainlab.inference.alignment.scores import ScoredRecording
 from chainlab.inference.alignment.script import Script
+from chainlab.inference.alignment.timing import FramedWord
 from chainlab.inference.transcripts import Word
 
 _LONGEST_CHANCE_RUN = 3
-_LEAST_SPEECH_SECONDS = 0.15
+_LEAST_SPEECH_SECONDS, _LEAST_SECONDS_TO_PART = 0.15, 0.3
 _BELOW_WORDS_DB = 30
 
 
-def runs(places: Iterable[int]) -> Iterator[range]:
-    """Of rising numbers, those that follow each other."""
-    for _, pairs in groupby(enumerate(places), lambda pair: pair[1] - pair[0]):
-        members = [place for _, place in pairs]
-        yield range(members[0], members[-1] + 1)
+def runs(places: Iterable[int], breaks: Container[int] = ()) -> Iterator[range]:
+    """Of rising numbers, those that follow each other. Each of `breaks` starts a run."""
+    run = range(0)
+    for place in places:
+        if run and (place != run.stop or place in breaks):
+            yield run
+            run = range(0)
+        run = range(run.start if run else place, place + 1)
+    if run:
+        yield run
 
 
-def chance_matches(said: Iterable[int], words: int) -> set[int]:
-    """The places of a word or two amid many that were not said. Any speech has such words."""
-    found = [range(0), *runs(said), range(words, words)]
-    lonely: set[int] = set()
+def after_other_speech(framed: Mapping[int, FramedWord], audio: ScoredRecording) -> set[int]:
+    """The places that follow speech which no word has, whether or not their own words were said."""
+    least = _LEAST_SECONDS_TO_PART / audio.frame_seconds
+    places = [0, *(place + 1 for place in framed)]
+    gaps = zip(places, gaps_between(framed.values(), audio.frames), strict=True)
+    return {place for place, gap in gaps if audio.is_speech[gap.start : gap.stop].sum() >= least}
+
+
+def gaps_between(framed: Iterable[FramedWord], frames: int) -> Iterator[range]:
+    """The frames before, between and after the words."""
+    edges = [0, *(each.frames[end] for each in framed for end in (0, -1)), frames]
+    return map(range, edges[::2], edges[1::2])
+
+
+def chance_matches(said: Iterable[int], words: int, parted: Container[int] = ()) -> set[int]:
+    """The places of a word or two amid many that were not said. Any speech has such words.
+
+    A word in `parted` does not go with the one before it, for other speech lies between them.
+    """
+    places, chance = list(said), set[int]()
+    while lonely := set(_lonely([x for x in places if x not in chance], words, parted)):
+        chance |= lonely  # which may leave their neighbours alone
+    return chance
+
+
+def _lonely(said: Iterable[int], words: int, parted: Container[int]) -> Iterator[int]:
+    found = [range(0), *runs(said, parted), range(words, words)]
     for before, run, after in zip(found, found[1:], found[2:], strict=False):
         gaps = (run.start - before.stop, after.start - run.stop)
-        if len(run) <= _LONGEST_CHANCE_RUN and min(gaps) and sum(gaps) > 3 * len(run) + 1:
-            lonely.update(run)
-    return lonely
+        is_alone = (gaps[0] or run.start in parted) and (gaps[1] or run.stop in parted)
+        if len(run) <= _LONGEST_CHANCE_RUN and is_alone and sum(gaps) > 3 * len(run) + 1:
+            yield from run
 
 
 def unspoken(script: Script, timed: Mapping[int, Word], duration: float) -> Iterator[Passage]:

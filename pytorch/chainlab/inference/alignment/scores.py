@@ -39,12 +39,12 @@ def score_piece(acoustics: Acoustics, hmms: WildcardHmms, samples: Signal) -> Sc
 
 class ScoredRecording:
     def __init__(self, acoustics: Acoustics) -> None:
-        self._ticks_per_frame = acoustics.frame_seconds * LEVELS_PER_SECOND
+        self.frame_seconds = acoustics.frame_seconds
         self._scores, self.spectra = Spool(acoustics.num_pdfs + 1), Spool(SPECTRUM_DIM)
         self._ticks, self._loudness, self._is_speech = array("i"), array("f"), bytearray()
 
     def append(self, piece: ScoredPiece) -> None:
-        ticks = np.arange(len(piece.scores)) * self._ticks_per_frame
+        ticks = np.arange(len(piece.scores)) * (self.frame_seconds * LEVELS_PER_SECOND)
         self._ticks.extend((len(self.spectra) + ticks.round().astype(int)).tolist())
         self._loudness.extend(piece.loudness.tolist())
         self._is_speech += piece.is_speech.tobytes()
