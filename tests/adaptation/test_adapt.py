@@ -1,5 +1,7 @@
+import os
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -46,10 +48,11 @@ def test_a_new_word_that_the_text_favours_is_recognised(chainlab, bundle, tiny_r
 
 
 def test_a_word_alone_leaves_the_rest_as_it_was_and_force_keeps_other_files(
-    chainlab, bundle, tiny_run, tmp_path
+    chainlab, bundle, tiny_run, tmp_path, monkeypatch
 ):
-    (tmp_path / "words").write_text("jiz JH IH Z\n")
-    command = ("adapt", bundle, output := tmp_path / "new", "--words", tmp_path / "words")
+    monkeypatch.chdir(tmp_path)
+    Path("words").write_text("jiz JH IH Z\n")
+    command = ("adapt", os.path.relpath(bundle), output := Path("new"), "--words", "words")
     chainlab(*command)
     (output / "lang/notes.txt").write_text("mine")
 

@@ -59,7 +59,7 @@ def _write_language_models(lang: Path, model: NgramModel) -> None:
         write_const_arpa(lang / "G.carpa", model, start, end)
         losses = pruning_losses(model, history_frequencies(model, start, end))
         model = prune(model, losses, GRAPH_NGRAMS)
-    with tempfile.TemporaryDirectory(dir=lang) as scratch:
+    with tempfile.TemporaryDirectory(dir=lang.absolute()) as scratch:
         write_lines(arpa := Path(scratch, "lm.arpa"), model.arpa_lines(symbols.by_number))
         options = (f"--disambig-symbol={BACKOFF}", "--read-symbol-table=words.txt")
         run_kaldi(["arpa2fst", *options, arpa.relative_to(lang.absolute()), "G.fst"], cwd=lang)
