@@ -125,3 +125,15 @@ def test_the_model_is_never_the_output(chainlab, bundle, tmp_path):
     for output in (tmp_path / "link", model / "lang"):
         flags = ("--words", __file__, "--force")
         assert "is the model itself" in chainlab("adapt", model, output, *flags, status=1).err
+
+
+def test_a_model_with_a_rescoring_lm_adapts(chainlab, bundle, tiny_run, tmp_path, monkeypatch):
+    monkeypatch.setattr("chainlab.bundle.graphs.GRAPH_NGRAMS", 100)
+    (text := tmp_path / "text").write_text("Goodbye messages.\n\n" * 20)
+    chainlab("adapt", bundle, tmp_path / "first", "--text", text)
+    assert (tmp_path / "first/lang/G.carpa").exists()
+
+    chainlab("adapt", tmp_path / "first", tmp_path / "second", "--text", text)
+
+    clips = learnt(tiny_run)
+    assert errors(tmp_path / "second", clips) < errors(bundle, clips) + 10

@@ -8,6 +8,7 @@ import numpy as np
 from chainlab.errors import InputError
 from chainlab.kaldi.const_arpa import read_const_arpa
 from chainlab.kaldi.fst import read_transducer
+from chainlab.lang.lexicon_fst import BACKOFF, EPSILON
 from chainlab.lang.lm.arpa import END, START
 from chainlab.lang.lm.symbols import Symbols
 from chainlab.lang.lm.texts import Text
@@ -64,7 +65,8 @@ def _with_words(unigrams: Ngrams, symbols: Symbols, wanted: Collection[str]) -> 
     backoffs: Values = np.ones(size)
     probabilities[unigrams.words[:, 0]] = unigrams.probabilities
     backoffs[unigrams.words[:, 0]] = unigrams.backoffs
-    probabilities[[0, symbols.numbers[START]]] = 0
+    # G.carpa cannot hold a zero, so it gives these a trace.
+    probabilities[[symbols.numbers[mark] for mark in (EPSILON, BACKOFF, START)]] = 0
     if rows := [symbols.numbers[word] for word in wanted]:
         # In a small vocabulary, even a rare word is likelier than our constant.
         least = max(_NEW_WORD_PROBABILITY, float(np.median(probabilities[probabilities > 0])))
