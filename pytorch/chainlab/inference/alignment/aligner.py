@@ -153,16 +153,12 @@ def _sure(margin: float) -> float:
     return round((1 + math.tanh((margin - _EVEN_MARGIN) / (2 * _MARGIN_SPREAD))) / 2, 2)
 
 
-def _span(word: FramedWord) -> tuple[int, int]:
-    return word.frames[0], word.frames[-1]
-
-
 def _check_agreement(
     framed: Mapping[int, FramedWord], words: int, audio: ScoredRecording, verbatim: bool
 ) -> None:
     """The audio may be a small part of the text, or the text of the audio, but not both."""
     agreeing = sum(each.confidence for each in framed.values())
-    covered = (x.confidence * audio.is_speech[slice(*_span(x))].sum() for x in framed.values())
+    covered = (x.confidence * audio.is_speech[slice(*x.span)].sum() for x in framed.values())
     of_text, of_speech = agreeing / words, sum(covered) / max(1, audio.is_speech.sum())
     agreement = max(of_text, of_speech) if agreeing > _MOST_WORDS_BY_CHANCE else of_text
     if not audio.is_speech.any() or (not verbatim and agreement < _LEAST_AGREEMENT):

@@ -39,7 +39,7 @@ def after_other_speech(framed: Mapping[int, FramedWord], audio: ScoredRecording)
 
 def gaps_between(framed: Iterable[FramedWord], frames: int) -> Iterator[range]:
     """The frames before, between and after the words."""
-    edges = [0, *(each.frames[end] for each in framed for end in (0, -1)), frames]
+    edges = [0, *(edge for each in framed for edge in each.span), frames]
     return map(range, edges[::2], edges[1::2])
 
 

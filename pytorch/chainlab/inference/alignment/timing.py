@@ -21,15 +21,16 @@ class FramedWord(NamedTuple):
     frames: list[int]
     """Where each phone starts, and where the last ends."""
 
+    @property
+    def span(self) -> tuple[int, int]:
+        return self.frames[0], self.frames[-1]
+
 
 def time_words(
     framed: Sequence[FramedWord], audio: ScoredRecording
 ) -> tuple[list[Word], list[Word]]:
     """The words, and all their phones."""
-    rough = [
-        Word(each.text, audio.seconds(each.frames[0]), audio.seconds(each.frames[-1]))
-        for each in framed
-    ]
+    rough = [Word(each.text, *map(audio.seconds, each.span)) for each in framed]
     fitted = fit_to_loudness(rough, audio.loudness, [len(each.phones) for each in framed])
     words, phones = list[Word](), list[Word]()
     for phrase in _phrases(fitted):
