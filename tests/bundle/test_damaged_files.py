@@ -3,12 +3,12 @@
 import json
 import re
 import shutil
-import tarfile
 
 import pytest
 
 from chainlab.bundle.manifest import Bundle, write_manifest
 from chainlab.errors import ChainlabError
+from chainlab.files.archives import unpack
 from chainlab.files.folders import visible_files
 from chainlab.kaldi.pipes import run_kaldi
 from prerequisites import ROOT
@@ -21,8 +21,7 @@ NAMES = ("chain", "transformer", "enhancer")
 def stored(tmp_path_factory):
     """The first release's bundles, which have no checksums. The chain one gets a G.carpa too."""
     folder = tmp_path_factory.mktemp("stored")
-    with tarfile.open(ROOT / "tests/compatibility/stored/1/files.tar.xz") as archive:
-        archive.extractall(folder, filter="data")
+    unpack(ROOT / "tests/compatibility/stored/1/files.tar.xz", folder)
     (folder / "arpa").write_text(ARPA)
     symbols = ("--bos-symbol=6", "--eos-symbol=7", "--unk-symbol=-1")
     carpa = "chain/exp/chain/model/lang/G.carpa"

@@ -1,6 +1,6 @@
 import shutil
-import tarfile
 
+from chainlab.files.archives import unpack
 from chainlab.scoring.details import aligned
 from chainlab.scoring.summary import errors_of_unknown_words
 from prerequisites import ROOT
@@ -37,8 +37,7 @@ def test_a_manifest_is_normalised_and_its_test_set_is_chosen(chainlab, bundle, t
 
 
 def test_a_ctc_model_is_scored_in_its_own_case(chainlab, tmp_path):
-    with tarfile.open(ROOT / "tests/compatibility/stored/2/files.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
+    unpack(ROOT / "tests/compatibility/stored/2/files.tar.xz", tmp_path)
     model, corpus = tmp_path / "transformer/exp/ctc/model", tmp_path / "corpus"
     corpus.mkdir()
     audio = shutil.copy(tmp_path / "sample.wav", corpus)

@@ -1,7 +1,6 @@
 """What users stored with a release opens in every later one. store.py wrote these files."""
 
 import json
-import tarfile
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +10,7 @@ import yaml
 
 from chainlab import Recognizer
 from chainlab.config.loading import flatten, load_config
+from chainlab.files.archives import unpack
 from compatibility.versions import CURRENT
 from jobs.processes import CHAINLAB, succeed
 
@@ -24,8 +24,7 @@ def release(request):
 
 @pytest.fixture
 def files(release, tmp_path):
-    with tarfile.open(release / "files.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
+    unpack(release / "files.tar.xz", tmp_path)
     return tmp_path
 
 
@@ -76,8 +75,7 @@ def test_a_work_directory_is_current_and_its_checkpoint_trains_on(chainlab, file
 
 
 def test_a_named_experiment_is_current_and_has_its_settings(chainlab, tmp_path):
-    with tarfile.open(RELEASES[1] / "files.tar.xz") as archive:  # the first that has one
-        archive.extractall(tmp_path, filter="data")
+    unpack(RELEASES[1] / "files.tar.xz", tmp_path)  # the first that has one
     work_dir = tmp_path / "transformer"
     flags = ("--name=longer", "--stage=6", "--stop-stage=6", "--dry-run")
     assert "would" not in succeed([CHAINLAB, "run", "--work-dir", work_dir, *flags])

@@ -1,7 +1,6 @@
 """CMVN and i-vectors in this process, against Kaldi's programs."""
 
 import io
-import tarfile
 
 import numpy as np
 import pytest
@@ -9,6 +8,7 @@ import pytest
 from chainlab.features.cmvn import normalised
 from chainlab.features.ivector_extractor import IvectorExtractor, IvectorStream
 from chainlab.features.ivectors import extractor_options
+from chainlab.files.archives import unpack
 from chainlab.kaldi.archive import read_matrices, read_matrix, write_matrix
 from chainlab.kaldi.pipes import run_kaldi
 from prerequisites import ROOT
@@ -33,8 +33,7 @@ def test_cmvn_is_kaldis(tmp_path, options):
 @pytest.mark.parametrize("length", [1, 91, 2501])
 def test_an_ivector_is_kaldis_whole_or_in_pieces(tmp_path, length):
     """Kaldi's last i-vector is of the last frame whose number is a multiple of 10."""
-    with tarfile.open(ROOT / "tests/compatibility/stored/2/files.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
+    unpack(ROOT / "tests/compatibility/stored/2/files.tar.xz", tmp_path)
     folder = tmp_path / "chain/exp/chain/model"
     sums, squares = read_matrix(folder / "ivector/global_cmvn.stats")
     mean, generator = sums[:-1] / sums[-1], np.random.default_rng(length)

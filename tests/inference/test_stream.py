@@ -1,7 +1,6 @@
 import io
 import json
 import sys
-import tarfile
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
@@ -13,6 +12,7 @@ import soxr
 
 from chainlab import ChainlabError, Recognizer
 from chainlab.audio.reading import to_integers
+from chainlab.files.archives import unpack
 from chainlab.scoring.error_rate import count_errors
 from prerequisites import ROOT
 from speech import RATE, join_with_gaps, learnt
@@ -114,8 +114,7 @@ def test_a_bad_piece_is_explained_and_the_stream_goes_on(recognizer, talk):
 
 def released(name, folder):
     """A model of a language of tones, a sentence, and that twice with long pauses."""
-    with tarfile.open(ROOT / "tests/compatibility/stored/2/files.tar.xz") as archive:
-        archive.extractall(folder, filter="data")
+    unpack(ROOT / "tests/compatibility/stored/2/files.tar.xz", folder)
     samples = soundfile.read(folder / "sample.wav")[0]
     quiet = np.random.default_rng(0).normal(0, samples[:400].std(), 4 * RATE - len(samples))
     recognizer = Recognizer.load(*folder.glob(f"{name}/exp/*/model"))

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import tarfile
 
 import numpy as np
 import pytest
@@ -11,6 +10,7 @@ import soundfile
 from chainlab import Recognizer
 from chainlab.config.loading import load_config
 from chainlab.errors import ChainlabError
+from chainlab.files.archives import unpack
 from chainlab.recipe.resolving import Request, resolve
 from chainlab.steps.import_gmm import check
 from chainlab.tasks.chain.frame_rates import FrameRates
@@ -147,8 +147,7 @@ def test_its_network_alone_exports_to_kaldi(chainlab, trained, tmp_path):
 
 
 def test_vosk_is_refused_frames_that_it_would_time_wrongly(chainlab, tmp_path):
-    with tarfile.open(ROOT / "tests/compatibility/stored/1/files.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
+    unpack(ROOT / "tests/compatibility/stored/1/files.tar.xz", tmp_path)
     bundle = tmp_path / "chain/exp/chain/model"
     with (bundle / "mfcc.conf").open("a") as config:
         config.write("--frame-shift=20\n")
