@@ -11,6 +11,3 @@ tree:
   phone_lm_states: 2000
 egs:
   chunk_widths: [140, 100, 160]
-# The run's own network is not used, but an untrained one would take long to decode.
-train:
-  epochs: 2

@@ -1,7 +1,7 @@
 """Plot dev WER against the processor time of training, for chainlab and for Kaldi's nnet3.
 
 Each point is a whole training of so many passes over the egs, on one core. The work directories
-must have been run to their end: the egs, graph and dev features are taken from there.
+must have been run to stage 5: the egs, LM and dev features are taken from there.
 """
 
 import argparse
@@ -50,8 +50,8 @@ def main() -> None:
     ours = options.work_dir.resolve()
     theirs = (options.kaldi_work_dir or ours).resolve()
     for work_dir in (ours, theirs):
-        if not (work_dir / "exp/chain/graph/HCLG.fst").exists():
-            parser.error(f"{work_dir} has no decoding graph; run its recipe first")
+        if not (work_dir / "exp/chain/egs/cegs.1.ark").exists():
+            parser.error(f"{work_dir} has no egs; run its recipe to stage 5 first")
     if options.output.exists():
         parser.error(f"{options.output} exists; name a new directory")
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
@@ -72,7 +72,8 @@ def main() -> None:
             directory = options.output / f"{name.lower()}_{passes}"
             directory.mkdir(parents=True)
             minutes = processor_minutes(partial(train, directory, passes=passes))
-            errors = dev_errors(work_dir, directory, outputs(work_dir))
+            graph = decoding_graph(work_dir, options.output.resolve() / f"{name.lower()}.fst")
+            errors = dev_errors(work_dir, graph, directory, outputs(work_dir))
             print(f"{name:9}{passes:3} passes {minutes:6.1f} min  {errors}", flush=True)
             curves[name].append(Point(minutes, errors.rate))
             plot(curves, options.output / "time_to_wer.svg")
@@ -113,17 +114,28 @@ def processor_minutes(action: Callable[[], None]) -> float:
     return (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime) / 60
 
 
-def dev_errors(work_dir: Path, directory: Path, outputs: str) -> ErrorCounts:
+def decoding_graph(work_dir: Path, target: Path) -> Path:
+    lang, chain = quote(f"{work_dir}/data/lang_test"), quote(f"{work_dir}/exp/chain")
+    if not target.exists():
+        run(
+            target.parent,
+            f"compile-graph --read-disambig-syms={lang}/phones/disambig.int --self-loop-scale=1.0 "
+            f"{chain}/tree {chain}/0.trans_mdl {lang}/L_disambig.fst {lang}/G.fst {target.name}",
+        )
+    return target
+
+
+def dev_errors(work_dir: Path, graph: Path, directory: Path, outputs: str) -> ErrorCounts:
     """With the graph's LM, at the best weight and penalty. `outputs` prints the network's."""
     chain, search = quote(f"{work_dir}/exp/chain"), load_config([work_dir / _SETTINGS]).decode
     run(
         directory,
         f"{outputs} | latgen-faster-mapped --acoustic-scale=1.0 --allow-partial=true "
         f"--beam={search.beam} --lattice-beam={search.lattice_beam} "
-        f"--max-active={search.max_active} {chain}/0.trans_mdl {chain}/graph/HCLG.fst "
+        f"--max-active={search.max_active} {chain}/0.trans_mdl {quote(str(graph))} "
         "ark:- ark:lattices",
     )
-    symbols = read_symbols(work_dir / "exp/chain/graph/words.txt")
+    symbols = read_symbols(work_dir / "data/lang_test/words.txt")
     words = {str(number): word for word, number in symbols.items()}
     said = {key: split_words(text) for key, text in read_table(work_dir / "data/dev/text").items()}
 
