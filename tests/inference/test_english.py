@@ -11,7 +11,8 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks.loose_transcript import RATE, Faults, join, mark
 from chainlab import ChainlabError, Recognizer
-from chainlab.audio.reading import read_signal
+from chainlab.audio.reading import find_audio, read_signal
+from chainlab.audio.source import AudioSource
 from chainlab.bundle.manifest import STARTER_SEED
 from chainlab.config.loading import load_config
 from chainlab.corpora.custom.layouts import read_corpus
@@ -49,6 +50,15 @@ def test_it_recognises_speakers_that_it_never_heard(english, clips, rate, most):
     some = clips[::6]
     heard = {x.id: english.transcribe(read_signal(source_of(x), rate), rate) for x in some}
     assert error_rate(some, {key: each.text.split() for key, each in heard.items()}) < most
+
+
+def test_it_hears_no_words_in_noise_but_hears_faint_speech_after_it(english, clips, shared):
+    files = find_audio(shared / "corpora/noise")[:10:2]
+    noise = np.concatenate([read_signal(AudioSource.of_file(path), RATE) for path in files])
+    speech = read_signal(source_of(clips[0]), RATE) / 30
+    words = english.transcribe(np.concatenate([noise, np.zeros(RATE), speech]), RATE).words
+    assert words[0].start > len(noise) / RATE
+    assert error_rate(clips[:1], {clips[0].id: [word.text for word in words]}) < 30
 
 
 def test_a_bundle_of_its_name_comes_first(bundle, tiny_run, tmp_path, monkeypatch):

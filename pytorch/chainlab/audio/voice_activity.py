@@ -10,6 +10,7 @@ from chainlab.audio.distortion import Signal
 SAMPLE_RATE = 16000
 _CHUNK = SileroVoiceActivityDetector.chunk_samples()
 _THRESHOLD = 0.5
+_LEAST_PEAK = 0.2  # the detector misses most of the speech that is 40 dB below this
 # In chunks of 32 ms.
 _MARGIN, _SHORTEST_PIECE, _LONGEST_PIECE = 10, 125, 600
 
@@ -35,10 +36,17 @@ def find_speech(blocks: Iterable[Signal]) -> list[tuple[float, float]]:
     return [(start * _CHUNK / SAMPLE_RATE, end * _CHUNK / SAMPLE_RATE) for start, end in spans]
 
 
+def has_speech(samples: Signal) -> bool:
+    """It listens only until it hears some, so speech costs little."""
+    gain = max(1.0, _LEAST_PEAK / (float(np.abs(samples).max(initial=0)) + 1e-9))
+    return any(chance > _THRESHOLD for chance in _chances_of_speech([samples * gain]))
+
+
 def _chances_of_speech(blocks: Iterable[Signal]) -> Iterator[float]:
     detector, held = SileroVoiceActivityDetector(), np.zeros(0, np.float32)
     for block in blocks:
         held = np.concatenate([held, block])
         whole = len(held) - len(held) % _CHUNK
-        yield from map(detector.process_samples, held[:whole].reshape(-1, _CHUNK).tolist())
+        for chunk in held[:whole].reshape(-1, _CHUNK):
+            yield detector.process_samples(chunk.tolist())
         held = held[whole:]

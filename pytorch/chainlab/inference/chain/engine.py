@@ -8,6 +8,7 @@ import numpy as np
 from chainlab.audio.distortion import Signal
 from chainlab.bundle.manifest import Bundle
 from chainlab.errors import InputError
+from chainlab.features.encoders.front_end import Encoder
 from chainlab.inference.alignment.aligner import Aligner
 from chainlab.inference.chain.acoustic_model import Matrix
 from chainlab.inference.chain.acoustics import Acoustics
@@ -18,6 +19,7 @@ from chainlab.inference.chain.vocabulary import Vocabulary
 from chainlab.inference.listening import Listener, PauseListener
 from chainlab.inference.phrases import Phrases
 from chainlab.inference.transcripts import Word
+from chainlab.inference.voice_check import voiced_words
 
 _GRAMMAR_SECONDS = 120.0  # a phrase that is cut in two is lost
 
@@ -41,7 +43,7 @@ class ChainEngine:
         self.recognise([np.zeros(self.acoustics.front_end.sample_rate // 4, np.float32)])
 
     def recognise(self, pieces: Sequence[Signal]) -> list[list[Word]]:
-        return [self.decode(self.acoustics.scores(piece)) for piece in pieces]
+        return list(map(self._words_in, pieces))
 
     def listener(self) -> Listener:
         if self.acoustics.can_stream:
@@ -56,3 +58,9 @@ class ChainEngine:
         search = self._decoder.search()
         search.advance(scores)
         return self._decoder.words(search, self.acoustics.frame_seconds)
+
+    def _words_in(self, piece: Signal) -> list[Word]:
+        words, front_end = self.decode(self.acoustics.scores(piece)), self.acoustics.front_end
+        if isinstance(front_end, Encoder):
+            return voiced_words(words, piece, front_end.sample_rate)
+        return words
