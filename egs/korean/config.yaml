@@ -4,6 +4,7 @@ task: ctc
 corpus:
   name: custom
 text:
+  language: ko
   punctuation: keep
 lm:
   order: 6

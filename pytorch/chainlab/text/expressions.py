@@ -16,6 +16,7 @@ _CURRENCY_NAMES = {
     "es": {"$": "dólar dólares", "£": "libra libras"},
     "fr": {"$": "dollar dollars", "£": "livre livres"},
     "it": {"$": "dollaro dollari", "£": "sterlina sterline"},
+    "ko": {"$": "달러 달러", "₩": "원 원", "¥": "엔 엔", "£": "파운드 파운드"},
     "nl": {"$": "dollar dollar", "£": "pond pond"},
     "pt": {"$": "dólar dólares", "£": "libra libras"},
     "tr": {"$": "dolar dolar", "₺": "lira lira"},

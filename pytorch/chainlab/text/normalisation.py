@@ -105,5 +105,7 @@ class Normaliser:
         # CLDR's data is slow to load, and most commands need none of it.
         from chainlab.text.english import EnglishExpressions
         from chainlab.text.expressions import Expressions
+        from chainlab.text.korean import KoreanExpressions
 
-        return (EnglishExpressions if language.partition("_")[0] == "en" else Expressions)(language)
+        special = {"en": EnglishExpressions, "ko": KoreanExpressions}
+        return special.get(language.partition("_")[0], Expressions)(language)

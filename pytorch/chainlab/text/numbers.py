@@ -44,6 +44,10 @@ class NumberWords:
         spoken = self.language not in _PLAIN_YEARS and self._format(int(digits), FormatPurpose.YEAR)
         return spoken or self.cardinal(digits)
 
+    def by_rules(self, name: str, digits: str) -> str:
+        """`name` is one of the language's own sets of rules."""
+        return self._engine.format_number(int(digits)).text_by_ruleset[name]
+
     def decimal(self, whole: str, fraction: str) -> str:
         if not fraction:
             return self.cardinal(whole)
