@@ -27,6 +27,8 @@ gmm=${gmm_dirs[${config[gmm.models]##* }]}
 [[ ! ${config[gmm.dir]} ]] || gmm=$exp/gmm
 lattices=${gmm}_lats
 [[ ${config[tree.flat_start]} == false ]] || lattices=
+monophones=${lattices:+${gmm_dirs[mono]}}
+[[ ! ${config[gmm.dir]}${config[gmm.mfcc_config]} ]] || monophones=
 
 if stage 0 "Corpus"; then
   [[ ! ${config[lm.text]} ]] || python -m chainlab.steps.prepare_grammar check-texts
@@ -123,7 +125,7 @@ if stage 8 "Scoring and model bundle"; then
     step score $data/$set $chain/graph $chain/decode_$set $chain/decode_dev
   done
   step make_bundle $corpus $data/lang_test $rescoring $data/dev_hires $extractor $chain \
-    $chain/decode_dev $chain/model
+    $chain/decode_dev $chain/model $monophones
   report $chain
   [[ ${CHAINLAB_DRY_RUN:-} ]] ||
     python -m chainlab.steps.prepare_grammar remark --dev $data/dev --lang $data/lang_test

@@ -8,11 +8,13 @@ import pytest
 
 from chainlab.inference.alignment.anchors import Heard, find_anchors
 from chainlab.inference.alignment.differences import chance_matches
-from chainlab.inference.alignment.edges import fit_to_spectra
+from chainlab.inference.alignment.edges import PAUSE, fit_to_spectra
+from chainlab.inference.alignment.gmm_edges import GmmEdges
 from chainlab.inference.alignment.pieces import cut_into_pieces
 from chainlab.inference.alignment.result import Alignment, Passage
 from chainlab.inference.alignment.script import Script
 from chainlab.inference.transcripts import Word
+from chainlab.kaldi.gmm import MonophoneGmm
 from chainlab.text.normalisation import Normaliser
 from chainlab.text.rules import TextRules
 
@@ -57,6 +59,27 @@ def test_boundaries_move_to_where_the_spectrum_changes_and_keep_their_order(seed
 
     assert (fitted[0], fitted[-1]) == (0, truth[-1]) and (np.diff(fitted) > 0).all()
     assert seed % 2 or fitted == truth.tolist()
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_gmm_finds_late_boundaries_and_drops_a_pause_that_was_none(seed):
+    generator, names = np.random.default_rng(seed), [PAUSE, *"abcde"]
+    means = generator.normal(0, 3, (3 * len(names), 20))
+    weights = np.vstack([-(means**2).sum(1) / 2, means.T, np.full(means.T.shape, -0.5)])
+    pdfs = {n: [3 * n, 3 * n + 1, 3 * n + 2] for n in range(len(names))}
+    numbers = {name: n for n, name in enumerate(names)}
+    fitter = GmmEdges(MonophoneGmm(pdfs, weights, np.arange(len(means))), numbers, 8000)
+    phones = [*"abcab", PAUSE, *"de", PAUSE, *"acb"]
+    lengths = generator.integers(2, 6, (len(phones), 3))
+    lengths[5] = 0
+    states = np.ravel([pdfs[numbers[phone]] for phone in phones]).repeat(lengths.ravel())
+    frames = means[states] + generator.normal(0, 1, (len(states), 20))
+    truth = np.append(0, lengths.sum(1).cumsum()).tolist()
+    late = [0, *(edge + 2 + (n == 6) for n, edge in enumerate(truth[1:-1], 1)), truth[-1]]
+
+    assert fitter.fit(phones, late, frames) == truth
+    crowded = fitter.fit([*"abc?"], [0, 1, 2, 3, 4], frames[:4])
+    assert crowded == [0, 1, 2, 3, 4]
 
 
 def test_words_go_back_to_how_they_were_written():

@@ -14,7 +14,7 @@ from chainlab.files.atomic import write_text
 from chainlab.files.cache import cached
 
 BUNDLE_VERSION = 1
-BUNDLED_NETWORK = "network.pt"
+BUNDLED_NETWORK, BUNDLED_GMM = "network.pt", "monophones.mdl"
 MANIFEST = "bundle.json"
 STARTER = "english"
 STARTER_SEED = Path(__file__).with_name(f"{STARTER}.tar.xz")
@@ -22,7 +22,7 @@ _CURE = "copy the whole bundle again"
 # What we put in a bundle. Anything else there is the user's own, and may change.
 CONTENTS = (
     *(BUNDLED_NETWORK, "network.py", "tree", "0.trans_mdl", "mfcc.conf", "global_cmvn.stats"),
-    *("graph", "lang", "ivector", "g2p", "encoder", "units.txt", "lm.arpa"),
+    *("graph", "lang", "ivector", "g2p", "encoder", "units.txt", "lm.arpa", BUNDLED_GMM),
 )
 
 

@@ -14,7 +14,14 @@ from pathlib import Path
 from chainlab.bundle.checkpoint import load_checkpoint
 from chainlab.bundle.front_end import copy_encoder
 from chainlab.bundle.graphs import read_lexicon_of, write_graphs
-from chainlab.bundle.manifest import BUNDLED_NETWORK, MANIFEST, STARTER_SEED, Bundle, write_manifest
+from chainlab.bundle.manifest import (
+    BUNDLED_GMM,
+    BUNDLED_NETWORK,
+    MANIFEST,
+    STARTER_SEED,
+    Bundle,
+    write_manifest,
+)
 from chainlab.bundle.network import write_network
 from chainlab.errors import ChainlabError
 from chainlab.features.encoders.store import Description, stored_encoder
@@ -26,7 +33,10 @@ from chainlab.lang.lm.symbols import Symbols
 from chainlab.lang.ngram.packing import pack_model, unpack_model
 
 _LEXICON, _LM, _ENCODER = "lexicon.txt", "lm.npz", "encoder.json"
-_AS_THEY_ARE = ("tree", "0.trans_mdl", "lang/phones.txt", "lang/oov.txt", "g2p/cmudict.LICENSE")
+_AS_THEY_ARE = (
+    *("tree", "0.trans_mdl", BUNDLED_GMM),
+    *("lang/phones.txt", "lang/oov.txt", "g2p/cmudict.LICENSE"),
+)
 
 
 def grow(seed: Path, bundle: Path) -> None:

@@ -9,10 +9,12 @@ from pathlib import Path
 
 from chainlab.audio.distortion import Signal
 from chainlab.audio.pauses import cut_at_pauses
-from chainlab.bundle.manifest import Bundle
+from chainlab.bundle.manifest import BUNDLED_GMM, Bundle
 from chainlab.errors import ChainlabError
 from chainlab.inference.alignment import differences
 from chainlab.inference.alignment.anchors import Anchor, BiasedDecoder, Heard, find_anchors
+from chainlab.inference.alignment.edges import PAUSE, Edges, SpectrumEdges
+from chainlab.inference.alignment.gmm_edges import GmmEdges
 from chainlab.inference.alignment.result import Alignment
 from chainlab.inference.alignment.scores import ScoredPiece, ScoredRecording, score_piece
 from chainlab.inference.alignment.script import Script
@@ -24,6 +26,7 @@ from chainlab.inference.chain.phone_graph import NO_PHONE
 from chainlab.inference.chain.vocabulary import Vocabulary
 from chainlab.inference.chain.word_spans import PhoneIds
 from chainlab.jobs.prefetch import prefetch
+from chainlab.kaldi.gmm import MonophoneGmm
 
 Lexicon = Mapping[str, Sequence[PhoneIds]]
 
@@ -46,6 +49,11 @@ class Aligner:
         self._acoustics, self._hmms = acoustics, WildcardHmms(bundle, acoustics.num_pdfs)
         self._vocabulary = Vocabulary(bundle, extra_words)
         self._phone_names = self._vocabulary.phone_names | {self._hmms.wildcard: _UNKNOWN_PHONE}
+        self._edges: Edges = SpectrumEdges(self.sample_rate)
+        if bundle.has(BUNDLED_GMM):
+            numbers = {name: n for n, name in self._phone_names.items()} | {PAUSE: self._hmms.pause}
+            gmm = MonophoneGmm.read(bundle.file(BUNDLED_GMM))
+            self._edges = GmmEdges(gmm, numbers, self.sample_rate)
 
     def align(
         self,
@@ -59,7 +67,7 @@ class Aligner:
         script = Script(lines, self._vocabulary.normalise)
         known = self._vocabulary.pronounce({*script.words} - {self._vocabulary.unknown_word})
         lexicon = {word: known.get(word, [(self._hmms.wildcard,)]) for word in script.words}
-        with closing(ScoredRecording(self._acoustics)) as audio:
+        with closing(ScoredRecording(self._acoustics, self._edges.dim)) as audio:
             heard, duration = self._listen(blocks, script.words, lexicon, audio, threads)
             place = partial(self._place, script, lexicon, audio, verbatim)
             stretches = pairwise(_cuts(script.words, heard, audio.frames))
@@ -68,7 +76,7 @@ class Aligner:
             for lonely in differences.chance_matches(framed, len(script.words), parted):
                 del framed[lonely]
             _check_agreement(framed, len(script.words), audio, verbatim)
-            words, phones = time_words(list(framed.values()), audio)
+            words, phones = time_words(list(framed.values()), audio, self._edges)
             timed = dict(zip(framed, words, strict=True))
             gaps = differences.gaps_between(framed.values(), audio.frames)
             return Alignment(
@@ -95,7 +103,7 @@ class Aligner:
         recognise = BiasedDecoder(self._hmms, words, lexicon) if is_long else None
 
         def listen(samples: Signal) -> tuple[ScoredPiece, list[Heard], int]:
-            piece = score_piece(self._acoustics, self._hmms, samples)
+            piece = score_piece(self._acoustics, self._hmms, self._edges, samples)
             return piece, recognise(piece.scores) if recognise else [], len(samples)
 
         heard, total = list[Heard](), 0

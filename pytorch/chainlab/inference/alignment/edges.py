@@ -1,43 +1,60 @@
-"""Moves the boundaries between running phones to where the spectrum changes.
+"""What moves the boundaries between running phones from the network's frames to ticks of 10 ms.
 
-The network's frames last 20 or 30 ms, and LF-MMI does not reward their times. So each phone's mean
-spectrum is taken from the recording itself, and the boundaries are chosen again, to 10 ms, so that
-the spectra lie nearest to their phones' means.
+A bundle with no GMM takes each phone's mean spectrum from the recording itself. The boundaries are
+chosen again so that the spectra lie nearest to their phones' means.
 """
 
 from collections.abc import Sequence
-from functools import cache
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from chainlab.audio.distortion import Signal
 from chainlab.audio.pauses import LEVELS_PER_SECOND
+from chainlab.features.front_end import FrontEnd
 from chainlab.features.log_mel import LogMel
 from chainlab.inference.chain.acoustic_model import Matrix
 
-SPECTRUM_DIM = 20
+PAUSE = ""
 _REACH = 4
 """In ticks of 10 ms, the most that a boundary moves."""
 _COST_OF_MOVING = 2.0
 _ROUNDS = 2
 
 
-def spectra(samples: Signal, sample_rate: int, ticks: int) -> Matrix:
-    """One for each tick, about its middle."""
-    front_end = _front_end(sample_rate)
+class Edges(Protocol):
+    dim: int
+
+    def frames(self, samples: Signal, ticks: int) -> Matrix:
+        """What `fit` takes, for each tick of a piece of audio."""
+
+    def fit(self, phones: Sequence[str], edges: Sequence[int], frames: Matrix) -> list[int]:
+        """`edges` rise from 0 to the number of `frames`, and those two stay."""
+
+
+class SpectrumEdges:
+    dim = 20
+
+    def __init__(self, sample_rate: int) -> None:
+        self._front_end = LogMel(sample_rate, self.dim, 1000 // LEVELS_PER_SECOND)
+
+    def frames(self, samples: Signal, ticks: int) -> Matrix:
+        return frames_by_tick(self._front_end, samples, ticks)
+
+    def fit(self, phones: Sequence[str], edges: Sequence[int], frames: Matrix) -> list[int]:
+        return fit_to_spectra(edges, frames)
+
+
+def frames_by_tick(front_end: FrontEnd, samples: Signal, ticks: int) -> Matrix:
+    """Each is about the middle of its tick."""
+    assert front_end.window
     before = (front_end.window - front_end.hop) // 2
     (frames,) = front_end.compute([np.pad(samples, (before, front_end.window))])
-    return frames[np.arange(ticks) * sample_rate // (LEVELS_PER_SECOND * front_end.hop)]
-
-
-@cache
-def _front_end(sample_rate: int) -> LogMel:
-    return LogMel(sample_rate, SPECTRUM_DIM, 1000 // LEVELS_PER_SECOND)
+    return frames[np.arange(ticks) * front_end.sample_rate // (LEVELS_PER_SECOND * front_end.hop)]
 
 
 def fit_to_spectra(edges: Sequence[int], frames: Matrix) -> list[int]:
-    """`edges` rise from 0 to the number of `frames`, and those two stay."""
     first = fitted = np.array(edges)
     totals = np.vstack([np.zeros(frames.shape[1]), frames.cumsum(0, np.float64)])
     for _ in range(_ROUNDS if len(edges) > 2 else 0):

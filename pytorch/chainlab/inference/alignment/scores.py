@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from chainlab.audio.distortion import Signal
 from chainlab.audio.pauses import LEVELS_PER_SECOND, is_silent, levels
 from chainlab.files.spool import Spool
-from chainlab.inference.alignment.edges import SPECTRUM_DIM, spectra
+from chainlab.inference.alignment.edges import Edges
 from chainlab.inference.alignment.wildcard import WildcardHmms
 from chainlab.inference.chain.acoustic_model import Matrix
 from chainlab.inference.chain.acoustics import Acoustics
@@ -27,20 +27,22 @@ class ScoredPiece(NamedTuple):
     spectra: Matrix
 
 
-def score_piece(acoustics: Acoustics, hmms: WildcardHmms, samples: Signal) -> ScoredPiece:
+def score_piece(
+    acoustics: Acoustics, hmms: WildcardHmms, edges: Edges, samples: Signal
+) -> ScoredPiece:
     rate = acoustics.front_end.sample_rate
     if is_silent(samples, rate):
         scores = hmms.scores_of_silence(int(len(samples) / rate / acoustics.frame_seconds))
     else:
         scores = acoustics.scores(samples)
     loudness = levels(samples, rate)
-    return ScoredPiece(*hmms.with_wildcard(scores), loudness, spectra(samples, rate, len(loudness)))
+    return ScoredPiece(*hmms.with_wildcard(scores), loudness, edges.frames(samples, len(loudness)))
 
 
 class ScoredRecording:
-    def __init__(self, acoustics: Acoustics) -> None:
+    def __init__(self, acoustics: Acoustics, spectrum_dim: int) -> None:
         self.frame_seconds = acoustics.frame_seconds
-        self._scores, self.spectra = Spool(acoustics.num_pdfs + 1), Spool(SPECTRUM_DIM)
+        self._scores, self.spectra = Spool(acoustics.num_pdfs + 1), Spool(spectrum_dim)
         self._ticks, self._loudness, self._is_speech = array("i"), array("f"), bytearray()
 
     def append(self, piece: ScoredPiece) -> None:

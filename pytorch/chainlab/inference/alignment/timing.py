@@ -6,12 +6,13 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from chainlab.audio.pauses import LEVELS_PER_SECOND
-from chainlab.inference.alignment.edges import fit_to_spectra
+from chainlab.inference.alignment.edges import PAUSE, Edges
 from chainlab.inference.alignment.scores import ScoredRecording
 from chainlab.inference.boundaries import fit_to_loudness
 from chainlab.inference.transcripts import Word
 
 _MOST_WORDS_AT_ONCE = 200
+_SHORT_PAUSE_SECONDS = 0.25
 
 
 class FramedWord(NamedTuple):
@@ -27,35 +28,40 @@ class FramedWord(NamedTuple):
 
 
 def time_words(
-    framed: Sequence[FramedWord], audio: ScoredRecording
+    framed: Sequence[FramedWord], audio: ScoredRecording, fitter: Edges
 ) -> tuple[list[Word], list[Word]]:
     """The words, and all their phones."""
     rough = [Word(each.text, *map(audio.seconds, each.span)) for each in framed]
     fitted = fit_to_loudness(rough, audio.loudness, [len(each.phones) for each in framed])
     words, phones = list[Word](), list[Word]()
     for phrase in _phrases(fitted):
-        edges = [_tick(fitted[phrase.start].start)]
-        for number in phrase:
-            inner = [_tick(audio.seconds(frame)) for frame in framed[number].frames[1:-1]]
-            edges += _within(inner, edges[-1], _tick(fitted[number].end))
-        frames = audio.spectra.read(edges[0], edges[-1])
+        names, edges = list[str](), [first := _tick(fitted[phrase.start].start)]
+        for each, word in zip(framed[phrase], fitted[phrase], strict=True):
+            if _tick(word.start) > edges[-1]:
+                names.append(PAUSE)
+                edges.append(_tick(word.start))
+            inner = [_tick(audio.seconds(frame)) for frame in each.frames[1:-1]]
+            names += each.phones
+            edges += _within(inner, edges[-1], _tick(word.end))
         if all(start < end for start, end in pairwise(edges)):
-            edges = [edges[0] + x for x in fit_to_spectra([x - edges[0] for x in edges], frames)]
-        spans = pairwise(edge / LEVELS_PER_SECOND for edge in edges)
-        for each in framed[phrase.start : phrase.stop]:
+            frames = audio.spectra.read(first, edges[-1])
+            edges = [first + x for x in fitter.fit(names, [x - first for x in edges], frames)]
+        times = pairwise(edge / LEVELS_PER_SECOND for edge in edges)
+        spans = (span for name, span in zip(names, times, strict=True) if name != PAUSE)
+        for each in framed[phrase]:
             own = [Word(name, *next(spans), each.confidence) for name in each.phones]
             words.append(replace(own[0], text=each.text, end=own[-1].end))
             phones += own
     return words, phones
 
 
-def _phrases(words: Sequence[Word]) -> Iterator[range]:
-    """Runs of words with no pause between them."""
+def _phrases(words: Sequence[Word]) -> Iterator[slice]:
+    """Runs of words with no long pause between them. A short one may be a stop's closure."""
     start = 0
     for end in range(1, len(words) + 1):
-        is_full = end - start == _MOST_WORDS_AT_ONCE
-        if is_full or end == len(words) or words[end].start > words[end - 1].end:
-            yield range(start, start := end)
+        is_last = end == len(words) or end - start == _MOST_WORDS_AT_ONCE
+        if is_last or words[end].start - words[end - 1].end > _SHORT_PAUSE_SECONDS:
+            yield slice(start, start := end)
 
 
 def _within(inner: Sequence[int], start: int, end: int) -> list[int]:
