@@ -14,7 +14,7 @@ case $kind in
   gmm) own_config=${config[gmm.mfcc_config]} ;;
   hires)
     [[ ! ${config[model.encoder]} ]] || encoder=$(python -m chainlab.steps.make_mfcc print-encoder-digest)
-    settings+=(features.{front_end,dim,frame_shift_ms} "encoder_digest=$encoder" encoder.{precision,outputs})
+    settings+=(features.{front_end,dim,frame_shift_ms} "encoder_digest=$encoder" encoder.{precision,outputs,tuned_layers})
     ;;
   *) usage_error "KIND is gmm or hires, not $kind" ;;
 esac

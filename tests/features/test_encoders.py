@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 import torch
 
+from chainlab.config.loading import load_config
 from chainlab.errors import ChainlabError
 from chainlab.features.encoders import front_end
 from chainlab.features.encoders.front_end import Encoder
 from chainlab.features.encoders.store import stored_encoder
+from chainlab.tasks.chain.network import initial_network, network_spec
 from features.tiny_encoders import save_tiny
 
 pytestmark = pytest.mark.slow
@@ -77,3 +79,32 @@ def test_what_cannot_be_used_is_named(tmp_path, own_cache):
         stored_encoder(str(folder), None)
     with pytest.raises(ChainlabError, match="is no folder, and the Hugging Face hub did not"):
         stored_encoder(str(tmp_path / "absent"), None)
+
+
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [("whisper", {}), ("wav2vec2", {}), ("hubert", {"do_stable_layer_norm": True})],
+)
+def test_a_tuned_layer_starts_as_the_encoders_own(tmp_path, own_cache, kind, options):
+    """One frame of 25 has all the others within its reach, and so hears what the encoder's does."""
+    folder = stored_encoder(str(save_tiny(tmp_path / kind, kind, **options)), None)
+    config = load_config([], ["model.encoder=any", "encoder.tuned_layers=1"])
+    whole, below = (Encoder(folder, 16000, "fp32", 2, tuned) for tuned in (0, 1))
+    samples = noise(400 + 24 * 320)
+    (expected,), (given,) = whole.compute([samples]), below.compute([samples])
+    assert not np.allclose(expected, given, atol=0.01)
+
+    front = initial_network(network_spec(config, below, below.dim, 0, 8), below).front
+    found = front(torch.tensor(given)[:, None])
+    torch.testing.assert_close(found[0, 0], torch.tensor(expected[12]), atol=1e-3, rtol=0)
+    found.square()[..., -1].sum().backward()
+    learning = {
+        name.rpartition(".")[2] for name, p in front.named_parameters() if p.grad is not None
+    }
+    assert learning == {"down", "up"}
+
+
+def test_a_layer_must_stay_frozen(tmp_path, own_cache):
+    folder = stored_encoder(str(save_tiny(tmp_path / "model", "whisper")), None)
+    with pytest.raises(ChainlabError, match=r"has 2 layers; set encoder\.tuned_layers to fewer"):
+        Encoder(folder, 16000, "fp32", tuned_layers=2)

@@ -3,7 +3,7 @@
 import torch
 
 
-def save_tiny(folder, kind):
+def save_tiny(folder, kind, **options):
     import transformers
 
     torch.manual_seed(0)
@@ -16,7 +16,7 @@ def save_tiny(folder, kind):
     else:
         sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
         sizes |= {"intermediate_size": 16, "conv_dim": [8] * 7, "num_conv_pos_embeddings": 16}
-        config = transformers.AutoConfig.for_model(kind, **sizes)
+        config = transformers.AutoConfig.for_model(kind, **sizes, **options)
         model = transformers.AutoModelForCTC.from_config(config)
     model.save_pretrained(folder)
     return folder

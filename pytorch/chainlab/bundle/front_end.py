@@ -36,7 +36,11 @@ def read_front_end(bundle: Bundle) -> FrontEnd:
     settings = dict(bundle.manifest.get("front_end", _BEFORE_THERE_WAS_A_CHOICE))
     name = settings.pop("name", None)
     if name == _ENCODER:
-        options = (settings["precision"], settings.get("outputs", 1))
+        options = (
+            settings["precision"],
+            settings.get("outputs", 1),
+            settings.get("tuned_layers", 0),
+        )
         return Encoder(bundle.file(_ENCODER), bundle["sample_rate"], *options)
     if not (stored := front_end_class(name)):
         raise InputError(bundle.path, f"has the front end {name}, from a newer chainlab; upgrade")

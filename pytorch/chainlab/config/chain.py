@@ -126,6 +126,7 @@ class EncoderConfig(Section):
     layers: Count | None = None
     outputs: Annotated[Count, Field(le=4)] = 1
     precision: Literal["auto", "fp32", "bf16"] = "auto"
+    tuned_layers: CountOrZero = 0
 
 
 class ModelConfig(Section):

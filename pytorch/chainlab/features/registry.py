@@ -31,9 +31,8 @@ def configured_encoder(config: Config) -> Encoder | None:
     if not config.model.encoder:
         return None
     folder = stored_encoder(config.model.encoder, config.encoder.layers)
-    return Encoder(
-        folder, config.features.sample_rate, config.encoder.precision, config.encoder.outputs
-    )
+    options = config.encoder.model_dump(exclude={"layers"})
+    return Encoder(folder, config.features.sample_rate, **options)
 
 
 def network_front_end(config: Config) -> FrontEnd:

@@ -16,8 +16,14 @@ from chainlab.errors import ChainlabError
 from chainlab.models.cnn_tdnnf import CnnTdnnf
 from chainlab.models.conformer import Conformer
 from chainlab.models.tdnnf import Tdnnf
+from chainlab.models.tuned_encoder import TunedTdnnf
 
-_BUILT_IN: dict[str, type[Any]] = {"tdnnf": Tdnnf, "cnn_tdnnf": CnnTdnnf, "conformer": Conformer}
+_BUILT_IN: dict[str, type[Any]] = {
+    "tdnnf": Tdnnf,
+    "cnn_tdnnf": CnnTdnnf,
+    "conformer": Conformer,
+    "tuned_tdnnf": TunedTdnnf,
+}
 _NOT_FOR_THE_CONSTRUCTOR = {
     "encoder",
     "input_frames",

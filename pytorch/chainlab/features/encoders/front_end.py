@@ -10,7 +10,7 @@ import numpy as np
 import soxr
 
 from chainlab.audio.distortion import Signal
-from chainlab.errors import require_extra
+from chainlab.errors import ChainlabError, require_extra
 from chainlab.features.encoders.store import HOP, SAMPLE_RATE, WINDOW, Description
 from chainlab.features.front_end import Frames, FrontEnd
 
@@ -25,12 +25,25 @@ _LOWEST_OUTPUT = 2 / 3
 class Encoder(FrontEnd):
     """It hears a whole utterance at once, so its frames come only at the utterance's end."""
 
-    def __init__(self, folder: Path, sample_rate: int, precision: str, outputs: int = 1) -> None:
-        """A frame has the outputs of so many layers, evenly spaced in the top third."""
+    def __init__(
+        self,
+        folder: Path,
+        sample_rate: int,
+        precision: str,
+        outputs: int = 1,
+        tuned_layers: int = 0,
+    ) -> None:
+        """A frame has the outputs of so many layers, evenly spaced in the top third.
+
+        The top `tuned_layers` are left to the network, and a frame ends with their input.
+        """
         self.folder, self.description = folder, Description.read(folder)
-        top = self.description.layers
+        top, self.tuned_layers = self.description.layers, tuned_layers
+        if tuned_layers >= top:
+            raise ChainlabError(f"the encoder has {top} layers; set encoder.tuned_layers to fewer")
         spaced = np.linspace(top, _LOWEST_OUTPUT * top, outputs)
-        self._lower = sorted({max(1, round(layer)) for layer in spaced} - {top})
+        lower = {max(1, round(layer)) for layer in spaced} - {top}
+        self._lower = sorted({min(layer, top - tuned_layers) for layer in lower})
         self.sample_rate, self.dim = sample_rate, self.description.dim * (len(self._lower) + 1)
         self.hop = sample_rate * HOP // SAMPLE_RATE
         self._precision = precision
@@ -45,7 +58,7 @@ class Encoder(FrontEnd):
         require_extra("encoder", "transformers")
         from chainlab.features.encoders.networks import load_network
 
-        return load_network(self.folder, self.description.normalises, self._lower)
+        return load_network(self.folder, self.description, self._lower, self.tuned_layers)
 
     def compute(self, utterances: Iterable[Signal]) -> Iterator[Frames]:
         return map(self._frames, utterances)

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from transformers.models.whisper.modeling_whisper import WhisperEncoder
 
-from chainlab.features.encoders.store import HOP, WINDOW
+from chainlab.features.encoders.store import HOP, WINDOW, Description
 
 _MEL_HOP = HOP // 2
 _MEL_RANGE = 8  # in powers of ten
@@ -64,11 +64,21 @@ def _side_by_side(lower: Sequence[Tensor], top: Tensor) -> Tensor:
     return torch.cat([*(functional.layer_norm(each, each.shape[2:]) for each in lower), top], 2)
 
 
-def load_network(folder: Path, normalises: bool, lower: Collection[int]) -> nn.Module:
-    """Its frames have the outputs of the `lower` layers, counted from 1, and then the top one's."""
-    model = load_pretrained(folder)[0]
+def load_network(
+    folder: Path, description: Description, lower: Collection[int], left_out: int
+) -> nn.Module:
+    """Its frames have the outputs of the `lower` layers, counted from 1, and then the top one's.
+
+    A normalisation that follows the top layer goes with the layers that are left out.
+    """
+    model = load_pretrained(folder, description.layers - left_out)[0]
     is_whisper = isinstance(model, WhisperEncoder)
-    return (Whisper(model, lower) if is_whisper else Wav2Vec2(model, normalises, lower)).eval()
+    if left_out and (is_whisper or getattr(model.config, "do_stable_layer_norm", False)):
+        (model if is_whisper else model.encoder).layer_norm = nn.Identity()
+    network = (
+        Whisper(model, lower) if is_whisper else Wav2Vec2(model, description.normalises, lower)
+    )
+    return network.eval()
 
 
 def load_pretrained(folder: Path, layers: int | None = None) -> tuple[Any, list[str]]:

@@ -16,8 +16,8 @@ from chainlab.files.atomic import write_text
 from chainlab.files.cache import cached
 
 SAMPLE_RATE, WINDOW, HOP = 16000, 400, 320
-_DESCRIPTION, WEIGHTS = "encoder.json", "model.safetensors"
-FILES = (_DESCRIPTION, "config.json", WEIGHTS)
+_DESCRIPTION, CONFIG, WEIGHTS = "encoder.json", "config.json", "model.safetensors"
+FILES = (_DESCRIPTION, CONFIG, WEIGHTS)
 _VERSION = 1
 
 

@@ -56,10 +56,10 @@ class FrameRates:
 
 def untrained_network(config: Config, front_end: FrontEnd) -> "nn.Module":
     """The config's network, to be measured before there is a tree."""
-    from chainlab.models.registry import NetworkSpec
+    from chainlab.tasks.chain.network import network_spec
 
     sizes = (front_end.dim, config.ivectors.dim, _ANY_NUMBER_OF_PDFS)
-    return NetworkSpec.from_config(config.model, *sizes).build()
+    return network_spec(config, front_end, *sizes).build()
 
 
 def _measured_subsampling(config: Config, front_end: FrontEnd) -> int:

@@ -19,10 +19,10 @@ from chainlab.features.registry import network_front_end
 from chainlab.kaldi.archive import read_matrix
 from chainlab.lfmmi.graph import DenominatorGraph
 from chainlab.models.calling import run_network
-from chainlab.models.cnn_tdnnf import Convolutions
 from chainlab.models.layers import FixedAffine
-from chainlab.models.registry import NetworkSpec, contexts
+from chainlab.models.registry import contexts
 from chainlab.tasks.chain.egs_dir import EgsDir
+from chainlab.tasks.chain.network import initial_network, network_spec
 from chainlab.tasks.chain.objective import ChainObjective
 from chainlab.training.distributed.group import Group
 
@@ -40,15 +40,11 @@ class ChainTask(ChainObjective[EgNumbers]):
         self._egs = EgsDir.open(egs_dir, directory)
         egs = self._egs.training
         super().__init__(self._read_graph(den_fst), network_front_end(config), config, group)
-        self._spec = NetworkSpec.from_config(
-            config.model, egs.feat_dim, egs.ivector_dim, egs.num_pdfs
-        )
-        self.model = self._spec.build()
+        sizes = (egs.feat_dim, egs.ivector_dim, egs.num_pdfs)
+        self._spec = network_spec(config, self._front_end, *sizes)
+        self.model = initial_network(self._spec, self._front_end)
         if isinstance(lda := getattr(self.model, "normalise", None), FixedAffine):
             lda.matrix.copy_(self._read_lda(lda.matrix.shape))
-        for module in self.model.modules():
-            if isinstance(module, Convolutions) and not self._front_end.is_cepstral:
-                module.take_bands()
         self.model.to(group.device)
         self._check_network_fits_egs()
         self.data_fingerprint = egs.fingerprint
