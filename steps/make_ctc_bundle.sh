@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Gathers into BUNDLE CTC's network, the units and LM in UNITS, and the LM weight chosen in DEV_DIR.
+# It also stores how the text of CORPUS was normalised.
 #
-# usage: steps/make_ctc_bundle.sh UNITS CTC DEV_DIR BUNDLE
+# usage: steps/make_ctc_bundle.sh UNITS CTC DEV_DIR BUNDLE [CORPUS]
 
 # shellcheck source=steps/lib/step.sh
 source "$(dirname "$0")/lib/step.sh"
@@ -14,5 +15,5 @@ begin "$bundle" --settings decode.{beam_size,use_lm} --makes bundle.json network
   --needs "$checkpoint" "${files[@]}" "$dev/scoring_kaldi/best_point"
 cp "${files[@]}" "$bundle"
 python -m chainlab.steps.make_ctc_bundle write --checkpoint "$checkpoint" --dev-dir "$dev" \
-  --bundle "$bundle" --beam-size "${config[decode.beam_size]}"
+  --bundle "$bundle" --beam-size "${config[decode.beam_size]}" ${5:+--corpus "$5"}
 finish

@@ -20,7 +20,9 @@ if [[ ${config[lm.text]} ]]; then
   readarray -d '' texts < <(python -m chainlab.steps.prepare_grammar print-texts)
   [[ ${config[lm.rescoring_arpa]} ]] || made=(G.carpa)
 fi
-if [[ ${config[lm.text]} || (${config[lm.common_words]} != 0 && ! $arpa && ! $own_lang) ]]; then
+adds_words=
+[[ ${config[lm.common_words]} == 0 && ${config[lm.whole_dictionary]} == false ]] || adds_words=1
+if [[ ${config[lm.text]} || ($adds_words && ! $arpa && ! $own_lang) ]]; then
   mixing=("$corpus"/{{dev,test}/text,text_rules.json})
 fi
 
@@ -35,7 +37,7 @@ compile_grammar() {
 }
 
 begin "$lang" --settings lm.{order,smoothing,from_corpus,arpa} \
-  lm.{text,text_weight,text_words,common_words,graph_ngrams,rescoring_ngrams} \
+  lm.{text,text_weight,text_words,common_words,whole_dictionary,graph_ngrams,rescoring_ngrams} \
   lexicon.{g2p,lang_dir,extra_words,silence_probability} ${mixing:+text} \
   --needs "${own_lang:-$dict}" "${arpa:-$data/text}" ${extra_words:+"$extra_words"} "${texts[@]}" \
   --uses "${mixing[@]}" --makes G.fst L_disambig.fst words.txt "${made[@]}" \

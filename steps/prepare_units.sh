@@ -1,22 +1,32 @@
 #!/usr/bin/env bash
 # Lists in DIR/units.txt the ctc.units of DATA's text. With decode.use_lm, DIR/lm.arpa is an n-gram
-# model of those units: lm.arpa if set, or else one that counts that text.
+# model of those units: lm.arpa if set, or else one that counts that text. Any lm.text is mixed in,
+# with a weight that is tuned on CORPUS/dev. CORPUS is data/local/corpus by default.
 #
-# usage: steps/prepare_units.sh DATA DIR
+# usage: steps/prepare_units.sh DATA DIR [CORPUS]
 
 # shellcheck source=steps/lib/step.sh
 source "$(dirname "$0")/lib/step.sh"
 # shellcheck source=steps/lib/lang.sh
 source "$lib/lang.sh"
-data=$1 dir=$2 arpa=${config[lm.arpa]}
+data=$1 dir=$2 corpus=${3:-data/local/corpus} arpa=${config[lm.arpa]}
+
+texts=() mixing=()
+if [[ ${config[lm.text]} ]]; then
+  readarray -d '' texts < <(python -m chainlab.steps.prepare_grammar print-texts)
+  mixing=("$corpus"/{{dev,test}/text,text_rules.json})
+fi
 
 begin "$dir" --settings ctc.units decode.use_lm lm.{order,smoothing,arpa} \
-  --needs "$data/text" ${arpa:+"$arpa"} --makes units.txt \
+  ${texts:+lm.text lm.text_weight lm.graph_ngrams text} --uses "${mixing[@]}" \
+  --needs "$data/text" ${arpa:+"$arpa"} "${texts[@]}" --makes units.txt \
   --owns lm.arpa {sentences,vocabulary}.txt "$logs"
 python -m chainlab.steps.prepare_units write-units --data "$data" --target "$dir" \
   --kind "${config[ctc.units]}"
 if [[ ${config[decode.use_lm]} == true && $arpa ]]; then
   python -m chainlab.steps.prepare_units copy-arpa --arpa "$arpa" --units "$dir"
+elif [[ ${config[lm.text]} ]]; then
+  python -m chainlab.steps.prepare_units estimate --corpus "$corpus" --data "$data" --units "$dir"
 elif [[ ${config[decode.use_lm]} == true ]]; then
   logged "$dir/log/estimate_lm.log" count_ngrams "$dir" 1
 fi

@@ -5,7 +5,7 @@ ctc=$training_dir make_features=(make_spectra) frames=spectra
 [[ ! ${config[model.encoder]} ]] || make_features=(make_mfcc hires) frames=hires
 
 if stage 1 "Units and language model"; then
-  step prepare_units $data/train $data/units
+  step prepare_units $data/train $data/units $corpus
 fi
 
 if stage 2 "Features"; then
@@ -35,7 +35,7 @@ if stage 8 "Scoring and model bundle"; then
   for set in dev test; do
     step score_ctc $data/$set $ctc/decode_$set $ctc/decode_dev
   done
-  step make_ctc_bundle $data/units $ctc $ctc/decode_dev $ctc/model
+  step make_ctc_bundle $data/units $ctc $ctc/decode_dev $ctc/model $corpus
   report $ctc
   result dev $ctc/decode_dev
   result test $ctc/decode_test

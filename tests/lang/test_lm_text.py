@@ -190,6 +190,14 @@ def test_the_setting():
             load_config([], ["lm.text=a", other])
 
 
+@pytest.mark.slow
+def test_the_whole_dictionary_joins_as_rare_words(work_dir):
+    write_corpus_lexicon(work_dir / "corpus", " ".join(TRAIN).split(), "cmudict")
+    estimate(work_dir, "lm.text=@book", "lm.whole_dictionary=true", "lexicon.g2p=false")
+    words = read_arpa_words(work_dir / "lang/lm.arpa")
+    assert words >= {"hawkeye", "woodley", "fox"} and not words & {"dr.", "well-known", "3-d"}
+
+
 def test_only_an_open_vocabulary_gets_common_words():
     def corpus(words):
         return [Utterance("u", "s", "u.wav", tuple(words))]

@@ -109,6 +109,7 @@ class LmConfig(Section):
     text_weight: Annotated[Positive, Field(lt=1)] | None = None
     text_words: Count = 100_000
     common_words: CountOrZero = 0
+    whole_dictionary: bool = False
     graph_ngrams: Count = 600_000
     rescoring_ngrams: Annotated[Count, Field(le=200_000_000)] = 10_000_000
 

@@ -26,9 +26,11 @@ def chain_rules(bundle: Bundle) -> ReferenceRules:
 
 
 def ctc_rules(bundle: Bundle) -> ReferenceRules:
-    """Its bundle stores no text rules, so its units tell the case, and whether marks are kept."""
+    """If its bundle stores no text rules, its units tell the case, and whether marks are kept."""
     description, _ = CtcDescription.load(bundle.file(BUNDLED_NETWORK))
     tokeniser, units = description.tokeniser, description.units
     has_marks = not {*units}.isdisjoint(".,!?")
-    normalise = Normaliser(TextRules(case_of(units), "keep" if has_marks else "remove"))
+    rules = TextRules(case_of(units), "keep" if has_marks else "remove")
+    stored = bundle.manifest.get("text_rules")
+    normalise = Normaliser(TextRules(**stored) if stored else rules)
     return ReferenceRules(normalise, lambda words: tokeniser.join(tokeniser.split(words)), None)

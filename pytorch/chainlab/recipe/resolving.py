@@ -14,6 +14,7 @@ from chainlab.recipe.digests import digest
 from chainlab.recipe.environment import ROOT
 from chainlab.recipe.record import Record
 from chainlab.recipe.work_dir import DEFAULT_RECIPE, Memory, recipe_names
+from chainlab.tasks.definition import TaskDefinition
 from chainlab.tasks.registry import TASKS
 
 EXPERIMENT_CONFIG = "experiment.yaml"
@@ -61,15 +62,20 @@ def resolve(request: Request) -> tuple[Config, Memory]:
     files = [base, *request.files] if base.exists() else request.files
     given = {each.key: each.value for each in read_settings(files, request.assignments)}
 
+    def task_of(defaults: dict[str, Any]) -> TaskDefinition | None:
+        return TASKS.get(str(given.get("task", defaults["task"])))
+
     def encoder_defaults(defaults: dict[str, Any]) -> dict[str, Any]:
         if earlier and earlier.encoder_defaults and earlier.defaults.items() <= defaults.items():
             return earlier.encoder_defaults
-        task = TASKS.get(str(given.get("task", defaults["task"])))
+        task = task_of(defaults)
         return task.encoder_settings(defaults) if task and given.get("model.encoder") else {}
 
     def load(defaults: dict[str, Any]) -> Config:
         corpus = [f"corpus.dir={request.corpus_dir}"] if request.corpus_dir else []
         defaults = defaults | (encoder_defaults(defaults) if given.get("model.encoder") else {})
+        if given.get("lm.text") and (task := task_of(defaults)):
+            defaults |= task.lm_text_settings or {}
         return load_config(
             files, [*request.assignments, *corpus], defaults | {"corpus.dir": remembered}
         )

@@ -3,11 +3,15 @@
 from collections import Counter
 from pathlib import Path
 
+from chainlab.config.schema import Config
 from chainlab.errors import InputError
 from chainlab.files.text import split_words, write_lines
 from chainlab.kaldi.tables import read_symbols, read_table, write_symbols
 from chainlab.lang.lm.arpa import plain_lines, read_arpa_words
 from chainlab.steps.lib.command import main
+from chainlab.steps.lib.events import show_progress
+from chainlab.text.normalisation import Normaliser
+from chainlab.text.stored_rules import corpus_rules
 from chainlab.text.units import TOKENISERS
 
 _SHOWN = 8
@@ -32,6 +36,17 @@ def write_units(data: Path, target: Path, kind: str) -> None:
         )
 
 
+def estimate(corpus: Path, data: Path, units: Path, config: Config) -> None:
+    """Write `units/lm.arpa`, from the text of `data` and `lm.text`."""
+    from chainlab.lang.lm.of_units import UnitLmBuilder  # the other actions start without NumPy
+
+    spoken = list(read_symbols(units / "units.txt"))[1:]
+    normalise = Normaliser(corpus_rules(corpus, config.text, ()))
+    builder = UnitLmBuilder(TOKENISERS[config.ctc.units], spoken, config.lm)
+    for line in builder.write(corpus, data, normalise, units / "lm.arpa", show_progress):
+        print(line)
+
+
 def copy_arpa(arpa: Path, units: Path) -> None:
     """Copy the user's LM of the units to `units/lm.arpa`."""
     known = read_symbols(units / "units.txt").keys()
@@ -42,4 +57,4 @@ def copy_arpa(arpa: Path, units: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(write_units, copy_arpa)
+    main(write_units, estimate, copy_arpa)

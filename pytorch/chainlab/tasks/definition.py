@@ -35,6 +35,8 @@ class TaskDefinition(ABC):
     needs_lexicon: ClassVar[bool] = False
     error_rates: ClassVar[tuple[str, ...]] = ("wer", "cer")
     """What `decode.metric` may be."""
+    lm_text_settings: ClassVar[Mapping[str, Any] | None] = None
+    """What `lm.text` changes in the defaults. None if the task takes no text."""
     always_reverberates: ClassVar[bool] = False
     """Whether it uses `augment.room_dir` whatever `augment.reverb_share` is."""
     training_inputs: ClassVar[tuple[str, ...]] = ("data", "dev")
@@ -49,8 +51,8 @@ class TaskDefinition(ABC):
         augment = config.augment
         if augment.room_dir and not (augment.reverb_share or self.always_reverberates):
             raise ValueError("augment.room_dir is of no use while reverb_share is 0; try 0.3")
-        if config.lm.text and not self.needs_lexicon:
-            raise ValueError(f"the {self.name} task cannot use lm.text; only chain recipes can")
+        if config.lm.text and self.lm_text_settings is None:
+            raise ValueError(f"the {self.name} task cannot use lm.text; only recognisers can")
         if config.corpus.untranscribed and not self.needs_lexicon:
             raise ValueError("only chain recipes can use corpus.untranscribed")
         if config.decode.metric not in self.error_rates:

@@ -95,7 +95,10 @@ def prepare(target: Path, config: Config, cutter: Cutter = lambda _: None) -> No
             f"warning: {config.lexicon.file} is too small to train G2P on, which takes {MIN_WORDS} "
             "words, so words that it lacks will stay unknown. Add to it, or drop lexicon.file"
         )
-    for name in ("train", "dev", "test"):
+    # Stage 1 reports on dev, if it adds words.
+    lm = config.lm
+    is_final = bool(lm.arpa) or not (lm.text or lm.common_words or lm.whole_dictionary)
+    for name in ("train", "dev", "test") if is_final else ("train",):
         print(f"{name}: {describe_unknown(_spoken(sets[name]), {*known, UNKNOWN_WORD})}")
 
 

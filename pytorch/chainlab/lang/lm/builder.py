@@ -6,8 +6,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import psutil
-
 from chainlab.config.schema import Config
 from chainlab.files.text import write_lines
 from chainlab.lang.cmudict import cmudict_words
@@ -19,7 +17,7 @@ from chainlab.lang.lm.leakage import describe_leak
 from chainlab.lang.lm.mixture import Mixture
 from chainlab.lang.lm.remarks import SUMMARY_FILE
 from chainlab.lang.lm.symbols import Symbols, read_vocabulary
-from chainlab.lang.lm.texts import Progress, Text, read_text, read_transcripts
+from chainlab.lang.lm.texts import Progress, Text, read_texts, read_transcripts
 from chainlab.lang.ngram.const_arpa import write_const_arpa
 from chainlab.lang.ngram.model import NgramModel
 from chainlab.lang.ngram.trie import Indices
@@ -28,9 +26,6 @@ from chainlab.text.normalisation import Normaliser
 from chainlab.text.stored_rules import corpus_rules
 
 _GUESSED_FILE = "guessed_for_lm.txt"
-_MAX_WEIGHTS = 4
-_BYTES_PER_WORD_AND_ORDER = 35
-_MAX_WORDS = 500_000_000
 
 
 class LmBuilder:
@@ -42,15 +37,16 @@ class LmBuilder:
         known = set(self._dictionary.words) if self._dictionary else read_vocabulary(lang)
         rules = corpus_rules(corpus, config.text, known)
         self._language = rules.language
+        self._cmudict = set[str]()
         if recorded_source(corpus) == "cmudict":
-            known |= cmudict_words(rules)
-            self._language = "en"
-        self._normalise = Normaliser(rules, known)
+            self._cmudict, self._language = cmudict_words(rules), "en"
+        self._normalise = Normaliser(rules, known | self._cmudict)
         self._summary: list[str] = []
 
     def write(self, training_text: Path) -> None:
         """Write `lm.arpa` for the graph, `G.carpa` for rescoring, and a summary."""
-        lm, texts = self._config.lm, self._read_texts()
+        lm = self._config.lm
+        texts = read_texts(lm, self._normalise, self._progress)
         frequencies = self._word_frequencies() if lm.common_words else {}
         symbols = self._choose_words(texts, frequencies)
         training = Text.of("training", read_transcripts(training_text))
@@ -69,16 +65,6 @@ class LmBuilder:
             self._say(f"dev: {describe_unknown(spoken, symbols.words)}")
         self._write_models(mixture, symbols, held_out)
         write_lines(self._lang / SUMMARY_FILE, self._summary)
-
-    def _read_texts(self) -> list[Text]:
-        """Each path gets its own weight, unless there are so many that they are one collection."""
-        lm, texts = self._config.lm, list[Text]()
-        groups = [[path] for path in lm.text] if len(lm.text) <= _MAX_WEIGHTS else [lm.text]
-        room = psutil.virtual_memory().total // (_BYTES_PER_WORD_AND_ORDER * max(2, lm.order))
-        for paths in groups:
-            limit = min(room, _MAX_WORDS) - sum(len(text.tokens) for text in texts)
-            texts.append(read_text(paths, self._normalise, limit, self._progress))
-        return texts
 
     def _word_frequencies(self) -> dict[str, float]:
         if not (frequencies := vocabulary.word_frequencies(self._language, self._normalise)):
@@ -104,12 +90,16 @@ class LmBuilder:
         guesses = lexicon.g2p is not False
         pronouncer = Pronouncer.for_corpus(self._corpus, dictionary, guesses, lexicon.file)
         found = vocabulary.words_of_texts(texts, pronouncer, lm.text_words)
-        common = vocabulary.common_words(frequencies, pronouncer, self._normalise, lm.common_words)
+        common = vocabulary.listed_words(frequencies, pronouncer, self._normalise, lm.common_words)
         if found.guessed:
             listed = self._lang / _GUESSED_FILE
             write_lexicon(listed, (each for each in found.entries if each.word in found.guessed))
             self._say(f"guessed how {len(found.guessed):,} word(s) of lm.text sound; see {listed}")
-        larger = replace(dictionary, lexicon=sorted({*dictionary.lexicon, *found.entries, *common}))
+        entries = {*dictionary.lexicon, *found.entries, *common}
+        if lm.whole_dictionary:
+            rest = sorted(self._cmudict)
+            entries.update(vocabulary.listed_words(rest, pronouncer, self._normalise, len(rest)))
+        larger = replace(dictionary, lexicon=sorted(entries))
         larger.write(self._lang / "dict")
         return larger
 

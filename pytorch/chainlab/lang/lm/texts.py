@@ -6,12 +6,14 @@ from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count, islice
+from itertools import count, islice, pairwise
 from pathlib import Path
 from typing import Self
 
 import numpy as np
+import psutil
 
+from chainlab.config.data import LmConfig
 from chainlab.errors import InputError
 from chainlab.files.folders import visible_files
 from chainlab.files.text import is_binary, read_entries, read_lines, split_words
@@ -29,6 +31,9 @@ _BETWEEN_SENTENCES = ""
 _ABOUT_THE_TEXTS = re.compile(r"(readme|licen[cs]e|copying|credits)(\.\w+)*", re.IGNORECASE)
 _SENTENCES_PER_REPORT = 20000
 _LINES_LOOKED_AT = 20
+_MAX_WEIGHTS = 4
+_BYTES_PER_WORD_AND_ORDER = 35
+_MAX_WORDS = 500_000_000
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,12 @@ class Text:
         for mark in (START, END, _BETWEEN_SENTENCES, UNKNOWN_WORD):
             counts.pop(mark, None)
         return counts
+
+    def sentences(self, step: int = 1) -> Iterator[list[str]]:
+        """Every `step`th. <s> is the first word that was numbered."""
+        starts = np.flatnonzero(self.tokens == 0).tolist()
+        for start, following in islice(pairwise([*starts, len(self.tokens)]), 0, None, step):
+            yield [self.words[token] for token in self.tokens[start + 1 : following - 2]]
 
     def numbered(self, numbers: Mapping[str, int], unknown: int = GAP) -> Indices:
         """With a GAP after each sentence, and `unknown` for each word that has no number."""
@@ -80,6 +91,16 @@ def text_files(path: Path, *, warn: bool = False) -> list[Path]:
     if not (files := list(filter(_has_text, files))):
         raise InputError(path, "holds no text; name sentences like those to be recognised")
     return files
+
+
+def read_texts(config: LmConfig, normalise: Normaliser, progress: Progress) -> list[Text]:
+    """Each path gets its own weight, unless there are so many that they are one collection."""
+    paths, texts = config.text, list[Text]()
+    room = psutil.virtual_memory().total // (_BYTES_PER_WORD_AND_ORDER * max(2, config.order))
+    for group in [[path] for path in paths] if len(paths) <= _MAX_WEIGHTS else [paths]:
+        limit = min(room, _MAX_WORDS) - sum(len(text.tokens) for text in texts)
+        texts.append(read_text(group, normalise, limit, progress))
+    return texts
 
 
 def read_text(paths: Sequence[Path], normalise: Normaliser, limit: int, progress: Progress) -> Text:

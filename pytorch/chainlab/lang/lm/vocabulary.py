@@ -56,7 +56,7 @@ def word_frequencies(language: str | None, normalise: Normaliser) -> dict[str, f
     return {normalise.in_case(word): count**_FLATTENING for word, count in counts.most_common()}
 
 
-def common_words(
+def listed_words(
     ranked: Iterable[str], pronouncer: Pronouncer, normalise: Normaliser, limit: int
 ) -> list[Pronunciation]:
     """The first `limit` words that need no guess, and that a transcript would spell so."""

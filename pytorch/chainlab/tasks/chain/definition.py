@@ -3,7 +3,7 @@
 from argparse import Namespace
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from chainlab.tasks.definition import Exporter, TaskDefinition
 
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 class ChainDefinition(TaskDefinition):
     name = "chain"
     needs_lexicon = True
+    lm_text_settings: ClassVar = {}
     training_inputs = ("egs", "den_fst")
     learned_settings = ("model.", "spec_augment.", "loss.")
 

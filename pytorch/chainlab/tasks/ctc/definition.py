@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from chainlab.tasks.definition import Exporter, TaskDefinition
 
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 
 # A small network, with output frames of 40 ms as before.
 _WITH_ENCODER = {
-    "ctc.network": "transformer",
     "ctc.transformer.layers": 2,
     "ctc.transformer.subsampling": 2,
     "spec_augment.band_masks": 8,
@@ -31,6 +30,7 @@ class CtcDefinition(TaskDefinition):
     name = "ctc"
     extra_modules = ("flashlight", "pypinyin")
     error_rates = ("wer", "cer", "uer")
+    lm_text_settings: ClassVar = {"decode.use_lm": True, "decode.beam_size": 20}
     learned_settings = ("ctc.", "spec_augment.")
 
     def check(self, config: "Config") -> None:
@@ -40,8 +40,8 @@ class CtcDefinition(TaskDefinition):
                 "a CTC model's spectra follow from ctc.network; drop features.front_end, "
                 "features.dim and features.frame_shift_ms"
             )
-        if config.model.encoder and config.ctc.network != "transformer":
-            raise ValueError("an encoder gives no spectra for a dfcnn; set ctc.network=transformer")
+        if config.lm.text and not (config.decode.use_lm and config.decode.beam_size > 1):
+            raise ValueError("lm.text needs decode.use_lm=true and a decode.beam_size such as 20")
         if config.decode.use_lm and config.lm.order == 1:
             raise ValueError("beam search needs an lm.order of 2 or more")
 

@@ -51,9 +51,9 @@ class CtcTask(Task[Numbers, Batch]):
         self._units = tokeniser.inventory(unit for each in training for unit in each.units)
         self._numbers = {unit: number for number, unit in enumerate(self._units)}
         encoder, rate = configured_encoder(config), config.features.sample_rate
-        description = CtcDescription(
-            config.ctc, self._units, rate, encoder.dim if encoder else None
-        )
+        # A DFCNN needs spectra, which an encoder does not give.
+        network = config.ctc.model_copy(update={"network": "transformer"} if encoder else {})
+        description = CtcDescription(network, self._units, rate, encoder.dim if encoder else None)
         self.description, self.model = description.to_plain(), description.build().to(group.device)
         self._front_end = encoder or description.spectra()
         self._training = self._usable(training, "training", tolerated=0.5)

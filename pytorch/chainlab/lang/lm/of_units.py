@@ -1,0 +1,66 @@
+"""A CTC model's language model, of its units, from the transcripts and `lm.text`."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from chainlab.config.data import LmConfig
+from chainlab.errors import InputError
+from chainlab.files.text import write_lines
+from chainlab.lang.lexicon_fst import EPSILON
+from chainlab.lang.lm.arpa import END, START
+from chainlab.lang.lm.leakage import describe_leak
+from chainlab.lang.lm.mixture import Mixture
+from chainlab.lang.lm.symbols import Symbols
+from chainlab.lang.lm.texts import Progress, Text, read_texts, read_transcripts
+from chainlab.text.normalisation import Normaliser
+from chainlab.text.rules import UNKNOWN_WORD
+from chainlab.text.units import Tokeniser
+
+# Over all texts. A 6-gram of so many takes 2 GB to count.
+_MOST_UNITS = 10_000_000
+_LEAST_SPELLED_SHARE = 0.3
+
+
+class UnitLmBuilder:
+    def __init__(self, tokeniser: Tokeniser, units: Sequence[str], config: LmConfig) -> None:
+        """`units` lacks the blank."""
+        self._tokeniser, self._config = tokeniser, config
+        numbers = {unit: number for number, unit in enumerate([EPSILON, *units, START, END])}
+        self._symbols = Symbols(numbers, UNKNOWN_WORD)
+
+    def write(
+        self, corpus: Path, data: Path, normalise: Normaliser, target: Path, progress: Progress
+    ) -> Iterator[str]:
+        """Write the ARPA file, with weights that suit `corpus/dev`. Yields a report's lines."""
+        texts, symbols = read_texts(self._config, normalise, progress), self._symbols
+        training = Text.of("training", read_transcripts(data / "text"))
+        held_out = {name: read_transcripts(corpus / name / "text") for name in ("dev", "test")}
+        for name, transcripts in held_out.items():
+            leaks = (describe_leak(text, name, transcripts, training) for text in texts)
+            yield from (f"warning: {leak}" for leak in leaks if leak)
+
+        spelled = [self._spelled(text, _MOST_UNITS // len(texts)) for text in texts]
+        for text in spelled:
+            self._check_script(text)
+        counted = [x.numbered(symbols.known) for x in (self._spelled(training), *spelled)]
+        dev = self._spelled(Text.of("dev", held_out["dev"])).numbered(symbols.known)
+        mixture = Mixture.estimate(counted, dev, symbols, {}, self._config, progress)
+        model = mixture.pruned(self._config.graph_ngrams)
+        write_lines(target, model.arpa_lines(symbols.by_number))
+
+        for text, weight in zip(spelled, mixture.weights[1:], strict=True):
+            yield f"{text.name}: {sum(text.counts().values()):,} units, weight {weight:.2f}"
+        yield f"LM: {model.size:,} n-grams, perplexity {model.perplexity(dev):.1f} on dev"
+
+    def _spelled(self, text: Text, most_units: int = _MOST_UNITS) -> Text:
+        """Of a longer text, evenly spaced sentences."""
+        size = sum(len(self._tokeniser.split([w])) * n for w, n in text.counts().items())
+        step = max(1, -(-size // most_units))
+        return Text.of(text.name, map(self._tokeniser.split, text.sentences(step)))
+
+    def _check_script(self, text: Text) -> None:
+        counts = text.counts()
+        known = sum(count for unit, count in counts.items() if unit in self._symbols.words)
+        if known <= _LEAST_SPELLED_SHARE * sum(counts.values()):
+            problem = f"cannot be spelled in the model's {self._tokeniser.name}"
+            raise InputError(text.name, f"{problem}; check its language and script, and text.case")
