@@ -1,9 +1,6 @@
 # The starter model: the custom recipe with an encoder, and these changes.
 model:
   encoder: openai/whisper-base
-features:
-  # The encoder is most of the cost, and each speed is another pass of it.
-  speeds: [1.0]
 train:
   epochs: 6
 gmm:

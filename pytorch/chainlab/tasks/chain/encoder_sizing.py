@@ -4,11 +4,17 @@ from collections.abc import Mapping
 from typing import Any
 
 _FEWEST_EPOCHS = 4
+_LEAVES_FROM_THREE_HOURS = 1000
 
 
 def settings_with_encoder(defaults: Mapping[str, Any]) -> dict[str, Any]:
     """`defaults` are those without it, which follow the amount of data."""
+    # Each speed is another pass of the encoder, which is most of the cost.
+    has_plenty = defaults.get("tree.leaves", 0) >= _LEAVES_FROM_THREE_HOURS
     return {
+        **({"features.speeds": [1.0]} if has_plenty else {}),
+        # This model hears well enough that rare words are seldom found where they are not.
+        **({"lm.whole_dictionary": True} if defaults.get("lm.common_words") else {}),
         "ivectors.dim": 0,
         "encoder.outputs": 2,
         "model.network": "tdnnf",
