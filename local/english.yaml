@@ -10,8 +10,6 @@ augment:
   reverb_share: 0.25
   telephone_share: 0.25
 lm:
-  # Novels lack many of today's words.
-  common_words: 60000
   # What fits in the package, and the graph that first use compiles from it.
   rescoring_ngrams: 2200000
   graph_ngrams: 250000
