@@ -14,13 +14,15 @@ _SURE = 0.9
 
 
 def voiced_words(words: Sequence[Word], samples: Signal, sample_rate: int) -> list[Word]:
-    """Both must doubt a phrase, since the detector may miss a song or a whisper."""
+    """The surer the model, the less must the detector hear: it may miss a song or a whisper."""
     kept = []
     for phrase in _phrases(words):
         start = round(max(0, phrase[0].start - _MARGIN_SECONDS) * sample_rate)
         end = round((phrase[-1].end + _MARGIN_SECONDS) * sample_rate)
         is_sure = fmean(word.confidence for word in phrase) >= _SURE
-        if is_sure or has_speech(soxr.resample(samples[start:end], sample_rate, SAMPLE_RATE)):
+        if (is_sure and len(phrase) > 1) or has_speech(
+            soxr.resample(samples[start:end], sample_rate, SAMPLE_RATE), a_hint_will_do=is_sure
+        ):
             kept += phrase
     return kept
 

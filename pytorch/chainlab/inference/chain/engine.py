@@ -61,6 +61,6 @@ class ChainEngine:
 
     def _words_in(self, piece: Signal) -> list[Word]:
         words, front_end = self.decode(self.acoustics.scores(piece)), self.acoustics.front_end
-        if isinstance(front_end, Encoder):
+        if self._bundle.manifest.get("voice_check", isinstance(front_end, Encoder)):
             return voiced_words(words, piece, front_end.sample_rate)
         return words
