@@ -76,8 +76,10 @@ def test_the_gmm_finds_late_boundaries_and_drops_a_pause_that_was_none(seed):
     frames = means[states] + generator.normal(0, 1, (len(states), 20))
     truth = np.append(0, lengths.sum(1).cumsum()).tolist()
     late = [0, *(edge + 2 + (n == 6) for n, edge in enumerate(truth[1:-1], 1)), truth[-1]]
+    # The edges of a long pause come from the loudness, and stay.
+    expected = [*truth[:8], *late[8:10], *truth[10:]] if lengths[8].sum() > 8 else truth
 
-    assert fitter.fit(phones, late, frames) == truth
+    assert fitter.fit(phones, late, frames) == expected
     crowded = fitter.fit([*"abc?"], [0, 1, 2, 3, 4], frames[:4])
     assert crowded == [0, 1, 2, 3, 4]
 

@@ -23,6 +23,7 @@ _REACH = 10
 """In ticks of 10 ms, the most that a boundary moves."""
 _COST_OF_SKIPPING, _COST_OF_PAUSE = 30.0, 30.0
 _STATES_OF_SPEECH = 3
+_LONGEST_CLOSURE = 8
 _MARGIN, _BELOW_PEAK_DB = 20, 32
 _SLOPE = np.arange(-2, 3) / 10
 _DELTAS = np.stack([np.pad([1], 4), np.pad(_SLOPE, 2), np.convolve(_SLOPE, _SLOPE)], 1)
@@ -71,7 +72,7 @@ class GmmEdges:
             for starts in reversed(states):
                 tick = first + int(starts[tick - first])
             fitted.append(tick)
-        return fitted[::-1]
+        return _with_pauses_as_given(phones, edges, fitted[::-1])
 
     def _states(self, phone: str) -> list[_State]:
         """A pause may vanish. A phone keeps its middle, and so at least a tick."""
@@ -82,6 +83,17 @@ class GmmEdges:
             return [_State(pdfs, np.inf)]
         costs = (_COST_OF_SKIPPING, np.inf, _COST_OF_SKIPPING)
         return [_State([pdf], cost) for pdf, cost in zip(pdfs, costs, strict=True)]
+
+
+def _with_pauses_as_given(
+    phones: Sequence[str], given: Sequence[int], fitted: list[int]
+) -> list[int]:
+    """Where the GMM agrees on a pause, loudness has timed it better: deltas blur a sharp edge."""
+    for n in range(1, len(phones) - 1):
+        is_pause = phones[n] == PAUSE and fitted[n + 1] - fitted[n] > _LONGEST_CLOSURE
+        if is_pause and fitted[n - 1] < given[n] and given[n + 1] < fitted[n + 2]:
+            fitted[n : n + 2] = given[n : n + 2]
+    return fitted
 
 
 def _after_state(
