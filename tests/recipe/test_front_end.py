@@ -103,13 +103,14 @@ def test_a_teacher_is_an_encoders_bundle_that_works_alone(
     chainlab, tones, trained, tmp_path, monkeypatch
 ):
     work = shutil.copytree(trained, tmp_path / "work", symlinks=True)
-    own = SETTINGS.replace("input: lda", "input: batch_norm")
-    own += "encoder: {layers: 2, tuned_layers: 1}"
+    own = SETTINGS.replace("input: lda", "input: batch_norm, dropout_schedule: 0")
+    own += "encoder: {layers: 1}\n"
+    own += "spec_augment: {band_masks: 0, time_masks_per_second: 0}"  # a mask is as long as a tone
     (tmp_path / "own.yaml").write_text(own)
     settings = ("teacher.encoder=openai/whisper-tiny", f"teacher.config={tmp_path}/own.yaml")
     step = [ROOT / "steps/train_teacher.sh", "data/local/corpus", "teacher", "--nj=1"]
     screen = succeed([*step, *set_flags(*settings)], seconds=600, cwd=work)
-    assert "encoder: 2 layers of openai/whisper-tiny at " in screen
+    assert "encoder: 1 layers of openai/whisper-tiny at " in screen
     assert not (work / "teacher/work").exists()
 
     monkeypatch.setenv("CHAINLAB_CACHE", str(tmp_path / "empty"))
