@@ -185,7 +185,8 @@ def test_the_setting():
 
     assert paths("[a, b c]") == ["a", "b c"] and paths("[1] a, b: #c") == ["[1] a, b: #c"]
     assert paths("null") == paths("") == []
-    for other, complaint in {"task=ctc": "only chain", "lm.arpa=b": "drop one"}.items():
+    complaints = {"task=enhance": "only recognisers", "task=ctc": "use_lm", "lm.arpa=b": "drop one"}
+    for other, complaint in complaints.items():
         with pytest.raises(ChainlabError, match=complaint):
             load_config([], ["lm.text=a", other])
 
@@ -195,7 +196,7 @@ def test_the_whole_dictionary_joins_as_rare_words(work_dir):
     write_corpus_lexicon(work_dir / "corpus", " ".join(TRAIN).split(), "cmudict")
     estimate(work_dir, "lm.text=@book", "lm.whole_dictionary=true", "lexicon.g2p=false")
     words = read_arpa_words(work_dir / "lang/lm.arpa")
-    assert words >= {"hawkeye", "woodley", "fox"} and not words & {"dr.", "well-known", "3-d"}
+    assert words >= {"bixby", "dudley", "fox"} and not words & {"dr.", "well-known", "3-d"}
 
 
 def test_only_an_open_vocabulary_gets_common_words():
