@@ -8,6 +8,7 @@ from prerequisites import ROOT
 
 CONFIGS = [
     *({"transformer": {"subsampling": factor, "layers": 2}} for factor in (2, 4, 8)),
+    {"transformer": {"layers": 2, "convolution_module": True}},
     *({"network": "dfcnn", "dfcnn": {"lstm_layers": layers}} for layers in (0, 2)),
 ]
 
@@ -31,6 +32,19 @@ def test_padding_never_changes_an_output(settings):
         own = spectra.of(samples[number, :length])
         alone, (count,) = network(own[None], torch.tensor([len(own)]))
         torch.testing.assert_close(together[number, :count], alone[0, :count], atol=1e-4, rtol=0)
+
+
+def test_the_middle_output_is_that_of_the_lower_half_of_the_layers():
+    whole, half = (
+        CtcNetwork(CtcConfig(transformer={"layers": layers}), 80, [()] * 5).eval()
+        for layers in (4, 2)
+    )
+    half.load_state_dict(whole.state_dict(), strict=False)
+    given = torch.randn(2, 40, 80), torch.tensor([40, 23])
+
+    middle, top, _ = whole.middle_and_top(*given)
+
+    torch.testing.assert_close((middle, top), (half(*given)[0], whole(*given)[0]))
 
 
 def test_the_convolution_that_can_hang_in_bfloat16_stays_in_float32():

@@ -37,6 +37,7 @@ SETTINGS = (
     "ctc.dfcnn={channels: [2, 2, 4, 4], projection_dim: 16, lstm_layers: 1, lstm_dim: 8}",
     "train={learning_rate: 0.01, lr_schedule: cosine, minibatch_size: 8}",
 )
+CONFORMER = "ctc.transformer={layers: 2, convolution_module: true, intermediate_weight: 0.3}"
 
 
 @pytest.fixture(scope="module")
@@ -186,8 +187,8 @@ def test_two_ranks_have_the_gradient_of_one_with_both_minibatches(train, tmp_pat
 @pytest.mark.parametrize(
     ("ranks", "settings"),
     [
-        (1, ["train.precision=bf16", "ctc={time_stretch: 0.3, blank_warmup: 0.9}"]),
-        (2, ["ctc.network=dfcnn", "train.sync_batch_norm=true"]),
+        (1, ["train.precision=bf16", "ctc={time_stretch: 0.3, blank_warmup: 0.9}", CONFORMER]),
+        (2, ["ctc.network=dfcnn", "train.sync_batch_norm=true", CONFORMER]),
     ],
 )
 @pytest.mark.slow

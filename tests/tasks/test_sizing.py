@@ -8,6 +8,7 @@ from chainlab.config.data import CorpusConfig
 from chainlab.config.loading import load_config
 from chainlab.tasks.chain.frame_rates import FrameRates
 from chainlab.tasks.chain.sizing import settings_for, suggest_settings
+from chainlab.tasks.ctc import sizing as ctc_sizing
 
 
 def config_for(hours, speakers=20, typical_seconds=5, sample_rate=16000, vocabulary=5000):
@@ -26,6 +27,16 @@ def test_sizes_grow_with_the_data(vocabulary):
     assert few.train.epochs > some.train.epochs > many.train.epochs
     assert max(few.egs.chunk_widths) < max(some.egs.chunk_widths)
     assert [each.features.sample_rate for each in configs] == [8000, 16000, 16000]
+
+
+def test_ctc_sizes_grow_with_the_data():
+    few, some, many = (
+        load_config([], ["task=ctc"], ctc_sizing.settings_for(hours, seconds))
+        for hours, seconds in [(0.001, 0.1), (5, 12), (9000, 5000)]
+    )
+    assert few.ctc.transformer.layers < some.ctc.transformer.layers < many.ctc.transformer.layers
+    assert few.train.epochs > some.train.epochs > many.train.epochs
+    assert few.train.minibatch_size > some.train.minibatch_size > many.train.minibatch_size
 
 
 @settings(max_examples=50, deadline=None, derandomize=True)

@@ -16,6 +16,8 @@ class TransformerConfig(Section):
     layers: Count = 4
     subsampling: Literal[2, 4, 8] = 4
     dropout: Dropout = 0.1
+    convolution_module: bool = False
+    intermediate_weight: Annotated[NonNegative, Field(lt=1)] = 0.0
 
     @model_validator(mode="after")
     def _check(self) -> Self:

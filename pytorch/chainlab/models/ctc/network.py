@@ -33,7 +33,17 @@ class CtcNetwork(nn.Module):
     def forward(self, features: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         """Log probabilities, [sequences, frames, units], and each sequence's frames."""
         hidden, lengths = self.encoder(features, lengths)
-        return self.output(hidden).float().log_softmax(2), lengths
+        return self._log_probabilities(hidden), lengths
+
+    def middle_and_top(self, features: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """As `forward`, after what the lower half of a Transformer would say by itself."""
+        assert isinstance(self.encoder, Transformer)
+        middle, top, lengths = self.encoder.middle_and_top(features, lengths)
+        return self._log_probabilities(middle), self._log_probabilities(top), lengths
+
+    def _log_probabilities(self, hidden: Tensor) -> Tensor:
+        scores: Tensor = self.output(hidden)
+        return scores.float().log_softmax(2)
 
 
 class UnitScores(nn.Linear):

@@ -28,15 +28,21 @@ class Transformer(nn.Module):
         self.norm = nn.LayerNorm(config.hidden_dim)
 
     def forward(self, features: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+        _, hidden, lengths = self.middle_and_top(features, lengths)
+        return hidden, lengths
+
+    def middle_and_top(self, features: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The frames after half of the layers and after all, and the lengths."""
         hidden = features.transpose(1, 2)
         for convolution in self.convolutions:
             masked = hidden * frame_mask(lengths, hidden.shape[2])[:, None]
             hidden, lengths = functional.glu(convolution(masked), 1), (lengths + 1) // 2
         hidden = hidden.transpose(1, 2).contiguous()
         mask = frame_mask(lengths, hidden.shape[1])
+        outputs = [hidden]
         for layer in self.layers:
-            hidden = layer(hidden, mask)
-        return self.norm(hidden), lengths
+            outputs.append(layer(outputs[-1], mask))
+        return self.norm(outputs[len(outputs) // 2]), self.norm(outputs[-1]), lengths
 
 
 class Layer(nn.Module):
@@ -45,6 +51,7 @@ class Layer(nn.Module):
     Positions are relative, from a convolution in each channel (Chu et al., arXiv 2102.10882).
     Unlike sinusoids, they hold for lengths that training never saw, and tell the network at once
     that neighbours matter, which an hour of speech is too little to teach it.
+    A gate before that convolution and a projection after it make it a Conformer's module.
     """
 
     def __init__(self, config: TransformerConfig) -> None:
@@ -60,9 +67,14 @@ class Layer(nn.Module):
             Linear(config.feed_forward_dim, width),
         )
         self.dropout = Dropout(config.dropout)
+        self.gate: nn.Module = nn.Identity()
+        self.mix: nn.Module = nn.Identity()
+        if config.convolution_module:
+            self.gate = nn.Sequential(Linear(width, 2 * width), nn.GLU())
+            self.mix = nn.Sequential(Linear(width, width), self.dropout)
 
     def forward(self, hidden: Tensor, mask: Tensor) -> Tensor:
-        hidden = hidden + self._locate(self.norms[0](hidden) * mask[..., None])
+        hidden = hidden + self.mix(self._locate(self.gate(self.norms[0](hidden)) * mask[..., None]))
         hidden = hidden + self.dropout(self._attend(self.norms[1](hidden), mask))
         change = self.dropout(self.narrow(self.widen(self.norms[2](hidden)).relu_()))
         return torch.add(hidden, change)

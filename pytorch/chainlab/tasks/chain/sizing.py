@@ -1,25 +1,15 @@
 """Defaults for the user's own corpus, from a look at its training set."""
 
-import random
-import statistics
-from collections.abc import Iterator
-from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
-from chainlab.audio.decoding import open_audio
-from chainlab.audio.reading import find_audio, inspect
-from chainlab.audio.source import AudioSource
 from chainlab.config.data import CorpusConfig
 from chainlab.corpora.custom.preparation import read_sets
-from chainlab.data.waveforms import source_of
-from chainlab.errors import AudioError
 from chainlab.kaldi.data_dir import Utterance
 from chainlab.lang.lm.remarks import HIGH_UNKNOWN_SHARE
+from chainlab.tasks.survey import survey
 from chainlab.text.normalisation import Normaliser
 from chainlab.text.rules import TextRules
 
-_SAMPLE = 100
 _MIN_SECONDS_TO_ADAPT = 20
 _MIN_SPEAKERS_FOR_IVECTORS = 20
 _MIN_OPEN_VOCABULARY = 300
@@ -31,19 +21,9 @@ _MIN_SPEAKERS_FOR_OPEN_IVECTORS = 100
 
 def suggest_settings(corpus: CorpusConfig) -> dict[str, Any]:
     sets = read_sets(corpus)[0]
-    training = sets["train"]
-    sample = list(_measure(random.Random(0).sample(training, min(_SAMPLE, len(training)))))
-    if not sample:
-        return {}  # stage 0 will say what is wrong with the audio
-    durations, rates = zip(*sample, strict=True)
-    seconds = statistics.mean(durations) * len(training) + _seconds_in(corpus.untranscribed)
-    return lm_settings_for(training, sets["dev"]) | settings_for(
-        hours=seconds / 3600,
-        speakers=len({utterance.speaker for utterance in training}),
-        typical_seconds=statistics.median(durations),
-        sample_rate=statistics.median_low(rates),
-        vocabulary=len({word.casefold() for utterance in training for word in utterance.words}),
-    )
+    if not (found := survey(sets["train"], corpus.untranscribed)):
+        return {}
+    return lm_settings_for(sets["train"], sets["dev"]) | settings_for(*found)
 
 
 def settings_for(
@@ -173,21 +153,3 @@ def lm_settings_for(training: list[Utterance], dev: list[Utterance]) -> dict[str
     if len(known) < _MIN_OPEN_VOCABULARY or sum(is_new) <= HIGH_UNKNOWN_SHARE * len(is_new):
         return {}
     return {"lm.common_words": 30000, "lm.order": 4}
-
-
-def _seconds_in(folder: Path | None) -> float:
-    """As the headers of some of its recordings say."""
-    files, lengths = find_audio(folder) if folder and folder.is_dir() else [], []
-    for path in random.Random(0).sample(files, min(_SAMPLE, len(files))):
-        with suppress(AudioError), open_audio(AudioSource.of_file(path)) as audio:
-            lengths.append(audio.stated_duration)
-    return statistics.fmean(lengths or [0]) * len(files)
-
-
-def _measure(utterances: list[Utterance]) -> Iterator[tuple[float, int]]:
-    for utterance in utterances:
-        with suppress(AudioError):
-            source, (_, start, end, _) = source_of(utterance), utterance.span
-            with open_audio(source) as audio:
-                rate = audio.sample_rate
-            yield max(0.1, (inspect(source).duration if end < 0 else end) - start), rate

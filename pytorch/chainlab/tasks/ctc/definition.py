@@ -8,22 +8,12 @@ from chainlab.tasks.definition import Exporter, TaskDefinition
 
 if TYPE_CHECKING:
     from chainlab.bundle.manifest import Bundle
+    from chainlab.config.data import CorpusConfig
     from chainlab.config.schema import Config
     from chainlab.inference.recognizer import Engine
     from chainlab.inference.references import ReferenceRules
     from chainlab.training.distributed.group import Group
     from chainlab.training.task import Task
-
-# A small network, with output frames of 40 ms as before.
-_WITH_ENCODER = {
-    "ctc.transformer.layers": 2,
-    "ctc.transformer.subsampling": 2,
-    "spec_augment.band_masks": 8,
-    "spec_augment.max_bands": 24,
-    "spec_augment.max_frames": 4,
-    "spec_augment.frequency_warp": 0,
-    "spec_augment.equaliser_db": 0,
-}
 
 
 class CtcDefinition(TaskDefinition):
@@ -46,7 +36,14 @@ class CtcDefinition(TaskDefinition):
             raise ValueError("beam search needs an lm.order of 2 or more")
 
     def encoder_settings(self, defaults: Mapping[str, Any]) -> dict[str, Any]:
-        return _WITH_ENCODER | {"train.epochs": max(4, defaults.get("train.epochs", 0) // 3)}
+        from chainlab.tasks.ctc.sizing import settings_with_encoder
+
+        return settings_with_encoder(defaults)
+
+    def suggest_settings(self, corpus: "CorpusConfig") -> dict[str, Any]:
+        from chainlab.tasks.ctc.sizing import suggest_settings
+
+        return suggest_settings(corpus)
 
     def trainer(self, given: Namespace, config: "Config", group: "Group") -> "Task[Any, Any]":
         from chainlab.tasks.ctc.task import CtcTask

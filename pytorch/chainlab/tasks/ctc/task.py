@@ -55,6 +55,8 @@ class CtcTask(Task[Numbers, Batch]):
         network = config.ctc.model_copy(update={"network": "transformer"} if encoder else {})
         description = CtcDescription(network, self._units, rate, encoder.dim if encoder else None)
         self.description, self.model = description.to_plain(), description.build().to(group.device)
+        is_transformer = network.network == "transformer"
+        self._intermediate_weight = network.transformer.intermediate_weight if is_transformer else 0
         self._front_end = encoder or description.spectra()
         self._training = self._usable(training, "training", tolerated=0.5)
         self._validation = self._usable(read_examples(dev, tokeniser), "validation", tolerated=1)
@@ -89,11 +91,19 @@ class CtcTask(Task[Numbers, Batch]):
         features = batch.features.to(self._device)
         if self.model.training:
             features = mask_features(features, self._config.spec_augment, self._front_end)
-        output, lengths = self.model(features, batch.lengths.to(self._device))
+        lengths = batch.lengths.to(self._device)
+        share = self._intermediate_weight if self.model.training else 0.0
+        if share:
+            middle, output, lengths = self.model.middle_and_top(features, lengths)
+        else:
+            output, lengths = self.model(features, lengths)
         fits = [n for n, each in enumerate(batch.examples) if not self._is_too_short(each)]
         labels = [[self._numbers[unit] for unit in batch.examples[n].units] for n in fits]
         penalty = self._blank_penalty if self.model.training else 0.0
         loss = ctc_loss(output[fits], lengths[fits], labels, penalty)
+        objf = -loss
+        if share:  # intermediate CTC (Lee and Watanabe, arXiv 2102.03216)
+            loss = loss.lerp(ctc_loss(middle[fits], lengths[fits], labels, penalty), share)
         paths = zip(output.argmax(2).tolist(), lengths.tolist(), strict=True)
         counts = count_errors(
             {str(n): each.units for n, each in enumerate(batch.examples)},
@@ -102,7 +112,7 @@ class CtcTask(Task[Numbers, Batch]):
         errors, units, skipped = loss.new_tensor(
             [counts.errors, counts.reference_length, len(batch.examples) - len(fits)]
         )
-        metrics = {"objf": -loss, "errors": errors, "reference_units": units}
+        metrics = {"objf": objf, "errors": errors, "reference_units": units}
         return Outcome({"model": loss}, lengths[fits].sum(), metrics, skipped, ~loss.isfinite())
 
     def output_weights(self) -> Collection[str]:

@@ -1,0 +1,60 @@
+"""Defaults for a CTC model of the user's own corpus. docs/ctc.md tabulates them."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from chainlab.config.data import CorpusConfig
+
+_SMALL_HOURS, _LARGE_HOURS = 2, 30
+_SECONDS_IN_A_MINIBATCH = 100
+
+
+def suggest_settings(corpus: "CorpusConfig") -> dict[str, Any]:
+    from chainlab.corpora.custom.preparation import read_sets
+    from chainlab.tasks.survey import survey
+
+    found = survey(read_sets(corpus)[0]["train"], None)
+    return settings_for(found.hours, found.typical_seconds) if found else {}
+
+
+def settings_for(hours: float, typical_seconds: float) -> dict[str, Any]:
+    width, layers = (
+        (144, 4) if hours < _SMALL_HOURS else (192, 6) if hours < _LARGE_HOURS else (256, 12)
+    )
+    return {
+        # Warping and stretching stand in for other speeds, and differ in every epoch.
+        "features.speeds": [1.0],
+        "ctc.time_stretch": 0.15,
+        "spec_augment.frequency_warp": 1.5,
+        "spec_augment.band_masks": 2,
+        "spec_augment.max_bands": 12,
+        "spec_augment.time_masks_per_second": 1,
+        "ctc.transformer.hidden_dim": width,
+        "ctc.transformer.feed_forward_dim": width * 8 // 3 // 64 * 64,
+        "ctc.transformer.layers": layers,
+        "ctc.transformer.convolution_module": True,
+        "ctc.transformer.intermediate_weight": 0.3,
+        "train.epochs": max(15, min(round(40 * hours**-0.33), 60)),
+        "train.minibatch_size": max(4, min(round(_SECONDS_IN_A_MINIBATCH / typical_seconds), 32)),
+        "train.optimiser": "muon",
+        "train.learning_rate": 0.004,
+        "train.precision": "auto",
+        "train.average_last": 4,
+        "decode.checkpoint": "averaged",
+    }
+
+
+def settings_with_encoder(defaults: Mapping[str, Any]) -> dict[str, Any]:
+    """A small network, with output frames of 40 ms as before. `defaults` are those without it."""
+    return {
+        "ctc.transformer.layers": 2,
+        "ctc.transformer.subsampling": 2,
+        "ctc.transformer.intermediate_weight": 0,
+        "spec_augment.band_masks": 8,
+        "spec_augment.max_bands": 24,
+        "spec_augment.max_frames": 4,
+        "spec_augment.frequency_warp": 0,
+        "spec_augment.equaliser_db": 0,
+        "train.epochs": max(4, defaults.get("train.epochs", 0) // 3),
+    }

@@ -1,0 +1,58 @@
+"""A quick look at the user's own training set, from which the tasks take their sizes."""
+
+import random
+import statistics
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from chainlab.audio.decoding import open_audio
+from chainlab.audio.reading import find_audio, inspect
+from chainlab.audio.source import AudioSource
+from chainlab.data.waveforms import source_of
+from chainlab.errors import AudioError
+from chainlab.kaldi.data_dir import Utterance
+
+_SAMPLE = 100
+
+
+class Survey(NamedTuple):
+    hours: float
+    speakers: int
+    typical_seconds: float
+    sample_rate: int
+    vocabulary: int
+
+
+def survey(training: list[Utterance], untranscribed: Path | None) -> Survey | None:
+    """None if no audio can be read. Stage 0 will say why."""
+    sample = list(_measure(random.Random(0).sample(training, min(_SAMPLE, len(training)))))
+    if not sample:
+        return None
+    durations, rates = zip(*sample, strict=True)
+    return Survey(
+        hours=(statistics.mean(durations) * len(training) + _seconds_in(untranscribed)) / 3600,
+        speakers=len({utterance.speaker for utterance in training}),
+        typical_seconds=statistics.median(durations),
+        sample_rate=statistics.median_low(rates),
+        vocabulary=len({word.casefold() for utterance in training for word in utterance.words}),
+    )
+
+
+def _seconds_in(folder: Path | None) -> float:
+    """As the headers of some of its recordings say."""
+    files, lengths = find_audio(folder) if folder and folder.is_dir() else [], []
+    for path in random.Random(0).sample(files, min(_SAMPLE, len(files))):
+        with suppress(AudioError), open_audio(AudioSource.of_file(path)) as audio:
+            lengths.append(audio.stated_duration)
+    return statistics.fmean(lengths or [0]) * len(files)
+
+
+def _measure(utterances: list[Utterance]) -> Iterator[tuple[float, int]]:
+    for utterance in utterances:
+        with suppress(AudioError):
+            source, (_, start, end, _) = source_of(utterance), utterance.span
+            with open_audio(source) as audio:
+                rate = audio.sample_rate
+            yield max(0.1, (inspect(source).duration if end < 0 else end) - start), rate
