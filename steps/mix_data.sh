@@ -10,7 +10,7 @@ source "$(dirname "$0")/lib/step.sh"
 set=$1 kind=$2 source=$3 data=$4
 [[ $set =~ ^(train|dev|test)$ && $kind =~ ^(noisy|reverberant)$ ]] || usage_error "unknown SET or KIND"
 
-begin "$data" --settings augment.{min_snr,max_snr,room_dir} enhance.simulated_rooms \
+begin "$data" --settings augment.{min_snr,max_snr,room_dir} enhance.{simulated_rooms,hold_out} \
   features.sample_rate --lists-audio "$source/wav.scp" \
   --needs "$source/text" --uses "$source/segments" "${config[augment.noise_dir]}" \
   "${config[augment.room_dir]}" --makes wav.scp text \

@@ -1,12 +1,16 @@
-"""What a room, a noise and a telephone do to speech. Signals are mono, in floats."""
+"""What a room, a noise, a telephone and a codec do to speech. Signals are mono, in floats."""
+
+import io
 
 import numpy as np
+import soundfile
 from numpy.typing import NDArray
 
 Signal = NDArray[np.floating]
 
 _DIRECT_TO_REVERBERANT = 1.0
 _OCTAVES, _MOST_EQ_DB = 7, 10
+_CLIPPED_AT = (0.25, 0.8)  # of the peak
 _SILENCE_BLOCK, _SILENCE_DB = 256, -70
 _TELEPHONE_LOW_HZ, _TELEPHONE_HIGH_HZ, _SLOPE_HZ = (60, 300), (3400, 3900), 100
 
@@ -59,6 +63,21 @@ def through_telephone(signal: Signal, sample_rate: int, generator: np.random.Gen
     edges = [low - _SLOPE_HZ, low, high, high + _SLOPE_HZ]
     response = np.interp(np.fft.rfftfreq(size, 1 / sample_rate), edges, [0, 1, 1, 0])
     return np.fft.irfft(np.fft.rfft(signal, size) * response)[: len(signal)]
+
+
+def clip(signal: Signal, generator: np.random.Generator) -> Signal:
+    """As when the level was set too high."""
+    limit = np.abs(signal).max() * generator.uniform(*_CLIPPED_AT)
+    return np.asarray(signal.clip(-limit, limit))
+
+
+def through_codec(signal: Signal, sample_rate: int, generator: np.random.Generator) -> Signal:
+    """Vorbis, at one of its lower bit rates. It takes any sample rate, and adds no delay."""
+    file, peak = io.BytesIO(), float(np.abs(signal).max()) or 1.0
+    squeeze = generator.uniform(0.7, 1)
+    soundfile.write(file, signal / peak, sample_rate, format="OGG", compression_level=squeeze)
+    file.seek(0)
+    return np.resize(peak * soundfile.read(file)[0], len(signal))
 
 
 def _power(signal: Signal) -> float:

@@ -61,10 +61,16 @@ class PhasesConfig(Section):
 class EnhanceConfig(Section):
     crop_seconds: Annotated[float, Field(ge=0.5, le=30)] = 2.0
     simulated_rooms: Annotated[Count, Field(ge=10)] = 100
+    hold_out: Literal["files", "kinds"] = "files"
+    synthetic_share: Share = 0.0
+    babble_share: Share = 0.0
+    quiet_share: Share = 0.0
+    damage_share: Share = 0.0
     wavenet: WavenetConfig = Field(default_factory=WavenetConfig)
     postnet: PostnetConfig = Field(default_factory=PostnetConfig)
     discriminator_channels: Annotated[Count, Field(multiple_of=4)] = 4
     spectrogram_weight: NonNegative = 0.1
+    snr_weight: NonNegative = 0.0
     adversarial_weight: NonNegative = 0.005
     feature_weight: NonNegative = 0.05
     phases: PhasesConfig = Field(default_factory=PhasesConfig)

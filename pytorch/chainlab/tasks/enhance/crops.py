@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Self
 
@@ -10,10 +11,12 @@ import soxr
 import torch
 from torch import Tensor
 
+from chainlab.audio import distortion
 from chainlab.audio.distortion import Signal
 from chainlab.audio.reading import inspect
 from chainlab.audio.source import AudioSource
 from chainlab.audio.streaming import read_excerpt
+from chainlab.audio.synthetic_noise import MAKERS
 from chainlab.config.enhance import PhaseConfig
 from chainlab.config.schema import Config
 from chainlab.data.mixing import Mixer
@@ -23,6 +26,8 @@ from chainlab.kaldi.tables import read_table
 
 _LEVEL_DB = (-45, -15)
 _FAINTEST = 1e-4
+_QUIET_SNR = (15, 50)
+_VOICES, _TALKING_AT_ONCE = 200, (5, 12)
 
 
 @dataclass(frozen=True)
@@ -40,7 +45,8 @@ class Crops:
     def __init__(self, data_dirs: Sequence[Path], config: Config, name: str) -> None:
         """No transcripts are needed."""
         self._mixer, self._rate = Mixer(config, name), config.features.sample_rate
-        self._seconds = config.enhance.crop_seconds
+        self._settings, self._seconds = config.enhance, config.enhance.crop_seconds
+        self._is_training, self._voice = name == "train", cache(self._read_voice)
         self.spans = [span for data in data_dirs for span in _read_spans(data)]
         self._ends = np.cumsum([end - start for _, start, end in self.spans])
 
@@ -55,7 +61,39 @@ class Crops:
         # At any loudness, since the network is not told how loud a recording is.
         speech *= 10 ** (generator.uniform(*_LEVEL_DB) / 20) / max(speech.std(), _FAINTEST)
         reverberant = generator.random() < phase.reverb_share
-        return speech, self._mixer.mix(speech, generator, reverberant, phase.drr_change)
+        settings, noise = self._settings, None
+
+        def happens(share: float) -> bool:
+            # No number is drawn for what is off, so the other draws are what they were without it.
+            return bool(self._is_training and share and generator.random() < share)
+
+        if happens(settings.babble_share):
+            noise = self._babble(len(speech), generator)
+        elif happens(settings.synthetic_share):
+            noise = self._synthetic(len(speech), generator)
+        snr = _QUIET_SNR if happens(settings.quiet_share) else None
+        noisy = self._mixer.mix(speech, generator, reverberant, phase.drr_change, noise, snr)
+        if happens(settings.damage_share):
+            noisy = distortion.clip(noisy, generator)
+        if happens(settings.damage_share):
+            noisy = distortion.through_codec(noisy, self._rate, generator)
+        return speech, noisy
+
+    def _synthetic(self, length: int, generator: np.random.Generator) -> Signal:
+        """One kind, or two at once."""
+        times = np.arange(length) / self._rate
+        kinds = generator.integers(len(MAKERS), size=generator.integers(1, 3))
+        first, *others = (MAKERS[kind](times, generator) for kind in kinds)
+        return distortion.add_noise(first, others[0], generator.uniform(0, 10)) if others else first
+
+    def _babble(self, length: int, generator: np.random.Generator) -> Signal:
+        voices = generator.integers(_VOICES, size=generator.integers(*_TALKING_AT_ONCE))
+        stretches = [distortion.random_stretch(self._voice(n), length, generator) for n in voices]
+        return np.asarray(np.sum(stretches, 0))
+
+    def _read_voice(self, number: int) -> Signal:
+        voice = self._crop(np.random.default_rng(number), 1)
+        return voice / max(float(voice.std()), _FAINTEST)
 
     def _crop(self, generator: np.random.Generator, speed: float) -> Signal:
         """Long utterances are drawn more often, and short ones joined."""

@@ -17,6 +17,11 @@ def waveform_loss(enhanced: Tensor, clean: Tensor) -> Tensor:
     return (enhanced - clean).abs().mean()
 
 
+def snr_loss(enhanced: Tensor, clean: Tensor) -> Tensor:
+    """Minus the signal-to-noise ratio in bels, up to 3: easy crops count as much as hard ones."""
+    return torch.log10((enhanced - clean).square().mean(1) + 1e-3).mean()
+
+
 def log_spectrograms(waveform: Tensor) -> list[Tensor]:
     """Of magnitudes, at each resolution."""
     return [log_power(waveform, size, hop) / 2 for size, hop in _RESOLUTIONS]

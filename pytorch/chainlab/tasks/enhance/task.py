@@ -85,7 +85,8 @@ class EnhanceTask(Task[int, PhasedBatch]):
             terms[f"{prefix}spectrogram"] = spectral = losses.spectrogram_loss(
                 enhanced / level, targets
             )
-            return direct + self._settings.spectrogram_weight * spectral
+            ratio = self._settings.snr_weight * losses.snr_loss(enhanced / level, clean)
+            return direct + self._settings.spectrogram_weight * spectral + ratio
 
         enhanced = self._generator.wavenet(pair.noisy)
         loss = last = reconstruction(enhanced, "")
