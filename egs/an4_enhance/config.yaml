@@ -8,9 +8,9 @@ augment:
   max_snr: 10
 enhance:
   phases:
-    wavenet: {steps: 3000, learning_rate: 0.002}
-    postnet: {steps: 300, minibatch_size: 4, learning_rate: 0.0003}
-    adversarial: {steps: 200, minibatch_size: 4, learning_rate: 0.00005}
+    wavenet: {learning_rate: 0.002}
+    postnet: {minibatch_size: 4, learning_rate: 0.0003}
+    adversarial: {minibatch_size: 4, learning_rate: 0.00005}
 train:
   lr_schedule: cosine
   warmup_steps: 50

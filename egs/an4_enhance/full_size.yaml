@@ -8,4 +8,5 @@ enhance:
     postnet: {steps: 500000, minibatch_size: 6, learning_rate: 0.0001}
     adversarial: {steps: 50000, minibatch_size: 6, learning_rate: 0.00001}
 train:
+  optimiser: adamw
   warmup_steps: 1000

@@ -39,6 +39,21 @@ def test_an_upgrade_of_the_recipe_changes_no_run(tmp_path, monkeypatch):
     assert start(tmp_path / "new", "an4").train.seed == 7
 
 
+def test_settings_that_left_a_recipes_file_stay_for_a_run_in_its_folder(tmp_path):
+    new = start(tmp_path, "an4_enhance").enhance
+    memory = work_dir.Memory.read(tmp_path)
+    # A run in egs/NAME had no second layer to remember.
+    replace(memory, defaults={"task": "chain", "enhance.phases.postnet.steps": 1000}).write(
+        tmp_path
+    )
+
+    for _ in range(2):
+        upgraded = start(tmp_path)
+        assert (upgraded.enhance.phases.postnet.steps, upgraded.train.optimiser) == (300, "adamw")
+        assert upgraded.enhance.synthetic_share == 0
+    assert new.synthetic_share and not new.phases.postnet.steps
+
+
 def test_sizes_follow_the_corpus_until_there_is_a_tree(tmp_path):
     corpus, work = tmp_path / "corpus", tmp_path / "work"
     corpus.mkdir()

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from chainlab.errors import ChainlabError
 from chainlab.files.experiments import Experiment
 from chainlab.recipe.digests import digest
 from chainlab.recipe.environment import ROOT
+from chainlab.recipe.former_settings import remembered_defaults
 from chainlab.recipe.record import Record
 from chainlab.recipe.work_dir import DEFAULT_RECIPE, Memory, recipe_names
 from chainlab.tasks.definition import TaskDefinition
@@ -57,7 +59,9 @@ def resolve(request: Request) -> tuple[Config, Memory]:
 
     def first_defaults(sizes: dict[str, Any]) -> dict[str, Any]:
         chosen = sizes | _lasting_defaults(recipe, earlier)
-        return flatten(load_config([] if shipped == own else [shipped], defaults=chosen))
+        tuned = shipped.with_name("defaults.yaml")
+        layers = [path for path in (tuned, shipped) if path.exists() and path != own]
+        return flatten(load_config(layers, defaults=chosen))
 
     files = [base, *request.files] if base.exists() else request.files
     given = {each.key: each.value for each in read_settings(files, request.assignments)}
@@ -80,7 +84,7 @@ def resolve(request: Request) -> tuple[Config, Memory]:
             files, [*request.assignments, *corpus], defaults | {"corpus.dir": remembered}
         )
 
-    defaults = flatten(Config()) | earlier.defaults if earlier else first_defaults({})
+    defaults = flatten(Config()) | remembered_defaults(earlier) if earlier else first_defaults({})
     config = load(defaults)
     corpus = config.corpus.dir
     is_sized = config.corpus.name == "custom" and base == own and corpus and corpus.is_dir()
@@ -109,9 +113,9 @@ def _lasting_defaults(recipe: str, earlier: Memory | None) -> dict[str, Any]:
 
 
 def _is_settled(work_dir: Path, corpus: Path, remembered: str | None) -> bool:
-    """Until there is a tree the user may still be mending the corpus, so its sizes may change."""
+    """Until there is a tree or a checkpoint, the user may still be mending the corpus."""
     is_same = str(corpus) == remembered or _has_moved(work_dir, corpus, remembered)
-    return is_same and any(work_dir.glob("exp/*/den.fst"))
+    return is_same and any(chain(work_dir.glob("exp/*/den.fst"), work_dir.glob("exp/*/*.pt")))
 
 
 def _has_moved(work_dir: Path, corpus: Path | None, remembered: str | None) -> bool:

@@ -1,0 +1,32 @@
+"""Settings that were in a recipe's config.yaml before they moved to its defaults.
+
+A work directory that is the recipe's own folder read them from that file, which an upgrade
+replaces. It must keep them, or it would train again.
+"""
+
+from typing import Any
+
+from chainlab.recipe.work_dir import Memory
+
+_KEY_SINCE_THE_MOVE = "ctc.transformer.intermediate_weight"
+_FORMER: dict[str, dict[str, Any]] = {
+    "korean": {
+        "features.speeds": [1.0],
+        "spec_augment.band_masks": 1,
+        "spec_augment.max_bands": 15,
+        "train.epochs": 8,
+        "train.minibatch_size": 16,
+        "train.learning_rate": 0.003,
+        "decode.checkpoint": "last",
+    },
+    "an4_enhance": {
+        "enhance.phases.wavenet.steps": 3000,
+        "enhance.phases.postnet.steps": 300,
+        "enhance.phases.adversarial.steps": 200,
+    },
+}
+
+
+def remembered_defaults(memory: Memory) -> dict[str, Any]:
+    is_older = _KEY_SINCE_THE_MOVE not in memory.defaults
+    return memory.defaults | (_FORMER.get(memory.recipe, {}) if is_older else {})
