@@ -25,6 +25,15 @@ _DEFAULTS = {
     "train.warmup_steps": 10,
     "train.precision": "auto",
 }
+# A few minutes of an encoder's frames are soon learnt by heart.
+_WITH_ENCODER = {
+    "model.dropout_schedule": "0.3",
+    "spec_augment.band_masks": 24,
+    "spec_augment.max_bands": 24,
+    "spec_augment.time_masks_per_second": 3,
+    "spec_augment.max_frames": 6,
+    "train.epochs": 10,
+}
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -38,6 +47,8 @@ def main(arguments: Sequence[str]) -> int:
     model = Bundle.open(given.model)
     if not model.has("lang"):
         raise InputError(given.model, f"is a model for {model['task']}; only chain models adapt")
+    if model.has("encoder"):
+        config = load_config(given.config, given.set, _DEFAULTS | _WITH_ENCODER | corpus)
 
     from chainlab.adaptation.adapting import Request, adapt
     from chainlab.adaptation.output import check_output
