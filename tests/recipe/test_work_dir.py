@@ -54,6 +54,22 @@ def test_settings_that_left_a_recipes_file_stay_for_a_run_in_its_folder(tmp_path
     assert new.synthetic_share and not new.phases.postnet.steps
 
 
+@pytest.mark.parametrize("recipe", ["prompts", "an4", "aishell", "mini_librispeech"])
+def test_a_recipes_network_for_spectra_gives_way_to_an_encoders(tmp_path, recipe):
+    def resolved(*assignments):
+        encoder = ("model.encoder=openai/whisper-tiny", *assignments)
+        return resolving.resolve(resolving.Request(tmp_path, assignments=encoder))[0]
+
+    plain = start(tmp_path, recipe)
+    config = resolved("model.bottleneck_dim=96")
+
+    assert (config.model.network, config.model.input) == ("tdnnf", "batch_norm")
+    assert (config.model.hidden_dim, config.model.bottleneck_dim) == (256, 96)
+    assert not config.ivectors.dim and config.tree == plain.tree
+    with pytest.raises(ChainlabError, match="batch_norm"):
+        resolved("model.input=lda")
+
+
 def test_sizes_follow_the_corpus_until_there_is_a_tree(tmp_path):
     corpus, work = tmp_path / "corpus", tmp_path / "work"
     corpus.mkdir()

@@ -64,7 +64,7 @@ def resolve(request: Request) -> tuple[Config, Memory]:
         return flatten(load_config(layers, defaults=chosen))
 
     files = [base, *request.files] if base.exists() else request.files
-    given = {each.key: each.value for each in read_settings(files, request.assignments)}
+    given, of_recipe = _values(files, request.assignments), _values([shipped], [])
 
     def task_of(defaults: dict[str, Any]) -> TaskDefinition | None:
         return TASKS.get(str(given.get("task", defaults["task"])))
@@ -72,17 +72,30 @@ def resolve(request: Request) -> tuple[Config, Memory]:
     def encoder_defaults(defaults: dict[str, Any]) -> dict[str, Any]:
         if earlier and earlier.encoder_defaults and earlier.defaults.items() <= defaults.items():
             return earlier.encoder_defaults
-        task = task_of(defaults)
-        return task.encoder_settings(defaults) if task and given.get("model.encoder") else {}
+        task = task_of(defaults) if given.get("model.encoder") else None
+        return task.encoder_settings(defaults | of_recipe) if task else {}
+
+    def in_place_of_the_recipes(with_encoder: dict[str, Any]) -> list[str]:
+        """The recipe's own network gives way to the encoder's. What the user changed stays."""
+        typed = _values(request.files, request.assignments)
+        return [
+            f"{key}={with_encoder[key]}"
+            for key in sorted(with_encoder.keys() & of_recipe.keys() - typed.keys())
+            if given.get(key) == of_recipe[key] and not key.startswith("train.")
+        ]
 
     def load(defaults: dict[str, Any]) -> Config:
-        corpus = [f"corpus.dir={request.corpus_dir}"] if request.corpus_dir else []
-        defaults = defaults | (encoder_defaults(defaults) if given.get("model.encoder") else {})
+        assignments = list(request.assignments)
+        if request.corpus_dir:
+            assignments.append(f"corpus.dir={request.corpus_dir}")
+        if given.get("model.encoder") and (task := task_of(defaults)):
+            with_encoder = encoder_defaults(defaults)
+            defaults = defaults | with_encoder
+            if task.needs_spectra(given):
+                assignments += in_place_of_the_recipes(with_encoder)
         if given.get("lm.text") and (task := task_of(defaults)):
             defaults |= task.lm_text_settings or {}
-        return load_config(
-            files, [*request.assignments, *corpus], defaults | {"corpus.dir": remembered}
-        )
+        return load_config(files, assignments, defaults | {"corpus.dir": remembered})
 
     defaults = flatten(Config()) | remembered_defaults(earlier) if earlier else first_defaults({})
     config = load(defaults)
@@ -102,6 +115,10 @@ def resolve(request: Request) -> tuple[Config, Memory]:
         return config, replace(earlier, location=str(work_dir))
     kept = str(corpus) if corpus and not is_mistyped else None
     return config, Memory(recipe, kept, str(work_dir), defaults, encoder_defaults(defaults))
+
+
+def _values(files: Sequence[Path], assignments: Sequence[str]) -> dict[str, Any]:
+    return {each.key: each.value for each in read_settings(files, assignments)}
 
 
 def _lasting_defaults(recipe: str, earlier: Memory | None) -> dict[str, Any]:

@@ -63,6 +63,10 @@ class TaskDefinition(ABC):
         """What `model.encoder` changes in `defaults`. Empty if the task takes no encoder."""
         return {}
 
+    def needs_spectra(self, given: Mapping[str, Any]) -> bool:
+        """Whether the `given` settings name a network that cannot take an encoder's frames."""
+        return False
+
     def suggest_settings(self, corpus: "CorpusConfig") -> dict[str, Any]:
         """Defaults that suit the user's own corpus."""
         return {}

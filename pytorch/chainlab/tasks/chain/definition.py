@@ -31,6 +31,9 @@ class ChainDefinition(TaskDefinition):
 
         return suggest_settings(corpus)
 
+    def needs_spectra(self, given: Mapping[str, Any]) -> bool:
+        return given.get("model.network") == "cnn_tdnnf" or given.get("model.input") == "lda"
+
     def encoder_settings(self, defaults: Mapping[str, Any]) -> dict[str, Any]:
         from chainlab.tasks.chain.encoder_sizing import settings_with_encoder
 
