@@ -26,8 +26,8 @@ def settings_with_encoder(defaults: Mapping[str, Any]) -> dict[str, Any]:
         "model.kernel_sizes": [3, 3, 3],
         "model.subsampling_factors": [1, 2, 1],
         # An encoder's frames are so telling that a network soon learns them by heart.
-        "model.dropout_schedule": "0.3" if has_plenty else "0.5",
-        "spec_augment.band_masks": 32 if has_plenty else 48,
+        "model.dropout_schedule": "0.5",
+        "spec_augment.band_masks": 48,
         "spec_augment.max_bands": 24,
         "spec_augment.time_masks_per_second": 4,
         "spec_augment.max_frames": 8,
