@@ -66,6 +66,17 @@ def test_cuts_of_any_container_are_right_to_10_ms(encode, chirp, made):
         assert piece.std() == pytest.approx(expected.std(), rel=0.1)
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_a_flac_file_can_be_read_from_anywhere(tmp_path, seed):
+    generator, path = np.random.default_rng(seed), tmp_path / "a.flac"
+    levels = np.repeat(10 ** generator.uniform(1, 3.5, generator.integers(20, 40)), RATE // 10)
+    samples = generator.normal(0, levels).astype(np.int16)
+    soundfile.write(path, samples, RATE)
+    for first in range(1, len(samples) - 160, 2000):
+        (cut,) = read_blocks(AudioSource(str(path)), RATE, first / RATE, (first + 160) / RATE)
+        assert np.array_equal(cut * 2**15, samples[first : first + 160])
+
+
 def test_many_cuts_decode_a_recording_once(encode, monkeypatch):
     source, decode, passes = encode("a.m4a"), cutting.sample_blocks, []
     monkeypatch.setattr(cutting, "sample_blocks", lambda *a: passes.append(1) or decode(*a))

@@ -23,7 +23,7 @@ _CONTAINERS_WITH_LENGTH = {"flac", "mov", "aiff", "caf", "nistsphere"}
 _WARM_UP_SECONDS = 0.2
 _TIMESTAMP_ERROR_SECONDS = 0.1
 _LONGEST_GAP_SECONDS = 600
-_MAX_BAD_PACKETS = 100
+_MAX_BAD_PACKETS, _SEEK_TRIES = 100, 30
 _SPHERE_HEADER = 1024
 
 
@@ -118,8 +118,7 @@ class Decoder:
     def _placed_frames(self, start: float) -> Iterator[tuple[int, av.AudioFrame]]:
         """With the samples of silence before each; a negative number are to be dropped."""
         if start:
-            place = self._origin + max(0, start - (0 if self.seeks_exactly else _WARM_UP_SECONDS))
-            self._container.seek(int(place * av.time_base))
+            self._seek(start - (0 if self.seeks_exactly else _WARM_UP_SECONDS))
         # With no picture to keep time with, the first sample is at 0, whatever the codec's delay.
         expected = self._origin + start if start or self._has_picture() else None
         is_first = True
@@ -134,6 +133,15 @@ class Decoder:
                 is_first = False
                 expected += (lead + frame.samples) / frame.rate
                 yield lead, frame
+
+    def _seek(self, seconds: float, tries: int = _SEEK_TRIES) -> None:
+        """To there, or before: FFmpeg's search fails for some places in a sound FLAC file."""
+        try:
+            self._container.seek(int((self._origin + max(0, seconds)) * av.time_base))
+        except av.FFmpegError:
+            if tries == 1:
+                raise
+            self._seek(seconds - 1, tries - 1)
 
     def _frames(self) -> Iterator[tuple[av.AudioFrame, bool]]:
         """With whether a packet was lost before each. Broadcasts and joined MP3s have a few."""
