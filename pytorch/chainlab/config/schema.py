@@ -71,9 +71,6 @@ class Config(Section):
             raise ValueError("decode.checkpoint is averaged, so set train.average_last above 1")
         if self.model.encoder and not self.task_definition.encoder_settings({}):
             raise ValueError(f"the {self.task} task takes no model.encoder; drop it")
-        is_tunable = self.model.encoder and (self.task, self.model.network) == ("chain", "tdnnf")
-        if self.encoder.tuned_layers and not is_tunable:
-            raise ValueError("encoder.tuned_layers needs model.encoder and a chain model's tdnnf")
         self.task_definition.check(self)
         return self
 

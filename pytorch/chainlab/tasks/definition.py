@@ -37,6 +37,8 @@ class TaskDefinition(ABC):
     """What `decode.metric` may be."""
     lm_text_settings: ClassVar[Mapping[str, Any] | None] = None
     """What `lm.text` changes in the defaults. None if the task takes no text."""
+    networks_that_tune: ClassVar[tuple[str, ...]] = ()
+    """The values of `model.network` under which an encoder's top layers can be fine-tuned."""
     always_reverberates: ClassVar[bool] = False
     """Whether it uses `augment.room_dir` whatever `augment.reverb_share` is."""
     training_inputs: ClassVar[tuple[str, ...]] = ("data", "dev")
@@ -55,6 +57,9 @@ class TaskDefinition(ABC):
             raise ValueError(f"the {self.name} task cannot use lm.text; only recognisers can")
         if config.corpus.untranscribed and not self.needs_lexicon:
             raise ValueError("only chain recipes can use corpus.untranscribed")
+        is_tunable = config.model.encoder and config.model.network in self.networks_that_tune
+        if config.encoder.tuned_layers and not is_tunable:
+            raise ValueError("encoder.tuned_layers needs model.encoder and a chain model's tdnnf")
         if config.decode.metric not in self.error_rates:
             problem = f"the {self.name} task has no decode.metric {config.decode.metric}"
             raise ValueError(f"{problem}; choose {' or '.join(self.error_rates)}")

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 class ChainDefinition(TaskDefinition):
     name = "chain"
     needs_lexicon = True
+    networks_that_tune = ("tdnnf",)
     lm_text_settings: ClassVar = {}
     training_inputs = ("egs", "den_fst")
     learned_settings = ("model.", "spec_augment.", "loss.")
