@@ -17,6 +17,7 @@ from chainlab.bundle.manifest import STARTER_SEED
 from chainlab.config.loading import load_config
 from chainlab.corpora.custom.layouts import read_corpus
 from chainlab.data.waveforms import source_of
+from chainlab.inference.alignment.aligner import Aligner
 from chainlab.kaldi.data_dir import Utterance, read_data_dir
 from chainlab.steps.custom_data import prepare
 from prerequisites import require
@@ -111,14 +112,51 @@ def test_subtitles_are_timed_again(chainlab, talk, tmp_path):
     assert cues[0].text == " ".join(true[0].words).capitalize() + "."
 
 
-@pytest.mark.parametrize("suffix", [".txt", ".srt"])
-def test_stage_0_cuts_a_long_recording(talk, clips, tmp_path, capsys, suffix):
-    corpus = tmp_path / "corpus"
+def write_clip(clip, path):
+    soundfile.write(path, read_signal(source_of(clip), RATE), RATE)
+    path.with_suffix(".txt").write_text(" ".join(clip.words))
+
+
+@pytest.fixture
+def corpus(clips, tmp_path):
+    """With a clip each for dev and test, and no training speech yet."""
     for name in ("train", "dev", "test"):
-        (corpus / name).mkdir(parents=True)
-    for name, clip in (("dev", clips[50]), ("test", clips[51])):
-        soundfile.write(corpus / name / "a.wav", read_signal(source_of(clip), RATE), RATE)
-        (corpus / name / "a.txt").write_text(" ".join(clip.words))
+        (tmp_path / "corpus" / name).mkdir(parents=True)
+    write_clip(clips[50], tmp_path / "corpus/dev/a.wav")
+    write_clip(clips[51], tmp_path / "corpus/test/a.wav")
+    return tmp_path / "corpus"
+
+
+def test_stage_0_aligns_again_only_what_has_changed(corpus, clips, tmp_path, monkeypatch):
+    for name, own in (("a", clips[:5]), ("b", clips[5:10])):
+        made = join(own, Faults(0, []), corpus / f"train/{name}.wav")
+        (corpus / f"train/{name}.txt").write_text(made.text())
+    for number, clip in enumerate(clips[10:15]):  # a training set needs ten utterances
+        write_clip(clip, corpus / f"train/{number}.wav")
+    settings = json.dumps({"dir": str(corpus), "cut_over": 20})
+    aligned, align = [], Aligner.align
+
+    def counted(self, blocks, lines, **options):
+        aligned.append(lines[1])
+        return align(self, blocks, lines, **options)
+
+    def run():
+        aligned.clear()
+        prepare(tmp_path / "data", load_config(assignments=[f"corpus={settings}"]))
+        return [(each.span, each.words) for each in read_data_dir(tmp_path / "data/train")]
+
+    monkeypatch.setattr(Aligner, "align", counted)
+    first, count = run(), len(aligned)
+    assert count >= 2 and run() == first and not aligned
+
+    (corpus / "train/b.txt").write_text(f"{made.text()} Amen")
+    run()
+    assert len(aligned) == 1 and aligned[0].endswith("Amen")
+    assert len(list((tmp_path / "data/cuts").iterdir())) == count
+
+
+@pytest.mark.parametrize("suffix", [".txt", ".srt"])
+def test_stage_0_cuts_a_long_recording(talk, corpus, tmp_path, capsys, suffix):
     audio = (tmp_path / "talk.wav").rename(corpus / "train/talk.wav")
     if suffix == ".txt":
         audio.with_suffix(suffix).write_text(talk.text())

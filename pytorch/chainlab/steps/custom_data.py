@@ -1,5 +1,6 @@
 """Stage 0 for the user's own corpus."""
 
+import os
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 from chainlab.bundle.manifest import STARTER, Bundle
 from chainlab.config.schema import Config
 from chainlab.corpora.custom import preparation
+from chainlab.corpora.custom.cut_store import CutStore
 from chainlab.corpora.custom.long_recordings import Cut, LongRecording
 from chainlab.data.validation import FIRST_MODEL
 from chainlab.errors import ChainlabError
@@ -19,24 +21,25 @@ from chainlab.tasks.registry import stored_task
 _MOST_THREADS = 8
 
 
-def prepare(target: Path, config: Config) -> None:
+def prepare(target: Path, config: Config, jobs: int = _MOST_THREADS) -> None:
     """Write the sets of `corpus.dir` in `target`, and a lexicon unless the user has one."""
-    preparation.prepare(target, config, partial(_cut, config))
+    threads = min(jobs, usable_cores(), _MOST_THREADS)
+    preparation.prepare(target, config, partial(_cut, config, target / "cuts", threads))
 
 
 def _cut(
-    config: Config, recordings: Sequence[LongRecording]
+    config: Config, folder: Path, threads: int, recordings: Sequence[LongRecording]
 ) -> Iterator[list[Cut] | ChainlabError] | None:
     lines = (line for each in recordings for line in each.lines)
     if config.corpus.aligner or preparation.is_english(lines, config.text):
-        return _aligned_pieces(config.corpus.aligner or Path(STARTER), recordings)
+        return _aligned_pieces(config.corpus.aligner or Path(STARTER), folder, threads, recordings)
     if config.corpus.retime:
         raise ChainlabError(f"corpus.retime needs a model of the language. {FIRST_MODEL}")
     return None
 
 
 def _aligned_pieces(
-    model: Path, recordings: Sequence[LongRecording]
+    model: Path, folder: Path, threads: int, recordings: Sequence[LongRecording]
 ) -> Iterator[list[Cut] | ChainlabError]:
     import torch  # most corpora need none of this
 
@@ -49,16 +52,21 @@ def _aligned_pieces(
     except ChainlabError as error:
         advice = "It is to cut long recordings; --set corpus.cut_over=null leaves them whole."
         raise ChainlabError(f"{error}\n{advice}") from None
-    threads = min(usable_cores(), _MOST_THREADS)
     aligner = stored_task(bundle["task"], model).aligner(bundle, None, "cpu")
+    store = CutStore(folder, bundle.manifest)
+    store.keep_only([] if os.environ.get("CHAINLAB_FORCE") else recordings)
 
     def pieces(recording: LongRecording) -> list[Cut] | ChainlabError:
+        if (cuts := store.read(recording)) is not None:
+            return cuts
         blocks = Recording.of_utterance(recording.whole).blocks(aligner.sample_rate)
         try:
             lines, own = dict(enumerate(recording.lines, 1)), max(1, threads // len(recordings))
-            return list(cut_into_pieces(aligner.align(blocks, lines, threads=own)))
+            cuts = list(cut_into_pieces(aligner.align(blocks, lines, threads=own)))
         except ChainlabError as error:
             return error
+        store.write(recording, cuts)
+        return cuts
 
     for done, result in enumerate(prefetch(pieces, recordings, threads), 1):
         show_progress(done, len(recordings), "aligning long recordings")

@@ -1,0 +1,43 @@
+"""Keeps the cuts of each long recording, so that stage 0 aligns only what is new or has changed."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from chainlab.corpora.custom.long_recordings import Cut, LongRecording
+from chainlab.data.waveforms import source_of
+from chainlab.files.atomic import write_text
+
+_VERSION = 1
+"""It is part of each file's name, so a file of another version is never read."""
+_NAME_LENGTH = 24
+
+
+class CutStore:
+    def __init__(self, folder: Path, aligner: object) -> None:
+        """`aligner` is any JSON that differs between models."""
+        self._folder, self._aligner = folder, aligner
+
+    def read(self, recording: LongRecording) -> list[Cut] | None:
+        with suppress(FileNotFoundError, ValueError):
+            stored = json.loads(self._path(recording).read_bytes())
+            return [(start, end, text, fault) for start, end, text, fault in stored]
+        return None
+
+    def write(self, recording: LongRecording, cuts: Sequence[Cut]) -> None:
+        self._folder.mkdir(parents=True, exist_ok=True)
+        write_text(self._path(recording), json.dumps(cuts) + "\n")
+
+    def keep_only(self, recordings: Iterable[LongRecording]) -> None:
+        stored = set(self._folder.glob("[0-9a-f]" * _NAME_LENGTH + ".json"))
+        for path in stored.difference(map(self._path, recordings)):
+            path.unlink()
+
+    def _path(self, recording: LongRecording) -> Path:
+        """As in the steps' records, audio counts by its name and size."""
+        source, (_, *span) = source_of(recording.whole), recording.whole.span
+        size = Path(source.location).stat().st_size if Path(source.location).is_file() else None
+        facts = json.dumps([_VERSION, self._aligner, source.entry(), size, span, recording.lines])
+        return self._folder / f"{hashlib.sha256(facts.encode()).hexdigest()[:_NAME_LENGTH]}.json"
