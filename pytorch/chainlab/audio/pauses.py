@@ -8,11 +8,13 @@ from numpy.typing import NDArray
 from chainlab.audio.distortion import Signal
 
 LEVELS_PER_SECOND = 100
+SPEECH_RANGE_DB = 32
+"""What is further than this below the loudest speech nearby counts as a pause."""
 _SILENT_DB = -70.0
 _SHORTEST_SOUND = 5
 _SHORTEST_PIECE, _LONGEST_PIECE = 4, 20
 _PAUSE_LEVELS = 40
-_BELOW_PEAK_DB, _MARGIN_LEVELS = 32, 50
+_MARGIN_LEVELS = 50
 
 
 def levels(samples: Signal, sample_rate: int) -> Signal:
@@ -36,7 +38,7 @@ def without_quiet_edges(samples: Signal, sample_rate: int) -> slice:
     """
     loudness = levels(samples, sample_rate)
     peak = np.sort(loudness)[-_SHORTEST_SOUND]  # not that of a click
-    sounding = loudness > peak - _BELOW_PEAK_DB
+    sounding = loudness > peak - SPEECH_RANGE_DB
     start = _spare_samples(samples, sounding, sample_rate)
     return slice(start, len(samples) - _spare_samples(samples[::-1], sounding[::-1], sample_rate))
 

@@ -24,6 +24,7 @@ from chainlab.config.fields import (
 from chainlab.config.schedule import parse_schedule
 
 _BUILT_IN_NETWORKS = ("tdnnf", "cnn_tdnnf", "conformer")
+_NETWORKS_OF_MEL_BANDS = ("cnn_tdnnf", "conformer")
 
 
 def _checked_schedule(value: object) -> str:
@@ -129,6 +130,10 @@ class EncoderConfig(Section):
     tuned_layers: CountOrZero = 0
 
 
+def needs_mfccs(network: object, model_input: object) -> bool:
+    return network in _NETWORKS_OF_MEL_BANDS or model_input == "lda"
+
+
 class ModelConfig(Section):
     encoder: Annotated[str, Field(min_length=1)] | None = None
     network: Annotated[str, AfterValidator(_checked_network)] = "tdnnf"
@@ -155,11 +160,11 @@ class ModelConfig(Section):
             )
         if self.options and self.is_built_in:
             raise ValueError("options are for a network of your own; name it in model.network")
-        if self.network in ("cnn_tdnnf", "conformer") and self.input == "lda":
+        if self.network in _NETWORKS_OF_MEL_BANDS and self.input == "lda":
             raise ValueError(f"{self.network} works on mel bands, so its input must be batch_norm")
         if self.input_frames == 1 and (self.input == "lda" or self.network != "tdnnf"):
             raise ValueError("input_frames=1 is for network=tdnnf with input=batch_norm")
-        if self.encoder and (self.network in ("cnn_tdnnf", "conformer") or self.input == "lda"):
+        if self.encoder and needs_mfccs(self.network, self.input):
             raise ValueError(
                 "an encoder gives no mel bands; set network=tdnnf and input=batch_norm"
             )

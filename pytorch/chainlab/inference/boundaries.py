@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chainlab.audio.distortion import Signal
-from chainlab.audio.pauses import LEVELS_PER_SECOND, levels
+from chainlab.audio.pauses import LEVELS_PER_SECOND, SPEECH_RANGE_DB, levels
 from chainlab.inference.transcripts import Word
 
-_BELOW_PEAK_DB, _ABOVE_FLOOR_DB = 32, 4
+_ABOVE_FLOOR_DB = 4
 _MOST_GROWTH = 15
 _CONTEXT = 50
 
@@ -57,7 +57,7 @@ def _sound_around(loudness: Signal, start: int, end: int, low: int, high: int) -
     """Silence at an edge is dropped. Sound beyond it is taken in, if it ends soon."""
     peak = loudness[start:end].max()
     floor = np.percentile(loudness[max(0, start - _CONTEXT) : end + _CONTEXT], 10)
-    threshold = max(peak - _BELOW_PEAK_DB, floor + _ABOVE_FLOOR_DB)
+    threshold = max(peak - SPEECH_RANGE_DB, floor + _ABOVE_FLOOR_DB)
     if threshold > peak - _ABOVE_FLOOR_DB:  # the noise is too loud to tell
         return start, end
     first, last = start + np.flatnonzero(loudness[start:end] > threshold)[[0, -1]]

@@ -6,12 +6,18 @@ from typing import Protocol
 import numpy as np
 
 from chainlab.audio.distortion import Signal
-from chainlab.audio.pauses import LEVELS_PER_SECOND, cut_at_pauses, is_silent, levels
+from chainlab.audio.pauses import (
+    LEVELS_PER_SECOND,
+    SPEECH_RANGE_DB,
+    cut_at_pauses,
+    is_silent,
+    levels,
+)
 from chainlab.inference.boundaries import place_in_recording
 from chainlab.inference.transcripts import Transcript, Word
 
 _PAUSE_SECONDS, _MOST_IDLE_SECONDS = 0.7, 3
-_LEAST_RANGE_DB, _BELOW_PEAK_DB, _ABOVE_FLOOR_DB = 12, 32, 6
+_LEAST_RANGE_DB, _ABOVE_FLOOR_DB = 12, 6
 _CLICK_LEVELS = 5
 
 
@@ -48,7 +54,7 @@ class PauseListener:
                 self._take(len(self._held) - pause)
             return None
         latest = np.sort(loudness[-round(_PAUSE_SECONDS * LEVELS_PER_SECOND) :])[-_CLICK_LEVELS]
-        if latest < max(peak - _BELOW_PEAK_DB, floor + _ABOVE_FLOOR_DB):
+        if latest < max(peak - SPEECH_RANGE_DB, floor + _ABOVE_FLOOR_DB):
             return self._transcribe(len(self._held) - pause // 2)
         first, *rest = cut_at_pauses([self._held], self._rate)
         return self._transcribe(len(first)) if rest else None

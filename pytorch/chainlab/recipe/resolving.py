@@ -14,9 +14,9 @@ from chainlab.files.experiments import Experiment
 from chainlab.recipe.digests import digest
 from chainlab.recipe.environment import ROOT
 from chainlab.recipe.former_settings import remembered_defaults
+from chainlab.recipe.layering import Layers
 from chainlab.recipe.record import Record
 from chainlab.recipe.work_dir import DEFAULT_RECIPE, Memory, recipe_names
-from chainlab.tasks.definition import TaskDefinition
 from chainlab.tasks.registry import TASKS
 
 EXPERIMENT_CONFIG = "experiment.yaml"
@@ -56,55 +56,23 @@ def resolve(request: Request) -> tuple[Config, Memory]:
         else None
     )
     base = frozen if frozen and frozen.exists() else own
+    of_flags = [f"corpus.dir={request.corpus_dir}"] if request.corpus_dir else []
+    layers = Layers(shipped, base, request.files, [*request.assignments, *of_flags], earlier)
 
     def first_defaults(sizes: dict[str, Any]) -> dict[str, Any]:
         chosen = sizes | _lasting_defaults(recipe, earlier)
         tuned = shipped.with_name("defaults.yaml")
-        layers = [path for path in (tuned, shipped) if path.exists() and path != own]
-        return flatten(load_config(layers, defaults=chosen))
-
-    files = [base, *request.files] if base.exists() else request.files
-    given, of_recipe = _values(files, request.assignments), _values([shipped], [])
-
-    def task_of(defaults: dict[str, Any]) -> TaskDefinition | None:
-        return TASKS.get(str(given.get("task", defaults["task"])))
-
-    def encoder_defaults(defaults: dict[str, Any]) -> dict[str, Any]:
-        if earlier and earlier.encoder_defaults and earlier.defaults.items() <= defaults.items():
-            return earlier.encoder_defaults
-        task = task_of(defaults) if given.get("model.encoder") else None
-        return task.encoder_settings(defaults | of_recipe) if task else {}
-
-    def in_place_of_the_recipes(with_encoder: dict[str, Any]) -> list[str]:
-        """The recipe's own network gives way to the encoder's. What the user changed stays."""
-        typed = _values(request.files, request.assignments)
-        return [
-            f"{key}={with_encoder[key]}"
-            for key in sorted(with_encoder.keys() & of_recipe.keys() - typed.keys())
-            if given.get(key) == of_recipe[key] and not key.startswith("train.")
-        ]
-
-    def load(defaults: dict[str, Any]) -> Config:
-        assignments = list(request.assignments)
-        if request.corpus_dir:
-            assignments.append(f"corpus.dir={request.corpus_dir}")
-        if given.get("model.encoder") and (task := task_of(defaults)):
-            with_encoder = encoder_defaults(defaults)
-            defaults = defaults | with_encoder
-            if task.needs_spectra(given):
-                assignments += in_place_of_the_recipes(with_encoder)
-        if given.get("lm.text") and (task := task_of(defaults)):
-            defaults |= task.lm_text_settings or {}
-        return load_config(files, assignments, defaults | {"corpus.dir": remembered})
+        files = [path for path in (tuned, shipped) if path.exists() and path != own]
+        return flatten(load_config(files, defaults=chosen))
 
     defaults = flatten(Config()) | remembered_defaults(earlier) if earlier else first_defaults({})
-    config = load(defaults)
+    config = layers.load(defaults)
     corpus = config.corpus.dir
     is_sized = config.corpus.name == "custom" and base == own and corpus and corpus.is_dir()
     if corpus and is_sized and not _is_settled(work_dir, corpus, remembered):
         if sizes := config.task_definition.suggest_settings(config.corpus):
             defaults = first_defaults(sizes)
-        config = load(defaults)
+        config = layers.load(defaults)
     if not (ROOT / "local" / f"{config.corpus.name}_data.sh").exists():
         name = config.corpus.name
         raise ChainlabError(f"corpus.name is {name}, but there is no local/{name}_data.sh")
@@ -114,11 +82,7 @@ def resolve(request: Request) -> tuple[Config, Memory]:
     if earlier and (is_mistyped or (is_its_own and not _has_moved(work_dir, corpus, remembered))):
         return config, replace(earlier, location=str(work_dir))
     kept = str(corpus) if corpus and not is_mistyped else None
-    return config, Memory(recipe, kept, str(work_dir), defaults, encoder_defaults(defaults))
-
-
-def _values(files: Sequence[Path], assignments: Sequence[str]) -> dict[str, Any]:
-    return {each.key: each.value for each in read_settings(files, assignments)}
+    return config, Memory(recipe, kept, str(work_dir), defaults, layers.encoder_defaults(defaults))
 
 
 def _lasting_defaults(recipe: str, earlier: Memory | None) -> dict[str, Any]:

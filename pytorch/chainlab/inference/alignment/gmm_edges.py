@@ -12,7 +12,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from chainlab.audio.distortion import Signal
-from chainlab.audio.pauses import levels
+from chainlab.audio.pauses import SPEECH_RANGE_DB, levels
 from chainlab.features.front_end import dithered
 from chainlab.features.mfcc import Mfcc
 from chainlab.inference.alignment.edges import PAUSE, frames_by_tick
@@ -24,7 +24,7 @@ _REACH = 10
 _COST_OF_SKIPPING, _COST_OF_PAUSE = 30.0, 30.0
 _STATES_OF_SPEECH = 3
 _LONGEST_CLOSURE = 8
-_MARGIN, _BELOW_PEAK_DB = 20, 32
+_MARGIN = 20
 _SLOPE = np.arange(-2, 3) / 10
 _DELTAS = np.stack([np.pad([1], 4), np.pad(_SLOPE, 2), np.convolve(_SLOPE, _SLOPE)], 1)
 
@@ -50,7 +50,7 @@ class GmmEdges:
         # Long silences would shift the mean from that of the GMM's training utterances.
         loudness = np.pad(levels(samples, self._mfcc.sample_rate), _MARGIN, "edge")
         nearby = sliding_window_view(loudness, 2 * _MARGIN + 1).max(1)
-        mean = cepstra[nearby > loudness.max() - _BELOW_PEAK_DB].mean(0)
+        mean = cepstra[nearby > loudness.max() - SPEECH_RANGE_DB].mean(0)
         padded = np.pad(cepstra - mean, ((len(_DELTAS) // 2,), (0,)), "edge")
         with_deltas = sliding_window_view(padded, len(_DELTAS), 0) @ _DELTAS
         return np.asarray(with_deltas.swapaxes(1, 2).reshape(ticks, -1), np.float32)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from chainlab.config.chain import needs_mfccs
 from chainlab.tasks.definition import Exporter, TaskDefinition
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ class ChainDefinition(TaskDefinition):
         return suggest_settings(corpus)
 
     def needs_spectra(self, given: Mapping[str, Any]) -> bool:
-        return given.get("model.network") == "cnn_tdnnf" or given.get("model.input") == "lda"
+        return needs_mfccs(given.get("model.network"), given.get("model.input"))
 
     def encoder_settings(self, defaults: Mapping[str, Any]) -> dict[str, Any]:
         from chainlab.tasks.chain.encoder_sizing import settings_with_encoder
