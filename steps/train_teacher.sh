@@ -18,7 +18,8 @@ export CHAINLAB_FEATURE_CMD=$feature_cmd CHAINLAB_GMM_CMD=$gmm_cmd CHAINLAB_EGS_
 export CHAINLAB_TRAIN_CMD=$train_cmd CHAINLAB_DECODE_CMD=$decode_cmd
 own=${config[teacher.config]}
 chainlab run --recipe custom --corpus-dir "$corpus" --work-dir "$dir/work" --nj "$nj" \
-  --config "$dir/settings.yaml" ${own:+--config "$own"} 2>&1 | sed -u 's/^/teacher: /'
+  --config "$dir/settings.yaml" ${own:+--config "$own"} 2>&1 |
+  sed -u -e '/^Done in /s/; see .*//' -e 's/^/teacher: /' # what it points to is removed below
 cp -r "$dir"/work/exp/chain/{model,report.html} "$dir"
 rm -r "$dir/work"
 finish

@@ -112,6 +112,7 @@ def test_a_teacher_is_an_encoders_bundle_that_works_alone(
     screen = succeed([*step, *set_flags(*settings)], seconds=600, cwd=work)
     assert "encoder: 1 layers of openai/whisper-tiny at " in screen
     assert not (work / "teacher/work").exists()
+    assert "teacher/work" not in screen and "left out" not in screen
 
     monkeypatch.setenv("CHAINLAB_CACHE", str(tmp_path / "empty"))
     bundle = shutil.move(work / "teacher/model", tmp_path / "bundle")

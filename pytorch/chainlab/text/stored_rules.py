@@ -13,7 +13,7 @@ from chainlab.files.atomic import write_text
 from chainlab.kaldi.tables import read_table
 from chainlab.text.rules import TextRules, case_of, guess_language
 
-_RECORD = "text_rules.json"
+RULES_FILE = "text_rules.json"
 
 
 def choose_rules(config: TextConfig, known: Collection[str], language: str | None) -> TextRules:
@@ -25,12 +25,12 @@ def choose_rules(config: TextConfig, known: Collection[str], language: str | Non
 
 
 def record_rules(corpus: Path, rules: TextRules) -> None:
-    write_text(corpus / _RECORD, json.dumps(asdict(rules), indent=1) + "\n")
+    write_text(corpus / RULES_FILE, json.dumps(asdict(rules), indent=1) + "\n")
 
 
 def corpus_rules(corpus: Path, config: TextConfig, known: Collection[str]) -> TextRules:
     """What stage 0 recorded in `corpus`. Only the custom recipe normalises, and so records."""
-    if (record := corpus / _RECORD).exists():
+    if (record := corpus / RULES_FILE).exists():
         try:
             return TextRules(**json.loads(record.read_bytes()))
         except (ValueError, TypeError):

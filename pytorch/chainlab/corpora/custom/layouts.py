@@ -18,6 +18,7 @@ from chainlab.corpora.custom.librispeech import read_librispeech
 from chainlab.corpora.custom.manifests import SHEET_SUFFIXES, read_manifests
 from chainlab.corpora.timed.formats import TIMED_SUFFIXES
 from chainlab.errors import ChainlabError, InputError
+from chainlab.text.stored_rules import RULES_FILE
 
 _PACKED_SUFFIXES = {".parquet", ".arrow", ".zip", ".tar", ".tgz"}
 _DISAGREEING_SHARE = 0.2
@@ -114,7 +115,7 @@ def _list_unread_text(inventory: Inventory, found: Found) -> None:
         for path in inventory.with_suffix(suffixes):
             if not inventory.is_chosen(path):
                 found.leave_out("not chosen", path, "corpus.transcripts does not name it")
-            elif path not in found.accounted:
+            elif path not in found.accounted and path.name != RULES_FILE:
                 found.leave_out(reason, path, why)
 
 
