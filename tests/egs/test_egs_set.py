@@ -29,6 +29,16 @@ def test_describes_the_egs(archives):
     assert [list(numbers) for numbers in egs.plan(4, None)] == [[0, 2, 4, 5], [1], [3], [6, 7]]
 
 
+def test_long_egs_count_for_more_in_a_minibatch(archives):
+    egs = EgsSet.open(archives)
+    frames = [egs.load(np.array([n]), 0, 0, 0).features.shape[1] // 3 for n in range(len(egs))]
+    plan = egs.plan(4, None, long_frames=2)
+
+    assert sorted(np.concatenate(plan)) == list(range(len(egs)))
+    assert all(frames[each[0]] * (len(each) - 1) < 4 * 2 for each in plan)
+    assert len(plan) > len(egs.plan(4, None)) == len(egs.plan(4, None, long_frames=max(frames)))
+
+
 def test_loads_the_same_from_many_threads(archives):
     egs = EgsSet.open(archives)
     expected = [MERGED[2].features[2:-2], PLAIN[2].features[4:], MERGED[0].features[2:-2]]

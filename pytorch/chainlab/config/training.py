@@ -30,6 +30,7 @@ class TrainConfig(Section):
     epochs: Count = 6
     max_steps: Count | None = None
     minibatch_size: Count = 32
+    long_eg_frames: Count | None = None
     accumulate: Count = 1
     optimiser: Literal["adamw", "muon"] = "adamw"
     learning_rate: Positive = 1e-3

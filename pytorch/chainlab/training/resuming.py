@@ -15,7 +15,7 @@ from chainlab.training.info import best_of
 from chainlab.training.state import TrainingState
 from chainlab.training.task import Task
 
-_PLAN_SETTINGS = {"train.minibatch_size", "train.seed"}
+_PLAN_SETTINGS = {"train.minibatch_size", "train.long_eg_frames", "train.seed"}
 
 log = logging.getLogger(__name__)
 

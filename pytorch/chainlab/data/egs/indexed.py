@@ -54,11 +54,18 @@ class EgsSet:
         """Identifies the egs' content and order, wherever the archives are."""
         return hashlib.sha256(self._entries.data).hexdigest()
 
-    def plan(self, minibatch_size: int, seed: Sequence[int] | None) -> Sequence[NDArray[np.intp]]:
-        """The minibatches of one pass, as eg numbers; in stored order if `seed` is None."""
-        _, widths = np.unique(self._frames_by_shape, return_inverse=True)
-        buckets = widths.astype(np.uint16)[self._entries["shape"]]
-        return plan_minibatches(buckets, minibatch_size, seed)
+    def plan(
+        self, minibatch_size: int, seed: Sequence[int] | None, long_frames: int | None = None
+    ) -> Sequence[NDArray[np.intp]]:
+        """The minibatches of one pass, as eg numbers; in stored order if `seed` is None.
+
+        An eg of more than `long_frames` counts as more than one, in proportion.
+        """
+        widths, bucket_of_shape = np.unique(self._frames_by_shape, return_inverse=True)
+        buckets = bucket_of_shape.astype(np.uint16)[self._entries["shape"]]
+        shares = np.minimum(1, (long_frames or np.inf) / widths)
+        sizes = np.ceil(minibatch_size * shares).astype(int).tolist()
+        return plan_minibatches(buckets, sizes, seed)
 
     def load(
         self, numbers: NDArray[np.integer], left_context: int, right_context: int, frame_shift: int

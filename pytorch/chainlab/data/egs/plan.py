@@ -12,19 +12,23 @@ WINDOW_SIZE = 256 * BLOCK_SIZE
 
 
 def plan_minibatches(
-    buckets: NDArray[np.integer], minibatch_size: int, seed: Sequence[int] | None
+    buckets: NDArray[np.integer], minibatch_size: int | Sequence[int], seed: Sequence[int] | None
 ) -> list[NDArray[np.intp]]:
-    """Divide the egs' numbers into minibatches, within each of which `buckets` is constant."""
-    if minibatch_size < 1:
+    """Divide the egs' numbers into minibatches, within each of which `buckets` is constant.
+
+    `minibatch_size` is for all buckets, or has a number for each.
+    """
+    if np.min(minibatch_size) < 1:
         raise ValueError(f"minibatch_size must be at least 1, but is {minibatch_size}")
     order = np.arange(len(buckets)) if seed is None else _shuffled(len(buckets), seed)
     buckets_in_order = buckets[order]
     places = np.argsort(buckets_in_order, kind="stable")
     bucket_ends = np.bincount(buckets_in_order).cumsum().tolist()
+    sizes = np.broadcast_to(minibatch_size, len(bucket_ends)).tolist()
     spans = [
-        (start, min(start + minibatch_size, end))
-        for begin, end in zip([0, *bucket_ends], bucket_ends, strict=False)
-        for start in range(begin, end, minibatch_size)
+        (start, min(start + size, end))
+        for begin, end, size in zip([0, *bucket_ends], bucket_ends, sizes, strict=False)
+        for start in range(begin, end, size)
     ]
     # Ordered by their first egs, the minibatches of all buckets move through the windows together.
     turns = np.argsort(places[[start for start, _ in spans]])

@@ -66,6 +66,8 @@ def _for_closed_vocabulary(hours: float, speakers: int, typical_seconds: float) 
         "model.subsampling_factors": [1, 3, *[1] * (layers - 2)],
         "train.epochs": max(6, min(round(12 * hours**-0.2), 30)),
         "train.minibatch_size": 16 if hours < 0.3 else 32 if is_small else 64,
+        # A flat start's egs are whole utterances. In full minibatches, it gets too few steps.
+        "train.long_eg_frames": 100,
         "train.learning_rate": 0.004 if is_small else 0.002,
     }
     if can_adapt and speakers >= _MIN_SPEAKERS_FOR_IVECTORS:

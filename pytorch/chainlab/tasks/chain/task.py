@@ -63,10 +63,13 @@ class ChainTask(ChainObjective[EgNumbers]):
 
     def training_plan(self, epoch: int) -> Sequence[EgNumbers]:
         train = self._config.train
-        return self._egs.training.plan(train.minibatch_size, (train.seed, epoch))
+        return self._egs.training.plan(
+            train.minibatch_size, (train.seed, epoch), train.long_eg_frames
+        )
 
     def validation_plan(self) -> Sequence[EgNumbers]:
-        return self._egs.validation.plan(self._config.train.minibatch_size, None)
+        train = self._config.train
+        return self._egs.validation.plan(train.minibatch_size, None, train.long_eg_frames)
 
     def load(self, selection: EgNumbers, epoch: int | None) -> Batch:
         egs = self._egs.validation if epoch is None else self._egs.training

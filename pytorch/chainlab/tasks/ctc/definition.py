@@ -22,6 +22,7 @@ class CtcDefinition(TaskDefinition):
     error_rates = ("wer", "cer", "uer")
     lm_text_settings: ClassVar = {"decode.use_lm": True, "decode.beam_size": 20}
     learned_settings = ("ctc.", "spec_augment.")
+    unused_settings = ("train.long_eg_frames",)
 
     def check(self, config: "Config") -> None:
         super().check(config)

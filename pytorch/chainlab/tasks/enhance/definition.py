@@ -20,7 +20,12 @@ class EnhanceDefinition(TaskDefinition):
         *("augment.noise_dir", "augment.room_dir", "augment.min_snr", "augment.max_snr"),
     )
     # Its phases say these.
-    unused_settings = ("train.epochs", "train.learning_rate", "train.minibatch_size")
+    unused_settings = (
+        "train.epochs",
+        "train.learning_rate",
+        "train.minibatch_size",
+        "train.long_eg_frames",
+    )
 
     def check(self, config: "Config") -> None:
         super().check(config)
