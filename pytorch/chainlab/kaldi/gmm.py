@@ -46,4 +46,8 @@ class MonophoneGmm:
     def log_likelihoods(self, frames: NDArray[np.floating]) -> NDArray[np.floating]:
         """[frames, pdfs]."""
         terms = np.hstack([np.ones_like(frames[:, :1]), frames, frames**2])
-        return np.asarray(np.logaddexp.reduceat(terms @ self.weights, self.first_gaussians, 1))
+        scores, starts = self.weights.T @ terms.T, self.first_gaussians
+        # logaddexp.reduceat does the same, but a number at a time.
+        best = np.maximum.reduceat(scores, starts)
+        scores -= best.repeat(np.diff(starts, append=len(scores)), 0)
+        return np.asarray(best + np.log(np.add.reduceat(np.exp(scores), starts))).T

@@ -36,14 +36,16 @@ def look_up(words: Collection[str], copy: Path | None) -> Entries:
     """Entries that include those of `words`. In a bundle's `copy`, only theirs are parsed."""
     if not copy:
         return read_cmudict()
-    wanted = {word.upper() for word in words}
     lines = _copied_lines(copy)
-    return _parse(line for line in lines if line.partition(" ")[0].partition("(")[0] in wanted)
+    return _parse(line for word in words for line in lines.get(word.upper(), ()))
 
 
 @cache
-def _copied_lines(copy: Path) -> list[str]:
-    return gzip.decompress((copy / _COPY).read_bytes()).decode().upper().splitlines()
+def _copied_lines(copy: Path) -> dict[str, list[str]]:
+    by_word = defaultdict(list)
+    for line in gzip.decompress((copy / _COPY).read_bytes()).decode().upper().splitlines():
+        by_word[line.partition(" ")[0].partition("(")[0]].append(line)
+    return dict(by_word)
 
 
 def _parse(lines: Iterable[str]) -> Entries:

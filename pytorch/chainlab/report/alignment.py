@@ -1,6 +1,7 @@
 """The page that shows an alignment, with its doubtful places first."""
 
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,10 +23,7 @@ class Doubt(NamedTuple):
 
 def render_alignment(name: str, alignment: Alignment, audio: str | None, offset: float) -> str:
     """`audio` is the address of the recording, which starts `offset` seconds into it."""
-    template = Path(__file__).with_name("alignment.html").read_text("utf-8")
-    pages = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
-    pages.filters["clock"] = clock
-    return pages.from_string(template).render(
+    return _template().render(
         name=name,
         audio=audio,
         offset=offset,
@@ -33,6 +31,13 @@ def render_alignment(name: str, alignment: Alignment, audio: str | None, offset:
         words=alignment.written,
         doubtful=DOUBTFUL,
     )
+
+
+@cache
+def _template() -> jinja2.Template:
+    pages = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
+    pages.filters["clock"] = clock
+    return pages.from_string(Path(__file__).with_name("alignment.html").read_text("utf-8"))
 
 
 def clock(seconds: float) -> str:
