@@ -7,7 +7,6 @@ features:
 ctc:
   units: pinyin
   network: dfcnn
-  blank_warmup: 0.1
   time_stretch: 0.2
   dfcnn: {lstm_layers: 1, dropout: 0.1}
 spec_augment:
@@ -16,12 +15,6 @@ spec_augment:
   time_masks_per_second: 1.5
   max_frames: 6
 train:
-  epochs: 42
-  minibatch_size: 16
-  learning_rate: 0.003
   lr_schedule: cosine
-  warmup_steps: 200
   weight_decay: 0.1
   precision: auto
-decode:
-  checkpoint: last

@@ -54,6 +54,16 @@ def test_settings_that_left_a_recipes_file_stay_for_a_run_in_its_folder(tmp_path
     assert new.synthetic_share and not new.phases.postnet.steps
 
 
+def test_an_older_mandarin_run_keeps_its_training(tmp_path):
+    new = start(tmp_path, "mandarin_words").train
+    replace(work_dir.Memory.read(tmp_path), defaults={"task": "chain"}).write(tmp_path)
+
+    for _ in range(2):
+        older = start(tmp_path).train
+        assert (older.optimiser, older.epochs, older.average_last) == ("adamw", 42, 1)
+    assert (new.optimiser, new.epochs) == ("muon", 20)
+
+
 @pytest.mark.parametrize("recipe", ["prompts", "an4", "aishell", "mini_librispeech"])
 def test_a_recipes_network_for_spectra_gives_way_to_an_encoders(tmp_path, recipe):
     def resolved(*assignments):

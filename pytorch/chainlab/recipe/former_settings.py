@@ -8,7 +8,12 @@ from typing import Any
 
 from chainlab.recipe.work_dir import Memory
 
-_KEY_SINCE_THE_MOVE = "ctc.transformer.intermediate_weight"
+_NEW_AT_THE_MOVE = {
+    "korean": "ctc.transformer.intermediate_weight",
+    "an4_enhance": "ctc.transformer.intermediate_weight",
+    "mandarin_words": "train.long_eg_frames",
+}
+"""A work directory that does not remember this key is from before its recipe's move."""
 _FORMER: dict[str, dict[str, Any]] = {
     "korean": {
         "features.speeds": [1.0],
@@ -24,9 +29,17 @@ _FORMER: dict[str, dict[str, Any]] = {
         "enhance.phases.postnet.steps": 300,
         "enhance.phases.adversarial.steps": 200,
     },
+    "mandarin_words": {
+        "ctc.blank_warmup": 0.1,
+        "train.epochs": 42,
+        "train.minibatch_size": 16,
+        "train.learning_rate": 0.003,
+        "train.warmup_steps": 200,
+        "decode.checkpoint": "last",
+    },
 }
 
 
 def remembered_defaults(memory: Memory) -> dict[str, Any]:
-    is_older = _KEY_SINCE_THE_MOVE not in memory.defaults
+    is_older = _NEW_AT_THE_MOVE.get(memory.recipe) not in memory.defaults
     return memory.defaults | (_FORMER.get(memory.recipe, {}) if is_older else {})
