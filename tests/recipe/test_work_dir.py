@@ -56,9 +56,12 @@ def test_settings_that_left_a_recipes_file_stay_for_a_run_in_its_folder(tmp_path
 
 def test_an_older_mandarin_run_keeps_its_training(tmp_path):
     new = start(tmp_path, "mandarin_words").train
-    replace(work_dir.Memory.read(tmp_path), defaults={"task": "chain"}).write(tmp_path)
+    stored = {"defaults": {"task": "chain"}, "encoder_defaults": {"train.epochs": 14}}
+    replace(work_dir.Memory.read(tmp_path), **stored).write(tmp_path)
+    with_encoder = resolving.Request(tmp_path, assignments=["model.encoder=openai/whisper-tiny"])
 
     for _ in range(2):
+        assert resolving.resolve(with_encoder)[0].train.epochs == 42
         older = start(tmp_path).train
         assert (older.optimiser, older.epochs, older.average_last) == ("adamw", 42, 1)
     assert (new.optimiser, new.epochs) == ("muon", 20)

@@ -4,6 +4,7 @@ A work directory that is the recipe's own folder read them from that file, which
 replaces. It must keep them, or it would train again.
 """
 
+from dataclasses import replace
 from typing import Any
 
 from chainlab.recipe.work_dir import Memory
@@ -40,6 +41,9 @@ _FORMER: dict[str, dict[str, Any]] = {
 }
 
 
-def remembered_defaults(memory: Memory) -> dict[str, Any]:
+def with_former_settings(memory: Memory) -> Memory:
+    """From config.yaml, they prevailed over an encoder's defaults too."""
     is_older = _NEW_AT_THE_MOVE.get(memory.recipe) not in memory.defaults
-    return memory.defaults | (_FORMER.get(memory.recipe, {}) if is_older else {})
+    former = _FORMER.get(memory.recipe, {}) if is_older else {}
+    with_encoder = {key: former.get(key, value) for key, value in memory.encoder_defaults.items()}
+    return replace(memory, defaults=memory.defaults | former, encoder_defaults=with_encoder)

@@ -13,7 +13,7 @@ from chainlab.errors import ChainlabError
 from chainlab.files.experiments import Experiment
 from chainlab.recipe.digests import digest
 from chainlab.recipe.environment import ROOT
-from chainlab.recipe.former_settings import remembered_defaults
+from chainlab.recipe.former_settings import with_former_settings
 from chainlab.recipe.layering import Layers
 from chainlab.recipe.record import Record
 from chainlab.recipe.work_dir import DEFAULT_RECIPE, Memory, recipe_names
@@ -45,7 +45,8 @@ class Request:
 
 def resolve(request: Request) -> tuple[Config, Memory]:
     """The run's settings, and what the work directory is to remember of them."""
-    work_dir, earlier = request.work_dir, Memory.read(request.work_dir)
+    work_dir, stored = request.work_dir, Memory.read(request.work_dir)
+    earlier = with_former_settings(stored) if stored else None
     recipe = _checked_recipe(request, earlier)
     shipped, own = ROOT / "egs" / recipe / "config.yaml", work_dir / "config.yaml"
     remembered = earlier.corpus_dir if earlier else None
@@ -65,7 +66,7 @@ def resolve(request: Request) -> tuple[Config, Memory]:
         files = [path for path in (tuned, shipped) if path.exists() and path != own]
         return flatten(load_config(files, defaults=chosen))
 
-    defaults = flatten(Config()) | remembered_defaults(earlier) if earlier else first_defaults({})
+    defaults = flatten(Config()) | earlier.defaults if earlier else first_defaults({})
     config = layers.load(defaults)
     corpus = config.corpus.dir
     is_sized = config.corpus.name == "custom" and base == own and corpus and corpus.is_dir()
