@@ -152,7 +152,7 @@ def test_stage_0_aligns_again_only_what_has_changed(corpus, clips, tmp_path, mon
     (corpus / "train/b.txt").write_text(f"{made.text()} Amen")
     run()
     assert len(aligned) == 1 and aligned[0].endswith("Amen")
-    assert len(list((tmp_path / "data/cuts").iterdir())) == count
+    assert len(list((tmp_path / "data/.cuts").iterdir())) == count
 
 
 @pytest.mark.parametrize("suffix", [".txt", ".srt"])

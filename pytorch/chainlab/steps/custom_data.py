@@ -24,7 +24,8 @@ _MOST_THREADS = 8
 def prepare(target: Path, config: Config, jobs: int = _MOST_THREADS) -> None:
     """Write the sets of `corpus.dir` in `target`, and a lexicon unless the user has one."""
     threads = min(jobs, usable_cores(), _MOST_THREADS)
-    preparation.prepare(target, config, partial(_cut, config, target / "cuts", threads))
+    cuts = target / ".cuts"  # hidden, since a teacher's run reads `target` as its corpus
+    preparation.prepare(target, config, partial(_cut, config, cuts, threads))
 
 
 def _cut(
