@@ -20,6 +20,6 @@ own=${config[teacher.config]}
 chainlab run --recipe custom --corpus-dir "$corpus" --work-dir "$dir/work" --nj "$nj" \
   --config "$dir/settings.yaml" ${own:+--config "$own"} 2>&1 |
   sed -u -e '/^Done in /s/; see .*//' -e 's/^/teacher: /' # what it points to is removed below
-cp -r "$dir"/work/exp/chain/{model,report.html} "$dir"
+cp -r "$dir/work/exp/chain"/{model,report.html} "$dir"
 rm -r "$dir/work"
 finish
