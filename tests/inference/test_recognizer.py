@@ -44,10 +44,10 @@ def test_a_file_and_each_kind_of_array_give_the_same_words(recognizer, utterance
         assert recognizer.transcribe(array, sample_rate=rate).text == text
 
 
-def test_a_word_spoken_at_three_seconds_is_timed_so(
-    bundle, utterance, tmp_path, monkeypatch, kaldi
-):
+def test_a_word_spoken_at_three_seconds_is_timed_so(bundle, tiny_run, tmp_path, monkeypatch, kaldi):
     """By Kaldi's times for the same output, which no rounding in the network can move apart."""
+    # Not "PRESS SEVEN": the tiny tree has one pdf for S, so every boundary within SS scores alike.
+    utterance = next(each for each in learnt(tiny_run) if each.id == "vm-leavemsg")
     model = shutil.copytree(bundle, tmp_path / "model")
     one_path = json.loads((model / "bundle.json").read_text()) | {"lattice_beam": 0.001}
     (model / "bundle.json").write_text(json.dumps(one_path))
