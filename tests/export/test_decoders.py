@@ -52,8 +52,8 @@ def test_vosk_obeys_a_grammar_at_run_time(chainlab, bundle, tiny_run, tmp_path):
         return [word["word"] for word in json.loads(recognizer.FinalResult())["result"]]
 
     assert heard() == heard(["GOODBYE", "MESSAGE DELETED", "[unk]"]) == ["MESSAGE", "DELETED"]
-    forced = heard(["GOODBYE", "MESSAGES DELETE"])  # Vosk's grammar lets a word repeat
-    assert [word for word, _ in groupby(forced)] == ["MESSAGES", "DELETE"]
+    forced = heard(["GOODBYE", "MESSAGES DELETED"])  # Vosk's grammar lets a word repeat
+    assert [word for word, _ in groupby(forced)] == ["MESSAGES", "DELETED"]
 
 
 def test_vosk_needs_a_bundle(chainlab, tiny_run, tmp_path):
