@@ -113,7 +113,7 @@ def _write(recording: "Recording", found: Alignment, has_cues: bool, given: Name
 
 def _differences(found: Alignment, page: Path) -> Iterator[str]:
     """The longest, in order of time."""
-    from chainlab.report.alignment import clock
+    from chainlab.report.templates import clock
 
     passages = [*found.unspoken, *found.untranscribed]
     passages.sort(key=lambda each: len(each.text.split()) or 3 * (each.end - each.start))

@@ -1,13 +1,10 @@
 """The page that shows an alignment, with its doubtful places first."""
 
 from collections.abc import Iterator
-from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
-import jinja2
-
 from chainlab.inference.alignment.result import Alignment
+from chainlab.report.templates import TEMPLATES
 
 DOUBTFUL = 0.5
 
@@ -23,7 +20,7 @@ class Doubt(NamedTuple):
 
 def render_alignment(name: str, alignment: Alignment, audio: str | None, offset: float) -> str:
     """`audio` is the address of the recording, which starts `offset` seconds into it."""
-    return _template().render(
+    return TEMPLATES.get_template("alignment.html").render(
         name=name,
         audio=audio,
         offset=offset,
@@ -31,19 +28,6 @@ def render_alignment(name: str, alignment: Alignment, audio: str | None, offset:
         words=alignment.written,
         doubtful=DOUBTFUL,
     )
-
-
-@cache
-def _template() -> jinja2.Template:
-    pages = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
-    pages.filters["clock"] = clock
-    return pages.from_string(Path(__file__).with_name("alignment.html").read_text("utf-8"))
-
-
-def clock(seconds: float) -> str:
-    minutes, tenths = divmod(round(seconds * 10), 600)
-    hours = f"{minutes // 60}:{minutes % 60:02}" if minutes >= 60 else minutes
-    return f"{hours}:{tenths / 10:04.1f}"
 
 
 def _doubts(alignment: Alignment) -> Iterator[Doubt]:

@@ -3,8 +3,6 @@
 import json
 from pathlib import Path
 
-import jinja2
-
 from chainlab.bundle.manifest import MANIFEST
 from chainlab.files.experiments import Experiment
 from chainlab.files.folders import is_work_dir
@@ -13,6 +11,7 @@ from chainlab.report.charts import Curve, line_chart
 from chainlab.report.comparison import as_table, compare
 from chainlab.report.results import SetResults, read_results, scored_metric
 from chainlab.report.stage_times import read_stage_times
+from chainlab.report.templates import TEMPLATES
 from chainlab.training.event_files import read_scalars
 from chainlab.training.info import Info, read_training
 
@@ -32,9 +31,7 @@ def render_report(directory: Path, metric: str | None) -> str:
     metric = metric or scored_metric(directory)
     results = read_results(directory, metric)
     summaries = compare(work_dir, metric) if work_dir else []
-    template = Path(__file__).with_name("page.html").read_text("utf-8")
-    page = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
-    return page.from_string(template).render(
+    return TEMPLATES.get_template("page.html").render(
         title=directory.relative_to(work_dir.parent) if work_dir else directory.name,
         metric=metric.upper(),
         name=directory.name,
