@@ -1,5 +1,6 @@
 """What `chainlab run` shows: a line for each stage, a bar while it runs, the result at the end."""
 
+import threading
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -18,6 +19,7 @@ from chainlab.training.progress import read_progress
 
 _TITLE_WIDTH = 42
 _BAR_WIDTH = 24
+_LOG_EVERY_SECONDS = 300
 
 
 class Screen:
@@ -38,13 +40,17 @@ class Screen:
         self._activity = ("", 0, 0)
         self._training: Path | None = None
         self._live = Live(console=self._console, get_renderable=self._render, transient=True)
+        self._closed = threading.Event()
 
     def __enter__(self) -> Self:
         if self._console.is_terminal:
             self._live.start()
+        else:
+            threading.Thread(target=self._log_progress, daemon=True).start()
         return self
 
     def __exit__(self, *exception: object) -> None:
+        self._closed.set()
         self._live.stop()
 
     def take(self, line: str) -> None:
@@ -112,12 +118,25 @@ class Screen:
             with suppress(OSError):
                 add_stage_time(self._times, self._title, self._recorded_until - since)
 
+    def _progress(self) -> tuple[str, int, int]:
+        """What is being done, and how much of how much."""
+        if (training := self._training) and (progress := read_progress(training)):
+            return progress.label, progress.done, progress.total
+        return self._activity
+
+    def _log_progress(self) -> None:
+        """A file can hold no bar, and a stage may last for days."""
+        while not self._closed.wait(_LOG_EVERY_SECONDS):
+            if self._title and time.monotonic() - self._stage_started >= _LOG_EVERY_SECONDS:
+                label, done, total = self._progress()
+                share = f" ({done / total:.0%})" if total else ""
+                elapsed = self._elapsed(self._stage_started)
+                self._console.print(f"... {elapsed} into stage {self.stage}: {label}{share}")
+
     def _render(self) -> RenderableType:
         if not self._title:
             return Text()
-        label, done, total = self._activity
-        if self._training and (progress := read_progress(self._training)):
-            label, done, total = progress.label, progress.done, progress.total
+        label, done, total = self._progress()
         row = Table.grid(padding=(0, 2))
         row.add_row(
             Text(self._title),
