@@ -8,7 +8,6 @@ augment:
   max_snr: 10
 enhance:
   phases:
-    wavenet: {learning_rate: 0.002}
     postnet: {minibatch_size: 4, learning_rate: 0.0003}
     adversarial: {minibatch_size: 4, learning_rate: 0.00005}
 train:

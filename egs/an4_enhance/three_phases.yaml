@@ -6,8 +6,9 @@ enhance:
   quiet_share: 0
   damage_share: 0
   snr_weight: 0
+  wavenet: {split_bands: false, hop: 128, stacks: 2, layers: 4, channels: 96}
   phases:
-    wavenet: {steps: 3000, reverb_share: 0.3}
+    wavenet: {steps: 3000, minibatch_size: 8, learning_rate: 0.002, reverb_share: 0.3}
     postnet: {steps: 300}
     adversarial: {steps: 200}
 train:

@@ -21,9 +21,14 @@ from chainlab.tasks.enhance.losses import adversarial_loss, discriminator_loss
 from prerequisites import ROOT
 
 
-def random_enhancer(path, hop):
+def small_config(hop, split_bands):
+    shape = f"{{hop: {hop}, split_bands: {split_bands}, channels: 8, layers: 3}}"
+    return load_config([], [f"enhance.wavenet={shape}"]).enhance
+
+
+def random_enhancer(path, hop, split_bands=False):
     torch.manual_seed(0)
-    config = load_config([], [f"enhance.wavenet={{hop: {hop}, channels: 8, layers: 3}}"]).enhance
+    config = small_config(hop, split_bands)
     network = Generator(config.wavenet, config.postnet)
     for parameter in network.parameters():
         parameter.data += 0.1 * torch.randn_like(parameter)
@@ -32,10 +37,19 @@ def random_enhancer(path, hop):
     return Enhancer(path, torch.device("cpu")), network
 
 
-@pytest.mark.parametrize("hop", [1, 128])
+@pytest.mark.parametrize("hop", [32, 64, 128, 256])
+@pytest.mark.parametrize("length", [1, 511, 512])
+def test_untrained_bands_change_nothing_up_to_the_last_sample(hop, length):
+    config = small_config(hop, split_bands=True)
+    noisy = 0.1 * torch.randn(2, length, generator=torch.Generator().manual_seed(0))
+    enhanced = Generator(config.wavenet, config.postnet)(noisy)
+    torch.testing.assert_close(enhanced, noisy, atol=1e-6, rtol=0)
+
+
+@pytest.mark.parametrize(("hop", "split_bands"), [(1, False), (128, False), (256, True)])
 @pytest.mark.parametrize("length", [1, 300, CHUNK, 3 * CHUNK + 77])
-def test_chunks_leave_no_seams(tmp_path, hop, length):
-    enhancer, network = random_enhancer(tmp_path / "model.pt", hop)
+def test_chunks_leave_no_seams(tmp_path, hop, split_bands, length):
+    enhancer, network = random_enhancer(tmp_path / "model.pt", hop, split_bands)
     noisy = np.random.default_rng(0).normal(0, 0.1, length).astype(np.float32)
 
     chunked = np.concatenate(list(enhancer.stream(np.array_split(noisy, 7))))

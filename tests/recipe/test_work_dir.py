@@ -54,6 +54,20 @@ def test_settings_that_left_a_recipes_file_stay_for_a_run_in_its_folder(tmp_path
     assert new.synthetic_share and not new.phases.postnet.steps
 
 
+def test_an_enhancer_from_before_the_bands_keeps_its_learning_rate_alone(tmp_path):
+    new = start(tmp_path, "an4_enhance").enhance
+    memory = work_dir.Memory.read(tmp_path)
+    stored = memory.defaults | {"enhance.phases.wavenet.learning_rate": 0.001}
+    del stored["enhance.wavenet.split_bands"]
+    replace(memory, defaults=stored).write(tmp_path)
+
+    for _ in range(2):
+        older = start(tmp_path).enhance
+        assert (older.phases.wavenet.learning_rate, older.wavenet.split_bands) == (0.002, False)
+        assert not older.phases.postnet.steps
+    assert new.wavenet.split_bands and new.phases.wavenet.learning_rate != 0.002
+
+
 def test_an_older_mandarin_run_keeps_its_training(tmp_path):
     new = start(tmp_path, "mandarin_words").train
     stored = {"defaults": {"task": "chain"}, "encoder_defaults": {"train.epochs": 14}}

@@ -18,6 +18,11 @@ class WavenetConfig(Section):
     stacks: Count = 2
     layers: Annotated[Count, Field(le=12)] = 4
     channels: Count = 96
+    split_bands: bool = False
+
+    @property
+    def dilations(self) -> list[int]:
+        return [2**layer for layer in range(self.layers)] * self.stacks
 
 
 class PostnetConfig(Section):

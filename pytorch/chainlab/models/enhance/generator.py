@@ -8,17 +8,17 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from chainlab.config.enhance import PostnetConfig, WavenetConfig
+from chainlab.models.enhance.bands import OnBands
+from chainlab.models.enhance.spectrum import BACKGROUND_REACH, GAIN, gains, logs_and_contrast
 
-# Speech is far below full scale, where a tanh would be a straight line.
-_GAIN = 16.0
 _HOPS_PER_WINDOW = 4
-_BACKGROUND_REACH = 8192  # samples on each side
 
 
 class Generator(nn.Module):
     def __init__(self, wavenet: WavenetConfig, postnet: PostnetConfig) -> None:
         super().__init__()
-        self.wavenet = OnSamples(wavenet) if wavenet.hop == 1 else OnFrames(wavenet)
+        on_spectrum = OnBands if wavenet.split_bands else OnFrames
+        self.wavenet = OnSamples(wavenet) if wavenet.hop == 1 else on_spectrum(wavenet)
         self.postnet = Postnet(postnet)
         self.hop = wavenet.hop
         self.context = self.hop * math.ceil(
@@ -49,8 +49,7 @@ class Wavenet(nn.Module):
 
     def __init__(self, in_dim: int, out_dim: int, config: WavenetConfig) -> None:
         super().__init__()
-        width = config.channels
-        dilations = [2**layer for layer in range(config.layers)] * config.stacks
+        width, dilations = config.channels, config.dilations
         self.first = RowConv(in_dim, width, 3)
         self.gates = nn.ModuleList(RowConv(width, 2 * width, 3, each) for each in dilations)
         self.skips = nn.ModuleList(RowConv(width, width) for _ in dilations)
@@ -80,16 +79,12 @@ class OnSamples(Wavenet):
         super().__init__(1, 1, config)
 
     def forward(self, input: Tensor) -> Tensor:
-        return input + super().forward(_GAIN * input[:, None, None]).flatten(1) / _GAIN
+        return input + super().forward(GAIN * input[:, None, None]).flatten(1) / GAIN
 
 
 class OnFrames(Wavenet):
     """A step for every `hop` samples, and so within a CPU's reach: from a short-time spectrum's log
     magnitudes, it predicts a gain for each bin.
-
-    How far a bin stands above its own background tells speech from noises that training never had.
-    The layers are narrower than the spectrum and would blur that, so it also goes round them: they
-    predict an offset and a slope for it.
     """
 
     window: Tensor
@@ -97,18 +92,17 @@ class OnFrames(Wavenet):
     def __init__(self, config: WavenetConfig) -> None:
         size = _HOPS_PER_WINDOW * config.hop
         super().__init__(2 * (size // 2 + 1), 2 * (size // 2 + 1), config)
-        self.hop, self.context = config.hop, self.context * config.hop + size + _BACKGROUND_REACH
+        self.hop, self.context = config.hop, self.context * config.hop + size + BACKGROUND_REACH
         self.register_buffer("window", torch.hann_window(size), persistent=False)
 
     def forward(self, input: Tensor) -> Tensor:
         framing = (len(self.window), self.hop, len(self.window), self.window)
-        spectrum = torch.stft(_GAIN * input, *framing, pad_mode="constant", return_complex=True)
-        logs = torch.log(torch.view_as_real(spectrum).square().sum(3) + 1e-4) / 4
-        contrast = 2 * (logs - _moving_mean(logs, _BACKGROUND_REACH // self.hop))
+        spectrum = torch.stft(GAIN * input, *framing, pad_mode="constant", return_complex=True)
+        logs, contrast = logs_and_contrast(spectrum, self.hop)
         both = torch.cat([logs, contrast], 1)[:, :, None]
         offset, slope = super().forward(both)[:, :, 0].float().chunk(2, 1)
-        gains = 2 * torch.sigmoid(offset + slope * contrast)
-        return torch.istft(spectrum * gains, *framing, length=input.shape[1]) / _GAIN
+        masked = spectrum * gains(offset, slope, contrast)
+        return torch.istft(masked, *framing, length=input.shape[1]) / GAIN
 
 
 class Postnet(nn.Module):
@@ -122,19 +116,11 @@ class Postnet(nn.Module):
         self.context = config.layers * (config.kernel_size // 2)
 
     def forward(self, input: Tensor) -> Tensor:
-        hidden = _GAIN * input[:, None, None]
+        hidden = GAIN * input[:, None, None]
         for layer in self.layers:
             hidden = functional.tanh(layer(hidden))
         correction: Tensor = self.last(hidden).flatten(1)
-        return input + correction / _GAIN
-
-
-def _moving_mean(values: Tensor, reach: int) -> Tensor:
-    """Along the last axis, over what there is within `reach`."""
-    sums = functional.pad(values, (1, 0)).cumsum(-1, dtype=torch.float64)
-    places = torch.arange(values.shape[-1], device=values.device)
-    start, end = (places - reach).clamp(min=0), (places + reach + 1).clamp(max=len(places))
-    return (sums[..., end] - sums[..., start]).to(values.dtype) / (end - start)
+        return input + correction / GAIN
 
 
 def _silent(layer: RowConv) -> RowConv:
