@@ -8,7 +8,7 @@ enhance:
   snr_weight: 0.5
   wavenet: {split_bands: true, hop: 256, stacks: 1, layers: 6, channels: 48}
   phases:
-    wavenet: {steps: 7000, minibatch_size: 4, learning_rate: 0.006, reverb_share: 0.1}
+    wavenet: {steps: 5000, minibatch_size: 4, learning_rate: 0.006, reverb_share: 0.1}
     # At this size they gain nothing: see RESULTS.md.
     postnet: {steps: 0}
     adversarial: {steps: 0}

@@ -54,6 +54,17 @@ def knocks(times: Signal, generator: Generator) -> Signal:
     return np.asarray(coloured(times, generator) * (envelope + floor))
 
 
+def thuds(times: Signal, generator: Generator) -> Signal:
+    """A few blows in near silence, such as doors and steps. Each is about as long as a syllable."""
+    envelope = np.full(len(times), _between(0.001, 0.03, generator))
+    rise, decay = _between(0.0005, 0.02, generator), _between(0.008, 0.12, generator)
+    count = max(1, round(_between(0.5, 4, generator) * times[-1]))
+    for start in generator.uniform(0, times[-1], count):
+        age = (times - start).clip(0)
+        envelope += generator.uniform(0.3, 1) * np.minimum(age / rise, 1) * np.exp(-age / decay)
+    return np.asarray(coloured(times, generator) * envelope)
+
+
 def music(times: Signal, generator: Generator) -> Signal:
     """Some voices, each a run of struck or held notes."""
     total = np.zeros(len(times))
@@ -66,7 +77,7 @@ def music(times: Signal, generator: Generator) -> Signal:
     return total
 
 
-MAKERS = (coloured, gusts, hum, knocks, music)
+MAKERS = (coloured, gusts, hum, knocks, thuds, music)
 
 
 def _harmonics(cycles_per_sample: Signal, slope: float, generator: Generator) -> Signal:
