@@ -47,14 +47,15 @@ def settings_for(hours: float, typical_seconds: float) -> dict[str, Any]:
 
 def settings_with_encoder(defaults: Mapping[str, Any]) -> dict[str, Any]:
     """A small network, with output frames of 40 ms as before. `defaults` are those without it."""
-    return {
-        "ctc.transformer.layers": 2,
+    is_muon = defaults.get("train.optimiser") == "muon"
+    return ({"train.learning_rate": 0.01} if is_muon else {}) | {
+        "ctc.transformer.layers": 4,
         "ctc.transformer.subsampling": 2,
         "ctc.transformer.intermediate_weight": 0,
-        "spec_augment.band_masks": 8,
+        "spec_augment.band_masks": 4,
         "spec_augment.max_bands": 24,
         "spec_augment.max_frames": 4,
         "spec_augment.frequency_warp": 0,
         "spec_augment.equaliser_db": 0,
-        "train.epochs": max(4, defaults.get("train.epochs", 0) // 3),
+        "train.epochs": max(4, defaults.get("train.epochs", 0) * 2 // 5),
     }
