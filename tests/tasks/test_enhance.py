@@ -47,7 +47,8 @@ def settings(tmp_path_factory):
 def work_dir(tiny_corpus, settings, tmp_path_factory):
     work_dir = tmp_path_factory.mktemp("enhance") / "work"
     longer = (*steps(150, 4, 4), "enhance.phases.wavenet={learning_rate: 0.005, minibatch_size: 4}")
-    command = recipe_command(tiny_corpus, work_dir, "--nj=1", *set_flags(*settings, *longer))
+    flags = set_flags(*settings, *longer, "enhance.wavenet.split_bands=true")
+    command = recipe_command(tiny_corpus, work_dir, "--nj=1", *flags)
     screen = succeed(command, seconds=600, env=os.environ | ONE_THREAD)
     work_dir.with_name("screen.txt").write_text(screen)
     return work_dir
