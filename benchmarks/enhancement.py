@@ -8,6 +8,7 @@ The sets are the enhancer's test speech, and its mixtures with unseen noises and
 import subprocess
 import sys
 import tempfile
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from chainlab.kaldi.data_dir import read_data_dir
@@ -16,7 +17,7 @@ from streaming import transcribe
 
 
 def main(work_dir: Path, recognisers: list[Path]) -> None:
-    references = {each.id: each.words for each in read_data_dir(work_dir / "data/test")}
+    references = caseless({each.id: each.words for each in read_data_dir(work_dir / "data/test")})
     for name in ("test", "test_noisy", "test_reverberant"):
         data = work_dir / "data" / name
         with tempfile.TemporaryDirectory() as enhanced:
@@ -30,10 +31,15 @@ def main(work_dir: Path, recognisers: list[Path]) -> None:
             subprocess.run(command, check=True)
             for model in recognisers:
                 before, after = (
-                    count_errors(references, transcribe(model, Path(each))).rate
+                    count_errors(references, caseless(transcribe(model, Path(each)))).rate
                     for each in (data, enhanced)
                 )
-                print(f"{name}, {model}: {before:.2f}% as it is, {after:.2f}% enhanced")
+                print(f"{name}, {model}: {before:.2f}% as it is, {after:.2f}% enhanced", flush=True)
+
+
+def caseless(texts: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
+    """A recogniser writes in the case of its own lexicon."""
+    return {key: [word.casefold() for word in words] for key, words in texts.items()}
 
 
 if __name__ == "__main__":
