@@ -28,6 +28,19 @@ def test_singular_values_become_alike_and_their_vectors_stay(shape, scale):
     assert values.diag().min() > 0.68 and values.diag().max() < 1.21
 
 
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
+@pytest.mark.parametrize("scale", [1e-9, 1e6])
+def test_half_precision_gives_nearly_the_same_update(dtype, scale):
+    torch.manual_seed(0)
+    gradient = scale * torch.randn(24, 60)
+
+    with torch.autocast("cpu", dtype):
+        rough = orthogonalise(gradient)
+
+    exact = orthogonalise(gradient)
+    assert rough.dtype == dtype and (rough - exact).norm() < 0.1 * exact.norm()
+
+
 def test_a_matrix_without_a_gradient_stays_put():
     assert orthogonalise(torch.zeros(3, 5)).equal(torch.zeros(3, 5))
 

@@ -1,7 +1,8 @@
 """Muon (Jordan et al., 2024): a matrix moves along its momentum, with equal singular values.
 
 Like Kaldi's natural gradient, that keeps a few strong directions from drowning the rest.
-torch's own Muon multiplies in bfloat16, which most processors emulate, and takes no convolutions.
+torch's own Muon takes no convolutions, and always multiplies in bfloat16, which most processors
+emulate. This one does so only under autocast.
 """
 
 from collections.abc import Sequence

@@ -69,7 +69,8 @@ class Updater:
             for name, rate in rates.items():
                 for settings in self._optimisers[name].param_groups:
                     settings.update(lr=rate, weight_decay=self._config.weight_decay)
-                self._optimisers[name].step()
+                with self.autocast():  # for Muon's matrix products
+                    self._optimisers[name].step()
             self._buffers.accept()
         else:
             self._buffers.restore()
