@@ -134,9 +134,16 @@ def test_init_from_takes_the_weights_that_fit_and_nothing_else(train, unbroken, 
     old, new = load(source), load(tmp_path / "final.pt")
     assert torch.equal(*(each["state_dict"]["first.affine.weight"] for each in (old, new)))
     assert "prefinal.weight" in output.partition("start afresh:")[2]
+    assert "gives only" not in output
     assert (new["epoch"], new["state"]["step"]) == (0, 1)
     source.unlink()  # a resume has no need of it
     assert "at step 1" in train(tmp_path, *settings, "train.max_steps=2")
+
+
+def test_init_from_warns_when_few_weights_fit(train, unbroken, tmp_path):
+    start = f"train.init_from={unbroken() / 'final.pt'}"
+    output = train(tmp_path, start, "model.hidden_dim=512", "train.max_steps=1")
+    assert "final.pt gives only" in output and "set the sizes that it was trained with" in output
 
 
 @pytest.mark.parametrize(

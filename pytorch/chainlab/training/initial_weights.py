@@ -6,10 +6,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from torch import Tensor
+
 from chainlab.bundle.checkpoint import Checkpoint, load_checkpoint
 from chainlab.bundle.manifest import MANIFEST
 from chainlab.errors import InputError
 from chainlab.training.task import Task
+
+_FEW_WEIGHTS = 0.25
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +30,10 @@ def load_initial_weights(task: Task[Any, Any], path: Path, sample_rate: int) -> 
         log.warning("warning: train.init_from: %s has %s, so %s", path, difference, outcome)
     if not matching.keys() & dict(task.model.named_parameters()).keys():
         raise InputError(path, "shares no weights with this network; check the model settings")
+    share = sum(map(Tensor.numel, matching.values())) / sum(map(Tensor.numel, own.values()))
+    if share < _FEW_WEIGHTS:
+        problem = f"{path} gives only {share:.0%} of this network's weights"
+        log.warning("warning: train.init_from: %s; set the sizes that it was trained with", problem)
     task.model.load_state_dict(matching, strict=False)
     fresh = ", ".join(sorted(own.keys() - matching.keys())) or "none"
     log.info(
