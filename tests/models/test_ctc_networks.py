@@ -3,12 +3,17 @@ import torch
 
 from chainlab.config.ctc import CtcConfig
 from chainlab.config.loading import load_config
+from chainlab.errors import ChainlabError
 from chainlab.models.ctc.network import CtcNetwork, spectra_for
 from prerequisites import ROOT
 
 CONFIGS = [
     *({"transformer": {"subsampling": factor, "layers": 2}} for factor in (2, 4, 8)),
     {"transformer": {"layers": 2, "convolution_module": True}},
+    *(
+        {"transformer": {"subsampling": factor, "front_channels": [2, 3, 4], **others}}
+        for factor, others in [(2, {}), (4, {"attention_every": 0}), (8, {"attention_every": 2})]
+    ),
     *({"network": "dfcnn", "dfcnn": {"lstm_layers": layers}} for layers in (0, 2)),
 ]
 
@@ -45,6 +50,30 @@ def test_the_middle_output_is_that_of_the_lower_half_of_the_layers():
     middle, top, _ = whole.middle_and_top(*given)
 
     torch.testing.assert_close((middle, top), (half(*given)[0], whole(*given)[0]))
+
+
+@pytest.mark.parametrize(
+    ("every", "heard"), [(0, range(16, 25)), (2, range(40)), (3, range(16, 25))]
+)
+def test_without_attention_a_frame_hears_only_what_the_kernels_reach(every, heard):
+    settings = {"layers": 2, "position_kernel": 5, "attention_every": every}
+    network = CtcNetwork(CtcConfig(transformer=settings), 80, [()] * 5).eval()
+    subsampled = []
+    network.encoder.convolutions.register_forward_hook(lambda *call: subsampled.append(call[2][0]))
+
+    output, _ = network(torch.randn(1, 160, 80), torch.tensor([160]))
+
+    (gradient,) = torch.autograd.grad(output[0, 20, 0], subsampled)
+    assert gradient[0].any(1).nonzero().flatten().tolist() == list(heard)
+
+
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [("front_channels=[8]", "needs 2 numbers or more"), ("position_kernel=4", "odd number")],
+)
+def test_shapes_that_cannot_be_built_are_refused(setting, message):
+    with pytest.raises(ChainlabError, match=message):
+        load_config([], [f"ctc.transformer.{setting}"])
 
 
 def test_the_convolution_that_can_hang_in_bfloat16_stays_in_float32():

@@ -18,12 +18,13 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from chainlab import Recognizer
 from chainlab.bundle.checkpoint import save_checkpoint
 from chainlab.bundle.ctc_description import CtcDescription
+from chainlab.config.ctc import CtcConfig
 from chainlab.config.loading import load_config
 from chainlab.features.spectra import Spectra
 from chainlab.kaldi.archive import read_matrices, write_matrix
 from chainlab.kaldi.tables import read_table, write_table
 from chainlab.models.ctc.network import spectra_for
-from chainlab.tasks.ctc.examples import bucketed, read_examples, stretched
+from chainlab.tasks.ctc.examples import bucketed, padded, read_examples, stretched
 from chainlab.text.units import TOKENISERS
 from jobs.processes import succeed
 from speech import RATE, learnt, parse_text
@@ -37,7 +38,10 @@ SETTINGS = (
     "ctc.dfcnn={channels: [2, 2, 4, 4], projection_dim: 16, lstm_layers: 1, lstm_dim: 8}",
     "train={learning_rate: 0.01, lr_schedule: cosine, minibatch_size: 8}",
 )
-CONFORMER = "ctc.transformer={layers: 2, convolution_module: true, intermediate_weight: 0.3}"
+CONFORMER = (
+    "ctc.transformer={layers: 2, convolution_module: true, intermediate_weight: 0.3,"
+    " front_channels: [4, 4], attention_every: 2}"
+)
 
 
 @pytest.fixture(scope="module")
@@ -133,10 +137,14 @@ def test_words_are_timed_from_the_start_of_the_silence_before_them(chainlab, wor
     assert "alignment needs a chain model" in chainlab("align", model, "a.wav", status=1).err
 
 
-@pytest.mark.parametrize("network", ["transformer", "dfcnn"])
-def test_onnxruntime_agrees_on_a_padded_batch(chainlab, work_dir, tiny_run, tmp_path, network):
+@pytest.mark.parametrize(
+    "change",
+    [{}, {"network": "dfcnn"}, {"transformer": {"layers": 1, "front_channels": [2, 3, 4]}}],
+    ids=["as trained", "dfcnn", "over an image"],
+)
+def test_onnxruntime_agrees_on_a_padded_batch(chainlab, work_dir, tiny_run, tmp_path, change):
     trained, _ = CtcDescription.load(work_dir / "exp/ctc/final.pt")
-    config = trained.config.model_copy(update={"network": network})
+    config = CtcConfig(**trained.config.model_dump() | change)
     description = CtcDescription(config, trained.units, RATE)
     model = description.build().eval()
     content = {"state_dict": model.state_dict(), "task": description.to_plain()}
@@ -165,6 +173,12 @@ def test_minibatches_are_of_like_lengths_and_differ_by_epoch(work_dir):
     longest = [max(examples[number].frames for number in batch) for batch in first]
     assert 4 * sum(longest) < 1.2 * sum(each.frames for each in examples)
     assert longest != sorted(longest)
+
+
+def test_minibatches_have_few_shapes_and_little_padding():
+    shapes = {frames: padded([torch.ones(frames, 1)])[0].shape[1] for frames in range(1, 2048)}
+    assert all(0 <= shape - frames < max(8, frames / 16) for frames, shape in shapes.items())
+    assert len(set(shapes.values())) <= 80
 
 
 def test_stretching_keeps_the_order_and_the_frames_that_the_labels_need():

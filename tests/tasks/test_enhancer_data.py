@@ -67,3 +67,12 @@ def test_wider_noise_reaches_training_alone(folder, share):
     assert not np.array_equal(noisy[0], batch("train").noisy[0])
     assert batch("dev", wider).noisy.equal(batch("dev").noisy)
     assert ratio > 15 if share == "quiet" else 5 < ratio < 15
+
+
+def test_a_share_of_the_training_crops_is_left_clean(folder):
+    def untouched(name):
+        config = config_for(folder / "noise", "enhance.clean_share=0.25")
+        batch = Crops([folder / "data"], config, name).batch(PhaseConfig(minibatch_size=60), 0)
+        return int((batch.clean == batch.noisy).all(1).sum())
+
+    assert 8 <= untouched("train") <= 22 and untouched("dev") == 0

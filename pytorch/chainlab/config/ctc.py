@@ -4,7 +4,17 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from chainlab.config.fields import Count, CountOrZero, Counts, NonNegative, Positive, Section, Share
+from chainlab.config.fields import (
+    LIST,
+    Count,
+    CountOrZero,
+    Counts,
+    NonNegative,
+    OddCount,
+    Positive,
+    Section,
+    Share,
+)
 
 Dropout = Annotated[NonNegative, Field(lt=1)]
 
@@ -18,11 +28,20 @@ class TransformerConfig(Section):
     dropout: Dropout = 0.1
     convolution_module: bool = False
     intermediate_weight: Annotated[NonNegative, Field(lt=1)] = 0.0
+    front_channels: Annotated[list[Count], LIST] = []
+    position_kernel: OddCount = 15
+    attention_every: CountOrZero = 1
+
+    @property
+    def halvings(self) -> int:
+        return self.subsampling.bit_length() - 1
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.hidden_dim % self.heads:
             raise ValueError("hidden_dim must be a multiple of heads")
+        if 0 < len(self.front_channels) < self.halvings:
+            raise ValueError(f"front_channels needs {self.halvings} numbers or more, or none")
         return self
 
 

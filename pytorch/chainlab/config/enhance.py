@@ -2,15 +2,17 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import Field, model_validator
 
-from chainlab.config.fields import Count, CountOrZero, NonNegative, Positive, Section, Share
-
-
-def _odd(number: int) -> int:
-    if number % 2 == 0:
-        raise ValueError("expected an odd number")
-    return number
+from chainlab.config.fields import (
+    Count,
+    CountOrZero,
+    NonNegative,
+    OddCount,
+    Positive,
+    Section,
+    Share,
+)
 
 
 class WavenetConfig(Section):
@@ -27,7 +29,7 @@ class WavenetConfig(Section):
 
 class PostnetConfig(Section):
     layers: Annotated[Count, Field(ge=2)] = 3
-    kernel_size: Annotated[Count, AfterValidator(_odd)] = 15
+    kernel_size: OddCount = 15
     channels: Count = 16
 
 
@@ -70,6 +72,7 @@ class EnhanceConfig(Section):
     synthetic_share: Share = 0.0
     babble_share: Share = 0.0
     quiet_share: Share = 0.0
+    clean_share: Share = 0.0
     damage_share: Share = 0.0
     wavenet: WavenetConfig = Field(default_factory=WavenetConfig)
     postnet: PostnetConfig = Field(default_factory=PostnetConfig)

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 
 def _listed(value: object) -> object:
@@ -18,9 +18,16 @@ def _not_boolean(value: object) -> object:
     return value
 
 
+def _odd(number: int) -> int:
+    if number % 2 == 0:
+        raise ValueError("expected an odd number")
+    return number
+
+
 _NUMBER = BeforeValidator(_not_boolean)
 LIST = BeforeValidator(_listed)
 Count = Annotated[int, _NUMBER, Field(ge=1)]
+OddCount = Annotated[Count, AfterValidator(_odd)]
 CountOrZero = Annotated[int, _NUMBER, Field(ge=0)]
 Positive = Annotated[float, _NUMBER, Field(gt=0)]
 NonNegative = Annotated[float, _NUMBER, Field(ge=0)]

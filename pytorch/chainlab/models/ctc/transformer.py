@@ -1,7 +1,5 @@
 """A Transformer behind convolutions that subsample time."""
 
-from itertools import pairwise
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -10,21 +8,20 @@ from torch.nn.functional import scaled_dot_product_attention as attention
 from chainlab.config.ctc import TransformerConfig
 from chainlab.features.spectra import frame_mask
 from chainlab.models.ctc.dropout import Dropout
+from chainlab.models.ctc.subsampling import OverImage, OverTime
 from chainlab.models.layers import Linear
-
-_POSITION_KERNEL = 15
 
 
 class Transformer(nn.Module):
     def __init__(self, feat_dim: int, config: TransformerConfig) -> None:
         super().__init__()
         self.out_dim, self.subsampling = config.hidden_dim, config.subsampling
-        widths = [feat_dim] + [config.hidden_dim] * (config.subsampling.bit_length() - 1)
-        self.convolutions = nn.ModuleList(
-            nn.Conv1d(before, 2 * after, 3, stride=2, padding=1)
-            for before, after in pairwise(widths)
+        self.convolutions = (OverImage if config.front_channels else OverTime)(feat_dim, config)
+        every = config.attention_every
+        self.layers = nn.ModuleList(
+            Layer(config, attends=every > 0 and number % every == 0)
+            for number in range(1, config.layers + 1)
         )
-        self.layers = nn.ModuleList(Layer(config) for _ in range(config.layers))
         self.norm = nn.LayerNorm(config.hidden_dim)
 
     def forward(self, features: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
@@ -33,11 +30,7 @@ class Transformer(nn.Module):
 
     def middle_and_top(self, features: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The frames after half of the layers and after all, and the lengths."""
-        hidden = features.transpose(1, 2)
-        for convolution in self.convolutions:
-            masked = hidden * frame_mask(lengths, hidden.shape[2])[:, None]
-            hidden, lengths = functional.glu(convolution(masked), 1), (lengths + 1) // 2
-        hidden = hidden.transpose(1, 2).contiguous()
+        hidden, lengths = self.convolutions(features, lengths)
         mask = frame_mask(lengths, hidden.shape[1])
         outputs = [hidden]
         for layer in self.layers:
@@ -54,14 +47,15 @@ class Layer(nn.Module):
     A gate before that convolution and a projection after it make it a Conformer's module.
     """
 
-    def __init__(self, config: TransformerConfig) -> None:
+    def __init__(self, config: TransformerConfig, attends: bool) -> None:
         super().__init__()
-        width, self.heads = config.hidden_dim, config.heads
-        self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in range(3))
+        width, self.heads, self.attends = config.hidden_dim, config.heads, attends
+        self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in range(2 + attends))
         self.positions = nn.Conv2d(
-            width, width, (1, _POSITION_KERNEL), padding="same", groups=width
+            width, width, (1, config.position_kernel), padding="same", groups=width
         )
-        self.attend_in, self.attend_out = Linear(width, 3 * width), Linear(width, width)
+        if attends:
+            self.attend_in, self.attend_out = Linear(width, 3 * width), Linear(width, width)
         self.widen, self.narrow = (
             Linear(width, config.feed_forward_dim),
             Linear(config.feed_forward_dim, width),
@@ -75,8 +69,10 @@ class Layer(nn.Module):
 
     def forward(self, hidden: Tensor, mask: Tensor) -> Tensor:
         hidden = hidden + self.mix(self._locate(self.gate(self.norms[0](hidden)) * mask[..., None]))
-        hidden = hidden + self.dropout(self._attend(self.norms[1](hidden), mask))
-        change = self.dropout(self.narrow(self.widen(self.norms[2](hidden)).relu_()))
+        if self.attends:
+            hidden = hidden + self.dropout(self._attend(self.norms[1](hidden), mask))
+        # Not in place: autograd would copy the whole of what `widen` gives a view of.
+        change = self.dropout(self.narrow(self.widen(self.norms[-1](hidden)).relu()))
         return torch.add(hidden, change)
 
     def _locate(self, hidden: Tensor) -> Tensor:

@@ -18,8 +18,9 @@ from chainlab.kaldi.tables import read_table
 from chainlab.text.units import Tokeniser
 
 _LENGTH_JITTER = 0.1
-# Convolutions are compiled, or tuned, anew for each shape.
-_LENGTH_STEP = 8
+# A convolution is compiled anew for each shape, which takes half as long as running it. With few
+# enough lengths, all the shapes stay in oneDNN's cache.
+_LEAST_LENGTH_STEP, _LENGTHS_IN_AN_OCTAVE = 8, 16
 
 Numbers = NDArray[np.intp]
 
@@ -75,4 +76,6 @@ def padded(features: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
     """[sequences, frames, dim], and the lengths."""
     lengths = list(map(len, features))
     joined = pad_sequence(list(features), batch_first=True)
-    return pad(joined, (0, 0, 0, -max(lengths) % _LENGTH_STEP)), torch.tensor(lengths)
+    octave = 2 ** max(lengths).bit_length() // 2
+    step = max(_LEAST_LENGTH_STEP, octave // _LENGTHS_IN_AN_OCTAVE)
+    return pad(joined, (0, 0, 0, -max(lengths) % step)), torch.tensor(lengths)

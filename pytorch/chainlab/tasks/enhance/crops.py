@@ -67,6 +67,8 @@ class Crops:
             # No number is drawn for what is off, so the other draws are what they were without it.
             return bool(self._is_training and share and generator.random() < share)
 
+        if happens(settings.clean_share):
+            return speech, speech
         if happens(settings.babble_share):
             noise = self._babble(len(speech), generator)
         elif happens(settings.synthetic_share):
