@@ -2,7 +2,15 @@
 ctc:
   time_stretch: 0
   transformer:
-    {hidden_dim: 144, feed_forward_dim: 384, layers: 4, convolution_module: false, intermediate_weight: 0}
+    hidden_dim: 144
+    feed_forward_dim: 384
+    layers: 4
+    dropout: 0.1
+    front_channels: []
+    attention_every: 1
+    position_kernel: 15
+    convolution_module: false
+    intermediate_weight: 0
 spec_augment:
   band_masks: 1
   max_bands: 15

@@ -19,26 +19,30 @@ def suggest_settings(corpus: "CorpusConfig") -> dict[str, Any]:
 
 
 def settings_for(hours: float, typical_seconds: float) -> dict[str, Any]:
-    width, layers = (
-        (144, 4) if hours < _SMALL_HOURS else (192, 6) if hours < _LARGE_HOURS else (256, 12)
-    )
+    is_large = hours >= _LARGE_HOURS
+    width, layers = (256, 12) if is_large else (128, 8) if hours < _SMALL_HOURS else (160, 10)
     return {
         # Warping and stretching stand in for other speeds, and differ in every epoch.
         "features.speeds": [1.0],
         "ctc.time_stretch": 0.15,
-        "spec_augment.frequency_warp": 1.5,
+        "spec_augment.frequency_warp": 2,
         "spec_augment.band_masks": 2,
         "spec_augment.max_bands": 12,
         "spec_augment.time_masks_per_second": 1,
         "ctc.transformer.hidden_dim": width,
         "ctc.transformer.feed_forward_dim": width * 8 // 3 // 64 * 64,
         "ctc.transformer.layers": layers,
+        "ctc.transformer.front_channels": [16, 32, 32],
+        # On a few hours, the time that attention takes is better spent on more epochs.
+        "ctc.transformer.attention_every": 2 if is_large else 0,
+        "ctc.transformer.position_kernel": 5,
         "ctc.transformer.convolution_module": True,
-        "ctc.transformer.intermediate_weight": 0.3,
-        "train.epochs": max(15, min(round(40 * hours**-0.33), 60)),
+        "ctc.transformer.intermediate_weight": 0.3 if is_large else 0,
+        "ctc.transformer.dropout": 0.15,
+        "train.epochs": max(15, min(round(106 * hours**-0.5), 80)),
         "train.minibatch_size": max(4, min(round(_SECONDS_IN_A_MINIBATCH / typical_seconds), 32)),
         "train.optimiser": "muon",
-        "train.learning_rate": 0.004,
+        "train.learning_rate": 0.008,
         "train.precision": "auto",
         "train.average_last": 4,
         "decode.checkpoint": "averaged",
@@ -50,6 +54,7 @@ def settings_with_encoder(defaults: Mapping[str, Any]) -> dict[str, Any]:
     is_muon = defaults.get("train.optimiser") == "muon"
     return ({"train.learning_rate": 0.01} if is_muon else {}) | {
         "ctc.transformer.layers": 4,
+        "ctc.transformer.front_channels": [],
         "ctc.transformer.subsampling": 2,
         "ctc.transformer.intermediate_weight": 0,
         "spec_augment.band_masks": 4,
