@@ -4,6 +4,7 @@ enhance:
   synthetic_share: 0
   babble_share: 0
   quiet_share: 0
+  clean_share: 0
   damage_share: 0
   snr_weight: 0
   wavenet: {split_bands: false, hop: 128, stacks: 2, layers: 4, channels: 96}
