@@ -8,6 +8,8 @@ import pytest
 import soundfile
 
 from chainlab import Recognizer
+from chainlab.bundle.checkpoint import load_checkpoint
+from chainlab.bundle.manifest import BUNDLED_NETWORK
 from chainlab.config.loading import load_config
 from chainlab.errors import ChainlabError
 from chainlab.files.archives import unpack
@@ -32,6 +34,10 @@ train: {epochs: 20, minibatch_size: 4, learning_rate: 0.01, warmup_steps: 0, lr_
         average_last: 1, precision: fp32}
 decode: {checkpoint: last}
 """
+ON_AN_ENCODER = (
+    SETTINGS.replace("input: lda", "input: batch_norm, dropout_schedule: 0")
+    + "spec_augment: {band_masks: 0, time_masks_per_second: 0}\n"  # a mask is as long as a tone
+)
 OWN_NETWORK = ROOT / "tests/tasks/own_network.py"
 
 
@@ -103,10 +109,7 @@ def test_a_teacher_is_an_encoders_bundle_that_works_alone(
     chainlab, tones, trained, tmp_path, monkeypatch
 ):
     work = shutil.copytree(trained, tmp_path / "work", symlinks=True)
-    own = SETTINGS.replace("input: lda", "input: batch_norm, dropout_schedule: 0")
-    own += "encoder: {layers: 1}\n"
-    own += "spec_augment: {band_masks: 0, time_masks_per_second: 0}"  # a mask is as long as a tone
-    (tmp_path / "own.yaml").write_text(own)
+    (tmp_path / "own.yaml").write_text(ON_AN_ENCODER + "encoder: {layers: 1}")
     settings = ("teacher.encoder=openai/whisper-tiny", f"teacher.config={tmp_path}/own.yaml")
     step = [ROOT / "steps/train_teacher.sh", "data/local/corpus", "teacher", "--nj=1"]
     screen = succeed([*step, *set_flags(*settings)], seconds=600, cwd=work)
@@ -122,6 +125,22 @@ def test_a_teacher_is_an_encoders_bundle_that_works_alone(
     refusal = chainlab("export", "--format=vosk", bundle, tmp_path / "out", status=1).err
     assert "front end encoder, which Kaldi and Vosk lack" in refusal
     assert not (tmp_path / "empty/encoders").exists()
+
+
+def test_a_tuned_layer_learns_and_is_bundled(chainlab, tones, trained, tmp_path):
+    work = shutil.copytree(trained, tmp_path / "work", symlinks=True)
+    (tmp_path / "settings.yaml").write_text(ON_AN_ENCODER + "encoder: {layers: 2, tuned_layers: 1}")
+    own = ("model.encoder=openai/whisper-tiny", "train={learning_rate: 0.04, epochs: 12}")
+    flags = ("--nj=1", "--config", tmp_path / "settings.yaml", *set_flags(*own))
+    succeed(command(tones, work, *flags), seconds=600)
+
+    bundle = work / "exp/chain/model"
+    weights = load_checkpoint(bundle / BUNDLED_NETWORK)["state_dict"]
+    changes = [each for name, each in weights.items() if name.endswith(".up")]  # they start at 0
+    assert changes and all(each.any() for each in changes)
+    heard = Recognizer.load(bundle).transcribe(tones / "corpus/test/3.wav").text
+    assert heard.split() == (tones / "corpus/test/3.txt").read_text().split()
+    chainlab("export", "--format=onnx", bundle, tmp_path / "model.onnx")
 
 
 def test_an_encoder_changes_the_defaults_only_while_it_is_named(tones, tmp_path):
