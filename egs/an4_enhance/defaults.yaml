@@ -6,6 +6,7 @@ enhance:
   quiet_share: 0.08
   clean_share: 0.1
   damage_share: 0.04
+  clean_snr: 20
   snr_weight: 0.5
   wavenet: {split_bands: true, hop: 256, stacks: 1, layers: 6, channels: 48}
   phases:

@@ -6,6 +6,7 @@ enhance:
   quiet_share: 0
   clean_share: 0
   damage_share: 0
+  clean_snr: null
   snr_weight: 0
   wavenet: {split_bands: false, hop: 128, stacks: 2, layers: 4, channels: 96}
   phases:

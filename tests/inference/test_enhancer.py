@@ -59,6 +59,58 @@ def test_chunks_leave_no_seams(tmp_path, hop, split_bands, length):
     np.testing.assert_allclose(chunked, whole, atol=1e-5)
 
 
+def low_pass_enhancer(path, stored, given=None):
+    """It keeps what lies under 1.5 kHz, and removes the rest."""
+    config = small_config(256, split_bands=True)
+    network = Generator(config.wavenet, config.postnet)
+    for layer in network.wavenet.last[1:]:
+        layer.bias.data[::2] = -30
+    task = {"name": "enhance", "sample_rate": 16000, **config.model_dump(), "clean_snr": stored}
+    save_checkpoint(path, {"state_dict": network.state_dict(prefix="generator."), "task": task})
+    return Enhancer(path, torch.device("cpu"), given)
+
+
+def tone_and_whistle(snrs):
+    times = np.arange(len(snrs)) / 16000
+    tone, whistle = (0.1 * np.sin(2 * np.pi * pitch * times) for pitch in (500, 5000))
+    return tone, (tone + whistle * 10 ** (-snrs / 20)).astype(np.float32)
+
+
+@pytest.mark.parametrize(
+    ("snr", "stored", "given", "left"),
+    [
+        (14, 20, None, 0),
+        (17.5, 20, None, 0.5),
+        (21, 20, None, 1),
+        (21, 20, np.inf, 0),
+        (21, None, None, 0),
+        (21, None, 20, 1),
+    ],
+)
+def test_faint_noise_is_left(tmp_path, snr, stored, given, left):
+    tone, noisy = tone_and_whistle(np.full(32000, snr))
+    (heard,) = low_pass_enhancer(tmp_path / "model.pt", stored, given).stream([noisy])
+    assert (heard - tone).std() / (noisy - tone).std() == pytest.approx(left, abs=0.04)
+
+
+def test_noise_that_comes_and_goes_is_removed_where_it_is(tmp_path, monkeypatch):
+    enhancer = low_pass_enhancer(tmp_path / "model.pt", 20)
+    tone, noisy = tone_and_whistle(np.repeat([30, 10, 30], CHUNK))
+
+    heard = np.concatenate([*enhancer.stream(np.array_split(noisy, 7))])
+
+    for end in (np.s_[: CHUNK // 2], np.s_[-CHUNK // 2 :]):
+        assert np.array_equal(heard[end], noisy[end])
+    assert si_sdr(tone[CHUNK + 16000 : -CHUNK - 16000], heard[CHUNK + 16000 : -CHUNK - 16000]) > 40
+    monkeypatch.setattr("chainlab.inference.enhancer.CHUNK", len(noisy))
+    np.testing.assert_allclose(heard, *enhancer.stream([noisy]), atol=1e-5)
+
+
+def test_digital_silence_stays_silent(tmp_path):
+    (heard,) = low_pass_enhancer(tmp_path / "model.pt", 20).stream([np.zeros(300, np.float32)])
+    assert heard.tolist() == [0] * 300
+
+
 @pytest.mark.slow
 def test_memory_does_not_grow_with_the_audio(tmp_path):
     enhancer, _ = random_enhancer(tmp_path / "model.pt", 256)

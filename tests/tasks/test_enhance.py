@@ -47,7 +47,7 @@ def settings(tmp_path_factory):
 def work_dir(tiny_corpus, settings, tmp_path_factory):
     work_dir = tmp_path_factory.mktemp("enhance") / "work"
     longer = (*steps(150, 4, 4), "enhance.phases.wavenet={learning_rate: 0.005, minibatch_size: 4}")
-    flags = set_flags(*settings, *longer, "enhance.wavenet.split_bands=true")
+    flags = set_flags(*settings, *longer, "enhance={wavenet: {split_bands: true}, clean_snr: 20}")
     command = recipe_command(tiny_corpus, work_dir, "--nj=1", *flags)
     screen = succeed(command, seconds=600, env=os.environ | ONE_THREAD)
     work_dir.with_name("screen.txt").write_text(screen)
@@ -175,6 +175,19 @@ def test_a_file_a_folder_and_a_data_directory(chainlab, work_dir, tmp_path):
     chainlab("enhance", model, data, tmp_path / "data", "--force")
     assert not (tmp_path / "data/feats.scp").exists()
     assert "outside INPUT" in chainlab("enhance", model, folder, folder, "--force", status=2).err
+
+
+def test_the_bundle_knows_what_is_clean_and_a_flag_prevails(chainlab, work_dir, tmp_path):
+    model, noisy = work_dir / "exp/enhance/model", work_dir / "data/test_noisy/audio/0.wav"
+    assert load(model / "network.pt")["task"]["clean_snr"] == 20
+    for snr in ("inf", "0.01"):
+        chainlab("enhance", model, noisy, tmp_path / f"{snr}.wav", "--clean-snr", snr)
+    before, spared, enhanced = (
+        soundfile.read(path)[0] for path in (noisy, tmp_path / "0.01.wav", tmp_path / "inf.wav")
+    )
+    assert (spared - before).std() < (enhanced - before).std() / 2
+    refusal = chainlab("enhance", model, noisy, tmp_path / "a.wav", "--clean-snr=nan", status=2)
+    assert "must be above 0" in refusal.err
 
 
 def test_transcribe_hears_the_enhanced_audio(

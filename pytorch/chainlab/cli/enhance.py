@@ -24,6 +24,8 @@ def main(arguments: Sequence[str]) -> int:
 
     if target.resolve().is_relative_to(source.resolve()):
         parser.error("OUTPUT must be outside INPUT, so that the original stays as it is")
+    if given.clean_snr is not None and not given.clean_snr > 0:
+        parser.error("--clean-snr must be above 0, such as 20, or inf")
     if not source.is_dir() and target.suffix.lower() not in WRITABLE_SUFFIXES:
         parser.error(f"for one file, OUTPUT must end in {' or '.join(WRITABLE_SUFFIXES)}")
     recordings, is_data_dir = find_recordings([source]), (source / "wav.scp").exists()
@@ -36,7 +38,7 @@ def main(arguments: Sequence[str]) -> int:
     from chainlab.inference.enhancer import Enhancer
     from chainlab.inference.enhancing import enhanced_blocks, write_tables
 
-    enhancer = Enhancer(given.model, inference_device(given.device))
+    enhancer = Enhancer(given.model, inference_device(given.device), given.clean_snr)
     failures, written, rate = Failures(parser.prog, len(recordings)), {}, enhancer.sample_rate
     for recording, path in zip(recordings, paths, strict=True):
         try:
@@ -62,5 +64,12 @@ def _parser() -> Parser:
     add("input", type=Path, metavar="INPUT", help="a file, folder or data directory")
     add("output", type=Path, metavar="OUTPUT", help="a new one of the same kind")
     add("--force", action="store_true", help="replace files that are in OUTPUT")
+    add(
+        "--clean-snr",
+        type=float,
+        metavar="DB",
+        help="leave speech as it is where it stands this far above its noise; inf enhances all of "
+        "it (default: the model's enhance.clean_snr)",
+    )
     add_device_option(parser)
     return parser

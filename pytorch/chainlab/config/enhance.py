@@ -74,6 +74,7 @@ class EnhanceConfig(Section):
     quiet_share: Share = 0.0
     clean_share: Share = 0.0
     damage_share: Share = 0.0
+    clean_snr: Positive | None = None
     wavenet: WavenetConfig = Field(default_factory=WavenetConfig)
     postnet: PostnetConfig = Field(default_factory=PostnetConfig)
     discriminator_channels: Annotated[Count, Field(multiple_of=4)] = 4

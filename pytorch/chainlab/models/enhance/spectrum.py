@@ -18,7 +18,7 @@ BACKGROUND_REACH = 8192
 def logs_and_contrast(spectrum: Tensor, hop: int) -> tuple[Tensor, Tensor]:
     """All are [batch, bins, frames]."""
     logs = torch.log(torch.view_as_real(spectrum).square().sum(3) + 1e-4) / 4
-    return logs, 2 * (logs - _moving_mean(logs, BACKGROUND_REACH // hop))
+    return logs, 2 * (logs - moving_mean(logs, BACKGROUND_REACH // hop))
 
 
 def gains(offset: Tensor, slope: Tensor, contrast: Tensor) -> Tensor:
@@ -26,7 +26,7 @@ def gains(offset: Tensor, slope: Tensor, contrast: Tensor) -> Tensor:
     return 2 * torch.sigmoid(offset + slope * contrast)
 
 
-def _moving_mean(values: Tensor, reach: int) -> Tensor:
+def moving_mean(values: Tensor, reach: int) -> Tensor:
     """Along the last axis, over what there is within `reach`."""
     sums = functional.pad(values, (1, 0)).cumsum(-1, dtype=torch.float64)
     places = torch.arange(values.shape[-1], device=values.device)

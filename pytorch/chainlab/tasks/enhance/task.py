@@ -48,8 +48,10 @@ class EnhanceTask(Task[int, PhasedBatch]):
         self.model = nn.ModuleDict(networks).to(group.device)
         self._phases = settings.phases.in_order
         self.phases = [Phase(phase.steps, _rates(name, phase)) for name, phase in self._phases]
-        shapes = settings.model_dump(include={"wavenet", "postnet"})
-        self.description = {"name": "enhance", "sample_rate": self._rate, **shapes}
+        for_use = settings.model_dump(
+            include={"wavenet", "postnet", "clean_snr"}, exclude_none=True
+        )
+        self.description = {"name": "enhance", "sample_rate": self._rate, **for_use}
         listing = repr([span[1:] for span in self._training.spans])
         self.data_fingerprint = hashlib.sha256(listing.encode()).hexdigest()
         sizes = (f"{sum(map(Tensor.numel, each.parameters())):,}" for each in networks.values())
