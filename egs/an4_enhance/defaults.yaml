@@ -8,7 +8,7 @@ enhance:
   damage_share: 0.04
   clean_snr: 20
   snr_weight: 0.5
-  wavenet: {split_bands: true, hop: 256, stacks: 1, layers: 6, channels: 48}
+  wavenet: {split_bands: true, hop: 256, stacks: 1, layers: 6, channels: 64}
   phases:
     wavenet: {steps: 10000, minibatch_size: 4, learning_rate: 0.006, reverb_share: 0.1}
     # At this size they gain nothing: see RESULTS.md.
