@@ -59,3 +59,12 @@ def test_sentences_are_told_from_commands_and_word_lists(tmp_path, vocabulary, s
     config = load_config(defaults=suggest_settings(CorpusConfig(dir=tmp_path)))
 
     assert config.train.optimiser == ("muon" if is_open else "adamw")
+
+
+@pytest.mark.parametrize("minutes", [3, 10, 60])
+def test_minutes_of_speech_take_ctc_past_its_warm_up(minutes):
+    settings = ctc_sizing.settings_for(minutes / 60, 3)
+    train = load_config(
+        [], ["task=ctc"], settings | ctc_sizing.settings_with_encoder(settings)
+    ).train
+    assert train.epochs * minutes * 60 / 3 / train.minibatch_size > 2 * train.warmup_steps

@@ -21,6 +21,8 @@ def suggest_settings(corpus: "CorpusConfig") -> dict[str, Any]:
 def settings_for(hours: float, typical_seconds: float) -> dict[str, Any]:
     is_large = hours >= _LARGE_HOURS
     width, layers = (256, 12) if is_large else (128, 8) if hours < _SMALL_HOURS else (160, 10)
+    # Some minutes of speech would give too few steps to get past the warm-up.
+    minibatch_seconds = _SECONDS_IN_A_MINIBATCH * min(hours, 1)
     return {
         # Warping and stretching stand in for other speeds, and differ in every epoch.
         "features.speeds": [1.0],
@@ -40,7 +42,7 @@ def settings_for(hours: float, typical_seconds: float) -> dict[str, Any]:
         "ctc.transformer.intermediate_weight": 0.3 if is_large else 0,
         "ctc.transformer.dropout": 0.15,
         "train.epochs": max(15, min(round(106 * hours**-0.5), 80)),
-        "train.minibatch_size": max(4, min(round(_SECONDS_IN_A_MINIBATCH / typical_seconds), 32)),
+        "train.minibatch_size": max(4, min(round(minibatch_seconds / typical_seconds), 32)),
         "train.optimiser": "muon",
         "train.learning_rate": 0.008,
         "train.precision": "auto",
