@@ -30,13 +30,14 @@ def test_sizes_grow_with_the_data(vocabulary):
 
 
 def test_ctc_sizes_grow_with_the_data():
-    few, some, many = (
+    least, few, some, many = (
         load_config([], ["task=ctc"], ctc_sizing.settings_for(hours, seconds))
-        for hours, seconds in [(0.001, 0.1), (5, 12), (9000, 5000)]
+        for hours, seconds in [(0.001, 0.1), (1, 0.1), (5, 12), (9000, 5000)]
     )
     assert few.ctc.transformer.layers < some.ctc.transformer.layers < many.ctc.transformer.layers
     assert few.train.epochs > some.train.epochs > many.train.epochs
     assert few.train.minibatch_size > some.train.minibatch_size > many.train.minibatch_size
+    assert least.train.minibatch_size < few.train.minibatch_size
 
 
 @settings(max_examples=50, deadline=None, derandomize=True)
