@@ -24,6 +24,7 @@ def settings_for(hours: float, typical_seconds: float) -> dict[str, Any]:
     # Some minutes of speech would give too few steps to get past the warm-up.
     minibatch_seconds = _SECONDS_IN_A_MINIBATCH * min(hours, 1)
     return {
+        "lm.order": 6,  # of units, so about a word
         # Warping and stretching stand in for other speeds, and differ in every epoch.
         "features.speeds": [1.0],
         "ctc.time_stretch": 0.15,
