@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 
 from chainlab.config.data import CorpusConfig
 from chainlab.config.loading import load_config
-from chainlab.steps.train_teacher import write_settings
 from chainlab.tasks.chain.frame_rates import FrameRates
 from chainlab.tasks.chain.sizing import settings_for, suggest_settings
 from chainlab.tasks.ctc import sizing as ctc_sizing
@@ -72,10 +71,5 @@ def test_minutes_of_speech_take_ctc_past_its_warm_up(minutes):
     assert train.epochs * minutes * 60 / 3 / train.minibatch_size > 2 * train.warmup_steps
 
 
-def test_ctc_counts_long_ngrams_of_units_and_its_teacher_does_not(tmp_path):
-    given = ["task=ctc", "lm.text=/books", "decode={use_lm: true, beam_size: 20}"]
-    config = load_config([], given, ctc_sizing.settings_for(5, 12))
-    write_settings(tmp_path / "teacher.yaml", config)
-    teacher = load_config([tmp_path / "teacher.yaml"])
-    assert (config.lm.order, teacher.lm.order) == (6, 3)
-    assert teacher.lm.text == config.lm.text
+def test_ctc_counts_ngrams_that_span_a_word():
+    assert load_config([], ["task=ctc"], ctc_sizing.settings_for(5, 12)).lm.order == 6

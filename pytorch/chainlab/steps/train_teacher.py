@@ -13,8 +13,6 @@ def write_settings(target: Path, config: Config) -> None:
     """The teacher has the student's words and LM. Its sizes follow from the transcribed speech."""
     own = config.model_dump(mode="json", include={"text", "lexicon", "lm"}, exclude_defaults=True)
     own.get("lm", {}).pop("from_corpus", None)
-    if config.task == "ctc":  # its order counts units, and the teacher's counts words
-        own.get("lm", {}).pop("order", None)
     own["corpus"] = {"extra_dirs": list(map(str, config.corpus.extra_dirs))}
     own["model"] = {"encoder": config.teacher.encoder}
     write_text(target, yaml.safe_dump(own, allow_unicode=True))
