@@ -26,14 +26,18 @@ def small_config(hop, split_bands):
     return load_config([], [f"enhance.wavenet={shape}"]).enhance
 
 
+def save_enhancer(path, network, config, clean_snr=None):
+    task = {"name": "enhance", "sample_rate": 16000, **config.model_dump(), "clean_snr": clean_snr}
+    save_checkpoint(path, {"state_dict": network.state_dict(prefix="generator."), "task": task})
+
+
 def random_enhancer(path, hop, split_bands=False):
     torch.manual_seed(0)
     config = small_config(hop, split_bands)
     network = Generator(config.wavenet, config.postnet)
     for parameter in network.parameters():
         parameter.data += 0.1 * torch.randn_like(parameter)
-    task = {"name": "enhance", "sample_rate": 16000, **config.model_dump()}
-    save_checkpoint(path, {"state_dict": network.state_dict(prefix="generator."), "task": task})
+    save_enhancer(path, network, config)
     return Enhancer(path, torch.device("cpu")), network
 
 
@@ -65,8 +69,7 @@ def low_pass_enhancer(path, stored, given=None):
     network = Generator(config.wavenet, config.postnet)
     for layer in network.wavenet.last[1:]:
         layer.bias.data[::2] = -30
-    task = {"name": "enhance", "sample_rate": 16000, **config.model_dump(), "clean_snr": stored}
-    save_checkpoint(path, {"state_dict": network.state_dict(prefix="generator."), "task": task})
+    save_enhancer(path, network, config, stored)
     return Enhancer(path, torch.device("cpu"), given)
 
 
