@@ -17,8 +17,10 @@ import numpy as np
 import soundfile
 import yaml
 
-from compatibility.tones import RATE, write_sentence
+from compatibility.tones import RATE, without_voice_check, write_corpus
 from compatibility.versions import CURRENT
+from features.tiny_encoders import save_tiny
+from prerequisites import ROOT
 
 COMMON = """
 corpus: {name: custom}
@@ -29,16 +31,42 @@ train: {epochs: 20, minibatch_size: 4, learning_rate: 0.01, warmup_steps: 0, lr_
         average_last: 1, precision: fp32}
 decode: {checkpoint: last}
 """
+SMALL_CHAIN = """
+gmm: {models: [mono], mono: {iterations: 8, gaussians: 40}}
+tree: {leaves: 30}
+egs: {chunk_widths: [60]}
+"""
+ON_AN_ENCODER = """
+spec_augment: {band_masks: 0, time_masks_per_second: 0}
+model: {encoder: %s, hidden_dim: 16, bottleneck_dim: 8, prefinal_dim: 8, dropout_schedule: 0,
+        kernel_sizes: [3, 1], subsampling_factors: [2, 1]}
+"""
+# Each release's rules read this in their own way, and a stored model must keep its own.
+WRITTEN_TEXT = "A e o.\nO: e a (e).\nE a, 3-4 o.\nA o 1/2 e.\nO a e a.\n"
 RECIPES = {
     "chain": (
         "custom",
-        """
-gmm: {models: [mono], mono: {iterations: 8, gaussians: 40}}
+        SMALL_CHAIN
+        + """
 ivectors: {dim: 2, gaussians: 2}
-tree: {leaves: 30}
-egs: {chunk_widths: [60]}
 model: {network: cnn_tdnnf, conv_channels: [2], hidden_dim: 16, bottleneck_dim: 8, prefinal_dim: 8,
         input: batch_norm, kernel_sizes: [3, 1], subsampling_factors: [3, 1]}
+""",
+    ),
+    "encoder": ("custom", SMALL_CHAIN + ON_AN_ENCODER % "whisper" + "lm: {text: written.txt}"),
+    "tuned": (
+        "custom",
+        SMALL_CHAIN + ON_AN_ENCODER % "wav2vec2" + "encoder: {layers: 2, tuned_layers: 1}",
+    ),
+    "own": (
+        "custom",
+        SMALL_CHAIN + "model: {network: 'own_network.py:Convolutions', options: {width: 16}}",
+    ),
+    "ctc_encoder": (
+        "an4_ctc",
+        """
+model: {encoder: whisper}
+ctc: {transformer: {hidden_dim: 8, heads: 2, feed_forward_dim: 8, layers: 1}}
 """,
     ),
     "transformer": (
@@ -50,6 +78,7 @@ model: {network: cnn_tdnnf, conv_channels: [2], hidden_dim: 16, bottleneck_dim: 
         """
 ctc: {units: characters, dfcnn: {channels: [2, 2, 2, 2], projection_dim: 16, lstm_layers: 1,
       lstm_dim: 8, dropout: 0}}
+train: {epochs: 80}
 """,
     ),
     "enhancer": (
@@ -62,10 +91,19 @@ enhance: {crop_seconds: 0.5, simulated_rooms: 10, wavenet: {stacks: 1, layers: 2
 """,
     ),
 }
-WHOLE = ("chain", "transformer")
+WHOLE = ("chain", "encoder", "transformer")
 """Of the others, only the bundle is kept."""
 # What names this machine, and what the manual lets users delete.
-DROPPED = ("log", "tensorboard", "bin", "path.sh", "report.html", "epoch-?.pt", "epoch-1[0-8].pt")
+DROPPED = (
+    "log",
+    "tensorboard",
+    "bin",
+    "path.sh",
+    "report.html",
+    "unchecked",
+    "epoch-?.pt",
+    "epoch-1[0-8].pt",
+)
 
 
 def chainlab(*arguments):
@@ -90,9 +128,11 @@ def anonymous(member):
 
 
 def store(folder, scratch):
-    for seed in range(26):
-        part = "dev" if seed < 3 else "test" if seed < 6 else "train"
-        write_sentence(scratch / f"corpus/{part}/{seed}.wav", seed)
+    write_corpus(scratch / "corpus")
+    (scratch / "written.txt").write_text(WRITTEN_TEXT)
+    shutil.copy(ROOT / "tests/tasks/own_network.py", scratch)
+    save_tiny(scratch / "whisper", "whisper")
+    save_tiny(scratch / "wav2vec2", "wav2vec2")
     (scratch / "noises").mkdir()
     for seed in range(3):
         noise = np.random.default_rng(seed).normal(0, 0.1, RATE)
@@ -101,6 +141,8 @@ def store(folder, scratch):
 
     with tarfile.open(folder / "files.tar.xz", "x:xz") as archive:
         archive.add(sample, "sample.wav", filter=anonymous)
+        for name in ("whisper", "written.txt"):
+            archive.add(scratch / name, name, filter=anonymous)
         for name, (recipe, settings) in RECIPES.items():
             work_dir = train(scratch, name, recipe, settings)
             (bundle,) = work_dir.glob("exp/*/model")
@@ -116,7 +158,7 @@ def store(folder, scratch):
             if name == "enhancer":
                 chainlab("enhance", bundle, sample, result := scratch / f"{name}.wav")
             else:
-                heard = chainlab("transcribe", bundle, sample, "--format=json")
+                heard = chainlab("transcribe", without_voice_check(bundle), sample, "--format=json")
                 (result := scratch / f"{name}.json").write_text(heard)
             for path in (work_dir if name in WHOLE else bundle, result):
                 archive.add(path, path.relative_to(scratch), filter=anonymous)

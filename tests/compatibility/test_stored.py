@@ -11,6 +11,7 @@ import yaml
 from chainlab import Recognizer
 from chainlab.config.loading import flatten, load_config
 from chainlab.files.archives import unpack
+from compatibility.tones import without_voice_check, write_corpus
 from compatibility.versions import CURRENT
 from jobs.processes import CHAINLAB, succeed
 
@@ -43,12 +44,16 @@ def test_a_config_keeps_every_value(release):
     assert flatten(load_config([release / "config.yaml"])).items() >= stored.items()
 
 
-@pytest.mark.parametrize("name", ["chain", "transformer", "dfcnn"])
-def test_a_bundle_hears_what_it_heard(files, name):
-    (bundle,) = files.glob(f"{name}/exp/*/model")
-    expected = json.loads((files / f"{name}.json").read_text())["words"]
-    words = Recognizer.load(bundle).transcribe(files / "sample.wav").words
-    assert words and list(map(vars, words)) == [pytest.approx(each, abs=0.02) for each in expected]
+def test_every_bundle_hears_what_it_heard(files):
+    results = sorted(files.glob("*.json"))
+    assert len(results) >= 3
+    for result in results:
+        (bundle,) = files.glob(f"{result.stem}/exp/*/model")
+        expected = [
+            pytest.approx(each, abs=0.02) for each in json.loads(result.read_text())["words"]
+        ]
+        words = Recognizer.load(without_voice_check(bundle)).transcribe(files / "sample.wav").words
+        assert words and list(map(vars, words)) == expected, result.stem
 
 
 def test_an_enhancer_gives_the_audio_that_it_gave(chainlab, files):
@@ -81,3 +86,27 @@ def test_a_named_experiment_is_current_and_has_its_settings(chainlab, tmp_path):
     assert "would" not in succeed([CHAINLAB, "run", "--work-dir", work_dir, *flags])
     compared = json.loads(chainlab("info", "--json", work_dir).out)
     assert [each["settings"] for each in compared] == [{"train.epochs": 20}, {"train.epochs": 21}]
+
+
+@pytest.mark.parametrize("name", ["chain", "encoder", "transformer"])
+@pytest.mark.slow
+def test_a_work_directory_with_its_corpus_trains_nothing_again(tmp_path, name):
+    unpack(RELEASES[2] / "files.tar.xz", tmp_path)  # the first that keeps its encoder and its text
+    write_corpus(tmp_path / "corpus")
+    work_dir = tmp_path / name
+    moved = ["--corpus-dir", tmp_path / "corpus"]
+    if name == "encoder":
+        moved += [
+            f"--set=model.encoder={tmp_path}/whisper",
+            f"--set=lm.text={tmp_path}/written.txt",
+        ]
+
+    def learnt():
+        kept = ("exp/*/*.pt", "exp/*/*.mdl", "exp/*/egs/*.ark", "data/*/G.fst")
+        paths = (path for pattern in kept for path in work_dir.glob(pattern))
+        return {path: (path.stat().st_ino, path.read_bytes()) for path in paths}
+
+    before = learnt()
+    succeed([CHAINLAB, "run", "--work-dir", work_dir, *moved], seconds=300)
+    assert len(before) > 4 and learnt() == before
+    assert not list(work_dir.glob("*/*.old.*"))

@@ -1,5 +1,8 @@
 """A language of three tones, which tiny models learn in seconds, and which nobody owns."""
 
+import json
+import shutil
+
 import numpy as np
 import soundfile
 
@@ -20,3 +23,18 @@ def write_sentence(path, seed):
     soundfile.write(path, samples + generator.normal(0, 0.003, len(samples)), RATE)
     path.with_suffix(".txt").write_text(" ".join(words))
     return words
+
+
+def write_corpus(folder):
+    """The same bytes every time, so the stored work directories need not keep theirs."""
+    for seed in range(26):
+        part = "dev" if seed < 3 else "test" if seed < 6 else "train"
+        write_sentence(folder / f"{part}/{seed}.wav", seed)
+
+
+def without_voice_check(bundle):
+    """A copy that keeps the words which it hears in tones, although they are no voice."""
+    copy = shutil.copytree(bundle, bundle.with_name("unchecked"))
+    manifest = json.loads((copy / "bundle.json").read_text())
+    (copy / "bundle.json").write_text(json.dumps(manifest | {"voice_check": False}))
+    return copy

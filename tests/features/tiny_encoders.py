@@ -11,6 +11,8 @@ def save_tiny(folder, kind, **options):
         sizes = {"d_model": 16, "encoder_layers": 2, "decoder_layers": 1, "init_std": 0.05}
         sizes |= {f"{part}_attention_heads": 2 for part in ("encoder", "decoder")}
         sizes |= {f"{part}_ffn_dim": 16 for part in ("encoder", "decoder")}
+        sizes |= {"vocab_size": 4, "max_target_positions": 4, "decoder_start_token_id": 0}
+        sizes |= {f"{token}_token_id": 0 for token in ("pad", "bos", "eos")}
         model = transformers.WhisperForConditionalGeneration(transformers.WhisperConfig(**sizes))
         model.model.encoder.embed_positions.weight.data.zero_()
     else:

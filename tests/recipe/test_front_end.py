@@ -16,7 +16,7 @@ from chainlab.files.archives import unpack
 from chainlab.recipe.resolving import Request, resolve
 from chainlab.steps.import_gmm import check
 from chainlab.tasks.chain.frame_rates import FrameRates
-from compatibility.tones import PITCHES, RATE, write_sentence
+from compatibility.tones import PITCHES, RATE, write_corpus
 from jobs.processes import CHAINLAB, run, succeed
 from prerequisites import ROOT
 from tiny import set_flags
@@ -44,9 +44,7 @@ OWN_NETWORK = ROOT / "tests/tasks/own_network.py"
 @pytest.fixture(scope="module")
 def tones(made_once):
     def fill(folder):
-        for seed in range(26):
-            part = "dev" if seed < 3 else "test" if seed < 6 else "train"
-            write_sentence(folder / f"corpus/{part}/{seed}.wav", seed)
+        write_corpus(folder / "corpus")
         (folder / "settings.yaml").write_text(SETTINGS)
 
     return made_once("tones", fill)
