@@ -22,8 +22,8 @@ from chainlab.audio.distortion import Signal
 from chainlab.audio.pauses import LEVELS_PER_SECOND, levels
 from chainlab.audio.reading import read_signal
 from chainlab.audio.source import AudioSource
-from chainlab.inference.transcripts import Word
 from chainlab.kaldi.data_dir import Utterance, read_data_dir
+from chainlab.transcripts.words import Word
 
 RATE = 16000
 HOP = RATE // LEVELS_PER_SECOND

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 import soundfile
 
+from chainlab.alignment.result import Alignment
 from chainlab.audio.distortion import Signal
 from chainlab.audio.reading import read_signal
 from chainlab.data.waveforms import source_of
-from chainlab.inference.alignment.result import Alignment
 from chainlab.kaldi.data_dir import Utterance
 
 RATE = 16000

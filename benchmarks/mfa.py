@@ -24,9 +24,9 @@ from praatio import textgrid
 from chainlab.audio.reading import read_samples
 from chainlab.corpora.custom.layouts import read_corpus
 from chainlab.data.waveforms import source_of
-from chainlab.inference.transcripts import Word
 from chainlab.kaldi.data_dir import Utterance
 from chainlab.lang.cmudict import read_cmudict
+from chainlab.transcripts.words import Word
 from timed_speech import synthesise
 
 RATE, TOLERANCES_MS = 16000, (25, 50)

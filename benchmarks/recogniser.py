@@ -25,13 +25,13 @@ import psutil
 
 import chainlab
 from chainlab.data.waveforms import read_utterances
-from chainlab.inference.transcripts import Transcript
 from chainlab.kaldi.data_dir import read_data_dir
 from chainlab.kaldi.tables import read_symbols
 from chainlab.scoring.calibration import are_right, reliability
 from chainlab.scoring.details import aligned
 from chainlab.scoring.error_rate import Transcripts, count_errors
 from chainlab.scoring.summary import errors_of_unknown_words
+from chainlab.transcripts.words import Transcript
 from peers import PIECE, RATE, Measured, Samples, measure
 
 _ENDINGS, _ENDING_SECONDS, _QUIET_SECONDS = 30, 3, 3

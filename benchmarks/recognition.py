@@ -24,11 +24,11 @@ from chainlab.audio.reading import FULL_SCALE
 from chainlab.audio.writing import write_audio
 from chainlab.data.waveforms import read_utterances
 from chainlab.files.text import write_lines
-from chainlab.inference.chain.acoustic_model import AcousticModel, Features, Matrix
 from chainlab.kaldi.archive import read_matrices
 from chainlab.kaldi.data_dir import read_data_dir
 from chainlab.kaldi.pipes import run_kaldi
 from chainlab.scoring.error_rate import count_errors
+from chainlab.tasks.chain.acoustic_model import AcousticModel, Features, Matrix
 from streaming import RATE, Results, stream_with_kaldi, stream_with_vosk, transcribe
 
 

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from itertools import cycle
 from pathlib import Path
 
-from chainlab.inference.transcripts import Word
+from chainlab.transcripts.words import Word
 
 _VOICES = ("kal_diphone", "cmu_us_slt_arctic_hts")
 _SAY = """

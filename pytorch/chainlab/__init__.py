@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from chainlab.data.egs.stream import read_egs
     from chainlab.errors import ChainlabError
-    from chainlab.inference.recognizer import Recognizer
     from chainlab.lfmmi.graph import DenominatorGraph
     from chainlab.lfmmi.loss import ChainLoss
+    from chainlab.recognition.recognizer import Recognizer
 
 __all__ = ["ChainLoss", "ChainlabError", "DenominatorGraph", "Recognizer", "read_egs"]
 
@@ -20,7 +20,7 @@ _HOMES = {
     "ChainLoss": "chainlab.lfmmi.loss",
     "ChainlabError": "chainlab.errors",
     "DenominatorGraph": "chainlab.lfmmi.graph",
-    "Recognizer": "chainlab.inference.recognizer",
+    "Recognizer": "chainlab.recognition.recognizer",
     "read_egs": "chainlab.data.egs.stream",
 }
 

@@ -17,13 +17,13 @@ from chainlab.config.fields import Section
 from chainlab.config.loading import flatten
 from chainlab.config.schema import Config
 from chainlab.data.egs.batch import Batch
-from chainlab.inference.stream import Stream
-from chainlab.inference.transcripts import Transcript, Word
 from chainlab.jobs.cluster.site import Site
 from chainlab.lfmmi.loss import ChainResult
 from chainlab.recipe.work_dir import recipe_names
+from chainlab.recognition.stream import Stream
 from chainlab.tasks.registry import TASKS
 from chainlab.training.info import EpochSummary, read_info, write_info
+from chainlab.transcripts.words import Transcript, Word
 from prerequisites import ROOT
 
 PINNED = Path(__file__).with_name("interface.txt")

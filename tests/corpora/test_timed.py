@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from chainlab.corpora.custom.layouts import read_corpus
-from chainlab.corpora.timed.formats import read_timed
-from chainlab.corpora.timed.tiers import UnclearTiers
 from chainlab.errors import ChainlabError, InputError
+from chainlab.transcripts.timed.formats import read_timed
+from chainlab.transcripts.timed.tiers import UnclearTiers
 from corpora.writing import eaf, srt, textgrid, vtt, write_files
 
 ANN = [(0, 2, "good morning to you"), (5, 7, "how are you")]

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import soundfile
 
+from chainlab.alignment.gmm_edges import GmmEdges
 from chainlab.errors import InputError
-from chainlab.inference.alignment.gmm_edges import GmmEdges
 from chainlab.kaldi.archive import read_matrices
 from chainlab.kaldi.gmm import MonophoneGmm
 from jobs.processes import succeed

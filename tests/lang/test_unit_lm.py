@@ -6,10 +6,10 @@ import pytest
 from chainlab.config.loading import load_config
 from chainlab.errors import InputError
 from chainlab.files.text import write_lines
-from chainlab.inference.ctc.search import BeamSearch
 from chainlab.kaldi.tables import read_symbols
 from chainlab.lang.lm import of_units
 from chainlab.recipe.resolving import Request, resolve
+from chainlab.recognition.ctc.search import BeamSearch
 from chainlab.steps.prepare_units import estimate, write_units
 from stepping import step
 

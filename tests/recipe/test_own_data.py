@@ -19,13 +19,13 @@ from chainlab.data.waveforms import read_utterances
 from chainlab.features.cmvn import normalised
 from chainlab.features.ivector_extractor import IvectorStream
 from chainlab.files.text import write_lines
-from chainlab.inference.chain.acoustic_model import AcousticModel, Features
-from chainlab.inference.chain.acoustics import Acoustics
-from chainlab.inference.chain.engine import ChainEngine
 from chainlab.kaldi.archive import read_matrices
 from chainlab.kaldi.data_dir import Utterance, read_data_dir, write_data_dir
 from chainlab.kaldi.tables import read_table
 from chainlab.lang.lexicon import read_lexicon
+from chainlab.networks.acoustics import Acoustics
+from chainlab.recognition.chain.engine import ChainEngine
+from chainlab.tasks.chain.acoustic_model import AcousticModel, Features
 from chainlab.training.info import read_epochs
 from jobs.processes import CHAINLAB, succeed
 from speech import parse_text

@@ -13,11 +13,11 @@ from chainlab.adaptation.speech import Speech, errors_of
 from chainlab.bundle.manifest import Bundle, write_manifest
 from chainlab.config.loading import flatten
 from chainlab.config.schema import Config
-from chainlab.inference.chain.engine import ChainEngine
-from chainlab.inference.recognizer import Recognizer
-from chainlab.inference.references import ReferenceRules, chain_rules
 from chainlab.lang.lm.leakage import describe_leak
 from chainlab.lang.lm.texts import Text
+from chainlab.recognition.chain.engine import ChainEngine
+from chainlab.recognition.recognizer import Recognizer
+from chainlab.recognition.references import ReferenceRules, chain_rules
 from chainlab.scoring.error_rate import ErrorCounts
 
 

@@ -12,10 +12,10 @@ import numpy as np
 
 from chainlab.bundle.manifest import Bundle
 from chainlab.files.text import write_lines
-from chainlab.inference.chain.vocabulary import Vocabulary
 from chainlab.kaldi.fst import Transducer, read_transducer
 from chainlab.kaldi.pipes import run_kaldi
 from chainlab.lang.lm.symbols import Symbols
+from chainlab.search.vocabulary import Vocabulary
 
 _DRAWN_WORDS = 10_000
 _PAUSE_SHARE = 0.15

@@ -10,21 +10,21 @@ from chainlab.adaptation.denominator import write_denominator
 from chainlab.adaptation.speech import Speech
 from chainlab.adaptation.tape import Aligned, Tape, align_copy
 from chainlab.adaptation.task import AdaptationTask
+from chainlab.alignment.wildcard import WildcardHmms
 from chainlab.bundle.checkpoint import load_checkpoint
 from chainlab.bundle.manifest import Bundle
 from chainlab.bundle.network import write_network
 from chainlab.config.schema import Config
 from chainlab.errors import AudioError, ChainlabError
-from chainlab.inference.alignment.wildcard import WildcardHmms
-from chainlab.inference.chain.acoustics import Acoustics
-from chainlab.inference.chain.vocabulary import Vocabulary
-from chainlab.inference.recordings import Recording
-from chainlab.jobs.prefetch import prefetch
 from chainlab.jobs.process import STOP_SIGNALS, handling
 from chainlab.kaldi.data_dir import Utterance
+from chainlab.kernels.prefetch import prefetch
+from chainlab.networks.acoustics import Acoustics
+from chainlab.search.vocabulary import Vocabulary
 from chainlab.training.directory import FINAL
 from chainlab.training.session import train
 from chainlab.training.stopping import StopRequest
+from chainlab.transcripts.recordings import Recording
 
 _LEAST_ALIGNED_SHARE = 0.5
 

@@ -7,12 +7,12 @@ from chainlab.bundle.graphs import write_graphs
 from chainlab.bundle.manifest import Bundle
 from chainlab.errors import InputError
 from chainlab.files.text import read_entries, split_words
-from chainlab.inference.chain.vocabulary import Vocabulary
 from chainlab.lang.lexicon import strip_variant, write_lexicon
 from chainlab.lang.lm.stored import adapted_model, read_ngrams
 from chainlab.lang.lm.symbols import Symbols
 from chainlab.lang.lm.texts import Text, read_text, text_files
 from chainlab.lang.lm.vocabulary import check_known, words_of_texts
+from chainlab.search.vocabulary import Vocabulary
 
 GUESSED_FILE = "guessed.txt"
 _MAX_TEXT_WORDS, _MAX_NEW_WORDS = 20_000_000, 100_000

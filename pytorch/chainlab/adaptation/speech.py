@@ -11,11 +11,11 @@ from chainlab.corpora.custom.preparation import normalised, read_sets
 from chainlab.data.faults import by_reason
 from chainlab.data.waveforms import source_of
 from chainlab.errors import AudioError, ChainlabError
-from chainlab.inference.recognizer import Recognizer, transcribe_all
-from chainlab.inference.recordings import Recording
-from chainlab.inference.references import ReferenceRules
 from chainlab.kaldi.data_dir import Utterance
+from chainlab.recognition.recognizer import Recognizer, transcribe_all
+from chainlab.recognition.references import ReferenceRules
 from chainlab.scoring.error_rate import ErrorCounts, count_errors
+from chainlab.transcripts.recordings import Recording
 
 MAX_MINUTES, _MAX_UTTERANCE_SECONDS = 120, 120
 _MOST_HELD_OUT = 250

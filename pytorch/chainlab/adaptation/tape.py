@@ -9,14 +9,14 @@ import numpy as np
 import soxr
 from numpy.typing import NDArray
 
+from chainlab.alignment.stretch import Stretch, place_words
+from chainlab.alignment.wildcard import WildcardHmms
 from chainlab.audio.distortion import Signal
 from chainlab.audio.pauses import is_silent
 from chainlab.features.front_end import Frames, dithered
 from chainlab.files.atomic import atomic_writer
-from chainlab.inference.alignment.stretch import Stretch, place_words
-from chainlab.inference.alignment.wildcard import WildcardHmms
-from chainlab.inference.chain.acoustics import Acoustics
-from chainlab.inference.chain.word_spans import PhoneIds
+from chainlab.networks.acoustics import Acoustics
+from chainlab.search.word_spans import PhoneIds
 
 _LEAST_MEAN_MARGIN = -4.0
 """Below this, the transcript is not of the audio, however hard the speech is for the model."""

@@ -14,12 +14,12 @@ from chainlab.bundle.front_end import read_front_end
 from chainlab.bundle.manifest import BUNDLED_NETWORK, Bundle
 from chainlab.config.schema import Config
 from chainlab.data.egs import Batch
-from chainlab.inference.chain.acoustic_model import AcousticModel
-from chainlab.inference.chain.phone_graph import NO_PHONE, Hmms
 from chainlab.kaldi.fst import Acceptor
 from chainlab.lfmmi.graph import DenominatorGraph
 from chainlab.lfmmi.supervision import Supervision
 from chainlab.models.registry import contexts
+from chainlab.search.phone_graph import NO_PHONE, Hmms
+from chainlab.tasks.chain.acoustic_model import AcousticModel
 from chainlab.tasks.chain.objective import ChainObjective
 from chainlab.training.distributed.group import Group
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
+from chainlab.alignment.result import Alignment
 from chainlab.bundle.manifest import Bundle
 from chainlab.cli.parsing import (
     Parser,
@@ -21,13 +22,12 @@ from chainlab.cli.parsing import (
 )
 from chainlab.cli.results import Failures, check_targets, on_channel, write_result
 from chainlab.errors import ChainlabError, InputError
-from chainlab.inference.alignment.result import Alignment
-from chainlab.inference.transcripts import as_ctm, as_srt, as_srt_cues, as_textgrid
-from chainlab.jobs.prefetch import prefetch
+from chainlab.kernels.prefetch import prefetch
 from chainlab.tasks.registry import stored_task
+from chainlab.transcripts.words import as_ctm, as_srt, as_srt_cues, as_textgrid
 
 if TYPE_CHECKING:
-    from chainlab.inference.recordings import Recording
+    from chainlab.transcripts.recordings import Recording
 
 _PAGE = ".aligned.html"
 _SUFFIXES = (".words.ctm", ".phones.ctm", ".TextGrid", ".aligned.srt", ".aligned.json", _PAGE)
@@ -39,7 +39,7 @@ def main(arguments: Sequence[str]) -> int:
     parser = _parser()
     given = parser.parse_intermixed_args(arguments)
 
-    from chainlab.inference.recordings import find_recordings, read_transcript
+    from chainlab.transcripts.recordings import find_recordings, read_transcript
 
     recordings, folder = on_channel(find_recordings(given.audio), given.channel), given.output_dir
     if given.text and len(recordings) > 1:

@@ -20,7 +20,7 @@ def main(arguments: Sequence[str]) -> int:
 
     from chainlab.audio.writing import WRITABLE_SUFFIXES, write_audio
     from chainlab.errors import AudioError
-    from chainlab.inference.recordings import find_recordings
+    from chainlab.transcripts.recordings import find_recordings
 
     if target.resolve().is_relative_to(source.resolve()):
         parser.error("OUTPUT must be outside INPUT, so that the original stays as it is")
@@ -34,9 +34,9 @@ def main(arguments: Sequence[str]) -> int:
     tables = [target / name for name in _TABLES if is_data_dir]
     check_targets([*paths, *tables], given.force)
 
-    from chainlab.inference.devices import inference_device
-    from chainlab.inference.enhancer import Enhancer
-    from chainlab.inference.enhancing import enhanced_blocks, write_tables
+    from chainlab.enhancement.enhancer import Enhancer
+    from chainlab.enhancement.enhancing import enhanced_blocks, write_tables
+    from chainlab.networks.devices import inference_device
 
     enhancer = Enhancer(given.model, inference_device(given.device), given.clean_snr)
     failures, written, rate = Failures(parser.prog, len(recordings)), {}, enhancer.sample_rate

@@ -17,9 +17,9 @@ def main(arguments: Sequence[str]) -> int:
     check_targets(written_files(given.output), given.force)
 
     from chainlab.bundle.manifest import BUNDLED_NETWORK, Bundle
-    from chainlab.inference.chain.acoustic_model import AcousticModel
-    from chainlab.inference.chain.output import write_output
-    from chainlab.inference.devices import inference_device
+    from chainlab.networks.devices import inference_device
+    from chainlab.tasks.chain.acoustic_model import AcousticModel
+    from chainlab.tasks.chain.output import write_output
 
     if (given.model / BUNDLED_NETWORK).exists():
         Bundle.find(given.model)  # which checks its files

@@ -5,10 +5,10 @@ import json
 import sys
 from typing import TYPE_CHECKING, cast
 
-from chainlab.inference.transcripts import as_json
+from chainlab.transcripts.words import as_json
 
 if TYPE_CHECKING:
-    from chainlab.inference.stream import Stream
+    from chainlab.recognition.stream import Stream
 
 STANDARD_INPUT = "-"
 _MOST_BYTES = 2**13

@@ -11,7 +11,7 @@ from chainlab.errors import InputError
 from chainlab.files.atomic import write_text
 
 if TYPE_CHECKING:
-    from chainlab.inference.recordings import Recording
+    from chainlab.transcripts.recordings import Recording
 
 _DESCRIPTOR_FOLDERS = {Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd")}
 

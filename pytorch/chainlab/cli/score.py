@@ -35,10 +35,10 @@ def main(arguments: Sequence[str]) -> int:
     import torch
 
     from chainlab.bundle.manifest import Bundle
-    from chainlab.inference.recognizer import Recognizer, transcribe_all
-    from chainlab.inference.recordings import Recording
+    from chainlab.recognition.recognizer import Recognizer, transcribe_all
     from chainlab.scoring.summary import summary
     from chainlab.tasks.registry import stored_task
+    from chainlab.transcripts.recordings import Recording
 
     torch.set_num_threads(1)  # the jobs run side by side instead
     bundle = Bundle.open(given.model)

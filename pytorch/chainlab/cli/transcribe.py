@@ -16,10 +16,10 @@ from chainlab.cli.parsing import (
     positive_int,
 )
 from chainlab.cli.results import Failures, check_targets, on_channel, write_result
-from chainlab.inference.transcripts import Transcript, as_ctm, as_json, as_srt
+from chainlab.transcripts.words import Transcript, as_ctm, as_json, as_srt
 
 if TYPE_CHECKING:
-    from chainlab.inference.recognizer import Recognizer
+    from chainlab.recognition.recognizer import Recognizer
 
 _SUFFIXES = {"text": ".txt", "json": ".json", "ctm": ".ctm", "srt": ".srt"}
 _MAX_DEFAULT_JOBS = 4  # they are threads, and part of their work holds Python's lock
@@ -35,7 +35,7 @@ def main(arguments: Sequence[str]) -> int:
     if given.sample_rate:
         parser.error("--sample-rate is for --stream; a file says its own rate")
 
-    from chainlab.inference.recordings import find_recordings
+    from chainlab.transcripts.recordings import find_recordings
 
     recordings = on_channel(find_recordings(given.audio), given.channel)
     folder, suffix = given.output_dir, _SUFFIXES[given.format]
@@ -44,10 +44,10 @@ def main(arguments: Sequence[str]) -> int:
     if folder:
         check_targets((each.place_in(folder, suffix) for each in recordings), given.force)
 
-    from chainlab.inference.devices import inference_device
-    from chainlab.inference.enhancer import Enhancer
-    from chainlab.inference.enhancing import enhanced_blocks
-    from chainlab.inference.recognizer import Audio, transcribe_all
+    from chainlab.enhancement.enhancer import Enhancer
+    from chainlab.enhancement.enhancing import enhanced_blocks
+    from chainlab.networks.devices import inference_device
+    from chainlab.recognition.recognizer import Audio, transcribe_all
 
     recognizer = _load(given)
     failures = Failures(parser.prog, len(recordings))
@@ -86,7 +86,7 @@ def _stream(parser: Parser, given: Namespace) -> int:
 def _load(given: Namespace) -> "Recognizer":
     import torch
 
-    from chainlab.inference.recognizer import Recognizer
+    from chainlab.recognition.recognizer import Recognizer
 
     torch.set_num_threads(1)  # the jobs run side by side instead
     return Recognizer.load(

@@ -3,7 +3,7 @@
 import numpy as np
 
 from chainlab.errors import ChainlabError
-from chainlab.inference.chain.acoustic_model import Matrix
+from chainlab.tasks.chain.acoustic_model import Matrix
 
 _TOLERANCE = 1e-3
 

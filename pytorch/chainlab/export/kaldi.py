@@ -16,12 +16,12 @@ from chainlab.features.front_end import FrontEnd
 from chainlab.features.ivectors import extractor_options
 from chainlab.files.folders import visible_files
 from chainlab.files.text import read_entries, write_lines
-from chainlab.inference.chain.acoustic_model import AcousticModel, Features, Matrix
-from chainlab.inference.chain.decoder import acoustic_scale
 from chainlab.kaldi.archive import read_matrices, write_matrix
 from chainlab.kaldi.pipes import run_kaldi
 from chainlab.kaldi.tables import read_symbols
 from chainlab.lang.lexicon_fst import BACKOFF
+from chainlab.recognition.chain.decoder import acoustic_scale
+from chainlab.tasks.chain.acoustic_model import AcousticModel, Features, Matrix
 
 _EXAMPLE_FRAMES = 200
 _NUDGE = 0.01

@@ -19,10 +19,10 @@ from chainlab.export.agreement import check_agreement, random_inputs
 from chainlab.features.encoders.front_end import Encoder
 from chainlab.features.encoders.store import HOP, SAMPLE_RATE, WINDOW
 from chainlab.features.spectra import Spectra
-from chainlab.inference.chain.acoustic_model import CHUNK_OUTPUT_FRAMES, AcousticModel
 from chainlab.models.calling import run_network
 from chainlab.models.ctc.network import CtcNetwork
 from chainlab.models.registry import contexts
+from chainlab.tasks.chain.acoustic_model import CHUNK_OUTPUT_FRAMES, AcousticModel
 
 _CHECKED_SHAPES = ((1, 1), (3, 47), (1, 201))
 

@@ -10,8 +10,8 @@ from chainlab.errors import InputError
 from chainlab.export import kaldi
 from chainlab.export.lookahead import write_lookahead_graph
 from chainlab.files.text import write_lines
-from chainlab.inference.chain.acoustic_model import AcousticModel
-from chainlab.inference.chain.decoder import acoustic_scale
+from chainlab.recognition.chain.decoder import acoustic_scale
+from chainlab.tasks.chain.acoustic_model import AcousticModel
 
 # Vosk scales the graph's costs by this, so the acoustic ones follow, to keep the LM weight.
 _GRAPH_SCALE = 0.9

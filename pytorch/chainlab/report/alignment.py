@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from chainlab.inference.alignment.result import Alignment
+from chainlab.alignment.result import Alignment
 from chainlab.report.templates import TEMPLATES
 
 DOUBTFUL = 0.5

@@ -13,7 +13,7 @@ from chainlab.corpora.custom.long_recordings import Cut, LongRecording
 from chainlab.data.validation import FIRST_MODEL
 from chainlab.errors import ChainlabError
 from chainlab.jobs.host import usable_cores
-from chainlab.jobs.prefetch import prefetch
+from chainlab.kernels.prefetch import prefetch
 from chainlab.steps.lib.command import main
 from chainlab.steps.lib.events import show_progress
 from chainlab.tasks.registry import stored_task
@@ -44,8 +44,8 @@ def _aligned_pieces(
 ) -> Iterator[list[Cut] | ChainlabError]:
     import torch  # most corpora need none of this
 
-    from chainlab.inference.alignment.pieces import cut_into_pieces
-    from chainlab.inference.recordings import Recording
+    from chainlab.corpora.custom.pieces import cut_into_pieces
+    from chainlab.transcripts.recordings import Recording
 
     torch.set_num_threads(1)
     try:

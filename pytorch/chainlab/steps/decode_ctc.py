@@ -4,10 +4,10 @@ from pathlib import Path
 
 import torch
 
-from chainlab.inference.ctc.engine import CtcModel, lm_scale
-from chainlab.inference.ctc.search import BeamSearch
 from chainlab.kaldi.tables import write_table
 from chainlab.models.ctc.paths import greedy_search
+from chainlab.recognition.ctc.engine import CtcModel, lm_scale
+from chainlab.recognition.ctc.search import BeamSearch
 from chainlab.steps.lib.command import main
 from chainlab.tasks.ctc.examples import read_examples
 from chainlab.text.units import TOKENISERS

@@ -15,12 +15,12 @@ from chainlab.corpora.labels import Label, Labelled
 from chainlab.data.copies import KnownRecordings
 from chainlab.data.waveforms import source_of
 from chainlab.errors import AudioError, ChainlabError, InputError
-from chainlab.inference.recordings import Recording, find_recordings
 from chainlab.kaldi.data_dir import read_data_dir
 from chainlab.steps.lib.command import main
+from chainlab.transcripts.recordings import Recording, find_recordings
 
 if TYPE_CHECKING:
-    from chainlab.inference.recognizer import Recognizer
+    from chainlab.recognition.recognizer import Recognizer
 
 
 def check(config: Config) -> None:
@@ -34,7 +34,7 @@ def label(
     teacher: Path, held_out: list[Path], target: Path, job: int, jobs: int, settings: Path
 ) -> None:
     """Write a file in `target` for each of this job's recordings that has none yet."""
-    from chainlab.inference.recognizer import Recognizer
+    from chainlab.recognition.recognizer import Recognizer
 
     config = load_config([settings])
     recognizer = Recognizer.load(config.teacher.model or teacher)
@@ -65,7 +65,7 @@ def _recordings(config: Config) -> list[Recording]:
 
 
 def _labels(recognizer: "Recognizer", recording: Recording) -> list[Label]:
-    from chainlab.inference.recognizer import transcribe_all
+    from chainlab.recognition.recognizer import transcribe_all
 
     found = find_speech(recording.blocks(SAMPLE_RATE))
     spans = [(recording.start + start, recording.start + end) for start, end in found]

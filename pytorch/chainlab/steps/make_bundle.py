@@ -10,13 +10,13 @@ from chainlab.bundle.front_end import write_front_end
 from chainlab.bundle.manifest import Bundle, write_manifest
 from chainlab.bundle.network import write_network
 from chainlab.config.schema import Config
-from chainlab.inference.chain.calibrating import calibrate
 from chainlab.kaldi.tables import read_symbols
 from chainlab.lang.dictionary import Dictionary
 from chainlab.lang.pronouncer import Pronouncer, original_lexicon, recorded_source
 from chainlab.models.registry import NetworkSpec
 from chainlab.scoring.grid import Point
 from chainlab.steps.lib.command import main
+from chainlab.tasks.chain.calibrating import calibrate
 from chainlab.text.stored_rules import corpus_rules
 
 

@@ -10,8 +10,8 @@ from chainlab.audio.reading import FULL_SCALE, read_signal
 from chainlab.audio.source import AudioSource
 from chainlab.config.schema import Config
 from chainlab.data.waveforms import read_utterances
+from chainlab.enhancement.enhancer import Enhancer
 from chainlab.files.text import write_lines
-from chainlab.inference.enhancer import Enhancer
 from chainlab.kaldi.tables import read_table
 from chainlab.scoring.quality import si_sdr, stoi
 from chainlab.steps.lib.command import main

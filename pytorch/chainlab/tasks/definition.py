@@ -13,13 +13,13 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from chainlab.errors import InputError
 
 if TYPE_CHECKING:
+    from chainlab.alignment.aligner import Aligner
     from chainlab.bundle.manifest import Bundle
     from chainlab.config.data import CorpusConfig
     from chainlab.config.schema import Config
-    from chainlab.inference.alignment.aligner import Aligner
-    from chainlab.inference.phrases import Phrases
-    from chainlab.inference.recognizer import Engine
-    from chainlab.inference.references import ReferenceRules
+    from chainlab.recognition.recognizer import Engine
+    from chainlab.recognition.references import ReferenceRules
+    from chainlab.search.phrases import Phrases
     from chainlab.training.distributed.group import Group
     from chainlab.training.task import Task
 

@@ -15,7 +15,7 @@ from chainlab.bundle.checkpoint import Checkpoint, load_checkpoint
 from chainlab.config.loading import flatten
 from chainlab.config.schema import Config
 from chainlab.errors import ChainlabError
-from chainlab.jobs.prefetch import prefetch
+from chainlab.kernels.prefetch import prefetch
 from chainlab.training.averaging import write_average
 from chainlab.training.directory import TrainingDirectory
 from chainlab.training.distributed.group import Group

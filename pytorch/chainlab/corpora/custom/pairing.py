@@ -48,7 +48,7 @@ def pair_transcripts(
 def _media_of(path: Path) -> list[str]:
     if path.suffix.lower() != ".eaf":
         return []
-    from chainlab.corpora.timed.elan import linked_media
+    from chainlab.transcripts.timed.elan import linked_media
 
     try:
         return list(filter(None, linked_media(path)))

@@ -22,10 +22,10 @@ from chainlab.export.nnet3.frames import (
     Part,
 )
 from chainlab.export.nnet3.rules import LAYERS, OPERATIONS, Rule
-from chainlab.inference.chain.acoustic_model import AcousticModel
 from chainlab.kaldi.nnet3 import Nnet3
 from chainlab.models.calling import run_network
 from chainlab.models.registry import contexts
+from chainlab.tasks.chain.acoustic_model import AcousticModel
 
 _OUTPUT_FRAMES = 5
 

@@ -9,13 +9,13 @@ from chainlab.config.chain import needs_mfccs
 from chainlab.tasks.definition import Exporter, TaskDefinition
 
 if TYPE_CHECKING:
+    from chainlab.alignment.aligner import Aligner
     from chainlab.bundle.manifest import Bundle
     from chainlab.config.data import CorpusConfig
     from chainlab.config.schema import Config
-    from chainlab.inference.alignment.aligner import Aligner
-    from chainlab.inference.phrases import Phrases
-    from chainlab.inference.recognizer import Engine
-    from chainlab.inference.references import ReferenceRules
+    from chainlab.recognition.recognizer import Engine
+    from chainlab.recognition.references import ReferenceRules
+    from chainlab.search.phrases import Phrases
     from chainlab.training.distributed.group import Group
     from chainlab.training.task import Task
 
@@ -47,23 +47,23 @@ class ChainDefinition(TaskDefinition):
         return ChainTask(given.egs, given.den_fst, given.directory, config, group)
 
     def engine(self, bundle: "Bundle", device: str) -> "Engine":
-        from chainlab.inference.chain.engine import ChainEngine
+        from chainlab.recognition.chain.engine import ChainEngine
 
         return ChainEngine(bundle, device)
 
     def engine_for(self, bundle: "Bundle", device: str, phrases: "Phrases") -> "Engine":
-        from chainlab.inference.chain.engine import ChainEngine
+        from chainlab.recognition.chain.engine import ChainEngine
 
         return ChainEngine(bundle, device, phrases)
 
     def aligner(self, bundle: "Bundle", extra_words: Path | None, device: str) -> "Aligner":
-        from chainlab.inference.alignment.aligner import Aligner
-        from chainlab.inference.chain.acoustics import Acoustics
+        from chainlab.alignment.aligner import Aligner
+        from chainlab.networks.acoustics import Acoustics
 
         return Aligner(bundle, Acoustics(bundle, device), extra_words)
 
     def reference_rules(self, bundle: "Bundle") -> "ReferenceRules":
-        from chainlab.inference.references import chain_rules
+        from chainlab.recognition.references import chain_rules
 
         return chain_rules(bundle)
 

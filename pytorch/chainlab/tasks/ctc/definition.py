@@ -10,8 +10,8 @@ if TYPE_CHECKING:
     from chainlab.bundle.manifest import Bundle
     from chainlab.config.data import CorpusConfig
     from chainlab.config.schema import Config
-    from chainlab.inference.recognizer import Engine
-    from chainlab.inference.references import ReferenceRules
+    from chainlab.recognition.recognizer import Engine
+    from chainlab.recognition.references import ReferenceRules
     from chainlab.training.distributed.group import Group
     from chainlab.training.task import Task
 
@@ -52,12 +52,12 @@ class CtcDefinition(TaskDefinition):
         return CtcTask(given.data, given.dev, config, group)
 
     def engine(self, bundle: "Bundle", device: str) -> "Engine":
-        from chainlab.inference.ctc.engine import CtcEngine
+        from chainlab.recognition.ctc.engine import CtcEngine
 
         return CtcEngine(bundle, device)
 
     def reference_rules(self, bundle: "Bundle") -> "ReferenceRules":
-        from chainlab.inference.references import ctc_rules
+        from chainlab.recognition.references import ctc_rules
 
         return ctc_rules(bundle)
 

@@ -1,0 +1,109 @@
+"""Chooses the boundaries between running phones again, to 10 ms, with the monophone GMM.
+
+LF-MMI does not reward times, and its network is often a frame late. A GMM sees so little context
+that it has to be on time. The network says which phones were spoken, and keeps it from straying.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from chainlab.alignment.edges import PAUSE, frames_by_tick
+from chainlab.audio.distortion import Signal
+from chainlab.audio.pauses import SPEECH_RANGE_DB, levels
+from chainlab.features.front_end import dithered
+from chainlab.features.mfcc import Mfcc
+from chainlab.kaldi.gmm import MonophoneGmm
+from chainlab.tasks.chain.acoustic_model import Matrix
+
+_REACH = 10
+"""In ticks of 10 ms, the most that a boundary moves."""
+_COST_OF_SKIPPING, _COST_OF_PAUSE = 30.0, 30.0
+_STATES_OF_SPEECH = 3
+_LONGEST_CLOSURE = 8
+_MARGIN = 20
+_SLOPE = np.arange(-2, 3) / 10
+_DELTAS = np.stack([np.pad([1], 4), np.pad(_SLOPE, 2), np.convolve(_SLOPE, _SLOPE)], 1)
+
+
+class _State(NamedTuple):
+    pdfs: Sequence[int]
+    """The best of them scores a frame."""
+    cost_of_skipping: float
+
+
+class GmmEdges:
+    def __init__(self, gmm: MonophoneGmm, phones: Mapping[str, int], sample_rate: int) -> None:
+        """`phones` has a number for each name, and for `PAUSE`."""
+        self._gmm, self._mfcc = gmm, Mfcc(sample_rate, ["--use-energy=false"])
+        self._pdfs = {name: gmm.pdfs[n] for name, n in phones.items() if n in gmm.pdfs}
+        self.dim = self._mfcc.dim * _DELTAS.shape[1]
+
+    def frames(self, samples: Signal, ticks: int) -> Matrix:
+        """As the GMM was trained: less their mean, and with deltas."""
+        if not ticks:
+            return np.zeros((0, self.dim), np.float32)
+        cepstra = frames_by_tick(self._mfcc, dithered(samples), ticks)
+        # Long silences would shift the mean from that of the GMM's training utterances.
+        loudness = np.pad(levels(samples, self._mfcc.sample_rate), _MARGIN, "edge")
+        nearby = sliding_window_view(loudness, 2 * _MARGIN + 1).max(1)
+        mean = cepstra[nearby > loudness.max() - SPEECH_RANGE_DB].mean(0)
+        padded = np.pad(cepstra - mean, ((len(_DELTAS) // 2,), (0,)), "edge")
+        with_deltas = sliding_window_view(padded, len(_DELTAS), 0) @ _DELTAS
+        return np.asarray(with_deltas.swapaxes(1, 2).reshape(ticks, -1), np.float32)
+
+    def fit(self, phones: Sequence[str], edges: Sequence[int], frames: Matrix) -> list[int]:
+        """Viterbi's search, a state at a time, over the ticks at which that state may end."""
+        scores = self._gmm.log_likelihoods(frames)
+        best = np.append(0, np.full(len(frames), -np.inf))  # of the paths that end at each tick
+        steps: list[tuple[int, list[NDArray[np.intp]]]] = []
+        for phone, start, end in zip(phones, edges, edges[1:], strict=False):
+            near = slice(max(0, start - _REACH), end + _REACH + 1)
+            steps.append((near.start, []))
+            for pdfs, cost_of_skipping in self._states(phone):
+                own = scores[near.start : near.stop - 1, pdfs].max(1)
+                best[near], starts = _after_state(best[near], own, cost_of_skipping)
+                steps[-1][1].append(starts)
+        fitted = [tick := len(frames)]
+        for first, states in reversed(steps):
+            for starts in reversed(states):
+                tick = first + int(starts[tick - first])
+            fitted.append(tick)
+        return _with_pauses_as_given(phones, edges, fitted[::-1])
+
+    def _states(self, phone: str) -> list[_State]:
+        """A pause may vanish. A phone keeps its middle, and so at least a tick."""
+        pdfs = self._pdfs.get(phone, range(len(self._gmm.first_gaussians)))
+        if phone == PAUSE:
+            return [_State(pdfs, -_COST_OF_PAUSE)]
+        if len(pdfs) != _STATES_OF_SPEECH:
+            return [_State(pdfs, np.inf)]
+        costs = (_COST_OF_SKIPPING, np.inf, _COST_OF_SKIPPING)
+        return [_State([pdf], cost) for pdf, cost in zip(pdfs, costs, strict=True)]
+
+
+def _with_pauses_as_given(
+    phones: Sequence[str], given: Sequence[int], fitted: list[int]
+) -> list[int]:
+    """Where the GMM agrees on a pause, loudness has timed it better: deltas blur a sharp edge."""
+    for n in range(1, len(phones) - 1):
+        is_pause = phones[n] == PAUSE and fitted[n + 1] - fitted[n] > _LONGEST_CLOSURE
+        if is_pause and fitted[n - 1] < given[n] and given[n + 1] < fitted[n + 2]:
+            fitted[n : n + 2] = given[n : n + 2]
+    return fitted
+
+
+def _after_state(
+    before: NDArray[np.float64], scores: Matrix, cost_of_skipping: float
+) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
+    """For each tick, the best score of a path that leaves the state there, and its entry."""
+    ticks, sums = np.arange(len(before)), np.append(0, scores.cumsum(dtype=np.float64))
+    entering = before - sums
+    best_so_far = np.maximum.accumulate(entering)
+    entered = np.maximum.accumulate(np.where(entering == best_so_far, ticks, 0))
+    staying, skipping = np.append(-np.inf, best_so_far[:-1]) + sums, before - cost_of_skipping
+    starts = np.where(staying > skipping, np.append(0, entered[:-1]), ticks)
+    return np.maximum(staying, skipping), starts

@@ -1,0 +1,79 @@
+"""All that the aligner keeps of a recording. The large parts are on the disk."""
+
+from array import array
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chainlab.alignment.edges import Edges
+from chainlab.alignment.wildcard import WildcardHmms
+from chainlab.audio.distortion import Signal
+from chainlab.audio.pauses import LEVELS_PER_SECOND, is_silent, levels
+from chainlab.files.spool import Spool
+from chainlab.networks.acoustics import Acoustics
+from chainlab.tasks.chain.acoustic_model import Matrix
+
+_FRAMES_AT_ONCE = 2000
+
+
+class ScoredPiece(NamedTuple):
+    scores: Matrix
+    """By frame, with the wildcard's last."""
+    is_speech: NDArray[np.bool_]
+    loudness: Signal
+    """By tick, which is a hundredth of a second. So are the spectra."""
+    spectra: Matrix
+
+
+def score_piece(
+    acoustics: Acoustics, hmms: WildcardHmms, edges: Edges, samples: Signal
+) -> ScoredPiece:
+    rate = acoustics.front_end.sample_rate
+    if is_silent(samples, rate):
+        scores = hmms.scores_of_silence(int(len(samples) / rate / acoustics.frame_seconds))
+    else:
+        scores = acoustics.scores(samples)
+    loudness = levels(samples, rate)
+    return ScoredPiece(*hmms.with_wildcard(scores), loudness, edges.frames(samples, len(loudness)))
+
+
+class ScoredRecording:
+    def __init__(self, acoustics: Acoustics, spectrum_dim: int) -> None:
+        self.frame_seconds = acoustics.frame_seconds
+        self._scores, self.spectra = Spool(acoustics.num_pdfs + 1), Spool(spectrum_dim)
+        self._ticks, self._loudness, self._is_speech = array("i"), array("f"), bytearray()
+
+    def append(self, piece: ScoredPiece) -> None:
+        ticks = np.arange(len(piece.scores)) * (self.frame_seconds * LEVELS_PER_SECOND)
+        self._ticks.extend((len(self.spectra) + ticks.round().astype(int)).tolist())
+        self._loudness.extend(piece.loudness.tolist())
+        self._is_speech += piece.is_speech.tobytes()
+        self._scores.append(piece.scores)
+        self.spectra.append(piece.spectra)
+
+    @property
+    def frames(self) -> int:
+        return len(self._scores)
+
+    @property
+    def loudness(self) -> Signal:
+        return np.frombuffer(self._loudness, np.float32)
+
+    @property
+    def is_speech(self) -> NDArray[np.bool_]:
+        return np.frombuffer(self._is_speech, np.bool_)
+
+    def seconds(self, frame: int) -> float:
+        """At the start of `frame`, which may be the one after the last."""
+        tick = self._ticks[frame] if frame < self.frames else len(self.spectra)
+        return tick / LEVELS_PER_SECOND
+
+    def scores(self, start: int, end: int) -> Iterator[Matrix]:
+        for first in range(start, end, _FRAMES_AT_ONCE):
+            yield self._scores.read(first, min(first + _FRAMES_AT_ONCE, end))
+
+    def close(self) -> None:
+        self._scores.close()
+        self.spectra.close()

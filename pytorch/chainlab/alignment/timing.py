@@ -1,0 +1,76 @@
+"""From the frames of words and phones to their times."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import NamedTuple
+
+from chainlab.alignment.edges import PAUSE, Edges
+from chainlab.alignment.scores import ScoredRecording
+from chainlab.audio.pauses import LEVELS_PER_SECOND
+from chainlab.transcripts.boundaries import fit_to_loudness
+from chainlab.transcripts.words import Word
+
+_MOST_WORDS_AT_ONCE = 200
+_SHORT_PAUSE_SECONDS = 0.25
+
+
+class FramedWord(NamedTuple):
+    text: str
+    confidence: float
+    phones: list[str]
+    frames: list[int]
+    """Where each phone starts, and where the last ends."""
+
+    @property
+    def span(self) -> tuple[int, int]:
+        return self.frames[0], self.frames[-1]
+
+
+def time_words(
+    framed: Sequence[FramedWord], audio: ScoredRecording, fitter: Edges
+) -> tuple[list[Word], list[Word]]:
+    """The words, and all their phones."""
+    rough = [Word(each.text, *map(audio.seconds, each.span)) for each in framed]
+    fitted = fit_to_loudness(rough, audio.loudness, [len(each.phones) for each in framed])
+    words, phones = list[Word](), list[Word]()
+    for phrase in _phrases(fitted):
+        names, edges = list[str](), [first := _tick(fitted[phrase.start].start)]
+        for each, word in zip(framed[phrase], fitted[phrase], strict=True):
+            if _tick(word.start) > edges[-1]:
+                names.append(PAUSE)
+                edges.append(_tick(word.start))
+            inner = [_tick(audio.seconds(frame)) for frame in each.frames[1:-1]]
+            names += each.phones
+            edges += _within(inner, edges[-1], _tick(word.end))
+        if all(start < end for start, end in pairwise(edges)):
+            frames = audio.spectra.read(first, edges[-1])
+            edges = [first + x for x in fitter.fit(names, [x - first for x in edges], frames)]
+        times = pairwise(edge / LEVELS_PER_SECOND for edge in edges)
+        spans = (span for name, span in zip(names, times, strict=True) if name != PAUSE)
+        for each in framed[phrase]:
+            own = [Word(name, *next(spans), each.confidence) for name in each.phones]
+            words.append(replace(own[0], text=each.text, end=own[-1].end))
+            phones += own
+    return words, phones
+
+
+def _phrases(words: Sequence[Word]) -> Iterator[slice]:
+    """Runs of words with no long pause between them. A short one may be a stop's closure."""
+    start = 0
+    for end in range(1, len(words) + 1):
+        is_last = end == len(words) or end - start == _MOST_WORDS_AT_ONCE
+        if is_last or words[end].start - words[end - 1].end > _SHORT_PAUSE_SECONDS:
+            yield slice(start, start := end)
+
+
+def _within(inner: Sequence[int], start: int, end: int) -> list[int]:
+    """The ends of the phones of a word whose edges have moved. Each keeps at least a tick."""
+    return [
+        min(max(edge, start + 1 + before), end - len(inner) + before)
+        for before, edge in enumerate([*inner, end])
+    ]
+
+
+def _tick(seconds: float) -> int:
+    return round(seconds * LEVELS_PER_SECOND)

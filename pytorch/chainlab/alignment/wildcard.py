@@ -1,0 +1,60 @@
+"""The wildcard: a phone that matches any speech, nearly as well as its true phones would.
+
+Its score at each frame is that of the best path through a loop of all phones, which pays for each
+phone that it uses. So the right word beats the wildcard, and the wildcard beats a wrong word. It
+is one more column of the scores, and so costs a graph no more than any other phone.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chainlab.bundle.manifest import Bundle
+from chainlab.search.beam_search import BeamSearch
+from chainlab.search.graph import search_graph
+from chainlab.search.phone_graph import NO_PHONE, Hmms, PhoneGraph
+from chainlab.search.token_passing import Beams
+from chainlab.tasks.chain.acoustic_model import Matrix
+
+_PHONE_COST = 4.0
+_FRAME_COST = 0.02
+"""So that a pause is left to the pause."""
+_BEAMS = Beams(beam=12, lattice_beam=0, max_active=500)
+_IMPOSSIBLE = -30
+
+
+class WildcardHmms(Hmms):
+    def __init__(self, bundle: Bundle, num_pdfs: int) -> None:
+        super().__init__(bundle)
+        plain, self._num_pdfs = self.transitions, num_pdfs
+        self.wildcard = int(plain.phones.max()) + 1
+        self.transitions = replace(
+            plain,
+            phones=np.append(plain.phones, np.full(2, self.wildcard, np.int32)),
+            pdfs=np.append(plain.pdfs, np.full(2, num_pdfs, np.int32)),
+            costs=np.append(plain.costs, np.full(2, _FRAME_COST, np.float32)),
+        )
+        loop = PhoneGraph(self)
+        node = loop.any_phones(0, _PHONE_COST)
+        self._loop = search_graph(loop.compile([(node, NO_PHONE)], [node])[0], plain.pdfs)
+
+    def first_frames(self, left: int, phone: int) -> list[int]:
+        if phone == self.wildcard:
+            return [len(self.transitions.phones) - 1]
+        return super().first_frames(self.pause if left == self.wildcard else left, phone)
+
+    def with_wildcard(self, scores: Matrix) -> tuple[Matrix, NDArray[np.bool_]]:
+        """The scores with its column, and which frames the loop took for speech."""
+        search = BeamSearch(self._loop, _BEAMS)
+        search.advance(scores)
+        arcs = search.best_path()
+        arcs = arcs[arcs["label"] > 0]
+        own = scores[np.arange(len(scores)), self.transitions.pdfs[arcs["label"]]] - arcs["cost"]
+        return np.column_stack([scores, own]), self.transitions.phones[arcs["label"]] != self.pause
+
+    def scores_of_silence(self, frames: int) -> Matrix:
+        """For a muted microphone, which the network may never have heard."""
+        scores = np.full((frames, self._num_pdfs), _IMPOSSIBLE, np.float32)
+        scores[:, self.transitions.pdfs[self.transitions.phones == self.pause]] = 0
+        return scores

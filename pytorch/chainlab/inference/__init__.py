@@ -1,1 +1,0 @@
-"""All that runs a trained model: transcription, alignment and enhancement."""

@@ -1,0 +1,1 @@
+"""From audio to words: the recogniser, its streams, and an engine for each kind of model."""

@@ -1,0 +1,135 @@
+"""From a network's scores to words, with their times and how sure each is."""
+
+from abc import ABC, abstractmethod
+from dataclasses import replace
+
+import numpy as np
+
+from chainlab.bundle.manifest import Bundle
+from chainlab.errors import InputError
+from chainlab.kaldi.fst import read_transducer
+from chainlab.kaldi.tables import read_symbols, read_table
+from chainlab.kaldi.transitions import Transitions
+from chainlab.recognition.chain.hotwords import with_hotwords
+from chainlab.scoring.calibration import Calibration
+from chainlab.search.beam_search import BeamSearch
+from chainlab.search.graph import Graph, search_graph
+from chainlab.search.lattice import Lattice
+from chainlab.search.phone_graph import Hmms
+from chainlab.search.rescoring import OUTSIDE_LM, Rescorer
+from chainlab.search.token_passing import Beams
+from chainlab.search.vocabulary import Spoken
+from chainlab.search.word_spans import Path, span_finder
+from chainlab.transcripts.words import Word
+
+# Of homophones that the LM cannot tell apart, the first wins, as in stage 8.
+_MOST_NUDGE = 0.001
+
+
+def acoustic_scale(bundle: Bundle) -> float:
+    """What the LM weight chosen on dev comes to; that is quoted for lattices scaled by 10."""
+    return 10 / float(bundle["lm_weight"])
+
+
+class Decoder(ABC):
+    """It holds no state of an utterance, so threads may share it."""
+
+    graph: Graph
+    beams: Beams
+    texts: list[str]
+    """By label. One that is not to be shown, such as the unknown word's, is empty."""
+    _calibration: Calibration | None = None
+
+    def __init__(self, bundle: Bundle) -> None:
+        self.transitions = Transitions.read(bundle.file("0.trans_mdl"))
+        silences = bundle.file("lang/phones/silence.csl").read_text().split(":")
+        self._is_speech = ~np.isin(self.transitions.phones, [0, *map(int, silences)])
+
+    def search(self) -> BeamSearch:
+        return BeamSearch(self.graph, self.beams)
+
+    def trailing_pause(self, search: BeamSearch) -> int:
+        """The frames since the best path so far was last in speech."""
+        ids = search.best_path()["label"]
+        speech = np.flatnonzero(self._is_speech[ids[ids > 0]])
+        return search.frames - (int(speech[-1]) + 1 if len(speech) else 0)
+
+    def text_so_far(self, search: BeamSearch) -> str:
+        labels = search.best_path()["output"] & ~OUTSIDE_LM
+        return " ".join(filter(None, map(self.texts.__getitem__, labels[labels > 0].tolist())))
+
+    def words(self, search: BeamSearch, frame_seconds: float) -> list[Word]:
+        """This ends the search."""
+        words = self.uncalibrated_words(search, frame_seconds)
+        confidences = [word.confidence for word in words]
+        if self._calibration:
+            seconds = [word.end - word.start for word in words]
+            confidences = self._calibration(confidences, seconds).tolist()
+        return [
+            replace(word, confidence=round(confidence, 2))
+            for word, confidence in zip(words, confidences, strict=True)
+        ]
+
+    def uncalibrated_words(self, search: BeamSearch, frame_seconds: float) -> list[Word]:
+        """Each one's confidence is its posterior in the lattice."""
+        lattice = self._lattice(search)
+        path = Path.of(lattice.best_path(), self.transitions)
+        found = [(label, span) for label, span in self._spans(path) if self.texts[label]]
+        spans = [(label, path.starts[span.start], path.starts[span.stop]) for label, span in found]
+        return [
+            Word(self.texts[label], start * frame_seconds, end * frame_seconds, posterior)
+            for (label, start, end), posterior in zip(
+                spans, lattice.word_posteriors(spans), strict=True
+            )
+        ]
+
+    @abstractmethod
+    def _lattice(self, search: BeamSearch) -> Lattice: ...
+
+    @abstractmethod
+    def _spans(self, path: Path) -> list[tuple[int, range]]:
+        """The labels of the words, each with its phones."""
+
+
+class LmDecoder(Decoder):
+    """Searches the bundle's graph, and rescores and weighs the lattice, as stages 7 and 8 do."""
+
+    def __init__(self, bundle: Bundle, hotwords: Spoken | None = None) -> None:
+        super().__init__(bundle)
+        self.beams = Beams(*(bundle[key] for key in Beams._fields))
+        self._scale, self._penalty = acoustic_scale(bundle), float(bundle["insertion_penalty"])
+        if stored := bundle.manifest.get("confidence"):
+            self._calibration = Calibration(*(stored[key] for key in Calibration._fields))
+        symbols = read_symbols(bundle.file("graph/words.txt"))
+        unknown = read_table(bundle.file("lang/oov.txt"))
+        self.texts = [""] * (max(symbols.values()) + 1)
+        for word, label in symbols.items():
+            self.texts[label] = "" if word in unknown or not label else word
+        added = hotwords.pronunciations if hotwords else {}
+        for word in (each for each in added if each not in symbols):
+            symbols[word] = len(self.texts)
+            self.texts.append(word)
+        fst = read_transducer(graph_file := bundle.file("graph/HCLG.fst"))
+        try:
+            if fst.arcs["output"].view(np.uint32).max(initial=0) >= len(self.texts):
+                raise ValueError("has words that words.txt lacks")
+            if hotwords:
+                fst = with_hotwords(fst, Hmms(bundle), hotwords, symbols)
+            self.graph = search_graph(fst, self.transitions.pdfs)
+        except ValueError as error:
+            raise InputError(graph_file, f"{error}; use the graph that stage 7 wrote") from None
+        self._find_spans = span_finder(bundle, {symbols[word]: added[word] for word in added})
+        self._rescore = None
+        if bundle.has("lang/G.carpa"):
+            self._rescore = Rescorer(bundle.file("lang/G.fst"), bundle.file("lang/G.carpa"))
+
+    def _lattice(self, search: BeamSearch) -> Lattice:
+        lattice = search.lattice(self._scale, self._penalty)
+        if self._rescore:
+            lattice = self._rescore(lattice, self.beams.lattice_beam)
+        lattice.arcs["output"] &= ~OUTSIDE_LM
+        lattice.arcs["cost"] += lattice.arcs["output"] * (_MOST_NUDGE / len(self.texts))
+        return lattice
+
+    def _spans(self, path: Path) -> list[tuple[int, range]]:
+        return list(zip(path.labels, self._find_spans(path), strict=False))

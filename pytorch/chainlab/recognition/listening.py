@@ -1,0 +1,77 @@
+"""What a stream asks of a model, and the answer of one that needs whole utterances."""
+
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+import numpy as np
+
+from chainlab.audio.distortion import Signal
+from chainlab.audio.pauses import (
+    LEVELS_PER_SECOND,
+    SPEECH_RANGE_DB,
+    cut_at_pauses,
+    is_silent,
+    levels,
+)
+from chainlab.transcripts.boundaries import place_in_recording
+from chainlab.transcripts.words import Transcript, Word
+
+_PAUSE_SECONDS, _MOST_IDLE_SECONDS = 0.7, 3
+_LEAST_RANGE_DB, _ABOVE_FLOOR_DB = 12, 6
+_CLICK_LEVELS = 5
+
+
+class Listener(Protocol):
+    """It takes one stream's samples, at the model's rate, a fraction of a second at a time."""
+
+    def accept(self, samples: Signal) -> Transcript | None:
+        """The utterance that has just ended, if one has."""
+
+    def partial(self) -> str: ...
+
+    def finish(self) -> Transcript: ...
+
+
+class PauseListener:
+    """Waits for a pause, which it judges by loudness, and then recognises what came before."""
+
+    def __init__(
+        self, recognise: Callable[[Sequence[Signal]], list[list[Word]]], rate: int
+    ) -> None:
+        self._recognise, self._rate = recognise, rate
+        self._held: Signal = np.zeros(0, np.float32)
+        self._passed = 0
+
+    def accept(self, samples: Signal) -> Transcript | None:
+        self._held = np.concatenate([self._held, samples])
+        pause = round(_PAUSE_SECONDS * self._rate)
+        if len(self._held) < pause:
+            return None
+        loudness = levels(self._held, self._rate)
+        peak, floor = np.sort(loudness)[-_CLICK_LEVELS], np.percentile(loudness, 10)
+        if peak < floor + _LEAST_RANGE_DB or is_silent(self._held, self._rate):
+            if len(self._held) > _MOST_IDLE_SECONDS * self._rate:
+                self._take(len(self._held) - pause)
+            return None
+        latest = np.sort(loudness[-round(_PAUSE_SECONDS * LEVELS_PER_SECOND) :])[-_CLICK_LEVELS]
+        if latest < max(peak - SPEECH_RANGE_DB, floor + _ABOVE_FLOOR_DB):
+            return self._transcribe(len(self._held) - pause // 2)
+        first, *rest = cut_at_pauses([self._held], self._rate)
+        return self._transcribe(len(first)) if rest else None
+
+    def partial(self) -> str:
+        return ""
+
+    def finish(self) -> Transcript:
+        return self._transcribe(len(self._held))
+
+    def _transcribe(self, count: int) -> Transcript:
+        start, samples = self._passed / self._rate, self._take(count)
+        words = [] if is_silent(samples, self._rate) else self._recognise([samples])[0]
+        placed = place_in_recording(words, samples, self._rate, start)
+        return Transcript(tuple(placed), self._passed / self._rate)
+
+    def _take(self, count: int) -> Signal:
+        taken, self._held = self._held[:count], self._held[count:]
+        self._passed += count
+        return taken

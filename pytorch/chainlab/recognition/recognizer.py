@@ -1,0 +1,182 @@
+"""`Recognizer`: from audio of any length to words with times."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Protocol, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from chainlab.alignment.result import Alignment
+from chainlab.audio.distortion import Signal
+from chainlab.audio.pauses import cut_at_pauses, is_silent
+from chainlab.audio.source import AudioSource
+from chainlab.audio.streaming import array_blocks, read_blocks
+from chainlab.bundle.manifest import Bundle
+from chainlab.errors import AudioError, ChainlabError
+from chainlab.kernels.prefetch import prefetch
+from chainlab.recognition.listening import Listener
+from chainlab.recognition.stream import Stream
+from chainlab.search.phrases import Given, Phrases
+from chainlab.tasks.registry import stored_task
+from chainlab.transcripts.boundaries import place_in_recording
+from chainlab.transcripts.words import Transcript, Word
+
+Audio = Callable[[int], Iterable[Signal]]
+"""Gives a recording's blocks at a sample rate."""
+
+
+class Engine(Protocol):
+    batch_seconds: float
+    """How much audio `recognise` should be given at once."""
+    joined_seconds: float
+    """Up to this length, neighbouring pieces of a long recording are joined again."""
+
+    def recognise(self, pieces: Sequence[Signal]) -> list[list[Word]]: ...
+
+    def listener(self) -> Listener:
+        """A new one, for one stream."""
+
+
+@dataclass(frozen=True)
+class _Piece:
+    start: float
+    samples: Signal
+
+
+_Ending = float | AudioError
+"""After a recording's pieces: its duration, or why it could not be read to the end."""
+
+
+class Recognizer:
+    """A trained model, ready to transcribe.
+
+    >>> Recognizer.load("exp/chain/model").transcribe("call.flac").text
+    'PLEASE HOLD'
+    """
+
+    def __init__(self, engine: Engine, sample_rate: int) -> None:
+        """Internal: use `load`."""
+        self._engine = engine
+        self._rate = sample_rate
+
+    @classmethod
+    def load(
+        cls,
+        model: str | PathLike[str],
+        *,
+        device: str = "auto",
+        grammar: Given | None = None,
+        hotwords: Given | None = None,
+    ) -> Self:
+        """`model` is a bundle, or `english`; `device` is `auto`, `cpu` or `cuda`.
+
+        With `grammar`, only those phrases are recognised. `hotwords` are favoured in open speech.
+        Either is a list of phrases, or the `Path` of a file with one on each line.
+        """
+        phrases = Phrases.of(grammar, hotwords)
+        bundle = Bundle.open(Path(model))
+        task = stored_task(bundle["task"], model)
+        engine = (
+            task.engine_for(bundle, device, phrases) if phrases else task.engine(bundle, device)
+        )
+        return cls(engine, bundle["sample_rate"])
+
+    def transcribe(
+        self, audio: str | PathLike[str] | ArrayLike, sample_rate: float | None = None
+    ) -> Transcript:
+        """`audio` is a file, or an array at `sample_rate`: floats within ±1, or int16."""
+        blocks = self._blocks(audio, sample_rate)
+        (result,) = transcribe_all(self, [lambda _: blocks], threads=1)
+        if isinstance(result, AudioError):
+            raise result
+        return result
+
+    def align(
+        self,
+        audio: str | PathLike[str] | ArrayLike,
+        text: str,
+        sample_rate: float | None = None,
+        *,
+        verbatim: bool = False,
+    ) -> Alignment:
+        """The times of the words of `text`. Those that nobody said get none, unless `verbatim`."""
+        if not (aligner := getattr(self._engine, "aligner", None)):
+            raise ChainlabError("this model cannot align; alignment needs a chain model")
+        lines = dict(enumerate(text.splitlines(), 1))
+        found: Alignment = aligner.align(self._blocks(audio, sample_rate), lines, verbatim=verbatim)
+        return found
+
+    def stream(self, sample_rate: float) -> Stream:
+        """For audio that arrives in pieces. Any number of streams may run at once."""
+        return Stream(self._engine.listener(), sample_rate, self._rate)
+
+    def _blocks(
+        self, audio: str | PathLike[str] | ArrayLike, sample_rate: float | None
+    ) -> Iterator[Signal]:
+        if isinstance(audio, str | PathLike):
+            return read_blocks(AudioSource.of_file(Path(fspath(audio))), self._rate)
+        if sample_rate is None:
+            raise ChainlabError("an array needs its rate; give it as in sample_rate=16000")
+        return array_blocks(audio, sample_rate, self._rate)
+
+    def _batches(self, recordings: Iterable[Audio]) -> Iterator[list[_Piece | _Ending]]:
+        batch: list[_Piece | _Ending] = []
+        held = 0
+        for audio in recordings:
+            for item in self._pieces(audio):
+                batch.append(item)
+                held += len(item.samples) if isinstance(item, _Piece) else 0
+                if held >= self._engine.batch_seconds * self._rate:
+                    yield batch
+                    batch, held = [], 0
+        yield batch
+
+    def _pieces(self, audio: Audio) -> Iterator[_Piece | _Ending]:
+        position, most = 0, self._engine.joined_seconds * self._rate
+        try:
+            for samples in _joined(cut_at_pauses(audio(self._rate), self._rate), most):
+                if not is_silent(samples, self._rate):
+                    yield _Piece(position / self._rate, samples)
+                position += len(samples)
+        except AudioError as error:
+            yield error
+        else:
+            yield position / self._rate
+
+    def _recognise(self, batch: list[_Piece | _Ending]) -> list[list[Word] | _Ending]:
+        pieces = [item.samples for item in batch if isinstance(item, _Piece)]
+        found = iter(self._engine.recognise(pieces) if pieces else ())
+        return [
+            self._placed(next(found), each) if isinstance(each, _Piece) else each for each in batch
+        ]
+
+    def _placed(self, words: list[Word], piece: _Piece) -> list[Word]:
+        return place_in_recording(words, piece.samples, self._rate, piece.start)
+
+
+def _joined(pieces: Iterable[Signal], most_samples: float) -> Iterator[Signal]:
+    held: list[Signal] = []
+    for piece in pieces:
+        if held and sum(map(len, held)) + len(piece) > most_samples:
+            yield np.concatenate(held)
+            held = []
+        held.append(piece)
+    if held:
+        yield np.concatenate(held)
+
+
+def transcribe_all(
+    recognizer: Recognizer, recordings: Iterable[Audio], threads: int
+) -> Iterator[Transcript | AudioError]:
+    """A result for each recording, in order. Short ones share a batch, and long ones span many."""
+    words: list[Word] = []
+    for results in prefetch(recognizer._recognise, recognizer._batches(recordings), threads):
+        for result in results:
+            if isinstance(result, list):
+                words += result
+            else:
+                yield result if isinstance(result, AudioError) else Transcript(tuple(words), result)
+                words = []

@@ -1,0 +1,107 @@
+"""From text as a person wrote it to a bundle's words, and from any word to its phones."""
+
+import re
+import textwrap
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from chainlab.bundle.manifest import Bundle
+from chainlab.files.text import read_entries
+from chainlab.kaldi.tables import read_symbols
+from chainlab.lang.directory import with_positions
+from chainlab.lang.lexicon import Pronunciation, read_lexicon
+from chainlab.lang.lexicon_fst import EPSILON
+from chainlab.lang.pronouncer import Pronounced, Pronouncer
+from chainlab.search.phrases import Phrases
+from chainlab.search.word_spans import PhoneIds
+from chainlab.text.normalisation import Normaliser
+from chainlab.text.rules import UNKNOWN_WORD
+from chainlab.text.stored_rules import bundle_rules
+
+_POSITION = re.compile("_[BEIS]$")
+_SHOWN_CHARACTERS = 120
+
+
+class Spoken(NamedTuple):
+    phrases: list[tuple[str, ...]]
+    pronunciations: dict[str, list[PhoneIds]]
+
+
+class Vocabulary:
+    def __init__(
+        self, bundle: Bundle, extra_words: Path | None = None, *, bare_words: bool = False
+    ) -> None:
+        """With `bare_words`, a line of `extra_words` that has no phones is passed over."""
+        self.unknown_word = bundle.file("lang/oov.txt").read_text("utf-8").strip()
+        self._phones = read_symbols(bundle.file("lang/phones.txt"))
+        self.phone_names = {n: _POSITION.sub("", name) for name, n in self._phones.items()}
+        # A word's pronunciations stay as lines of text, since most are never asked for.
+        self._lexicon: dict[str, str] = defaultdict(str)
+        for _, line in read_entries(bundle.file("lang/phones/align_lexicon.txt")):
+            word, _, phones = line.split(maxsplit=2)
+            self._lexicon[word] += f"{phones}\n"
+        plain = {name for name in self.phone_names.values() if name[0] not in "<#"}
+        self.plain_phones, self.guessed = sorted(plain), list[Pronunciation]()
+        rules = bundle_rules(bundle.manifest, self._lexicon)
+        if extra_words:
+            entries = read_lexicon(extra_words, plain, bare_words=bare_words)
+            in_case = Normaliser(rules).in_case
+            self._add([each._replace(word=in_case(each.word)) for each in entries])
+        self.normalise = Normaliser(rules, set(self._lexicon))
+        self._pronouncer = Pronouncer.for_bundle(bundle.path, bundle.manifest, plain)
+
+    @property
+    def words(self) -> Collection[str]:
+        return self._lexicon.keys()
+
+    def lexicon(self) -> list[Pronunciation]:
+        """With the phones as the model has them, which may be marked by their place in the word."""
+        lines = ((word, x) for word, ways in self._lexicon.items() for x in {*ways.splitlines()})
+        return sorted(Pronunciation(word, tuple(x.split())) for word, x in lines if word != EPSILON)
+
+    def pronouncer(self) -> Pronouncer:
+        """One that also knows the lexicon."""
+        return replace(self._pronouncer, lexicon=self.lexicon())
+
+    def add(self, found: Pronounced) -> None:
+        """A word that it has keeps its pronunciations."""
+        new = [each for each in found.entries if each.word not in self._lexicon]
+        self.guessed += (each for each in new if each.word in found.guessed)
+        self._add(new)
+
+    def pronounce(self, words: Collection[str]) -> dict[str, list[PhoneIds]]:
+        """New words are pronounced as the model's own were. One that cannot be is left out."""
+        self.add(self._pronouncer({word for word in words if word not in self._lexicon}))
+        return {word: self._ways(word) for word in sorted(set(words)) if word in self._lexicon}
+
+    def speak(self, phrases: Phrases) -> Spoken:
+        """Each distinct phrase's words, which all have pronunciations."""
+        said = {number: self.normalise(text) for number, text in phrases.lines.items()}
+        every_word = {word for words in said.values() for word in words}
+        known = self.pronounce(every_word - {self.unknown_word, UNKNOWN_WORD})
+        for number, words in said.items():
+            shown = repr(textwrap.shorten(phrases.lines[number], _SHOWN_CHARACTERS))
+            if not words:
+                raise phrases.error(
+                    f"{shown} has no words; write what is said, or remove it", number
+                )
+            if lacking := next((word for word in words if word not in known), None):
+                what = "a note in brackets" if lacking == UNKNOWN_WORD else lacking
+                problem = f"in {shown}, this model cannot pronounce {what}"
+                raise phrases.error(
+                    f"{problem}; spell it as words that it knows, or remove it", number
+                )
+        return Spoken(list(dict.fromkeys(said.values())), known)
+
+    def _add(self, entries: Sequence[Pronunciation]) -> None:
+        for word, phones in entries:
+            marked = with_positions(phones)
+            spoken = marked if marked[0] in self._phones else phones
+            self._lexicon[word] += f"{' '.join(spoken)}\n"
+
+    def _ways(self, word: str) -> list[PhoneIds]:
+        lines = dict.fromkeys(self._lexicon[word].splitlines())
+        return [tuple(self._phones[phone] for phone in line.split()) for line in lines]

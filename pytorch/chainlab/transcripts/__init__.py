@@ -1,0 +1,1 @@
+"""Words with times, the recordings that they belong to, and their file formats."""
