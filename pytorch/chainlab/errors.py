@@ -13,6 +13,10 @@ from os import PathLike
 class ChainlabError(Exception):
     """Says what is wrong and what to do about it."""
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Unpickle without `__init__`, which in a subclass may not take the finished message."""
+        return Exception.__new__, (type(self), *self.args), vars(self)
+
 
 class InputError(ChainlabError):
     """A fault in a file, placed by line (text) or byte offset (binary) where that is known."""
