@@ -1,16 +1,15 @@
 """The start and the end of a step: what `begin` and `finish` in steps/lib/step.sh call."""
 
-import errno
 import os
 import shutil
 import sys
-import tempfile
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
 from chainlab.errors import ChainlabError, exit_status
+from chainlab.files.disk import check_room
 from chainlab.files.folders import is_work_dir
 from chainlab.recipe import dry_run, sharing
 from chainlab.recipe.clearing import clear_result, list_files
@@ -22,7 +21,6 @@ from chainlab.recipe.verdict import Verdict, changed_setting, judge
 from chainlab.steps.lib.events import announce
 
 SKIP_STATUS = 3
-_TRIAL_BYTES = 2**20
 
 
 def begin(step: Step) -> int:
@@ -64,17 +62,8 @@ def finish(step: Step) -> int:
 
 
 def check_disk(step: Step) -> int:
-    """After a failure. Kaldi's programs abort on a full disk without saying why."""
-    for folder in (step.directory, Path(os.environ.get("TMPDIR", "/tmp"))):
-        try:
-            with tempfile.TemporaryFile(dir=folder) as trial:
-                trial.write(os.urandom(_TRIAL_BYTES))
-                trial.flush()
-                os.fsync(trial.fileno())
-        except OSError as error:
-            if error.errno in (errno.ENOSPC, errno.EDQUOT):
-                problem = f"the disk that holds {folder.resolve()} is full ({error.strerror})"
-                raise ChainlabError(f"{problem}; make room, and run again") from None
+    """After a failure."""
+    check_room(step.directory)
     return 0
 
 
