@@ -146,8 +146,11 @@ class Decoder:
     def _frames(self) -> Iterator[tuple[av.AudioFrame, bool]]:
         """With whether a packet was lost before each. Broadcasts and joined MP3s have a few."""
         reached, bad_packets, is_damaged = 0.0, 0, False
-        for packet in self._container.demux():
-            if packet.stream_index == self._track.index:
+        # Matroska states only the length of its longest stream.
+        streams = list(self._container.streams) if self._format == "matroska" else [self._track]
+        for packet in self._container.demux(streams):
+            # Each stream ends with an empty packet, whose `stream_index` is always 0.
+            if packet.stream.index == self._track.index:
                 try:
                     frames = self._track.decode(packet)
                 except av.InvalidDataError:
