@@ -1,11 +1,23 @@
 import random
 import re
+import sys
 
 import pytest
 
 from chainlab.kaldi.tables import write_symbols, write_table
-from chainlab.scoring.details import confidence_interval, read_alignments, write_details
-from chainlab.scoring.error_rate import ErrorCounts, as_characters, count_errors
+from chainlab.scoring.details import (
+    aligned,
+    confidence_interval,
+    describe_interval,
+    read_alignments,
+    write_details,
+)
+from chainlab.scoring.error_rate import (
+    ErrorCounts,
+    as_characters,
+    character_error_rate,
+    count_errors,
+)
 from chainlab.scoring.grid import Point, best_point, score
 from jobs.processes import succeed
 
@@ -35,6 +47,39 @@ def test_the_interval_agrees_with_kaldis_bootstrap(tmp_path, kaldi):
 
     theirs = tuple(map(float, re.search(r"\[ *(\S+), +(\S+) *\]", report).groups()))
     assert confidence_interval(references, hypotheses) == pytest.approx(theirs, abs=0.2)
+
+
+def test_an_interval_takes_several_utterances_whose_rates_differ():
+    references = {f"u{n}": ["A", "B"] for n in range(8)}
+    assert describe_interval({"u": ["A", "B"]}, {"u": ["A"]}).startswith("no interval")
+    assert describe_interval(references, references).startswith("no interval")
+    assert describe_interval(references, references | {"u0": []}) == "95% interval 0.00 to 37.50"
+
+
+def test_an_alignment_has_every_word_and_the_fewest_errors():
+    generator = random.Random(0)
+    for _ in range(200):
+        said, heard = (generator.choices(["A", "B", "CC"], k=generator.randrange(12)) for _ in "12")
+        columns = aligned(said, heard)
+        assert [each.said for each in columns if each.said] == said
+        assert [each.heard for each in columns if each.heard] == heard
+        pair = {"u": said}, {"u": heard}
+        assert sum(each.operation != "C" for each in columns) == count_errors(*pair).errors
+        assert character_error_rate(*pair) == count_errors(*map(as_characters, pair)).rate
+
+
+def test_two_hours_of_words_are_scored_in_little_memory():
+    """A table of all pairs of words would take 1.6 GB."""
+    script = """
+import random, re
+from chainlab.scoring.summary import summary
+said = [str(n) for n in random.Random(0).choices(range(3000), k=20000)]
+heard = [word if n % 10 else "x" for n, word in enumerate(said)]
+print(next(iter([*summary({"u": said}, {"u": heard}, {"u": [1] * 20000}, {"u": "s"}, None)])))
+print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+"""
+    rate, kilobytes = succeed([sys.executable, "-c", script]).splitlines()
+    assert rate.startswith("%WER 10.00") and int(kilobytes) < 200_000
 
 
 def test_details_by_speaker_and_by_utterance(tmp_path):

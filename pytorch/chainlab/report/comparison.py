@@ -1,6 +1,7 @@
 """A work directory's experiments side by side."""
 
 import json
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -22,12 +23,13 @@ _SET_AFTER_TRAINING = ("decode.", "lm.", "lexicon.extra_words")
 
 class Score(NamedTuple):
     rate: float
-    low: float
-    high: float
-    """In per cent, with the ends of the 95% interval."""
+    low: float | None = None
+    high: float | None = None
+    """In per cent, with the ends of the 95% interval if there is one."""
 
     def __str__(self) -> str:
-        return f"{self.rate:.2f} ({self.low:.1f} to {self.high:.1f})"
+        interval = "" if self.low is None else f" ({self.low:.1f} to {self.high:.1f})"
+        return f"{self.rate:.2f}{interval}"
 
 
 @dataclass(frozen=True)
@@ -106,9 +108,9 @@ def _differing_keys(everyones: Iterable[dict[str, Any]]) -> list[str]:
 
 
 def _read_score(decode_dir: Path, metric: str) -> Score:
-    interval = (decode_dir / f"scoring_kaldi/{metric}_details/interval").read_text().split()
+    interval = (decode_dir / f"scoring_kaldi/{metric}_details/interval").read_text()
     rate = ErrorCounts.parse((decode_dir / metric).read_text()).rate
-    return Score(round(rate, 2), float(interval[-3]), float(interval[-1]))
+    return Score(round(rate, 2), *map(float, re.findall(r"\d+\.\d+", interval)))
 
 
 def _shown(value: Any) -> str:

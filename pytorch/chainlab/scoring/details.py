@@ -2,18 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 from unicodedata import east_asian_width
 
 import numpy as np
-from kaldialign import align
+from rapidfuzz.distance import Levenshtein
 
 from chainlab.files.text import read_entries, write_lines
 from chainlab.scoring.error_rate import ErrorCounts, Transcripts, count_errors
 
 _GAP = "***"
 _REPLICATIONS = 2000
+_MIN_UTTERANCES = 5
+_NO_INTERVAL = "no interval: too few utterances, or all at one rate"
 
 
 class Column(NamedTuple):
@@ -26,8 +29,7 @@ class Column(NamedTuple):
 def write_details(
     folder: Path, references: Transcripts, hypotheses: Transcripts, speakers: Mapping[str, str]
 ) -> None:
-    low, high = confidence_interval(references, hypotheses)
-    write_lines(folder / "interval", [f"95% interval {low:.2f} to {high:.2f}"])
+    write_lines(folder / "interval", [describe_interval(references, hypotheses)])
     by_speaker = errors_by_speaker(references, hypotheses, speakers)
     rates = (f"{name} {counts}" for name, counts in by_speaker.items())
     write_lines(folder / "per_spk", rates)
@@ -44,8 +46,16 @@ def errors_by_speaker(
 
 
 def aligned(reference: Sequence[str], hypothesis: Sequence[str]) -> list[Column]:
-    pairs = align(list(reference), list(hypothesis), "")
-    return [Column(said, heard, _operation(said, heard)) for said, heard in pairs]
+    """An alignment with the fewest errors. Unlike Kaldi's, it is found in linear memory."""
+    return [
+        Column(said, heard, _operation(said, heard))
+        for block in Levenshtein.opcodes(reference, hypothesis)
+        for said, heard in zip_longest(
+            reference[block.src_start : block.src_end],
+            hypothesis[block.dest_start : block.dest_end],
+            fillvalue="",
+        )
+    ]
 
 
 def read_alignments(per_utt: Path) -> dict[str, list[Column]]:
@@ -57,6 +67,14 @@ def read_alignments(per_utt: Path) -> dict[str, list[Column]]:
         ]
         for reference, hypothesis, kinds in zip(rows[::3], rows[1::3], rows[2::3], strict=False)
     }
+
+
+def describe_interval(references: Transcripts, hypotheses: Transcripts) -> str:
+    """The bootstrap says nothing without several utterances whose rates differ."""
+    if len(references) < _MIN_UTTERANCES:
+        return _NO_INTERVAL
+    low, high = (f"{end:.2f}" for end in confidence_interval(references, hypotheses))
+    return _NO_INTERVAL if low == high else f"95% interval {low} to {high}"
 
 
 def confidence_interval(references: Transcripts, hypotheses: Transcripts) -> tuple[float, float]:

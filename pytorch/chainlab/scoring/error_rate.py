@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from kaldialign import edit_distance
+from rapidfuzz.distance import Levenshtein
 
 from chainlab.errors import ChainlabError
 
@@ -57,6 +58,13 @@ def count_errors(references: Transcripts, hypotheses: Transcripts) -> ErrorCount
         for kind in totals:
             totals[kind] += distance[kind]
     return ErrorCounts(sum(map(len, references.values())), *totals.values())
+
+
+def character_error_rate(references: Transcripts, hypotheses: Transcripts) -> float:
+    """In per cent. Without the kinds of error, hours of speech take a second and not a minute."""
+    said, heard = as_characters(references), as_characters(hypotheses)
+    errors = sum(Levenshtein.distance(said[key], heard.get(key, "")) for key in said)
+    return 100 * errors / max(1, sum(map(len, said.values())))
 
 
 def as_characters(transcripts: Transcripts) -> Transcripts:

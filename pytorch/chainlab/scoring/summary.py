@@ -5,8 +5,8 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from itertools import groupby
 
 from chainlab.scoring.calibration import are_right, reliability
-from chainlab.scoring.details import Column, aligned, confidence_interval, errors_by_speaker
-from chainlab.scoring.error_rate import Transcripts, as_characters, count_errors
+from chainlab.scoring.details import Column, aligned, describe_interval, errors_by_speaker
+from chainlab.scoring.error_rate import Transcripts, character_error_rate, count_errors
 
 _MOST_SPEAKERS, _MOST_CONFUSIONS, _MOST_UNKNOWN = 20, 12, 8
 
@@ -20,9 +20,8 @@ def summary(
 ) -> Iterator[str]:
     """`vocabulary` is None for a model that can spell any word."""
     yield str(count_errors(references, hypotheses))
-    yield "95% interval {:.2f} to {:.2f}".format(*confidence_interval(references, hypotheses))
-    characters = count_errors(as_characters(references), as_characters(hypotheses))
-    yield f"{characters.rate:.2f}% of the characters are wrong"
+    yield describe_interval(references, hypotheses)
+    yield f"{character_error_rate(references, hypotheses):.2f}% of the characters are wrong"
 
     by_speaker = errors_by_speaker(references, hypotheses, speakers)
     worst = sorted(by_speaker.items(), key=lambda pair: -pair[1].rate)[:_MOST_SPEAKERS]
