@@ -107,9 +107,9 @@ def test_pieces_end_at_pauses_and_leave_out_what_differs():
     pieces = cut_into_pieces(Alignment((), (), words, (), unspoken, extra, (), 28.1))
 
     assert list(pieces) == [
-        (0.75, 14.25, "a b", None),
-        (14.75, 18.1, "c", None),
-        (22, 23.25, "d", "speech that the transcript lacks"),
-        (23.75, 26.25, "e f", "words that nobody said"),
-        (26.75, 28.1, "g", "words that sound different"),
+        (0.75, 14.25, "a b", None, "a b x"),
+        (14.75, 18.1, "c", None, "c"),
+        (22, 23.25, "d", "speech that the transcript lacks", "d"),
+        (23.75, 26.25, "e f", "words that nobody said", "e y f"),
+        (26.75, 28.1, "g", "words that sound different", "g"),
     ]

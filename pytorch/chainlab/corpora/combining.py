@@ -7,8 +7,10 @@ from pathlib import Path
 from chainlab.config.data import TextConfig
 from chainlab.corpora.custom.account import describe
 from chainlab.corpora.custom.layouts import read_corpus
-from chainlab.corpora.custom.preparation import normalised
+from chainlab.corpora.custom.preparation import normalised, without_repeated
+from chainlab.data.copies import converted_copies
 from chainlab.data.faults import by_reason, read_faults
+from chainlab.data.overlap import overlapping
 from chainlab.data.validation import SKIPPED, write_unvalidated
 from chainlab.kaldi.data_dir import Utterance, read_data_dir
 from chainlab.text.normalisation import Normaliser
@@ -17,13 +19,20 @@ from chainlab.text.stored_rules import corpus_rules
 
 
 def add_corpora(source: Path, target: Path, others: Sequence[Path], config: TextConfig) -> None:
-    """Only their training parts are taken, with the text in `source`'s case."""
+    """Only their training parts are taken, with the text in `source`'s case.
+
+    Audio that is in the dev or the test set beside `source` is left out.
+    """
     faults = read_faults(source / SKIPPED)
     utterances = read_data_dir(source, faults)
     normalise = normaliser_like(utterances, source.parent, config)
+    folders = filter(Path.is_dir, (source.parent / "dev", source.parent / "test"))
+    held_out = [each for folder in folders for each in read_data_dir(folder, [])]
     for number, corpus in enumerate(others, 1):
         layout, found = read_corpus(corpus)
         added = list(normalised(found.sets["train"].values(), normalise, found))
+        repeated = [*overlapping(added, held_out), *converted_copies(added, held_out)]
+        added = without_repeated(added, repeated, found)
         print(f"added {len(added)} utterances from {corpus}: {layout}")
         for line in describe(found) + by_reason(found.left_out):
             print(line)

@@ -10,6 +10,7 @@ from itertools import accumulate, chain
 from pathlib import Path
 
 from chainlab.audio.source import AudioSource
+from chainlab.data.copies import OriginalFiles
 from chainlab.errors import ChainlabError
 from chainlab.kaldi.data_dir import Utterance, read_data_dir
 
@@ -19,8 +20,17 @@ Track = tuple[str, int | None]
 
 
 def overlapping(training: Iterable[Utterance], held_out: Iterable[Utterance]) -> list[Utterance]:
-    """Those of `training` that share more than a margin of audio with one that is held out."""
-    track_of = cache(_track)
+    """Those of `training` that share more than a margin of audio with one that is held out.
+
+    A file and its byte-for-byte copies are the same audio.
+    """
+    originals = OriginalFiles()
+
+    @cache
+    def track_of(entry: str, channel: int | None) -> Track:
+        audio, channel = _track(entry, channel)
+        return originals.of(audio), channel
+
     spans, places = defaultdict(list), set()
     for each in held_out:
         track = track_of(each.audio, each.span.channel)

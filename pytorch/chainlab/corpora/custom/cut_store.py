@@ -10,7 +10,7 @@ from chainlab.corpora.custom.long_recordings import Cut, LongRecording
 from chainlab.data.waveforms import source_of
 from chainlab.files.atomic import write_text
 
-_VERSION = 1
+_VERSION = 2
 """It is part of each file's name, so a file of another version is never read."""
 _NAME_LENGTH = 24
 
@@ -23,7 +23,7 @@ class CutStore:
     def read(self, recording: LongRecording) -> list[Cut] | None:
         with suppress(FileNotFoundError, ValueError):
             stored = json.loads(self._path(recording).read_bytes())
-            return [(start, end, text, fault) for start, end, text, fault in stored]
+            return [Cut(*each) for each in stored]
         return None
 
     def write(self, recording: LongRecording, cuts: Sequence[Cut]) -> None:

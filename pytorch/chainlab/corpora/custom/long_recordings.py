@@ -1,5 +1,6 @@
 """Finds the recordings that must be cut before they are learnt from, and puts their pieces in."""
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -9,6 +10,8 @@ from typing import NamedTuple
 from chainlab.audio.reading import inspect
 from chainlab.config.data import CorpusConfig
 from chainlab.corpora.custom.found import Found
+from chainlab.data.faults import Fault
+from chainlab.data.validation import MAX_SECONDS
 from chainlab.data.waveforms import source_of
 from chainlab.errors import AudioError, ChainlabError
 from chainlab.files.text import split_words
@@ -17,6 +20,10 @@ from chainlab.kaldi.data_dir import Segment, Utterance
 _FEWEST_CHARACTERS = 100
 """A shorter transcript is taken to be a clip's, which spares a look at the audio."""
 _TYPICAL_SECONDS = 12
+_MAX_ADDED_SECONDS = 0.4 * MAX_SECONDS
+"""At each end of a scored piece, which must still be a valid utterance."""
+_SETS = ("test", "dev", "train")
+"""A speaker or a piece that is in several belongs to the last."""
 
 
 class LongRecording(NamedTuple):
@@ -25,40 +32,108 @@ class LongRecording(NamedTuple):
     lines: Sequence[str]
 
 
-Cut = tuple[float, float, str, str | None]
-"""A piece's start and end within the long recording, its text, and why it is unusable."""
+class Cut(NamedTuple):
+    start: float
+    end: float
+    """Within the long recording."""
+    text: str
+    """The written words that the aligner heard."""
+    fault: str | None
+    """Why it should not be learnt from."""
+    full_text: str
+    """All that is written from here to the next cut."""
+
+
 Cutter = Callable[[Sequence[LongRecording]], Iterable[Sequence[Cut] | ChainlabError] | None]
 """Gives each recording's pieces; or None if it has no model for their language."""
+_Aligned = tuple[LongRecording, Sequence[Cut] | ChainlabError]
+_Track = tuple[str, int | None]
+
+
+class ScoredPiece(NamedTuple):
+    scored: Utterance
+    """With all audio and text up to the next piece, so that dev and test lose nothing."""
+    fault: Fault | None
+    """Why the training set lacks it."""
 
 
 def cut_long_recordings(
     sets: dict[str, list[Utterance]], config: CorpusConfig, cutter: Cutter, found: Found
-) -> None:
+) -> list[list[ScoredPiece]]:
+    """Training gets the pieces whose words agree with the audio, and dev and test get all.
+
+    Returns the pieces of each training recording, some of which may yet be held out.
+    """
     long = [(name, *each) for name in sets for each in _long_ones(sets[name], config)]
     results = cutter([recording for _, recording, _ in long]) if long else None
     if results is None:
-        return
+        return []
     for name in sets:
         replaced = {key for own, _, keys in long if own == name for key in keys}
         sets[name] = [each for each in sets[name] if each.id not in replaced]
-    seconds, unspoken = defaultdict[str | None, float](float), 0
-    for (name, (whole, lines), _), cuts in zip(long, results, strict=True):
+    aligned = [(name, each, cuts) for (name, each, _), cuts in zip(long, results, strict=True)]
+    _note_cuts([(recording, cuts) for _, recording, cuts in aligned], found)
+    starts = _starts_by_track((recording, cuts) for _, recording, cuts in aligned)
+    training = []
+    for name, (whole, lines), cuts in aligned:
         if isinstance(cuts, ChainlabError):
-            found.leave_out("transcript does not fit the audio", whole.text_origin, str(cuts))
-            continue
-        unspoken += sum(len(x.split()) for x in lines) - sum(len(cut[2].split()) for cut in cuts)
-        for start, end, text, fault in cuts:
-            seconds[fault] += end - start
-            if fault:
-                found.leave_out(fault, whole.text_origin, f"{start:.1f} to {end:.1f} s: {text}")
-            else:
-                sets[name].append(_piece(whole, start, end, text))
-    total = sum(whole.span.end - whole.span.start for _, (whole, _), _ in long)
+            fault = Fault("transcript does not fit the audio", f"{whole.text_origin}: {cuts}")
+            if whole.span.end - whole.span.start > MAX_SECONDS:
+                found.left_out.append(fault)
+                continue
+            pieces, cuts = (
+                [ScoredPiece(replace(whole, words=split_words(" ".join(lines))), fault)],
+                [],
+            )
+        else:
+            pieces = [_scored_piece(whole, cut, starts[_track(whole)]) for cut in cuts]
+        if name == "train":
+            sets[name] += (_trimmed(whole, cut) for cut in cuts if not cut.fault)
+            training.append(pieces)
+        else:
+            sets[name] += (piece.scored for piece in pieces)
+    return training
+
+
+def place_doubtful_pieces(
+    sets: dict[str, list[Utterance]], recordings: Iterable[Sequence[ScoredPiece]], found: Found
+) -> None:
+    """Make whole what was split off from training, and list the faulty pieces of the rest.
+
+    A faulty piece goes where the sound one before it went, or else where its speaker did.
+    """
+    places = {(each.id, each.audio): name for name in _SETS for each in sets.get(name, ())}
+    speakers = {each.speaker: name for name in _SETS for each in sets.get(name, ())}
+    whole = defaultdict[str, dict[str, Utterance]](dict)
+    for pieces in recordings:
+        homes = [places[each.id, each.audio] for each, fault in pieces if not fault]
+        home = homes[0] if homes else speakers.get(pieces[0].scored.speaker, "train")
+        for scored, fault in pieces:
+            home = home if fault else homes.pop(0)
+            if home != "train":
+                whole[home][scored.id] = scored
+            elif fault:
+                found.left_out.append(fault)
+    for name, own in whole.items():
+        sets[name] = list(({each.id: each for each in sets[name]} | own).values())
+
+
+def _note_cuts(aligned: Sequence[_Aligned], found: Found) -> None:
+    seconds, unspoken = defaultdict[str | None, float](float), 0
+    for (_, lines), cuts in aligned:
+        if not isinstance(cuts, ChainlabError):
+            unspoken += sum(len(x.split()) for x in lines) - sum(len(x.text.split()) for x in cuts)
+            for cut in cuts:
+                seconds[cut.fault] += cut.end - cut.start
+    total = sum(whole.span.end - whole.span.start for (whole, _), _ in aligned)
     kept = f"kept {seconds.pop(None, 0) / 60:.1f} of {total / 60:.1f} min"
     dropped = (f"{length / 60:.1f} min had {fault}" for fault, length in seconds.items())
-    found.note("cut", f"{len(long)} long recording(s)", kept, *dropped)
+    found.note("cut", f"{len(aligned)} long recording(s)", kept, *dropped)
     if unspoken > 0:
         found.note("cut", f"{unspoken} written word(s) were not said")
+    if misfits := sum(isinstance(cuts, ChainlabError) for _, cuts in aligned):
+        found.note("cut", f"{misfits} transcript(s) did not fit")
+    found.note("cut", "dev and test keep their doubtful pieces")
 
 
 def cut_evenly(recordings: Sequence[LongRecording]) -> Iterator[list[Cut]]:
@@ -69,8 +144,8 @@ def cut_evenly(recordings: Sequence[LongRecording]) -> Iterator[list[Cut]]:
         texts = (
             words[n * len(words) // count : (n + 1) * len(words) // count] for n in range(count)
         )
-        step = length / count
-        yield [(n * step, (n + 1) * step, " ".join(text), None) for n, text in enumerate(texts)]
+        step, joined = length / count, map(" ".join, texts)
+        yield [Cut(n * step, (n + 1) * step, text, None, text) for n, text in enumerate(joined)]
 
 
 def _long_ones(
@@ -100,7 +175,36 @@ def _measured(utterance: Utterance, span: Segment) -> Utterance | None:
     return None
 
 
-def _piece(whole: Utterance, start: float, end: float, text: str) -> Utterance:
-    span = whole.span._replace(start=whole.span.start + start, end=whole.span.start + end)
+def _track(utterance: Utterance) -> _Track:
+    return utterance.audio, utterance.span.channel
+
+
+def _starts_by_track(aligned: Iterable[_Aligned]) -> dict[_Track, list[float]]:
+    """Several speakers' lines may have been aligned with the same audio."""
+    starts = defaultdict[_Track, list[float]](list)
+    for (whole, _), cuts in aligned:
+        if not isinstance(cuts, ChainlabError):
+            starts[_track(whole)] += (whole.span.start + cut.start for cut in cuts)
+    return {track: sorted(own) for track, own in starts.items()}
+
+
+def _trimmed(whole: Utterance, cut: Cut) -> Utterance:
+    span = whole.span._replace(start=whole.span.start + cut.start, end=whole.span.start + cut.end)
     key = f"{whole.id}-{round(100 * span.start):08}"
-    return replace(whole, id=key, words=split_words(text), segment=span, duration=None)
+    return replace(whole, id=key, words=split_words(cut.text), segment=span, duration=None)
+
+
+def _scored_piece(whole: Utterance, cut: Cut, starts: Sequence[float]) -> ScoredPiece:
+    """It lasts until the next of `starts`. The first also has the audio before it."""
+    trimmed = _trimmed(whole, cut)
+    _, start, end, _ = trimmed.span
+    if bisect_left(starts, start) == bisect_left(starts, whole.span.start):
+        start = max(whole.span.start, start - _MAX_ADDED_SECONDS)
+    following = bisect_right(starts, trimmed.span.start)
+    end = max(
+        end, min(*starts[following : following + 1], whole.span.end, end + _MAX_ADDED_SECONDS)
+    )
+    span = trimmed.span._replace(start=start, end=end)
+    message = f"{whole.text_origin}: {cut.start:.1f} to {cut.end:.1f} s: {cut.text}"
+    fault = Fault(cut.fault, message) if cut.fault else None
+    return ScoredPiece(replace(trimmed, words=split_words(cut.full_text), segment=span), fault)

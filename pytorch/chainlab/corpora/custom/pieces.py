@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from chainlab.alignment.result import Alignment
+from chainlab.alignment.result import Alignment, Passage
+from chainlab.corpora.custom.long_recordings import Cut
 from chainlab.transcripts.words import Word
 
 _LEAST_PAUSE, _LONGEST_PAUSE, _MARGIN = 0.15, 1.5, 0.25
@@ -22,17 +23,28 @@ class Piece(NamedTuple):
     """Why it should not be learnt from."""
 
 
-def cut_into_pieces(alignment: Alignment) -> Iterator[Piece]:
+def cut_into_pieces(alignment: Alignment) -> Iterator[Cut]:
     """They hold all the words that were said, and as much pause as is no other speech."""
     spans = [(word.start, word.end) for word in alignment.written]
     spans += ((passage.start, passage.end) for passage in alignment.untranscribed)
     starts, ends = sorted(start for start, _ in spans), sorted(end for _, end in spans)
-    for piece in _joined(_phrases(alignment), starts):
+    pieces = list(_joined(_phrases(alignment), starts))
+    for piece, full_text in zip(pieces, _full_texts(alignment, pieces), strict=True):
         before, after = bisect_right(ends, piece.start), bisect_left(starts, piece.end)
         earliest = (ends[before - 1] + piece.start) / 2 if before else 0
         latest = (starts[after] + piece.end) / 2 if after < len(starts) else alignment.duration
         start, end = max(piece.start - _MARGIN, earliest), min(piece.end + _MARGIN, latest)
-        yield piece._replace(start=round(start, 3), end=round(end, 3))
+        yield Cut(round(start, 3), round(end, 3), piece.text, piece.fault, full_text)
+
+
+def _full_texts(alignment: Alignment, pieces: Sequence[Piece]) -> Iterator[str]:
+    """Share out the whole transcript. Text that nobody said goes with the word before it."""
+    starts, texts = [piece.start for piece in pieces], [list[str]() for _ in pieces]
+    parts: list[Passage | Word] = [*alignment.unspoken, *alignment.written]
+    for part in sorted(parts, key=lambda part: part.start):
+        bisect = bisect_left if isinstance(part, Passage) else bisect_right
+        texts[max(0, bisect(starts, part.start) - 1)].append(part.text)
+    return map(" ".join, texts)
 
 
 def _phrases(alignment: Alignment) -> Iterator[Piece]:

@@ -1,7 +1,7 @@
 """From the user's corpus to `train`, `dev`, `test` and a lexicon."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +11,13 @@ from chainlab.corpora.custom.account import describe, report_left_out
 from chainlab.corpora.custom.found import Found
 from chainlab.corpora.custom.holding_out import hold_out
 from chainlab.corpora.custom.layouts import read_corpus
-from chainlab.corpora.custom.long_recordings import Cutter, cut_evenly, cut_long_recordings
+from chainlab.corpora.custom.long_recordings import (
+    Cutter,
+    cut_evenly,
+    cut_long_recordings,
+    place_doubtful_pieces,
+)
+from chainlab.data.copies import converted_copies
 from chainlab.data.faults import by_reason
 from chainlab.data.overlap import overlapping
 from chainlab.data.validation import FIRST_MODEL, write_unvalidated
@@ -29,6 +35,8 @@ from chainlab.text.stored_rules import choose_rules, record_rules
 _MIN_CMUDICT_COVERAGE = 0.9
 _LONGEST_CLIP_WORDS = 300
 
+_Finder = Callable[[list[Utterance], list[Utterance]], Iterable[Utterance]]
+
 
 def read_sets(
     config: CorpusConfig, cutter: Cutter = cut_evenly
@@ -39,10 +47,13 @@ def read_sets(
     layout, found = read_corpus(config.dir, config)
     found.note("read", layout)
     sets = {name: [table[key] for key in sorted(table)] for name, table in found.sets.items()}
-    cut_long_recordings(sets, config, cutter, found)
+    recordings = cut_long_recordings(sets, config, cutter, found)
     try:
-        found.note("sets", *filter(None, [hold_out(sets, config.hold_out)]))
-        _drop_held_out_audio(sets, found)
+        try:
+            found.note("sets", *filter(None, [hold_out(sets, config.hold_out)]))
+        finally:
+            place_doubtful_pieces(sets, recordings, found)
+        _drop_held_out_audio(sets, overlapping, found)
     except ChainlabError as error:
         lines = [f"{config.dir}: {error}", *describe(found)]
         lines += by_reason(found.faults + found.left_out)
@@ -54,13 +65,21 @@ def read_sets(
     return sets, found
 
 
-def _drop_held_out_audio(sets: dict[str, list[Utterance]], found: Found) -> None:
-    dropped = {each.id: each for each in overlapping(sets["train"], sets["dev"] + sets["test"])}
-    sets["train"] = [each for each in sets["train"] if each.id not in dropped]
-    if not sets["train"]:
+def _drop_held_out_audio(sets: dict[str, list[Utterance]], find: _Finder, found: Found) -> None:
+    repeated = list(find(sets["train"], sets["dev"] + sets["test"]))
+    sets["train"] = without_repeated(sets["train"], repeated, found)
+    if repeated and not sets["train"]:
         raise ChainlabError("all training audio is also in dev or test; give those other audio")
+
+
+def without_repeated(
+    training: list[Utterance], repeated: Iterable[Utterance], found: Found
+) -> list[Utterance]:
+    """Leave out and list the `repeated` utterances, whose audio dev or test has too."""
+    dropped = {each.id: each for each in repeated}
     for each in dropped.values():
         found.leave_out("also held out", each.text_origin, "dev or test has the same audio")
+    return [each for each in training if each.id not in dropped]
 
 
 def prepare(target: Path, config: Config, cutter: Cutter = lambda _: None) -> None:
@@ -79,7 +98,9 @@ def prepare(target: Path, config: Config, cutter: Cutter = lambda _: None) -> No
 
     for name, utterances in sets.items():
         sets[name] = list(normalised(utterances, normalise, found))
-        write_unvalidated(target / name, sets[name], found.faults if name == "train" else [])
+    _drop_held_out_audio(sets, converted_copies, found)
+    for name, utterances in sets.items():
+        write_unvalidated(target / name, utterances, found.faults if name == "train" else [])
     report_left_out(found, target)
     record_rules(target, rules)
     if remark := _describe_numbers(rules, _spoken(sets["train"]).keys() - known):
@@ -95,10 +116,10 @@ def prepare(target: Path, config: Config, cutter: Cutter = lambda _: None) -> No
             f"warning: {config.lexicon.file} is too small to train G2P on, which takes {MIN_WORDS} "
             "words, so words that it lacks will stay unknown. Add to it, or drop lexicon.file"
         )
-    # Stage 1 reports on dev, if it adds words.
+    # The held-out sets' rates would mislead if stage 1 is still to add words.
     lm = config.lm
-    is_final = bool(lm.arpa) or not (lm.text or lm.common_words or lm.whole_dictionary)
-    for name in ("train", "dev", "test") if is_final else ("train",):
+    sources = (lm.arpa, lm.text, lm.common_words, lm.whole_dictionary, config.lexicon.extra_words)
+    for name in ("train",) if any(sources) else ("train", "dev", "test"):
         print(f"{name}: {describe_unknown(_spoken(sets[name]), {*known, UNKNOWN_WORD})}")
 
 
