@@ -13,6 +13,7 @@ import torch
 from chainlab.lfmmi.loss import ChainLoss
 from chainlab.tasks.chain import objective
 from chainlab.tasks.chain.task import ChainTask
+from chainlab.training import updater as updating
 from chainlab.training.loop import Trainer
 from chainlab.training.updater import Updater
 from jobs.processes import wait_for
@@ -152,6 +153,29 @@ def note_types(rank, path):
         with path.open("a") as file:
             file.write(f"{output.dtype} {result.loss.dtype}\n")
         return result
+
+
+@hook
+def have_bfloat16(rank, is_native):
+    updating.autocast_type = lambda *_: torch.bfloat16 if is_native else None
+
+
+@hook
+def round_differently(rank):
+    @_around(ChainTask, "after_update")
+    def _(original, task, done):
+        original(task, done)
+        next(task.model.parameters()).data.mul_(1 + 1e-6)
+
+
+@hook
+def save_weights(rank, directory):
+    """Writes weights.RANK at the end."""
+
+    @_around(Trainer, "run")
+    def _(original, trainer, *arguments):
+        original(trainer, *arguments)
+        torch.save(trainer._task.model.state_dict(), directory / f"weights.{rank}")
 
 
 @hook

@@ -7,6 +7,7 @@ import signal
 import pytest
 import torch
 
+from prerequisites import ROOT
 from training import hooks
 from training.runs import assert_same_training, assert_same_weights, info, load
 
@@ -106,6 +107,23 @@ def test_other_settings_need_a_named_checkpoint(train, finished):
     output = train(finished, SLOWER, "train.epochs=3", status=1)
     assert "train.learning_rate was 0.02 and is now 0.001" in output and "--resume-from" in output
     assert contents(finished) == before
+
+
+def test_a_network_may_move_but_its_code_may_not_change(train, tmp_path):
+    def attempt(source, steps, **options):
+        settings = (f"model.network={source}:Convolutions", "model.options.width=4")
+        return train(tmp_path / "run", *settings, f"train.max_steps={steps}", **options)
+
+    source = tmp_path / "own.py"
+    code = (ROOT / "tests/tasks/own_network.py").read_text()
+    source.write_text(code.replace("= 8", "= 4").replace("kernel_size=5", "kernel_size=3"))
+    attempt(source, 1)
+    moved = source.rename(tmp_path / "moved.py")
+    assert "at step 1" in attempt(moved, 2)
+
+    moved.write_text(moved.read_text().replace("ReLU", "Tanh"))
+    assert f"the code of {moved}:Convolutions has changed" in attempt(moved, 3, status=1)
+    assert "at step 2" in attempt(moved, 3, resume_from=tmp_path / "run/final.pt")
 
 
 def test_another_minibatch_size_starts_the_epoch_again(train, unbroken, finished):

@@ -122,6 +122,17 @@ def test_half_precision_gives_nearly_the_same_gradient(one_step, joined, precisi
     assert gradient_error(half, joined) < 0.1
 
 
+def test_ranks_on_unlike_processors_end_with_the_same_weights(train, tmp_path):
+    settings = ("train.precision=auto", "train.optimiser=muon", "train.max_steps=3")
+    unlike = [hooks.have_bfloat16(rank == 0, on_rank=rank) for rank in (0, 1)]
+    watch = [hooks.note_types(tmp_path / "types"), hooks.save_weights(tmp_path)]
+    train(tmp_path, *settings, ranks=2, hooks=[*unlike, hooks.round_differently(on_rank=1), *watch])
+
+    assert set((tmp_path / "types").read_text().split()) == {"torch.float32"}
+    weights = [load(tmp_path / f"weights.{rank}") for rank in (0, 1)]
+    torch.testing.assert_close(*weights, rtol=0, atol=0)
+
+
 def test_an_overflow_in_fp16_lowers_the_scale_and_a_resume_restores_it(train, tmp_path):
     settings = ("train.precision=fp16", "train.max_steps=5")
     overflow = hooks.poison("infinite gradient", [2], on_rank=1)

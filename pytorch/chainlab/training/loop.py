@@ -25,6 +25,7 @@ from chainlab.training.info import EpochSummary
 from chainlab.training.initial_weights import load_initial_weights
 from chainlab.training.monitor import LeaderMonitor, Monitor
 from chainlab.training.passes import Losses
+from chainlab.training.provenance import Provenance, provenance_of
 from chainlab.training.resuming import choose_start
 from chainlab.training.schedule import seed_generators
 from chainlab.training.state import TrainingState
@@ -50,6 +51,7 @@ class Trainer:
         self._stop = stop
         self._state = TrainingState()
         self._monitor = Monitor()
+        self._provenance: Provenance | None = None  # the leader's alone, as it may read much
         if config.train.sync_batch_norm:
             convert_batch_norm(task.model, group)
         self._updater = Updater(task, config.train, group)
@@ -85,7 +87,10 @@ class Trainer:
         model = self._task.model
         start: list[Any] = []
         if self._group.is_leader:
-            path, state = choose_start(self._directory, named, self._task, self._config)
+            self._provenance = provenance_of(model, self._config)
+            path, state = choose_start(
+                self._directory, named, self._task, self._config, self._provenance
+            )
             start = [path and str(path), state.to_plain()]
             if path is None and self._settings.init_from:
                 rate = self._config.features.sample_rate
@@ -98,9 +103,12 @@ class Trainer:
             self._updater.load_state_dict(checkpoint)
             log.info("resuming from %s, at step %d", source, self._state.step)
         else:
-            for tensor in model.state_dict().values():
-                self._group.broadcast_(tensor)
+            self._take_leaders_weights()
         self._updater.accept_buffers()
+
+    def _take_leaders_weights(self) -> None:
+        for tensor in self._task.model.state_dict().values():
+            self._group.broadcast_(tensor)
 
     def _run_epoch(self) -> None:
         state, schedule = self._state, self._schedule
@@ -186,6 +194,7 @@ class Trainer:
         state = self._state
         if is_whole and not state.totals["weight"]:
             raise _divergence(f"all steps of epoch {state.epoch}")
+        self._take_leaders_weights()  # unlike processors round an update differently
         summary = state.summary(self._learning_rate, self._validate())
         log.info(
             "epoch %d: objf %.4f, validation %.4f, %.0f frames/s, %.1f%% of it waiting for data",
@@ -254,6 +263,7 @@ class Trainer:
             "task": self._task.description,
             "config": flatten(self._config),
             "data_fingerprint": self._task.data_fingerprint,
+            "provenance": self._provenance,
             "state": self._state.to_plain(),
             **self._updater.state_dict(),
         }

@@ -25,6 +25,9 @@ class Updater:
         self._config = config
         self._group = group
         self._dtype = autocast_type(config.precision, group.device)
+        # Muon's step is taken in this type, so ranks that chose unlike ones would drift apart.
+        if len(set(group.gather(str(self._dtype)))) > 1:
+            self._dtype = None
         self._parameters = task.parameter_groups()
         optimiser = _OPTIMISERS[config.optimiser]
         self._optimisers = {
