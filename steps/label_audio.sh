@@ -9,7 +9,7 @@ source "$(dirname "$0")/lib/step.sh"
 teacher=$1 corpus=$2 dir=$3 audio=${config[corpus.untranscribed]}
 
 begin "$dir" --settings teacher.model corpus.untranscribed --resumes runs=1 \
-  --needs ${audio:+"$audio"} "$corpus"/{dev,test}/text \
+  --needs ${audio:+"$audio"} "$corpus"/{dev,test}/text --names "$audio" \
   --uses "${config[teacher.model]:-$teacher}"/{,model/}bundle.json \
   --makes num_jobs --owns labels settings.yaml "$logs"
 

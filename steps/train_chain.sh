@@ -10,6 +10,8 @@ source "$(dirname "$0")/lib/step.sh"
 source "$lib/training.sh"
 egs=$1 dir=$2 network_file=${config[model.network]%:*}
 [[ $network_file == *.py ]] || network_file=
+# Checkpoints name the file where it was. If it moves, this link leads to it.
+[[ ! $network_file || ! -d $dir || ${CHAINLAB_DRY_RUN:-} ]] || ln -sfn "$network_file" "$dir/.network.py"
 
 begin_training "$dir" --resumes "epochs=${config[train.epochs]}" \
   --uses "$egs"/cegs.*.ark "${config[model.lda_matrix]}" "$network_file" \

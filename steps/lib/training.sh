@@ -4,10 +4,13 @@
 
 # begin_training DIR FLAG...: as begin, given the task's own goals and inputs.
 begin_training() {
-  local learned last=(final.pt)
+  local learned tuned=() last=(final.pt)
   [[ ${config[train.average_last]} == 1 ]] || last+=(averaged.pt)
   readarray -t learned < <(python -m chainlab.steps.lib.training print-learning-keys)
-  begin "$1" --settings "${learned[@]}" \
+  # An encoder counts by what it gives, not by where it lies. Tuned layers are not in the features.
+  [[ ${config[encoder.tuned_layers]} == 0 ]] ||
+    tuned=("encoder_digest=$(python -m chainlab.steps.make_mfcc print-encoder-digest)")
+  begin "$1" --settings "${learned[@]}" "${tuned[@]}" --defaults "${tuned[@]}" \
     --resumes "max_steps=${config[train.max_steps]:-inf}" \
     --revises "average_last=${config[train.average_last]}" \
     --shared-if loss.backend train.{accumulate,device,lr_scaling,precision,sync_batch_norm,world_size} \

@@ -5,7 +5,9 @@ from pathlib import Path
 import pytest
 
 from chainlab.errors import ChainlabError
-from chainlab.recipe.digests import audio_digest, digest
+from chainlab.files import hashes
+from chainlab.recipe.digests import audio_digest, digest, sampled_audio_digest
+from chainlab.recipe.record import RECORD_VERSION
 from chainlab.recipe.step import Step
 from chainlab.recipe.tracking import SKIP_STATUS, begin, finish
 
@@ -21,6 +23,7 @@ def attempt(tmp_path, monkeypatch, capsys):
     def attempt(flags="", killed=False):
         digest.cache_clear()
         audio_digest.cache_clear()
+        sampled_audio_digest.cache_clear()
         declaration = Step.parse(f"step out --needs input --makes result {flags}".split())
         ran = begin(declaration) != SKIP_STATUS
         if ran:
@@ -217,6 +220,106 @@ def test_a_released_record_learns_what_its_audio_is_while_it_is_current(attempt,
     assert not attempt("--reads-audio wav.scp")[0]
 
 
+@pytest.mark.parametrize(
+    ("flags", "entry"),
+    [
+        ("--reads-audio wav.scp", "{}/a.wav"),
+        ("--lists-audio wav.scp", "python -m chainlab.audio {}/a.wav 8000 0.9 1 |"),
+        ("--reads-audio wav.scp", "python -m chainlab.audio input 8000 1 1 '' {}/a.wav 5.0 1 |"),
+        ("--reads-audio wav.scp", "cd {} && sox a.wav -t wav - |"),
+        ("--reads-audio wav.scp", "{}/a.wav:2"),
+        ("--uses here", ""),
+    ],
+)
+def test_one_edited_byte_of_audio_is_noticed_and_a_touch_is_not(attempt, monkeypatch, flags, entry):
+    monkeypatch.setenv("CHAINLAB_TRUST_CODE", "1")
+    audio = write("here/a.wav", "a" * 50_000)
+    write("wav.scp", f"a {entry.format(audio.parent.absolute())}\n")
+    attempt(flags)
+    audio.touch()
+    assert not attempt(flags)[0]
+    before = audio.stat()
+    audio.write_text("a" * 49_999 + "b")
+    os.utime(audio, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert attempt(flags)[1] == f"step out: redone, as {flags.split()[1]} changed"
+
+
+def test_audio_is_read_once_until_its_times_change(attempt, corpus, monkeypatch):
+    def read_by_a_new_process():
+        reads.clear()
+        monkeypatch.setattr(hashes, "_unsaved", {})
+        hashes._saved.cache_clear()
+        attempt("--reads-audio wav.scp")
+        hashes.save_hashes()
+        return len(reads)
+
+    reads, original = [], hashes._sha256
+    monkeypatch.setattr(hashes, "_sha256", lambda path: reads.append(path) or original(path))
+    monkeypatch.setattr(hashes, "_FRESH_NANOSECONDS", 0)
+    Path(".chainlab").mkdir()
+    assert [read_by_a_new_process(), read_by_a_new_process()] == [1, 0]
+    os.utime("here/a.wav", (0, 0))
+    assert [read_by_a_new_process(), read_by_a_new_process()] == [1, 0]
+    assert RESULT.read_text() == "x"
+
+
+@pytest.mark.parametrize(("sound", "is_redone"), [("one", False), ("two", True)])
+def test_a_record_with_samples_of_its_audio_follows_it(attempt, corpus, sound, is_redone):
+    attempt("--reads-audio wav.scp")
+    stored = json.loads(Path("out/.step.json").read_text())
+    del stored["sampled_audio"]
+    stored |= {"version": 2, "audio": {"wav.scp": sampled_audio_digest(Path("wav.scp"))}}
+    write("out/.step.json", json.dumps(stored))
+    corpus("there", sound)
+    assert attempt("--reads-audio wav.scp")[0] == is_redone
+    corpus("there", "X" + sound[1:])  # outside the sample
+    assert attempt("--reads-audio wav.scp")[0]
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--settings lm={0}/a --needs {0}/a",
+        "--settings lang={0} --needs {0}/a {0}/sub/b.wav",
+        "--settings network={0}/a:Net --uses {0}/a {0}/absent",
+        "--settings noises={0} --adds {0}",
+    ],
+)
+def test_a_setting_whose_path_has_moved_redoes_nothing(attempt, flags):
+    write("old/a"), write("old/sub/b.wav")
+    attempt(flags.format("old"))
+    Path("old").rename("new")
+    assert not attempt(flags.format("new"))[0]
+    Path("new").rename("other")
+    write("other/a", "mind")
+    assert attempt(flags.format("other"))[0]
+
+
+@pytest.mark.parametrize(
+    ("first", "then"),
+    [
+        ("--settings network=old:Net --uses old", "--settings network=new:Other --uses new"),
+        ("--uses old --names old", "--uses new --names new"),
+        ("--uses old --makes wav.scp", "--uses new --makes wav.scp"),
+        ("--uses a.wav", "--uses b.wav"),
+    ],
+)
+def test_what_is_more_than_a_move(attempt, first, then):
+    write("old"), write("new"), write("a.wav", "one"), write("b.wav", "two")
+    attempt(first, killed=True)
+    write("out/wav.scp", "")
+    finish(Step.parse(f"step out --makes result {first}".split()))
+    assert "changed" in attempt(then, killed=True)[1]
+
+
+def test_an_added_input_counts_from_the_first_run_that_sees_it(attempt):
+    attempt()
+    write("config")
+    assert not attempt("--adds config")[0]
+    write("config", "other")
+    assert attempt("--adds config")[0]
+
+
 @pytest.mark.parametrize("flag", ["--reads-audio", "--lists-audio"])
 def test_without_its_audio_a_step_fails_before_it_clears_anything(attempt, corpus, flag):
     attempt(f"{flag} wav.scp")
@@ -248,7 +351,7 @@ def test_a_repeated_id_in_an_input_is_left_for_the_step_to_report(attempt):
 
 def test_a_record_from_a_newer_chainlab_is_refused(attempt):
     attempt()
-    Path("out/.step.json").write_text(json.dumps({"version": 3}))
+    Path("out/.step.json").write_text(json.dumps({"version": RECORD_VERSION + 1}))
     with pytest.raises(ChainlabError, match="newer chainlab"):
         attempt()
     assert RESULT.exists()

@@ -3,13 +3,16 @@
 import hashlib
 import os
 import re
+import shlex
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from chainlab.audio.source import AudioSource
+from chainlab.audio.source import AudioSource, is_audio
 from chainlab.files.folders import visible_files
+from chainlab.files.hashes import cached_hash, content_hash
 from chainlab.kaldi.tables import read_rows, split_archive_entry
 
 _SAMPLES, _SAMPLE_BYTES = 64, 2**18
@@ -24,21 +27,41 @@ _parse_source = cache(AudioSource.parse)
 
 @cache
 def digest(path: Path) -> str | None:
-    """None if nothing is at `path`. Audio counts by its size, since a corpus is too big to read."""
+    """None if nothing is at `path`. Audio may count by its size alone: see `audio_digest`."""
     if path.is_dir():
         pieces = _directory_pieces(path)
     elif not path.exists():
         return None
     elif path.suffix.lower() in _COUNTED_BY_SIZE:
         return str(path.stat().st_size)
+    elif is_audio(path):
+        return cached_hash(path, _sampled)
     else:
         pieces = _script_pieces(path) if path.suffix == ".scp" else _file_pieces(path)
     return _hash(pieces)
 
 
 @cache
-def audio_digest(script: Path) -> str:
-    """Of a wav.scp, wherever its audio lies: each file counts by its size and a sample."""
+def audio_digest(path: Path) -> str | None:
+    """Of every byte of the audio that `path` is, holds or lists, wherever that audio lies.
+
+    None if there is no audio, or if a command in a wav.scp names a file that is not there.
+    """
+    if path.is_dir():
+        found = ((each.relative_to(path), audio_digest(each)) for each in visible_files(path))
+        pieces = [os.fsencode(f"{name} {hashed}\n") for name, hashed in found if hashed]
+        return _hash(pieces) if pieces else None
+    with suppress(OSError):
+        if path.name == "wav.scp" and path.exists():
+            entries = (f"{key} {_by_content(source)}\n" for key, source, _ in _recordings(path))
+            return _hash(map(os.fsencode, entries))
+        return content_hash(path) if is_audio(path) else None
+    return None
+
+
+@cache
+def sampled_audio_digest(script: Path) -> str:
+    """What records of version 2 hold for a wav.scp: each file counts by its size and a sample."""
 
     def pieces() -> Iterator[bytes]:
         for key, source, audio in _recordings(script):
@@ -74,6 +97,39 @@ def _recordings(script: Path) -> Iterator[tuple[str, AudioSource, Path | None]]:
         source = _parse_source(entry)
         is_file = not (source.is_command or split_archive_entry(source.location))
         yield key, source, Path(source.location) if is_file else None
+
+
+def _by_content(source: AudioSource) -> str:
+    """The entry, with a hash in the place of each file's path."""
+    if heard := source.distortion:
+        heard = heard._replace(room=_content_of(heard.room), noise=_content_of(heard.noise))
+    return replace(source, location=_content_of(source.location), distortion=heard).entry()
+
+
+def _content_of(location: str) -> str:
+    if location.endswith("|"):
+        return _command_by_content(location)
+    path, offset = split_archive_entry(location) or (Path(location), "")
+    with suppress(OSError):  # the step says what is wrong with the file
+        if path.is_file():
+            return f"{content_hash(path)} {offset}"
+    return location
+
+
+def _command_by_content(command: str) -> str:
+    """Stage 0 starts a command with `cd HOME &&` if the paths in it are relative."""
+    try:
+        words = shlex.split(command)
+    except ValueError:
+        return command
+    home, words = (Path(words[1]), words[3:]) if words[:3:2] == ["cd", "&&"] else (Path(), words)
+    files = {word: home / word for word in words if is_audio(Path(word))}
+    hashes = {word: content_hash(file.resolve(strict=True)) for word, file in files.items()}
+    return " ".join(hashes.get(word) or word for word in words)
+
+
+def _sampled(path: Path) -> str:
+    return _hash(_file_pieces(path))
 
 
 def _hash(pieces: Iterable[bytes]) -> str:

@@ -16,6 +16,7 @@ from chainlab.config.schema import Config
 from chainlab.files.atomic import write_text
 from chainlab.files.experiments import Experiment
 from chainlab.files.folders import STATE_DIR
+from chainlab.files.hashes import KNOWN_HASHES
 from chainlab.files.yaml_files import read_yaml_text
 from chainlab.jobs.lock import DirectoryLock
 from chainlab.jobs.orphans import cancel_orphans
@@ -98,8 +99,9 @@ def _forget_corpus(run: Run, earlier: Memory | None, former: str | None) -> None
 def _mirror(run: Run, scratch: Path) -> None:
     """Links to the work directory's files, among which an experiment can take its share."""
     home = run.work_dir / run.experiment.home
+    hashes = run.work_dir.glob(str(KNOWN_HASHES))
     (scratch / "exp").mkdir()
-    for path in (*run.work_dir.glob("data"), *run.work_dir.glob("exp/*")):
+    for path in (*run.work_dir.glob("data"), *run.work_dir.glob("exp/*"), *hashes):
         if path != home:
             (scratch / path.relative_to(run.work_dir)).symlink_to(path)
     if home.exists():

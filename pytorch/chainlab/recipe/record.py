@@ -3,12 +3,12 @@
 import json
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from chainlab.errors import ChainlabError
 from chainlab.files.atomic import write_text
 
-RECORD_VERSION = 2
+RECORD_VERSION = 3
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,9 @@ class Record:
     inputs: dict[str, str | None] = field(default_factory=dict)
     """Digests, by path."""
     audio: dict[str, str] = field(default_factory=dict)
-    """Of an input that lists audio, a digest that stays the same if the audio moves."""
+    """For each input that is, holds or lists audio, a digest that is the same if that moves."""
+    sampled_audio: dict[str, str] = field(default_factory=dict)
+    """What version 2 had in its place, until the step is next found to be current."""
     files: dict[str, str] | None = None
     """Fingerprints of what the step wrote, once it is done. None if unknown, as in version 1."""
     state: Literal["clearing", "started", "done"] = "clearing"
@@ -37,7 +39,7 @@ class Record:
             stored = json.loads(path.read_bytes())
             if stored["version"] > RECORD_VERSION:
                 raise ChainlabError(f"{path.parent} was written by a newer chainlab; upgrade")
-            return cls(**stored)
+            return cls(**_upgrade(stored))
         except (FileNotFoundError, NotADirectoryError):
             return None
         except (ValueError, KeyError, TypeError):
@@ -47,3 +49,9 @@ class Record:
         path.parent.mkdir(parents=True, exist_ok=True)
         fields = asdict(replace(self, version=RECORD_VERSION))
         write_text(path, json.dumps(fields, indent=1, sort_keys=True))
+
+
+def _upgrade(stored: dict[str, Any]) -> dict[str, Any]:
+    if stored["version"] == 2:
+        return stored | {"audio": {}, "sampled_audio": stored.get("audio", {})}
+    return stored

@@ -21,6 +21,8 @@ _FLAGS = {
     "defaults": "KEY=VALUE: what a record that lacks KEY was made with, if KEY is no setting",
     "needs": "inputs",
     "uses": "inputs that may be absent",
+    "adds": "the same, but a record from before they were inputs is current without them",
+    "names": "inputs whose paths it writes down, so that it is redone if they move",
     "lists-audio": "a wav.scp that it needs, whose audio must be there",
     "reads-audio": "the same, for a result that does not depend on where the audio lies",
     "makes": "the files in DIR that show that the result is there",
@@ -71,7 +73,7 @@ class Step:
 
     @property
     def inputs(self) -> list[Path]:
-        return self.needs + self._paths("uses")
+        return self.needs + self._paths("uses", "adds")
 
     @property
     def makes(self) -> list[Path]:
@@ -97,8 +99,14 @@ class Step:
         )
 
     def audio_digests(self) -> dict[str, str]:
-        """These open every recording, so they are taken only when they are needed."""
-        return {self.portable(str(each)): audio_digest(each) for each in self._paths("reads-audio")}
+        """These may read every recording, so they are taken only when they are needed."""
+        digests = {self.portable(str(path)): audio_digest(path) for path in self.inputs}
+        return {name: each for name, each in digests.items() if each}
+
+    def writes_down(self, name: str) -> bool:
+        """Whether the result holds the path of the input `name`. Any wav.scp holds paths."""
+        named = map(self.portable, self.flags["names"])
+        return name in named or any(path.name == "wav.scp" for path in self.makes)
 
     def owned(self) -> list[Path]:
         """The files in its directory that have names which this step writes."""

@@ -11,9 +11,11 @@ from pathlib import Path
 from chainlab.errors import ChainlabError, exit_status
 from chainlab.files.disk import check_room
 from chainlab.files.folders import is_work_dir
+from chainlab.files.hashes import save_hashes
 from chainlab.recipe import dry_run, sharing
 from chainlab.recipe.clearing import clear_result, list_files
 from chainlab.recipe.digests import digest, fingerprint, missing_audio
+from chainlab.recipe.moves import after_moves
 from chainlab.recipe.record import Record
 from chainlab.recipe.stages import explain_missing
 from chainlab.recipe.step import Step
@@ -43,7 +45,7 @@ def begin(step: Step) -> int:
         verdict = Verdict(f"{pending[0]} may change")
     if verdict is None:
         assert was
-        _follow_audio(step, was, wanted)
+        _refresh(step, was, wanted)
         announce("current", str(step), otherwise=f"{step}: current, so skipped")
         return SKIP_STATUS
     _check_audio(step, [path for path in step.audio_lists if path not in pending])
@@ -105,6 +107,7 @@ def _fill_in(step: Step, was: Record | None) -> int:
         elif not was and (other := next(filter(_is_done, others), None)):
             _share(step, other)
         now = _record_of(step)
+    now = now and after_moves(step, now, wanted)
     if now and (change := changed_setting(step, now.settings, wanted.settings)):
         print(f"warning: {step} is used as it is, though {change}; an earlier --stage redoes it")
     return SKIP_STATUS
@@ -189,23 +192,30 @@ def _check_audio(step: Step, scripts: Sequence[Path]) -> None:
             )
 
 
-def _follow_audio(step: Step, was: Record, wanted: Record) -> None:
-    """Keep a current step's record, and its copy of wav.scp, up to date with where the audio is."""
-    scripts = step.flags["reads-audio"]
-    is_behind = scripts and (was.inputs != wanted.inputs or not was.audio)
-    if not is_behind or dry_run.is_on():
+def _refresh(step: Step, was: Record, wanted: Record) -> None:
+    """Keep a current step's record, and its copy of wav.scp, up to date with where things are."""
+    if dry_run.is_on():
         return
     files, copy = was.files and dict(was.files), step.directory / "wav.scp"
-    if was.audio and copy in step.owned():
+    scripts = step.flags["reads-audio"]
+    if scripts and was.inputs != wanted.inputs and copy in step.owned():
         shutil.copyfile(scripts[0], copy)
         files = files and files | {copy.name: fingerprint(copy)}
-    audio = step.audio_digests()
-    replace(was, inputs=wanted.inputs, audio=audio, files=files).write(step.record_path)
+    audio = after_moves(step, was, wanted).audio | step.audio_digests()
+    places = replace(
+        was, settings=was.settings | wanted.settings, inputs=wanted.inputs, files=files
+    )
+    if (now := replace(places, audio=audio, sampled_audio={})) != was:
+        now.write(step.record_path)
 
 
 def _main(arguments: Sequence[str]) -> int:
     action = {"begin": begin, "finish": finish, "check-disk": check_disk}[arguments[0]]
-    return action(Step.parse(arguments[1:]))
+    try:
+        return action(Step.parse(arguments[1:]))
+    finally:
+        if not dry_run.is_on():
+            save_hashes()
 
 
 if __name__ == "__main__":

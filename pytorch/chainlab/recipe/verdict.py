@@ -3,7 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
+from chainlab.recipe.digests import audio_digest, sampled_audio_digest
+from chainlab.recipe.moves import after_moves
 from chainlab.recipe.record import Record
 from chainlab.recipe.step import Step
 
@@ -34,18 +37,30 @@ def judge(step: Step, was: Record | None, now: Record) -> Verdict | None:
 
 def changed_start(step: Step, was: Record, now: Record) -> str | None:
     """What has changed of all that the step was started from."""
+    was = after_moves(step, was, now)
     if change := changed_setting(step, was.settings, now.settings):
         return change
     for key, minimum in now.minimums.items():
         earlier = was.minimums.get(key, float(step.pairs("defaults").get(key, 0)))
         if earlier < minimum:
             return f"{key} grew from {earlier:g} to {minimum:g}"
-    # An input that the record does not know was absent.
-    changed = [path for path, new in now.inputs.items() if was.inputs.get(path) != new]
-    if set(changed) & was.audio.keys():
-        moved = {path for path, _ in was.audio.items() & step.audio_digests().items()}
-        changed = [path for path in changed if path not in moved]
-    return f"{changed[0]} changed" if changed else None
+    changed = next((path for path in step.inputs if not _is_same(step, path, was, now)), None)
+    return f"{step.portable(str(changed))} changed" if changed else None
+
+
+def _is_same(step: Step, path: Path, was: Record, now: Record) -> bool:
+    """An input that the record does not know was absent, unless the step `adds` it."""
+    name = step.portable(str(path))
+    if name not in was.inputs and path in map(Path, step.flags["adds"]):
+        return True
+    is_same = was.inputs.get(name) == now.inputs[name]
+    may_have_moved = path in map(Path, step.flags["reads-audio"])
+    if not (is_same or may_have_moved):
+        return False
+    if name in was.sampled_audio:
+        return was.sampled_audio[name] == sampled_audio_digest(path)
+    audio = audio_digest(path) if name in was.audio else None
+    return was.audio[name] == audio if audio else is_same
 
 
 def changed_end(step: Step, was: Record, now: Record) -> Verdict | None:

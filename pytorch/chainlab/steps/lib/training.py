@@ -12,8 +12,8 @@ _SHOWN = ("warning: not used", "warning: train.init_from")
 
 
 def print_learning_keys(config: Config) -> None:
-    """Print the keys of the settings that a training must keep from start to end."""
-    print(*learning_settings(config), sep="\n")
+    """Print the keys of the settings that a training must keep, but for the encoder's path."""
+    print(*(key for key in learning_settings(config) if key != "model.encoder"), sep="\n")
 
 
 def write_settings(target: Path, config: Config) -> None:

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 
@@ -45,7 +45,7 @@ class AcousticModel:
         task = checkpoint["task"]
         if task["name"] != "chain":
             raise InputError(path, f"holds a {task['name']} model; name a chain model")
-        self.spec = NetworkSpec(**task["network"])
+        self.spec = _with_source_found(NetworkSpec(**task["network"]), path.parent)
         self.subsampling: int = task["subsampling"]
         self.cmvn_options: list[str] | None = task["cmvn_options"]
         check_cmvn_options(self.cmvn_options or [], path)
@@ -111,3 +111,11 @@ class AcousticModel:
                 f"{utterance.key} has i-vectors of dimension {given}, but the model takes "
                 f"{self.spec.ivector_dim}; check --ivectors"
             )
+
+
+def _with_source_found(spec: NetworkSpec, directory: Path) -> NetworkSpec:
+    """If the user's source file has moved, stage 6 has left a link to it in `directory`."""
+    link = directory / ".network.py"
+    if spec.source_file and not (directory / spec.source_file).exists() and link.exists():
+        return replace(spec, name=f"{link.resolve()}:{spec.name.rpartition(':')[2]}")
+    return spec
