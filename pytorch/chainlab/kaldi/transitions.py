@@ -3,19 +3,24 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from chainlab.errors import InputError
-from chainlab.kaldi.binary import BINARY_MARKER
-from chainlab.kaldi.pipes import run_kaldi
+from chainlab.kaldi.binary import BINARY_MARKER, BinaryReader
 
 # One state, whose first transition is its self-loop.
 _CHAIN_STATE = r"<State> 0 <ForwardPdfClass> 0 <SelfLoopPdfClass> 1 <Transition> 0 \S+ "
 _CHAIN_ENTRY = rf"</ForPhones> {_CHAIN_STATE}<Transition> 1 \S+ </State> <State> 1 </State>"
 _TABLES = r"<Tuples> \d+ ([\d ]+) </Tuples> <LogProbs> \[ ([^]]+) \]"
+_TAGGED_INT = np.dtype([("width", "u1"), ("value", "<i4")])
+_NO_PDF = -1
+_CHAIN_STATES = [(0, 1, [0, 1]), (_NO_PDF, _NO_PDF, [])]  # two pdf classes, and the targets
+
+_Tables = tuple[NDArray[Any], NDArray[np.float32]]
+"""The fields of all tuples in a row, and the transitions' log probabilities."""
 
 
 @dataclass(frozen=True)
@@ -33,15 +38,20 @@ class Transitions:
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        text = " ".join(_as_text(path).split())
-        tables = re.search(_TABLES, text)
-        if not tables or len(re.findall(_CHAIN_ENTRY, text)) != text.count("<TopologyEntry>"):
-            problem = "is not a transition model with the chain topology"
-            raise InputError(path, f"{problem}; use the one that stage 4 wrote")
+        content = path.read_bytes()
         try:
-            phones, _, first, loop = np.array(tables[1].split(), np.int32).reshape(-1, 4).T
-            costs = -np.array(tables[2].split(), np.float32).reshape(2 * len(phones) + 1)
-        except ValueError:
+            if content.startswith(BINARY_MARKER):
+                tables = _binary_tables(BinaryReader(content, str(path)))
+            else:
+                tables = _text_tables(" ".join(content.decode("ascii", "replace").split()))
+            if not tables:
+                problem = "is not a transition model with the chain topology"
+                raise InputError(path, f"{problem}; use the one that stage 4 wrote")
+            phones, _, first, loop = tables[0].reshape(-1, 4).T
+            costs = -tables[1].reshape(2 * len(phones) + 1)
+            if min(phones.min(), first.min(), loop.min()) < 0:
+                raise ValueError
+        except (ValueError, OverflowError):
             raise InputError(path, "is corrupt; copy it again") from None
         tuples = zip(phones.tolist(), first.tolist(), loop.tolist(), strict=True)
         return cls(
@@ -56,9 +66,31 @@ def starts_phone(ids: NDArray[np.int32]) -> NDArray[np.bool_]:
     return np.asarray((ids > 0) & (ids % 2 == 0))
 
 
-def _as_text(path: Path) -> str:
-    content = path.read_bytes()
-    if content.startswith(BINARY_MARKER):
-        command = ["copy-transition-model", "--binary=false", path.name, "-"]
-        content = run_kaldi(command, cwd=path.parent)
-    return content.decode("ascii", "replace")
+def _text_tables(text: str) -> _Tables | None:
+    """None if the topology is not the chain's."""
+    tables = re.search(_TABLES, text)
+    if not tables or len(re.findall(_CHAIN_ENTRY, text)) != text.count("<TopologyEntry>"):
+        return None
+    return np.array(tables[1].split(), np.int32), np.array(tables[2].split(), np.float32)
+
+
+def _binary_tables(reader: BinaryReader) -> _Tables | None:
+    """None if the topology is not the chain's."""
+    reader.expect(BINARY_MARKER + b"<TransitionModel> <Topology> ")
+    for _ in range(2):  # the phones, and each one's entry
+        reader.array("<i4", reader.count())
+    if reader.int32() >= 0:  # a plain HMM, with one pdf class for each state
+        return None
+    for _ in range(reader.count()):
+        if [_read_state(reader) for _ in range(reader.count())] != _CHAIN_STATES:
+            return None
+    reader.expect(b"</Topology> <Tuples> ")
+    fields = reader.array(_TAGGED_INT, 4 * reader.count())["value"]
+    reader.expect(b"</Tuples> <LogProbs> FV ")
+    return fields, reader.array("<f4", reader.count())
+
+
+def _read_state(reader: BinaryReader) -> tuple[int, int, list[int]]:
+    forward_class, loop_class = reader.int32(), reader.int32()
+    transitions = [(reader.int32(), reader.float32()) for _ in range(reader.count())]
+    return forward_class, loop_class, [target for target, _ in transitions]
