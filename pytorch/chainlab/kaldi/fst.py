@@ -5,12 +5,13 @@ import struct
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from chainlab.errors import InputError
+from chainlab.files.atomic import atomic_writer
 from chainlab.kaldi.archive import open_input
 from chainlab.kaldi.binary import BinaryReader
 
@@ -28,6 +29,7 @@ _CONST_STATE = np.dtype(
     [("final", "<f4"), ("first", "<u4"), ("arcs", "<u4"), ("epsilons", "<u4", 2)]
 )
 _IS_ALIGNED, _ALIGNMENT = 4, 16
+_VECTOR_VERSION, _EXPANDED_AND_MUTABLE = 2, 3  # OpenFst finds out any other property itself
 _FINAL_LABEL = -1  # The compact layout stores a final cost as an arc with this label.
 
 
@@ -60,6 +62,14 @@ class Transducer(NamedTuple):
     """State s has the arcs from `bounds[s]` up to `bounds[s + 1]`."""
     arcs: NDArray[Any]
     """Of the type ARC."""
+
+    @classmethod
+    def of(
+        cls, start: int, final_costs: NDArray[np.float32], sources: ArrayLike, arcs: NDArray[Any]
+    ) -> Self:
+        """From arcs in any order of their sources. Those of one state keep their order."""
+        bounds = np.append(0, np.bincount(sources, minlength=len(final_costs)).cumsum())
+        return cls(start, final_costs, bounds, arcs.take(np.argsort(sources, kind="stable")))
 
     @property
     def sources(self) -> NDArray[np.int32]:
@@ -103,6 +113,19 @@ def read_transducer(path: Path) -> Transducer:
         raise reader.corrupt("this FST is empty", 0)
     _check_body(reader, 0, final_costs, arcs)
     return Transducer(header.start, final_costs, bounds, arcs)
+
+
+def write_transducer(path: Path, fst: Transducer) -> None:
+    """In the `vector` layout, which every Kaldi program reads."""
+    num_states, head = len(fst.final_costs), np.dtype([("final", "<f4"), ("arcs", "<i8")])
+    heads = np.empty(num_states, head)
+    heads["final"], heads["arcs"] = fst.final_costs, np.diff(fst.bounds)
+    places = (fst.bounds[:-1] * (ARC.itemsize // 4)).repeat(head.itemsize // 4)
+    sizes = (fst.start, num_states, len(fst.arcs))
+    with atomic_writer(path) as stream:
+        stream.write(_MAGIC + b"".join(_LENGTH.pack(len(x)) + x for x in (b"vector", b"standard")))
+        stream.write(_HEADER.pack(_VECTOR_VERSION, 0, _EXPANDED_AND_MUTABLE, *sizes))
+        stream.write(np.insert(fst.arcs.view("<i4"), places, heads.view("<i4")).data)
 
 
 def _read_header(reader: BinaryReader, layouts: tuple[str, ...]) -> _Header:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chainlab.errors import ChainlabError
-from chainlab.search.graph import MAX_RANK, Graph
+from chainlab.search.graph import MAX_RANK, PATH_ARC, Graph
 from chainlab.search.lattice import LATTICE_ARC, Lattice
 from chainlab.search.token_passing import (
     LINK,
@@ -42,9 +42,9 @@ class BeamSearch:
             raise ChainlabError("the network's output is not finite; train it again")
         self.frames += len(scores)
         rest = np.ascontiguousarray(scores, np.float32)
-        was_pruned = False
-        while (done := advance(self._graph, self._beams, self._trellis, rest)) < len(rest):
-            rest = rest[max(0, done) :]
+        peaks, was_pruned = rest.max(axis=1, initial=-np.inf), False
+        while (done := advance(self._graph, self._beams, self._trellis, rest, peaks)) < len(rest):
+            rest, peaks = rest[max(0, done) :], peaks[max(0, done) :]
             self._make_room(is_stuck=was_pruned and done <= 0)
             was_pruned = True
 
@@ -52,11 +52,11 @@ class BeamSearch:
         """The arcs of the best path so far; with `complete`, of those that end in a final state."""
         costs = self._frontier["cost"] + (self._final_costs() if complete else 0)
         if not np.isfinite(costs).any():
-            return self._graph.arcs[:0]
+            return np.empty(0, PATH_ARC)
         used = self._trellis.used[0]
         arcs = np.empty(min(used["links"], (self.frames + 1) * (MAX_RANK + 1)), np.uint32)
         start = trace_back(self._trellis, used["frontier"] + costs.argmin(), arcs)
-        return self._graph.arcs[arcs[start:]]
+        return self._graph.path_arcs(arcs[start:])
 
     def cost_of_ending(self) -> float:
         """How far the best path that could end here is behind the best; infinite if none could."""
@@ -72,7 +72,7 @@ class BeamSearch:
         tokens, links = self._trellis.tokens[: used["tokens"]], self._trellis.links[: used["links"]]
         final_costs = np.full(len(tokens), np.inf, np.float32)
         final_costs[used["frontier"] :] = self._final_costs() if is_complete else 0
-        taken, arcs = self._graph.arcs[links["arc"]], np.empty(len(links), LATTICE_ARC)
+        taken, arcs = self._graph.path_arcs(links["arc"]), np.empty(len(links), LATTICE_ARC)
         arcs["source"], arcs["target"] = links["source"], links["target"]
         arcs["label"], arcs["output"] = taken["label"], taken["output"]
         acoustic = acoustic_scale * (links["cost"] - taken["cost"])
@@ -85,7 +85,7 @@ class BeamSearch:
         return self._trellis.tokens[used["frontier"] : used["tokens"]]
 
     def _final_costs(self) -> NDArray[np.float32]:
-        return np.asarray(self._graph.final_costs[self._frontier["state"]])
+        return self._graph.final_costs(self._frontier["state"])
 
     def _prune(self, frontier_excess: NDArray[np.floating] | float) -> None:
         used = self._trellis.used[0]

@@ -5,6 +5,8 @@ between two tokens. Each frame passes the last frame's tokens along their emitti
 the new ones along epsilon arcs, from the highest rank down. So a token is passed on once, when its
 cost is settled, and every link into it is stored before any link out of it. One sweep over the
 links then does whatever a lattice needs.
+
+The graph may come unchecked from a file, so each number in it is checked where it is used.
 """
 
 from typing import Any, NamedTuple
@@ -12,8 +14,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from chainlab.errors import ChainlabError
 from chainlab.kernels.compilation import inlined, kernel, subroutine
-from chainlab.search.graph import Graph
+from chainlab.search.graph import DAMAGED, Graph
 
 TOKEN = np.dtype([("state", "<u4"), ("cost", "<f4"), ("best_link", "<i4"), ("frame", "<i4")])
 LINK = np.dtype([("source", "<u4"), ("target", "<u4"), ("arc", "<u4"), ("cost", "<f4")])
@@ -23,6 +26,7 @@ NONE = -1
 _MIN_ACTIVE = 200
 _BEAM_MARGIN = 0.5
 _BISECTIONS = 12
+_MAX_COST = 1e30
 _GOLDEN_RATIO = 2654435769  # of 2³², which scatters neighbouring states
 
 
@@ -46,8 +50,11 @@ class Trellis(NamedTuple):
 
 
 @kernel
-def advance(graph: Graph, beams: Beams, trellis: Trellis, scores: Any) -> int:
-    """Return how many frames there was room for; NONE if not even for the graph's start."""
+def advance(graph: Graph, beams: Beams, trellis: Trellis, scores: Any, peaks: Any) -> int:
+    """Return how many frames there was room for; NONE if not even for the graph's start.
+
+    `peaks` has each frame's highest score.
+    """
     used = trellis.used[0]
     first = 0 if used.tokens else NONE
     for frame in range(first, len(scores)):
@@ -57,7 +64,7 @@ def advance(graph: Graph, beams: Beams, trellis: Trellis, scores: Any) -> int:
             start.state, start.cost, start.best_link, start.frame = graph.start, 0, NONE, 0
             used.tokens, cutoff = 1, np.float32(np.inf)
         else:
-            cutoff = _pass_emitting(graph, beams, trellis, scores[frame])
+            cutoff = _pass_emitting(graph, beams, trellis, scores[frame], peaks[frame])
         if np.isnan(cutoff) or not _pass_epsilons(graph, beams, trellis, cutoff):
             used.tokens, used.links, used.frontier = before
             return frame
@@ -65,7 +72,9 @@ def advance(graph: Graph, beams: Beams, trellis: Trellis, scores: Any) -> int:
 
 
 @subroutine
-def _pass_emitting(graph: Graph, beams: Beams, trellis: Trellis, scores: Any) -> np.float32:
+def _pass_emitting(
+    graph: Graph, beams: Beams, trellis: Trellis, scores: Any, peak: Any
+) -> np.float32:
     """Return the new frame's cutoff, or NaN for lack of room."""
     tokens, used = trellis.tokens, trellis.used[0]
     first, end = used.frontier, used.tokens
@@ -76,23 +85,32 @@ def _pass_emitting(graph: Graph, beams: Beams, trellis: Trellis, scores: Any) ->
     best, kept, beam = _survivors(tokens, first, end, beams)
     # Counting from the best token keeps costs small, and so exact, however long the utterance.
     origin = tokens[best].cost
-    state = graph.states[tokens[best].state]
-    for number in range(state.first_emitting, state.end):
-        arc = graph.arcs[number]
-        cutoff = min(cutoff, arc.cost - scores[graph.pdfs[arc.label]] + beam)
-    for source in range(first, end):
-        cost = tokens[source].cost
+    for turn in range(first, end):
+        # The best token goes first, since it sets a close cutoff.
+        source = best if turn == first else first if turn == best else turn
+        state, cost, frame = tokens[source].state, tokens[source].cost, tokens[source].frame + 1
         if cost > kept:
             continue
-        state = graph.states[tokens[source].state]
-        if not _has_room(trellis, state.end - state.first_emitting):
+        first_arc, end_arc = _arcs_of(graph, state)
+        if not _has_room(trellis, end_arc - first_arc + 1):
             return np.float32(np.nan)
-        for number in range(state.first_emitting, state.end):
-            arc = graph.arcs[number]
-            step = arc.cost - scores[graph.pdfs[np.uint32(arc.label)]] - origin
+        loop = graph.states[state].loop
+        if loop:
+            step = -_score(graph, scores, loop) + graph.arcs[loop].cost - origin
             if cost + step < cutoff:
                 cutoff = min(cutoff, cost + step + beam)
-                _link(beams, trellis, source, number, arc.target, step, tokens[source].frame + 1)
+                _link(graph, beams, trellis, source, loop, state, step, frame)
+        at_best = cost - origin - peak
+        for number in range(first_arc, end_arc):
+            arc = graph.arcs[number]
+            if not arc.label:
+                continue
+            if at_best + arc.cost > cutoff:  # the rest cost even more
+                break
+            step = arc.cost - _score(graph, scores, arc.label) - origin
+            if cost + step < cutoff:
+                cutoff = min(cutoff, cost + step + beam)
+                _link(graph, beams, trellis, source, number, arc.target, step, frame)
     return cutoff
 
 
@@ -114,13 +132,34 @@ def _pass_epsilons(graph: Graph, beams: Beams, trellis: Trellis, cutoff: np.floa
             return True
         source = queues[rank]
         queues[rank] = trellis.next_in_queue[source - used.frontier]
-        state = graph.states[tokens[source].state]
-        if not _has_room(trellis, state.first_emitting - state.first):
-            return False
-        for number in range(state.first, state.first_emitting):
+        cost, frame = tokens[source].cost, tokens[source].frame
+        first_arc, end_arc = _arcs_of(graph, tokens[source].state)
+        for number in range(first_arc, end_arc):
             arc = graph.arcs[number]
-            if tokens[source].cost + arc.cost < cutoff:
-                _link(beams, trellis, source, number, arc.target, arc.cost, tokens[source].frame)
+            if arc.label:
+                break
+            if cost + arc.cost < cutoff:
+                if not _has_room(trellis, 1):
+                    return False
+                _link(graph, beams, trellis, source, number, arc.target, arc.cost, frame)
+                if graph.states[arc.target].rank >= rank:
+                    raise ChainlabError(DAMAGED)
+
+
+@inlined
+def _arcs_of(graph: Graph, state: Any) -> tuple[Any, Any]:
+    """The numbers of its first arc, and of the one after its last."""
+    first, end = graph.states[state].first, graph.states[np.uint32(state + 1)].first
+    if not first <= end <= len(graph.arcs):
+        raise ChainlabError(DAMAGED)
+    return first, end
+
+
+@inlined
+def _score(graph: Graph, scores: Any, label: Any) -> Any:
+    if label >= len(graph.pdfs):
+        raise ChainlabError(DAMAGED)
+    return scores[graph.pdfs[label]]
 
 
 @subroutine
@@ -167,10 +206,19 @@ def _has_room(trellis: Trellis, arcs: int) -> bool:
 
 @inlined
 def _link(
-    beams: Beams, trellis: Trellis, source: int, arc: int, state: int, step: Any, frame: int
+    graph: Graph,
+    beams: Beams,
+    trellis: Trellis,
+    source: int,
+    arc: int,
+    state: int,
+    step: Any,
+    frame: int,
 ) -> None:
     tokens, slots, used = trellis.tokens, trellis.slots, trellis.used[0]
     cost, mask = tokens[source].cost + step, len(slots) - 1
+    if state >= len(graph.states) - 1 or not abs(cost) < _MAX_COST:
+        raise ChainlabError(DAMAGED)
     slot = (np.int64(np.uint32(state * _GOLDEN_RATIO)) * len(slots)) >> 32
     while slots[slot] >= used.frontier and tokens[slots[slot]].state != state:
         slot = (slot + 1) & mask

@@ -7,13 +7,13 @@ import numpy as np
 
 from chainlab.bundle.manifest import Bundle
 from chainlab.errors import InputError
-from chainlab.kaldi.fst import read_transducer
-from chainlab.kaldi.tables import read_symbols, read_table
+from chainlab.kaldi.tables import read_table
 from chainlab.kaldi.transitions import Transitions
 from chainlab.recognition.chain.hotwords import with_hotwords
 from chainlab.scoring.calibration import Calibration
 from chainlab.search.beam_search import BeamSearch
-from chainlab.search.graph import Graph, search_graph
+from chainlab.search.decoding_graph import DecodingGraph
+from chainlab.search.graph import Graph
 from chainlab.search.lattice import Lattice
 from chainlab.search.phone_graph import Hmms
 from chainlab.search.rescoring import OUTSIDE_LM, Rescorer
@@ -100,25 +100,20 @@ class LmDecoder(Decoder):
         self._scale, self._penalty = acoustic_scale(bundle), float(bundle["insertion_penalty"])
         if stored := bundle.manifest.get("confidence"):
             self._calibration = Calibration(*(stored[key] for key in Calibration._fields))
-        symbols = read_symbols(bundle.file("graph/words.txt"))
-        unknown = read_table(bundle.file("lang/oov.txt"))
-        self.texts = [""] * (max(symbols.values()) + 1)
-        for word, label in symbols.items():
-            self.texts[label] = "" if word in unknown or not label else word
-        added = hotwords.pronunciations if hotwords else {}
-        for word in (each for each in added if each not in symbols):
-            symbols[word] = len(self.texts)
-            self.texts.append(word)
-        fst = read_transducer(graph_file := bundle.file("graph/HCLG.fst"))
-        try:
-            if fst.arcs["output"].view(np.uint32).max(initial=0) >= len(self.texts):
-                raise ValueError("has words that words.txt lacks")
-            if hotwords:
-                fst = with_hotwords(fst, Hmms(bundle), hotwords, symbols)
-            self.graph = search_graph(fst, self.transitions.pdfs)
-        except ValueError as error:
-            raise InputError(graph_file, f"{error}; use the graph that stage 7 wrote") from None
-        self._find_spans = span_finder(bundle, {symbols[word]: added[word] for word in added})
+        self.graph, words, hubs = DecodingGraph.load(bundle, self.transitions)
+        added = {}
+        if hotwords:
+            words += sorted(hotwords.pronunciations.keys() - words)
+            labels = {word: label for label, word in enumerate(words)}
+            added = {labels[word]: ways for word, ways in hotwords.pronunciations.items()}
+            try:
+                self.graph = with_hotwords(self.graph, hubs, Hmms(bundle), hotwords, labels)
+            except ValueError as error:
+                cure = "use the graph that stage 7 wrote"
+                raise InputError(bundle.path / "graph", f"{error}; {cure}") from None
+        hidden = {words[0], *read_table(bundle.file("lang/oov.txt"))}
+        self.texts = ["" if word in hidden else word for word in words]
+        self._find_spans = span_finder(bundle, added)
         self._rescore = None
         if bundle.has("lang/G.carpa"):
             self._rescore = Rescorer(bundle.file("lang/G.fst"), bundle.file("lang/G.carpa"))

@@ -1,20 +1,16 @@
 """Adds hotwords to a compiled decoding graph, as words of its LM's lowest order.
 
-Between two words, every path can back off to the LM's state without a history. The graph has that
-state once for each phone that can come before it. A hotword's paths leave from all of these hubs,
-and come back to the hub of its own last phone.
+A hotword's paths leave from all the graph's hubs, and come back to the hub of its own last phone.
 """
 
 import math
 from collections.abc import Mapping
 
 import numpy as np
-from numpy.typing import NDArray
 
-from chainlab.kaldi.fst import ARC, NO_STATE, Transducer
-from chainlab.kaldi.transitions import Transitions, starts_phone
-from chainlab.search.graph import MAX_RANK
-from chainlab.search.phone_graph import NO_PHONE, Hmms, PhoneGraph
+from chainlab.kaldi.fst import ARC
+from chainlab.search.graph import Graph, with_arcs
+from chainlab.search.phone_graph import Hmms, PhoneGraph
 from chainlab.search.rescoring import OUTSIDE_LM
 from chainlab.search.vocabulary import Spoken
 
@@ -24,10 +20,9 @@ _MOST_AT_THAT_COST = 100
 
 
 def with_hotwords(
-    fst: Transducer, hmms: Hmms, spoken: Spoken, labels: Mapping[str, int]
-) -> Transducer:
+    base: Graph, hubs: Mapping[int, int], hmms: Hmms, spoken: Spoken, labels: Mapping[str, int]
+) -> Graph:
     """A ValueError says why they cannot be added."""
-    hubs = _hubs(fst, hmms.transitions)
     if hmms.pause not in hubs:
         raise ValueError("has no state between sentences, where hotwords could be added")
     graph = PhoneGraph(hmms)
@@ -38,7 +33,7 @@ def with_hotwords(
             graph.word(source, target, labels[word] | OUTSIDE_LM, spoken.pronunciations[word])
     added, states = graph.compile([(start, left) for left in hubs], finals=())
 
-    first = len(fst.final_costs)
+    first = len(base.states) - 1
     added.arcs["target"] += first
     cost = _COST + math.log(max(1, len(spoken.phrases) / _MOST_AT_THAT_COST))
     joins = [(hub, cost, first + states[start, left]) for left, hub in hubs.items()]
@@ -47,39 +42,6 @@ def with_hotwords(
         for (node, left), state in states.items()
         if node == end
     ]
-    sources = np.array([source for source, _, _ in sorted(joins)])
-    epsilons = np.array([(0, 0, cost, target) for _, cost, target in sorted(joins)], ARC)
-    bounds = np.concatenate([fst.bounds[:-1], added.bounds + len(fst.arcs)])
-    # NumPy moves plain bytes several times faster than records.
-    old, new, epsilons = (
-        each.view(f"V{ARC.itemsize}") for each in (fst.arcs, added.arcs, epsilons)
-    )
-    arcs = np.insert(np.concatenate([old, new]), bounds[sources], epsilons).view(ARC)
-    bounds += sources.searchsorted(np.arange(len(bounds)))
-    return Transducer(fst.start, np.concatenate([fst.final_costs, added.final_costs]), bounds, arcs)
-
-
-def _hubs(fst: Transducer, transitions: Transitions) -> dict[int, int]:
-    """By the phone before it: the state to which that phone's arcs most often back off."""
-    ends = _ends_of_backing_off(fst)
-    ids, targets = fst.arcs["label"], ends[fst.arcs["target"]]
-    chosen = np.flatnonzero(targets != NO_STATE)
-    chosen = chosen[starts_phone(ids[chosen])]
-    pairs = transitions.phones[ids[chosen]].astype(np.int64) << 32 | targets[chosen]
-    distinct, counts = np.unique(pairs, return_counts=True)
-    hubs = {pair >> 32: pair & 0xFFFFFFFF for pair in distinct[counts.argsort()].tolist()}
-    return hubs if ends[fst.start] == NO_STATE else hubs | {NO_PHONE: int(ends[fst.start])}
-
-
-def _ends_of_backing_off(fst: Transducer) -> NDArray[np.int32]:
-    """For each state, the last final state along its epsilon arcs. Any word may end a sentence."""
-    ends = np.arange(len(fst.final_costs), dtype=np.int32)
-    ends[~np.isfinite(fst.final_costs)] = NO_STATE
-    epsilons = np.flatnonzero(fst.arcs["label"] == 0)
-    sources, targets = fst.sources[epsilons], fst.arcs["target"][epsilons]
-    for _ in range(MAX_RANK):
-        before, further = ends.copy(), ends[targets]
-        ends[sources[further != NO_STATE]] = further[further != NO_STATE]
-        if (ends == before).all():
-            break
-    return ends
+    sources = np.append([source for source, _, _ in joins], first + added.sources)
+    epsilons = np.array([(0, 0, cost, target) for _, cost, target in joins], ARC)
+    return with_arcs(base, sources, np.concatenate([epsilons, added.arcs]))
