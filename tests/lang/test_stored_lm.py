@@ -3,13 +3,17 @@
 import numpy as np
 import pytest
 
+from chainlab.bundle.language_models import GRAPH_LM, import_language_models
 from chainlab.files.text import write_lines
 from chainlab.kaldi.const_arpa import read_const_arpa
 from chainlab.kaldi.fst import read_transducer
 from chainlab.kaldi.pipes import run_kaldi
-from chainlab.lang.ngram.listing import list_const_arpa, list_grammar, on_trie
+from chainlab.lang.ngram.flat_grammar import read_grammar
+from chainlab.lang.ngram.flat_trie import read_table, write_flat_trie
+from chainlab.lang.ngram.listing import list_grammar, list_table, on_trie
 from chainlab.lang.ngram.packing import pack_model, unpack_model
 from chainlab.lang.ngram.pruning import history_frequencies
+from chainlab.lang.ngram.table import NgramTable
 from chainlab.lang.ngram.trie import count_ngrams
 from lang.test_ngram import END, SIZE, START, after, estimate, pruned, sentences, text_of
 
@@ -22,14 +26,16 @@ def through_grammar(model, folder):
     write_lines(folder / "arpa", model.arpa_lines(NAMES))
     flags = ("--disambig-symbol=#0", "--read-symbol-table=words")
     run_kaldi(["arpa2fst", *flags, "arpa", "G.fst"], cwd=folder)
-    return list_grammar(read_transducer(folder / "G.fst"), START, END)
+    import_language_models(folder / "G.fst", None, folder)
+    return list_grammar(read_grammar(folder / GRAPH_LM), START, END)
 
 
 def through_const_arpa(model, folder):
     write_lines(folder / "arpa", model.arpa_lines(list(map(str, range(SIZE)))))
     flags = (f"--bos-symbol={START}", f"--eos-symbol={END}")
     run_kaldi(["arpa-to-const-arpa", *flags, "arpa", "G.carpa"], cwd=folder)
-    return list_const_arpa(read_const_arpa(folder / "G.carpa"))
+    write_flat_trie(folder / "lm", NgramTable.of_const_arpa(read_const_arpa(folder / "G.carpa")))
+    return list_table(read_table(folder / "lm"))
 
 
 @pytest.mark.parametrize("through", [through_grammar, through_const_arpa])

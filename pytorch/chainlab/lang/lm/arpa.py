@@ -56,7 +56,7 @@ def check_arpa(arpa: Path, vocabulary: Collection[str]) -> None:
 
 
 def plain_lines(arpa: Path) -> Iterator[str]:
-    """With a tab around each n-gram, which KenLM needs and `arpa2fst` takes."""
+    """With a tab around each n-gram, as the format has it."""
     for order, fields in read_arpa(arpa):
         if order:
             yield "\t".join([fields[0], " ".join(fields[1 : order + 1]), *fields[order + 1 :]])
@@ -72,7 +72,7 @@ def numbered_lines(arpa: Path, numbers: Mapping[str, int], words: Collection[str
     """
     unigrams = read_unigrams(arpa)
     lacking = sorted(word for word in words if word not in unigrams)
-    cost = _share_of_unknown(unigrams, len(lacking)) if lacking else 0
+    cost = share_of_unknown(unigrams, len(lacking)) if lacking else 0
     if unscored := [word for word in lacking if word not in UNKNOWN_SPELLINGS]:
         _warn(unscored, f"of the lexicon are not in {arpa}", "they are rescored as rare words")
     number_of = {word: str(number) for word, number in numbers.items()}.__getitem__
@@ -133,7 +133,7 @@ def _is_ngram(fields: list[str], order: int) -> bool:
     return len(fields) == order + 1
 
 
-def _share_of_unknown(unigrams: dict[str, float], words: int) -> float:
+def share_of_unknown(unigrams: dict[str, float], words: int) -> float:
     """The log10 probability of each of so many `words`: without <unk>, that of the rarest word."""
     possible = {word: value for word, value in unigrams.items() if value > _NEVER}
     for unknown in UNKNOWN_SPELLINGS:

@@ -13,9 +13,10 @@ from chainlab.lang.lm.arpa import END, START
 from chainlab.lang.lm.symbols import Symbols
 from chainlab.lang.lm.texts import Text
 from chainlab.lang.ngram.kneser_ney import kneser_ney
-from chainlab.lang.ngram.listing import Ngrams, list_const_arpa, list_grammar, on_trie
+from chainlab.lang.ngram.listing import Ngrams, list_grammar, list_table, on_trie
 from chainlab.lang.ngram.mixing import mix
 from chainlab.lang.ngram.model import NgramModel
+from chainlab.lang.ngram.table import NgramTable
 from chainlab.lang.ngram.trie import Values, count_ngrams
 
 _LEAST_ORDER = 3
@@ -28,7 +29,7 @@ def read_ngrams(lang: Path, symbols: Symbols) -> list[Ngrams]:
     """Of the larger model, if there are two. Words get their numbers in `symbols`."""
     old = Symbols.read(lang)
     if (lang / "G.carpa").exists():
-        orders = list_const_arpa(read_const_arpa(lang / "G.carpa"))
+        orders = list_table(NgramTable.of_const_arpa(read_const_arpa(lang / "G.carpa")))
     else:
         try:
             marks = (old.numbers[START], old.numbers[END])

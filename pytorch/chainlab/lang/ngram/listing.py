@@ -1,17 +1,12 @@
-"""A finished model as a list of its n-grams, read back from Kaldi's G.fst or G.carpa.
-
-Another toolkit may have made it, so an n-gram's suffix may be lacking, and the back-off weights
-are taken as they are stored.
-"""
+"""A finished model as a list of its n-grams, from which a changed model can be counted."""
 
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from chainlab.kaldi.const_arpa import HEAD_CELLS, NO_RECORD, ConstArpa
 from chainlab.kaldi.fst import NO_STATE, Transducer
 from chainlab.lang.ngram.model import NgramModel
+from chainlab.lang.ngram.table import Costs, NgramTable, expanded
 from chainlab.lang.ngram.trie import GAP, Indices, Trie, Values
 
 _MAX_ORDER = 10
@@ -31,25 +26,11 @@ class Ngrams(NamedTuple):
         return np.pad(self.words, ((0, 0), (0, 1)), constant_values=GAP).ravel()
 
 
-def list_const_arpa(lm: ConstArpa) -> list[Ngrams]:
-    logs = lm.cells.view(np.float32)
-    words = np.flatnonzero(lm.unigrams != NO_RECORD).astype(np.int32)[:, None]
-    records = lm.unigrams[words[:, 0]]
-    orders = [Ngrams(words, _exp(logs[records]), _exp(logs[records + 1]))]
-    while len(orders) < lm.order:
-        parents, ranks = _expanded(lm.cells[records + 2])
-        if not len(parents):
-            break
-        slots = records[parents] + HEAD_CELLS + 2 * ranks
-        words = np.column_stack([words[parents], lm.cells[slots]])
-        has_record = lm.cells[slots + 1] % 2 == 1
-        distances = lm.cells[slots + 1][has_record] // 2
-        records = records[parents][has_record] + distances
-        records[distances <= 0] = lm.overflow[-distances[distances <= 0]]
-        own, backoffs = logs[slots + 1], np.zeros(len(slots))
-        own[has_record], backoffs[has_record] = logs[records], logs[records + 1]
-        orders.append(Ngrams(words, _exp(own), _exp(backoffs)))
-        words = words[has_record]
+def list_table(table: NgramTable) -> list[Ngrams]:
+    orders, words = [], np.zeros((1, 0), np.int32)
+    for rows in table.orders:
+        words = np.column_stack([words[rows.histories], rows.words])
+        orders.append(Ngrams(words, _exp(-rows.costs), _exp(-rows.backoff_costs)))
     return orders
 
 
@@ -68,7 +49,7 @@ def list_grammar(fst: Transducer, start: int, end: int) -> list[Ngrams]:
     is_seen, histories = lower == NO_STATE, np.zeros((1, 0), np.int32)
     orders: list[Ngrams] = []
     while len(frontier) and len(orders) < _MAX_ORDER:
-        owners, ranks = _expanded(np.diff(fst.bounds)[frontier])
+        owners, ranks = expanded(np.diff(fst.bounds)[frontier])
         arcs = fst.arcs[fst.bounds[frontier][owners] + ranks]
         owners, arcs = owners[arcs["output"] > 0], arcs[arcs["output"] > 0]
         finals = np.flatnonzero(np.isfinite(fst.final_costs[frontier]))
@@ -104,11 +85,5 @@ def on_trie(orders: list[Ngrams], trie: Trie) -> NgramModel:
     return NgramModel(trie, probabilities)
 
 
-def _expanded(counts: NDArray[np.integer]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """For each of so many children, the number of its parent, and its rank among its siblings."""
-    parents = np.arange(len(counts)).repeat(counts)
-    return parents, np.arange(len(parents)) - (np.cumsum(counts) - counts)[parents]
-
-
-def _exp(logs: NDArray[np.floating]) -> Values:
+def _exp(logs: Costs) -> Values:
     return np.exp(logs.astype(np.float64))
