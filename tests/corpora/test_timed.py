@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -111,6 +112,98 @@ def test_a_fault_is_placed(read, name, content, complaint):
         read(name, content)
 
 
+@pytest.mark.parametrize("numbers", [("", "", ""), ("1\n", "", "3\n"), ("", "2\n", "3\n")])
+def test_a_subtitle_that_is_only_a_number_is_not_the_next_ones_number(read, numbers):
+    cues = [(1, 2, "1984"), (3, 4, "room\n2"), (5, 6, "end")]
+    saved = "".join(
+        n + srt([cue]).removeprefix("1\n").strip() + "\n\n"
+        for n, cue in zip(numbers, cues, strict=True)
+    )
+    assert read("a.srt", saved) == spoken([(1, 2, "1984"), (3, 4, "room 2"), (5, 6, "end")])
+
+
+@pytest.mark.parametrize(
+    ("names", "values"),
+    [
+        ("Start, End, Name, Text", "0:00:01.00,0:00:02.50,Ann,so, it is"),
+        ("Layer, End, Start, Actor, Style, Text", "0,0:00:02.50,0:00:01.00,Ann,Sign,so, it is"),
+        ("Start, Text, End, Name", "0:00:01.00,so, it is,0:00:02.50,Ann"),
+    ],
+)
+def test_substation_events_are_read_by_their_own_format(read, names, values):
+    styles = "[V4+ Styles]\nFormat: Name, Bold, Fontname\nStyle: Sign,0,Arial\n"
+    saved = f"{styles}[Events]\nFormat: {names}\nComment: {values}\nDialogue: {values}\n"
+    assert read("a.ass", saved) == [(1, 2.5, "so, it is", "Ann")]
+    with pytest.raises(InputError, match=rf"a\.ass:8: expected {names}"):
+        read("a.ass", saved + "Dialogue: soon\n")
+
+
+@pytest.mark.parametrize("short", [False, True])
+@pytest.mark.parametrize(("start", "meant"), [(6.25e-05, 6.25e-05), (1e-05, 1e-05), (-0.5, 0)])
+def test_a_textgrid_time_may_have_an_exponent_or_a_sign(read, start, meant, short):
+    text = 'she said "1e-05" or -3'
+    grid = textgrid({"text": [(start, 2, text)]}, short=short)
+    assert read("a.TextGrid", grid) == [(meant, 2, text, "")]
+
+
+def linked_to(media):
+    links = "".join(
+        f'<MEDIA_DESCRIPTOR MEDIA_URL="file:///{name}" TIME_ORIGIN="{origin}"/>'
+        for name, origin in media.items()
+    )
+    return re.sub("<MEDIA_DESCRIPTOR[^>]*>", links, eaf({"Ann": ANN}))
+
+
+@pytest.mark.parametrize(
+    "media",
+    [
+        {"a.wav": 3000, "a.flac": 0},
+        {"A.WAV": 3000, "b.wav": 0},
+        {"a.mp4": 3000, "b.wav": 0},
+        {"ZOOM0001.WAV": 3000},
+        {"camera.mp4": 0, "ZOOM0001.WAV": 3000},
+    ],
+)
+def test_elans_time_origin_is_that_of_the_linked_file_most_like_the_audio(read, media):
+    assert [cue[:2] for cue in read("a.eaf", linked_to(media))] == [(3, 5), (8, 10)]
+
+
+def test_a_time_origin_that_could_be_either_of_two_is_refused(read):
+    with pytest.raises(InputError, match=r"left\.wav and right\.wav.*link it"):
+        read("a.eaf", linked_to({"left.wav": 3000, "right.wav": 0}))
+
+
+def test_elans_subdivisions_share_the_times_around_them_and_keep_their_order(read):
+    def tier(name, parent, kind, annotations):
+        body = "".join(
+            f'<ANNOTATION><{kind} ANNOTATION_ID="{text}1" {links}>'
+            f"<ANNOTATION_VALUE>{text}</ANNOTATION_VALUE></{kind}></ANNOTATION>"
+            for text, links in annotations.items()
+        )
+        return f'<TIER LINGUISTIC_TYPE_REF="x" PARENT_REF="{parent}" TIER_ID="{name}">{body}</TIER>'
+
+    spans = {
+        "morning": ("u1", "t3"),
+        "good": ("ts1", "u1"),
+        "you": ("u2", "ts2"),
+        "to": ("t3", "u2"),
+    }
+    timed = {text: f'TIME_SLOT_REF1="{a}" TIME_SLOT_REF2="{b}"' for text, (a, b) in spans.items()}
+    symbolic = {
+        "ing": 'ANNOTATION_REF="morning1" PREVIOUS_ANNOTATION="morn1"',
+        "morn": 'ANNOTATION_REF="morning1"',
+        "well": 'ANNOTATION_REF="good1"',
+    }
+    slots = '<TIME_SLOT TIME_SLOT_ID="u1"/><TIME_SLOT TIME_SLOT_ID="u2"/>'
+    slots += '<TIME_SLOT TIME_SLOT_ID="t3" TIME_VALUE="1200"/></TIME_ORDER>'
+    tiers = tier("words", "Ann", "ALIGNABLE_ANNOTATION", timed)
+    tiers += tier("parts", "words", "REF_ANNOTATION", symbolic)
+    saved = eaf({"Ann": ANN}).replace("</TIER>", "</TIER>" + tiers).replace("</TIME_ORDER>", slots)
+    assert read("a.eaf", saved) == spoken(ANN, "Ann")
+    assert read("a.eaf", saved, ["words"]) == spoken([(0, 1.2, "good morning"), (1.2, 2, "to you")])
+    assert [cue[:3] for cue in read("a.eaf", saved, ["parts"])] == [(0, 1.2, "well morn ing")]
+
+
 def test_speaker_1_is_someone_else_in_each_recording(tmp_path):
     subtitles = vtt([(0, 1, "<v Speaker 1>hello"), (1, 2, "<v Ann>hello")])
     write_files(tmp_path, {f"{n}{suffix}": subtitles for n in "ab" for suffix in (".vtt", ".mp4")})
@@ -124,6 +217,7 @@ def test_speaker_1_is_someone_else_in_each_recording(tmp_path):
         [
             ("a.srt", srt(ANN)),
             ("a.vtt", vtt(ANN)),
+            ("a.ass", "[Events]\nFormat: End, Start, Text\nDialogue: 0:00:02.00,0:00:01.00,so\n"),
             ("a.textgrid", textgrid({"a": ANN})),
             ("a.textgrid", textgrid({"a": ANN}, short=True)),
             ("a.eaf", eaf({"a": ANN}, translated="a")),

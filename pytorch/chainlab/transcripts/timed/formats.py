@@ -9,8 +9,11 @@ TIMED_SUFFIXES = (".eaf", ".textgrid", ".vtt", ".srt", ".ass", ".ssa")
 """Those that can say more of who speaks come first."""
 
 
-def read_timed(path: Path, audio: Path, tiers: Sequence[str] = ()) -> TimedTranscript:
-    """Each library is loaded only for a corpus that needs it."""
+def read_timed(path: Path, audio: Path | None, tiers: Sequence[str] = ()) -> TimedTranscript:
+    """With times in `audio`; give None if only their order matters.
+
+    Each library is loaded only for a corpus that needs it.
+    """
     if path.suffix.lower() == ".eaf":
         from chainlab.transcripts.timed.elan import read_elan
 

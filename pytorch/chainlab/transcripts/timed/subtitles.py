@@ -23,6 +23,7 @@ _TURN = re.compile(r"(?:>>+|[-–—](?!\d))\s*")
 _LABEL = re.compile(
     r"[\[(]?([^\W\d][\w.'’-]{0,30}(?: [\w.'’#-]{1,30}){0,2})[\])]?\s*[:：](?:\s+|$)"
 )
+_SUBSTATION_FIELDS = "Layer, Start, End, Style, Name, MarginL, MarginR, MarginV, Effect, Text"
 _ROLLING_SHARE = 0.3
 _TOUCHING_SECONDS = 0.1
 
@@ -43,12 +44,13 @@ def _subrip_cues(path: Path) -> Iterator[Cue]:
     if not timings and not re.fullmatch(r"\s*(WEBVTT.*)?", "\n".join(lines), re.DOTALL):
         raise InputError(path, "has no line of times, such as 00:00:01,500 --> 00:00:03,000")
     is_webvtt = next(filter(str.strip, lines), "").lstrip().startswith("WEBVTT")
+    is_numbered = bool(timings) and any(line.strip().isdecimal() for line in lines[: timings[0]])
     for first, last in pairwise([*timings, len(lines)]):
         timing, *body = lines[first:last]
         if is_webvtt:  # after an empty line come notes, styles and the next cue's name
             body = list(takewhile(bool, body))
-        elif last < len(lines) and (filled := [*filter(str.strip, body)]):
-            body = filled[:-1] if filled[-1].strip().isdecimal() else filled
+        elif last < len(lines):
+            body = _without_next_number(body, is_numbered)
         form = "srt" if timing.partition(">")[0].count(":") > 1 else "vtt"
         events = pysubs2.SSAFile.from_string(timing, form)
         if len(events) != 1:
@@ -57,17 +59,42 @@ def _subrip_cues(path: Path) -> Iterator[Cue]:
         yield _cue(events[0], "\n".join(body), f"{path}:{first + 1}")
 
 
+def _without_next_number(body: list[str], is_numbered: bool) -> list[str]:
+    """A last line of digits may be speech, or the next cue's number. It goes with the nearer."""
+    *_, before, last = [-1, -1, *(place for place, line in enumerate(body) if line.strip())]
+    if last < 0 or not body[last].strip().isdecimal():
+        return body
+    above, below = last - before, len(body) - last
+    return body[:last] if above > below or (above == below and is_numbered) else body
+
+
 def _substation_cues(path: Path) -> Iterator[Cue]:
-    lines = [line for _, line in read_lines(path)]
-    numbers = [n for n, line in enumerate(lines, 1) if re.match(r"\s*(Dialogue|Comment):", line)]
-    try:
-        events = pysubs2.SSAFile.from_string("\n".join(lines), path.suffix[1:].lower())
-        for number, event in zip(numbers, events, strict=True):
+    """pysubs2 ignores a file's `Format:` line, so it is given each event in the usual order."""
+    names, has_events = _SUBSTATION_FIELDS, False
+    for number, line in read_lines(path):
+        has_events = has_events or line.strip().lower() == "[events]"
+        kind, _, values = line.strip().partition(":")
+        if kind == "Format" and has_events and "text" in values.lower():
+            names = values
+        elif kind == "Dialogue":
+            try:
+                fields = _substation_fields(names, values)
+                usual = "Dialogue: 0,{start},{end},,,0,0,0,,{text}".format_map(fields)
+                (event,) = pysubs2.SSAFile.from_string(usual, "ass")
+            except (ValueError, KeyError):
+                problem = f"expected {names.strip()}, with times such as 0:00:01.50"
+                raise InputError(path, problem, line=number) from None
             if event.is_text:
-                voice = f"<v {event.name}>" if event.name else ""
+                speaker = (fields.get("name") or fields.get("actor", "")).strip()
+                voice = f"<v {speaker}>" if speaker else ""
                 yield _cue(event, voice + event.plaintext, f"{path}:{number}")
-    except (pysubs2.Pysubs2Error, ValueError, IndexError) as error:
-        raise InputError(path, f"is not SubStation subtitles ({error}); save it as SRT") from None
+
+
+def _substation_fields(format_line: str, event: str) -> dict[str, str]:
+    """Only the text may hold commas."""
+    names = [name.strip().lower() for name in format_line.split(",")]
+    *before, rest = event.split(",", names.index("text"))
+    return dict(zip(names, before + rest.rsplit(",", len(names) - len(before) - 1), strict=True))
 
 
 def _cue(event: pysubs2.SSAEvent, text: str, place: str) -> Cue:

@@ -1,5 +1,6 @@
 """Praat's TextGrids, long and short."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,8 @@ from chainlab.files.text import read_entries, read_start
 from chainlab.transcripts.timed.cue import Cue, TimedTranscript
 from chainlab.transcripts.timed.tiers import Tier, choose_tiers
 
+_TEXT_OR_NUMBER = re.compile(r'"[^"]*"|(?<![\w.\[])(-?[\d.]+e[-+]?\d+|-[\d.]+)', re.IGNORECASE)
+
 
 def read_textgrid(path: Path, patterns: Sequence[str]) -> TimedTranscript:
     if read_start(path).startswith("ooBinaryFile"):
@@ -20,10 +23,16 @@ def read_textgrid(path: Path, patterns: Sequence[str]) -> TimedTranscript:
     # praatio finds the header by counting lines, of which the third is empty.
     text = "\n".join([*lines[:2], "", *lines[2:], ""])
     try:
+        text = _TEXT_OR_NUMBER.sub(_plain_time, text)
         tiers = [_tier(path, tier) for tier in parseTextgridStr(text, True)["tiers"]]
     except (PraatioException, ValueError, LookupError, AttributeError):
         raise InputError(path, "is not a whole TextGrid; save it again from Praat") from None
     return choose_tiers(path, tiers, patterns)
+
+
+def _plain_time(match: re.Match[str]) -> str:
+    """praatio reads no time such as 6.25e-05, and drops a minus sign. Audio starts at 0."""
+    return f"{max(0.0, float(match[1])):.9f}" if match[1] else match[0]
 
 
 def _tier(path: Path, tier: dict[str, Any]) -> Tier:
