@@ -121,6 +121,21 @@ def test_a_download_that_was_cut_short_is_called_truncated(encode, tmp_path, mad
 
 
 @pytest.mark.parametrize(
+    "made", [["a.wav"], ["a.aiff"], ["a.flac"], ["a.mp3"], ["a.m4a", "-movflags", "faststart"]]
+)
+def test_a_file_that_lacks_less_than_a_word_is_used(encode, tmp_path, made):
+    source, path = encode(*made), tmp_path / made[0]
+    content = path.read_bytes()
+    path.write_bytes(content[: round(len(content) * 0.975)])
+    assert SECONDS - 0.5 < inspect(source).duration < SECONDS - 0.05
+    assert not inspect(source).is_kaldi_wav
+    assert len(read_samples(source, RATE)) == pytest.approx(inspect(source).duration * RATE, abs=1)
+    path.write_bytes(content[: round(len(content) * 0.8)])
+    with pytest.raises(AudioError, match="truncated"):
+        inspect(source)
+
+
+@pytest.mark.parametrize(
     ("name", "text"),
     [
         ("a.m3u8", "#EXTM3U\n#EXT-X-TARGETDURATION:6\n#EXTINF:6,\n{other}\n#EXT-X-ENDLIST\n"),

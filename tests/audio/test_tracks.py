@@ -1,16 +1,25 @@
 """Files that hold more than one sound track's samples, as FFmpeg's own program writes them."""
 
+import io
 import shutil
+import subprocess
+import sys
 from itertools import permutations
 
 import numpy as np
 import pytest
 import soundfile
 
+from chainlab.audio.given import given_blocks
 from chainlab.audio.reading import inspect
-from chainlab.audio.source import AudioSource
+from chainlab.audio.source import AudioSource, Distortion
 from chainlab.audio.streaming import read_blocks
+from chainlab.config.data import CorpusConfig
+from chainlab.corpora.custom.layouts import read_corpus
+from chainlab.data.perturbation import perturb
+from chainlab.data.validation import validate, write_unvalidated
 from chainlab.errors import AudioError
+from chainlab.kaldi.tables import read_table
 from jobs.processes import succeed
 from prerequisites import require
 
@@ -21,6 +30,7 @@ INPUTS = {
     "sound": ["-i", "sound.wav"],
     "other": ["-i", "other.wav"],
     "silent": ["-i", "silent.wav"],
+    "speech": ["-i", "speech.wav"],
     "video": ["-f", "lavfi", "-i", f"color=s=32x32:r=2:d={SECONDS}"],
     "cover": ["-f", "lavfi", "-i", "color=s=32x32:r=1:d=1"],
     "subtitles": ["-i", "a.srt"],
@@ -90,3 +100,71 @@ def test_a_long_chapter_or_subtitle_does_not_hide_that_the_sound_is_cut_short(mu
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
     with pytest.raises(AudioError, match="truncated"):
         inspect(AudioSource.of_file(path))
+
+
+@pytest.mark.parametrize(
+    ("streams", "default", "expected"),
+    [
+        (["sound", "other"], 0, 0),
+        (["other", "sound"], 1, 1),
+        (["silent", "video", "sound"], 0, 1),
+        (["sound", "silent"], 1, 0),
+    ],
+)
+@pytest.mark.parametrize("name", ["a.mkv", "a.mp4"])
+def test_the_players_track_is_read_unless_it_is_silent(
+    mux, caplog, name, streams, default, expected
+):
+    flags = [f"-disposition:a:{default}", "default", f"-disposition:a:{1 - default}", "0"]
+    source = AudioSource.of_file(
+        mux(
+            name,
+            streams,
+            [*flags, "-c:v", "mpeg4", "-c:a", "alac", "-metadata:s:a:1", "language=deu"],
+        )
+    )
+    assert inspect(source).track == expected and holds(source, CHIRP)
+    assert f"has the sound tracks 0, 1 (deu); reading track {expected}" in caplog.text
+
+
+def test_a_track_with_speech_is_preferred_to_one_with_other_sound(mux, speech, tmp_path):
+    soundfile.write(tmp_path / "speech.wav", speech, RATE)
+    assert inspect(AudioSource.of_file(mux("a.mka", ["sound", "speech", "speech"]))).track == 1
+
+
+def test_a_track_is_chosen_in_a_file_or_in_its_bytes(mux):
+    path = mux("a.mka", ["silent", "sound", "other"], ["-c:a", "flac"])
+    for track, samples in {None: CHIRP, 0: 0 * CHIRP, 2: CHIRP[::-1]}.items():
+        for given in (path, path.read_bytes()):
+            read = np.concatenate([*given_blocks(given, None, track, RATE)])
+            np.testing.assert_allclose(read, samples, atol=1e-4)
+    with pytest.raises(AudioError, match=r"has 3 sound track\(s\), so no track 3"):
+        inspect(AudioSource(str(path), track=3))
+
+
+@pytest.mark.parametrize("channel", [None, 0])
+@pytest.mark.parametrize("distortion", [None, Distortion("", "track=7", 5, 1, True)])
+@pytest.mark.parametrize("rate", [None, RATE])
+def test_a_track_survives_in_an_entry(rate, distortion, channel):
+    source = AudioSource("/a b.mkv", rate, distortion=distortion, channel=channel, track=0)
+    assert AudioSource.parse(source.entry()) == source
+
+
+@pytest.mark.parametrize(("track", "samples"), [(None, CHIRP), (2, CHIRP[::-1])])
+def test_a_corpus_keeps_its_track_in_wav_scp(mux, tmp_path, capsys, track, samples):
+    (corpus := tmp_path / "corpus").mkdir()
+    mux("corpus/several.mka", ["silent", "sound", "other"], ["-c:a", "flac"])
+    mux("corpus/single.flac", ["sound"])
+    for name in ("several", "single"):
+        (corpus / f"{name}.txt").write_text("hello")
+
+    write_unvalidated(tmp_path / "raw", [*read_corpus(corpus, CorpusConfig(track=track))[1]], [])
+    validate(tmp_path / "raw", tmp_path / "valid", RATE)
+    perturb(tmp_path / "valid", tmp_path / "perturbed", RATE, 1, 1, 1)
+
+    assert f"read sound track {track or 1} of 1 file(s)" in capsys.readouterr().out
+    entries = read_table(tmp_path / "perturbed/wav.scp")
+    assert [AudioSource.parse(each).track for each in entries.values()] == [track or 1, None]
+    command = entries["several"].removesuffix("|").replace("python", sys.executable, 1)
+    printed = subprocess.run(command, shell=True, check=True, capture_output=True).stdout
+    np.testing.assert_allclose(soundfile.read(io.BytesIO(printed))[0], samples, atol=1e-4)

@@ -67,6 +67,31 @@ def test_the_result_does_not_depend_on_the_pieces(recognizer, talk, rate):
         assert listen(recognizer, pieces, rate) == whole
 
 
+@pytest.mark.parametrize(("channels", "encoding"), [(1, "PCM_16"), (2, "PCM_24"), (2, "FLOAT")])
+def test_a_wav_header_says_how_the_stream_is_read(recognizer, talk, channels, encoding):
+    samples, file = talk[1][: 5 * RATE], io.BytesIO()
+    soundfile.write(file, np.tile(samples[:, None] / 2**15, channels), RATE, encoding, format="WAV")
+    content = file.getvalue()
+    pieces = [content[a:b] for a, b in pairwise([0, 3, 11, 30, 41, 1001, len(content)])]
+    meant = listen(recognizer, [samples])
+    assert meant[0].words and listen(recognizer, pieces, rate=44100) == meant
+
+
+@pytest.mark.parametrize(("format", "encoding"), [("FLAC", None), ("OGG", None), ("WAV", "GSM610")])
+def test_a_compressed_stream_is_refused(recognizer, talk, format, encoding):
+    soundfile.write(file := io.BytesIO(), talk[1][:RATE], RATE, encoding, format=format)
+    with pytest.raises(ChainlabError, match="convert it"):
+        listen(recognizer, [file.getvalue()])
+
+
+@pytest.mark.parametrize("scale", [1, 2**16])
+def test_int32_may_hold_16_or_32_bits(recognizer, talk, scale):
+    samples = talk[1][: 5 * RATE]
+    wide = samples.astype(np.int32) * scale
+    assert listen(recognizer, np.split(wide, 50)) == listen(recognizer, [samples])
+    assert recognizer.transcribe(wide, RATE) == recognizer.transcribe(samples, RATE)
+
+
 def test_partial_text_grows_and_finish_gives_the_rest(recognizer, tiny_run):
     utterance = max(learnt(tiny_run), key=lambda each: len(each.words))
     stream, lengths = recognizer.stream(sample_rate=RATE), []

@@ -24,6 +24,13 @@ def to_floats(samples: NDArray[Any]) -> NDArray[np.float32]:
     return floats / full_scale - np.float32(samples.dtype.kind == "u")
 
 
+def holds_16_bits(samples: NDArray[Any]) -> bool:
+    """Whether an int32 array holds 16-bit values. As 32-bit ones they would be below -96 dB."""
+    if samples.dtype != np.int32:
+        return False
+    return bool(samples.min(initial=0) >= -(2**15) and samples.max(initial=0) < 2**15)
+
+
 def to_mono(channels: NDArray[np.float32]) -> Signal:
     """The mean of [channels, samples], or the first loud channel if they cancel.
 

@@ -11,16 +11,18 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from chainlab.audio.opening import version_of
 from chainlab.audio.reading import sample_blocks
 from chainlab.audio.source import AudioSource
-from chainlab.errors import AudioError
+from chainlab.errors import AudioError, ChainlabError
+from chainlab.files.disk import explaining_full_disk
 
 _KEPT_RECORDINGS = 8
 
 
 def cut(source: AudioSource, rate: int, start: float, end: float | None) -> NDArray[np.int16]:
     """From `start` to `end`, in seconds."""
-    samples = _decoded(source, rate, _version_of(source))
+    samples = _decoded(source, rate, version_of(source))
     if isinstance(samples, str):
         raise AudioError(samples)
     return samples[round(start * rate) : None if end is None else round(end * rate)]
@@ -28,19 +30,11 @@ def cut(source: AudioSource, rate: int, start: float, end: float | None) -> NDAr
 
 @lru_cache(maxsize=_KEPT_RECORDINGS)
 def _decoded(source: AudioSource, rate: int, version: object) -> NDArray[np.int16] | str:
-    """Or what is wrong with it, which is then not found out again for each segment."""
-    with tempfile.TemporaryFile() as spool:
-        try:
-            spool.writelines(block.tobytes() for block in sample_blocks(source, rate))
-        except AudioError as error:
-            return str(error)
-        spool.flush()
-        return np.memmap(spool, np.int16, "r") if spool.tell() else np.zeros(0, np.int16)
-
-
-def _version_of(source: AudioSource) -> object:
+    """Decode the file once, and return its samples or the message of its error."""
     try:
-        status = Path(source.location).stat()
-    except OSError:
-        return None
-    return status.st_size, status.st_mtime_ns
+        with explaining_full_disk(Path(tempfile.gettempdir())), tempfile.TemporaryFile() as spool:
+            spool.writelines(block.tobytes() for block in sample_blocks(source, rate))
+            spool.flush()
+            return np.memmap(spool, np.int16, "r") if spool.tell() else np.zeros(0, np.int16)
+    except ChainlabError as error:
+        return str(error)

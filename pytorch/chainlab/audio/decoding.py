@@ -1,5 +1,6 @@
 """The one reader of audio: any codec and container that FFmpeg knows, through PyAV."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import groupby
@@ -11,8 +12,7 @@ from av.container import InputContainer
 from numpy.typing import NDArray
 
 from chainlab.audio.conversion import BLOCK, to_floats
-from chainlab.audio.framing import Framing, check_framing
-from chainlab.audio.opening import open_bytes
+from chainlab.audio.framing import Framing, check_framing, is_real_loss
 from chainlab.audio.source import AudioSource
 from chainlab.errors import AudioError
 
@@ -35,21 +35,21 @@ class Block(NamedTuple):
 
 
 @contextmanager
-def open_audio(source: AudioSource) -> Iterator["Decoder"]:
-    with open_bytes(source) as stream:
-        if not stream.read(1):
-            raise AudioError(f"{source.location} is empty or truncated; copy it again")
-        framing = check_framing(stream)
-        if framing is Framing.TRUNCATED and not source.is_command:
-            raise _truncated(source)
-        options = _OPTIONS | {"ignore_length": str(int(framing is Framing.WRONG_LENGTH))}
-        try:
-            with av.open(
-                _Forgiving(stream), "r", container_options=options, metadata_errors="ignore"
-            ) as container:
-                yield Decoder(container, source, framing)
-        except (av.FFmpegError, _Undecodable) as error:
-            raise _explained(source, stream, error) from None
+def decode(stream: BinaryIO, source: AudioSource) -> Iterator["Decoder"]:
+    """Decode `source`'s bytes: the track that it names, or else the one that a player plays."""
+    if not stream.seek(0, os.SEEK_END):
+        raise AudioError(f"{source.location} is empty or truncated; copy it again")
+    framing = check_framing(stream)
+    if framing is Framing.TRUNCATED and not source.is_command:
+        raise _truncated(source)
+    options = _OPTIONS | {"ignore_length": str(int(framing is Framing.WRONG_LENGTH))}
+    try:
+        with av.open(
+            _Forgiving(stream), "r", container_options=options, metadata_errors="ignore"
+        ) as container:
+            yield Decoder(container, source, framing)
+    except (av.FFmpegError, _Undecodable) as error:
+        raise _explained(source, stream, error) from None
 
 
 class _Undecodable(OSError):
@@ -75,8 +75,15 @@ class Decoder:
         if not container.streams.audio:
             raise _Undecodable(None, "it has no sound track")
         tracks = container.streams.audio
-        defaults = (each for each in tracks if each.disposition & av.stream.Disposition.default)
-        self._track = next(defaults, tracks[0])
+        self.track_names = [_name_of(number, track) for number, track in enumerate(tracks)]
+        is_default = [bool(each.disposition & av.stream.Disposition.default) for each in tracks]
+        self.track = int(np.argmax(is_default)) if source.track is None else source.track
+        if self.track not in range(len(tracks)):
+            raise AudioError(
+                f"{source.location} has {len(tracks)} sound track(s), so no track {self.track}; "
+                "count them from 0"
+            )
+        self._track = tracks[self.track]
         if not (codec := self._track.codec_context):
             raise _Undecodable(None, "its codec is unknown")
         self._container, self._source = container, source
@@ -166,8 +173,9 @@ class Decoder:
             if packet.pts is not None and packet.time_base:
                 ticks = packet.pts + (packet.duration or 0)
                 reached = max(reached, ticks * float(packet.time_base))
-        ends_early = reached < self._promised_end() - _TIMESTAMP_ERROR_SECONDS
-        if ends_early or (is_damaged and self._format == "flac"):
+        promised = self._promised_end()
+        ends_in_damage = is_damaged and self._format == "flac" and not promised
+        if ends_in_damage or is_real_loss(promised - reached, promised):
             raise _truncated(self._source)
 
     def _promised_end(self) -> float:
@@ -184,6 +192,13 @@ class Decoder:
     def _has_picture(self) -> bool:
         cover = av.stream.Disposition.attached_pic
         return any(not each.disposition & cover for each in self._container.streams.video)
+
+
+def _name_of(number: int, track: av.AudioStream) -> str:
+    """As in `1 (eng Commentary)`."""
+    tags = (track.language, track.metadata.get("title"))
+    label = " ".join(tag for tag in tags if tag and tag != "und" and tag.isprintable())
+    return f"{number} ({label})" if label else str(number)
 
 
 def _shape_of(frame: av.AudioFrame) -> tuple[int, int, str]:

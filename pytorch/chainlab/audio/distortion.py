@@ -3,7 +3,6 @@
 import io
 
 import numpy as np
-import soundfile
 from numpy.typing import NDArray
 
 Signal = NDArray[np.floating]
@@ -73,6 +72,8 @@ def clip(signal: Signal, generator: np.random.Generator) -> Signal:
 
 def through_codec(signal: Signal, sample_rate: int, generator: np.random.Generator) -> Signal:
     """Vorbis, at one of its lower bit rates. It takes any sample rate, and adds no delay."""
+    import soundfile
+
     file, peak = io.BytesIO(), float(np.abs(signal).max()) or 1.0
     squeeze = generator.uniform(0.7, 1)
     soundfile.write(file, signal / peak, sample_rate, format="OGG", compression_level=squeeze)

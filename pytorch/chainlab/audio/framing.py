@@ -14,6 +14,7 @@ _MAX_CHUNKS = 100
 _PLAIN_PCM = b"\1\0"
 _OGG_HEADER, _LARGEST_OGG_PAGE = 27, 65307
 _LAST_OGG_PAGE = 4
+_MIN_LOSS_SECONDS, _MAX_SLACK_SECONDS, _MAX_SLACK_SHARE = 0.1, 0.5, 0.1
 
 
 class Framing(Enum):
@@ -23,6 +24,14 @@ class Framing(Enum):
     """The samples go on to the end of the file, whatever the header says."""
     TRUNCATED = auto()
     OTHER = auto()
+
+
+def is_real_loss(lacking: float, promised: float) -> bool:
+    """Whether a file that lacks so many of the seconds that its header promises is truncated.
+
+    Recorders often stop with their last buffer unwritten, which holds the silence after the speech.
+    """
+    return lacking > max(_MIN_LOSS_SECONDS, min(_MAX_SLACK_SECONDS, _MAX_SLACK_SHARE * promised))
 
 
 def check_framing(stream: BinaryIO) -> Framing:
@@ -41,7 +50,7 @@ def check_framing(stream: BinaryIO) -> Framing:
 
 
 def _check_wav(stream: BinaryIO, file_size: int) -> Framing:
-    place, encoding = 12, b""
+    place, encoding, byte_rate = 12, b"", 1
     for _ in range(_MAX_CHUNKS):
         if place + _CHUNK.size > file_size:
             break
@@ -49,12 +58,14 @@ def _check_wav(stream: BinaryIO, file_size: int) -> Framing:
         body = place + _CHUNK.size
         place = body + size + size % 2
         if name == b"fmt ":
-            encoding = stream.read(2)
+            fields = stream.read(12)
+            encoding, byte_rate = fields[:2], int.from_bytes(fields[8:], "little") or 1
         elif name == b"data":
             if (lacking := body + size - file_size) > 0:
                 # Some writers count the header too.
                 is_mistake = size >= _UNKNOWN_SIZE or lacking <= body
-                return Framing.WRONG_LENGTH if is_mistake else Framing.TRUNCATED
+                is_loss = not is_mistake and is_real_loss(lacking / byte_rate, size / byte_rate)
+                return Framing.TRUNCATED if is_loss else Framing.WRONG_LENGTH
             # Not all writers pad a chunk of odd size.
             if not any(_is_past_samples(stream, end, file_size) for end in (place, body + size)):
                 return Framing.WRONG_LENGTH

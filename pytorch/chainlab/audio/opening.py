@@ -7,11 +7,14 @@ from typing import BinaryIO
 
 from chainlab.audio.source import AudioSource
 from chainlab.errors import AudioError
+from chainlab.files.folders import exists
 from chainlab.kaldi.tables import split_archive_entry
 
 
 def open_bytes(source: AudioSource) -> BinaryIO:
     """The stream can seek, so what comes from a pipe is held whole."""
+    if source.content is not None:
+        return io.BytesIO(source.content)
     if source.is_command:
         return _run(source.location)
     try:
@@ -21,6 +24,15 @@ def open_bytes(source: AudioSource) -> BinaryIO:
         return io.BytesIO(path.read_bytes()) if path.is_fifo() else path.open("rb")
     except OSError as error:
         raise AudioError(f"{source.location} cannot be opened ({error.strerror})") from None
+
+
+def version_of(source: AudioSource) -> tuple[int, int] | None:
+    """A file's size and time, as a key for caches. None for a pipe, or anything else."""
+    path = Path(source.location)
+    if source.content is not None or source.is_command or not (exists(path) and path.is_file()):
+        return None
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns
 
 
 def _run(command: str) -> BinaryIO:

@@ -1,4 +1,4 @@
-"""Where speech pauses, judged by loudness alone."""
+"""Where speech pauses, judged by loudness."""
 
 from collections.abc import Iterable, Iterator
 
@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chainlab.audio.distortion import Signal
+from chainlab.audio.voice_activity import has_speech
 
 LEVELS_PER_SECOND = 100
 SPEECH_RANGE_DB = 32
@@ -34,13 +35,19 @@ def is_silent(samples: Signal, sample_rate: int) -> bool:
 def without_quiet_edges(samples: Signal, sample_rate: int) -> slice:
     """Of audio that is not silent: its sounds, with a margin at each end.
 
-    An edge that is cut also loses its zeros. A shorter one stays whole, as it did in training.
+    An edge that is cut also loses its zeros. A shorter one stays whole, as it did in training,
+    and so does one with faint speech, such as a far speaker's before a near one's.
     """
     loudness = levels(samples, sample_rate)
     peak = np.sort(loudness)[-_SHORTEST_SOUND]  # not that of a click
     sounding = loudness > peak - SPEECH_RANGE_DB
     start = _spare_samples(samples, sounding, sample_rate)
-    return slice(start, len(samples) - _spare_samples(samples[::-1], sounding[::-1], sample_rate))
+    end = len(samples) - _spare_samples(samples[::-1], sounding[::-1], sample_rate)
+    keeps_start, keeps_end = (
+        not is_silent(edge, sample_rate) and has_speech(edge, sample_rate)
+        for edge in (samples[:start], samples[end:])
+    )
+    return slice(0 if keeps_start else start, len(samples) if keeps_end else end)
 
 
 def _spare_samples(samples: Signal, sounding: NDArray[np.bool_], sample_rate: int) -> int:

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from chainlab.audio.conversion import resampled, to_mono
-from chainlab.audio.decoding import Block, Decoder, open_audio
 from chainlab.audio.distortion import (
     Signal,
     add_noise,
@@ -21,8 +21,12 @@ from chainlab.audio.distortion import (
     through_telephone,
 )
 from chainlab.audio.source import AudioSource, Distortion, is_audio
+from chainlab.audio.tracks import open_audio
 from chainlab.errors import AudioError
 from chainlab.files.folders import visible_files
+
+if TYPE_CHECKING:
+    from chainlab.audio.decoding import Block, Decoder
 
 FULL_SCALE = 32768
 _CHECKED_SECONDS = 2
@@ -33,6 +37,8 @@ class AudioInfo:
     duration: float
     sample_rate: int
     is_kaldi_wav: bool
+    track: int | None = None
+    """The one that was read, if the file has several."""
 
 
 def find_audio(folder: Path) -> list[Path]:
@@ -46,7 +52,9 @@ def inspect(source: AudioSource) -> AudioInfo:
         rest = sum(len(_mono(block, source)) / block.rate for block in audio.blocks(skipped))
         if not rest:
             raise AudioError(f"{source.location} holds no samples; it is empty or truncated")
-        return AudioInfo((skipped + rest) / source.speed, audio.sample_rate, audio.is_kaldi_wav)
+        duration = (skipped + rest) / source.speed
+        track = audio.track if len(audio.track_names) > 1 else None
+        return AudioInfo(duration, audio.sample_rate, audio.is_kaldi_wav, track)
 
 
 def read_samples(source: AudioSource, sample_rate: int) -> NDArray[np.int16]:
@@ -70,7 +78,7 @@ def read_signal(source: AudioSource, sample_rate: int) -> Signal:
 
 
 def signal_blocks(
-    audio: Decoder, source: AudioSource, sample_rate: int, start: float = 0
+    audio: "Decoder", source: AudioSource, sample_rate: int, start: float = 0
 ) -> Iterator[Signal]:
     """A change of speed changes the pitch too, as `sox speed` does."""
     for rate, blocks in groupby(audio.blocks(start), lambda block: block.rate):
@@ -90,7 +98,7 @@ def encode_wav(samples: NDArray[np.int16], sample_rate: int) -> bytes:
     return content.getvalue()
 
 
-def _mono(block: Block, source: AudioSource) -> Signal:
+def _mono(block: "Block", source: AudioSource) -> Signal:
     if source.channel is None:
         return to_mono(block.samples)
     if source.channel >= len(block.samples):

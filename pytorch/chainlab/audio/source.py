@@ -6,7 +6,7 @@ extraction recognises that pipe and converts in process, which saves a start-up 
 """
 
 import shlex
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -21,7 +21,7 @@ _SUFFIXES = """
 AUDIO_SUFFIXES = frozenset(_SUFFIXES.split())
 """What counts as audio when a folder is searched. A file that is named is read by its content."""
 _CONVERTER = "python -m chainlab.audio "
-_TELEPHONE = "telephone"
+_TELEPHONE, _TRACK = "telephone", "track="
 
 
 class Distortion(NamedTuple):
@@ -43,6 +43,10 @@ class AudioSource:
     distortion: Distortion | None = None
     channel: int | None = None
     """Counted from 0. With none, the channels are mixed."""
+    track: int | None = None
+    """Counted from 0 among the file's sound tracks. With none, the one with speech is read."""
+    content: bytes | None = field(default=None, repr=False)
+    """The file's bytes, if they are in memory. `location` then only names them in messages."""
 
     @classmethod
     def parse(cls, entry: str) -> Self:
@@ -53,12 +57,16 @@ class AudioSource:
     @classmethod
     def from_arguments(cls, arguments: list[str]) -> Self:
         location, rate, speed, volume, *rest = arguments
+        names_track = rest and rest[-1].startswith(_TRACK)
+        track = int(rest.pop().removeprefix(_TRACK)) if names_track else None
         if is_telephone := rest[4:5] == [_TELEPHONE]:
             del rest[4]
         channel, distortion = int(rest.pop()) if len(rest) % 2 else None, None
         if rest:
             distortion = Distortion(rest[0], rest[1], float(rest[2]), int(rest[3]), is_telephone)
-        return cls(location, int(rate), float(speed), float(volume), distortion, channel)
+        return cls(
+            location, int(rate) or None, float(speed), float(volume), distortion, channel, track
+        )
 
     @classmethod
     def of_file(cls, path: Path) -> Self:
@@ -75,14 +83,20 @@ class AudioSource:
         """An entry that has already chosen its channel keeps it."""
         return replace(self, channel=channel) if self.channel is None else self
 
+    def on_track(self, track: int | None) -> Self:
+        """An entry that has already chosen its track keeps it."""
+        return replace(self, track=track) if self.track is None else self
+
     def entry(self) -> str:
-        if self.sample_rate is None:
+        if self.sample_rate is None and self.track is None:
             return self.location
-        arguments = [self.location, self.sample_rate, f"{self.speed:g}", f"{self.volume:g}"]
+        arguments = [self.location, self.sample_rate or 0, f"{self.speed:g}", f"{self.volume:g}"]
         if self.distortion:
             arguments += [*self.distortion[:4], *[_TELEPHONE] * self.distortion.is_telephone]
         if self.channel is not None:
             arguments.append(self.channel)
+        if self.track is not None:
+            arguments.append(f"{_TRACK}{self.track}")
         return f"{_CONVERTER}{shlex.join(map(str, arguments))} |"
 
 

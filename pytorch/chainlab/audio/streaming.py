@@ -2,17 +2,17 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from chainlab.audio.conversion import BLOCK, resampled, to_floats, to_mono
+from chainlab.audio.conversion import BLOCK, holds_16_bits, resampled, to_floats, to_mono
 from chainlab.audio.cutting import cut
-from chainlab.audio.decoding import open_audio
 from chainlab.audio.distortion import Signal
+from chainlab.audio.opening import version_of
 from chainlab.audio.reading import signal_blocks
 from chainlab.audio.source import AudioSource
+from chainlab.audio.tracks import announce_track, open_audio
 from chainlab.errors import AudioError
 
 
@@ -40,6 +40,8 @@ def array_blocks(audio: ArrayLike, given_rate: float, sample_rate: int) -> Itera
         raise AudioError(f"the array has {samples.ndim} axes; give samples, or samples by channels")
     if samples.dtype.kind != "f" and samples.dtype not in (np.int16, np.int32):
         raise AudioError(f"the array holds {samples.dtype}; give floats within ±1, or int16")
+    if holds_16_bits(samples):
+        samples = samples.astype(np.int16)
     channels = samples[None] if samples.ndim == 1 else min(samples.T, samples, key=len)
     blocks = (
         to_mono(to_floats(channels[:, start : start + BLOCK]))
@@ -53,17 +55,14 @@ def _read_span(
 ) -> Iterator[Signal]:
     is_whole = not start and end is None
     is_changed = source.speed != 1 or source.volume != 1 or source.distortion
-    if not is_changed and (is_whole or _is_file(source)):
+    if not is_changed and (is_whole or version_of(source)):
         with open_audio(source) as audio:
+            announce_track(audio, source)
             if is_whole or audio.seeks_exactly or not exactly:
                 count = math.inf if end is None else round(end * rate) - round(start * rate)
                 yield from _first(count, signal_blocks(audio, source, rate, start))
                 return
     yield from array_blocks(cut(source, rate, start, end), rate, rate)
-
-
-def _is_file(source: AudioSource) -> bool:
-    return not source.is_command and Path(source.location).is_file()
 
 
 def _first(count: float, blocks: Iterable[Signal]) -> Iterator[Signal]:

@@ -32,9 +32,11 @@ def perturb(
 def _copy(utterance: Utterance, sample_rate: int, speed: float, volume: float) -> Utterance:
     prefix = "" if speed == 1 else f"sp{speed:g}-"
     source, segment = AudioSource.parse(utterance.audio), utterance.segment
-    source = AudioSource(
-        source.location, sample_rate, source.speed * speed, source.volume * volume
-    ).on_channel(source.channel)
+    source = (
+        AudioSource(source.location, sample_rate, source.speed * speed, source.volume * volume)
+        .on_channel(source.channel)
+        .on_track(source.track)
+    )
     if segment:
         recording, start, end, channel = segment
         segment = Segment(prefix + recording, start / speed, end / speed, channel)

@@ -38,7 +38,7 @@ def validate(source: Path, target: Path, sample_rate: int) -> None:
     """A few faulty utterances are skipped, and listed in `skipped.txt`; many stop the run."""
     faults = read_faults(source / SKIPPED)
     inspect_once = cache(_inspected)
-    kept, rates = [], Counter[int]()
+    kept, rates, tracks = [], Counter[int](), dict[str, int]()
     for utterance in read_data_dir(source, faults):
         if not utterance.words:
             problem = f"{utterance.id} has an empty transcript"
@@ -50,6 +50,8 @@ def validate(source: Path, target: Path, sample_rate: int) -> None:
         else:
             kept.append(_readable_by_kaldi(utterance, info, sample_rate))
             rates[info.sample_rate] += 1
+            if info.track is not None:
+                tracks[source_of(utterance).location] = info.track
     total = len(kept) + len(faults)
     if not total:
         raise InputError(source / "text", "holds no utterances; this set needs at least one")
@@ -61,6 +63,12 @@ def validate(source: Path, target: Path, sample_rate: int) -> None:
         )
     write_data_dir(target, kept)
     print(f"{target}: {_describe(kept, rates)}")
+    for track, count in sorted(Counter(tracks.values()).items()):
+        first = next(location for location in tracks if tracks[location] == track)
+        print(
+            f"{target}: read sound track {track} of {count} file(s) with several, such as {first}; "
+            "--track N chooses"
+        )
     if faults:
         write_faults(target / SKIPPED, faults)
         print(f"warning: skipped {len(faults)}, listed in {target / SKIPPED}:")
@@ -100,7 +108,7 @@ def _readable_by_kaldi(utterance: Utterance, info: AudioInfo, sample_rate: int) 
     """A channel becomes a recording of its own."""
     source, (recording, start, _, channel) = source_of(utterance), utterance.span
     if not info.is_kaldi_wav or info.sample_rate != sample_rate:
-        source = replace(source, sample_rate=sample_rate)
+        source = replace(source, sample_rate=sample_rate, track=info.track)
     end = _end_of(utterance, info.duration)
     recording += "" if channel is None else f"-channel{channel}"
     segment = Segment(recording, start, end) if utterance.segment else None

@@ -9,8 +9,13 @@ STATE_DIR = Path(".chainlab")
 """What `chainlab run` keeps in a work directory."""
 
 
+def exists(path: Path | str) -> bool:
+    """Unlike `Path.exists`, this does not raise if the name is too long, or it may not look."""
+    return os.path.exists(path)  # noqa: PTH110
+
+
 def is_work_dir(folder: Path) -> bool:
-    return os.path.exists(folder / STATE_DIR)  # noqa: PTH110 - Path's raises if it may not look
+    return exists(folder / STATE_DIR)
 
 
 def visible_files(top: Path) -> Iterator[Path]:

@@ -13,6 +13,7 @@ from chainlab.audio.pauses import (
     is_silent,
     levels,
 )
+from chainlab.audio.voice_activity import LiveVoiceDetector
 from chainlab.transcripts.boundaries import place_in_recording
 from chainlab.transcripts.words import Transcript, Word
 
@@ -33,28 +34,38 @@ class Listener(Protocol):
 
 
 class PauseListener:
-    """Waits for a pause, which it judges by loudness, and then recognises what came before."""
+    """Waits for a pause, and then recognises what came before.
+
+    Loudness finds a pause in a quiet room. Under steady noise, speech hardly changes the loudness,
+    so audio is taken for a pause only if a voice activity detector hears no speech in it either.
+    """
 
     def __init__(
         self, recognise: Callable[[Sequence[Signal]], list[list[Word]]], rate: int
     ) -> None:
         self._recognise, self._rate = recognise, rate
         self._held: Signal = np.zeros(0, np.float32)
-        self._passed = 0
+        self._passed = self._voiced_until = 0
+        self._detector = LiveVoiceDetector(rate)
 
     def accept(self, samples: Signal) -> Transcript | None:
         self._held = np.concatenate([self._held, samples])
+        if not is_silent(samples, self._rate) and self._detector.hears_speech(samples):
+            self._voiced_until = len(self._held)
         pause = round(_PAUSE_SECONDS * self._rate)
         if len(self._held) < pause:
             return None
         loudness = levels(self._held, self._rate)
         peak, floor = np.sort(loudness)[-_CLICK_LEVELS], np.percentile(loudness, 10)
-        if peak < floor + _LEAST_RANGE_DB or is_silent(self._held, self._rate):
+        is_steady = peak < floor + _LEAST_RANGE_DB
+        if (is_steady and not self._voiced_until) or is_silent(self._held, self._rate):
             if len(self._held) > _MOST_IDLE_SECONDS * self._rate:
                 self._take(len(self._held) - pause)
             return None
         latest = np.sort(loudness[-round(_PAUSE_SECONDS * LEVELS_PER_SECOND) :])[-_CLICK_LEVELS]
-        if latest < max(peak - SPEECH_RANGE_DB, floor + _ABOVE_FLOOR_DB):
+        is_noise = is_steady or latest < floor + _ABOVE_FLOOR_DB
+        is_unvoiced = len(self._held) - self._voiced_until >= pause
+        if latest < peak - SPEECH_RANGE_DB or (is_noise and is_unvoiced):
             return self._transcribe(len(self._held) - pause // 2)
         first, *rest = cut_at_pauses([self._held], self._rate)
         return self._transcribe(len(first)) if rest else None
@@ -74,4 +85,5 @@ class PauseListener:
     def _take(self, count: int) -> Signal:
         taken, self._held = self._held[:count], self._held[count:]
         self._passed += count
+        self._voiced_until = max(0, self._voiced_until - count)
         return taken

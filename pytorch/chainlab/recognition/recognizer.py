@@ -2,18 +2,16 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from os import PathLike, fspath
+from os import PathLike
 from pathlib import Path
 from typing import Protocol, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from chainlab.alignment.result import Alignment
 from chainlab.audio.distortion import Signal
+from chainlab.audio.given import GivenAudio, given_blocks
 from chainlab.audio.pauses import cut_at_pauses, is_silent
-from chainlab.audio.source import AudioSource
-from chainlab.audio.streaming import array_blocks, read_blocks
 from chainlab.bundle.manifest import Bundle
 from chainlab.errors import AudioError, ChainlabError
 from chainlab.kernels.prefetch import prefetch
@@ -85,10 +83,13 @@ class Recognizer:
         return cls(engine, bundle["sample_rate"])
 
     def transcribe(
-        self, audio: str | PathLike[str] | ArrayLike, sample_rate: float | None = None
+        self, audio: GivenAudio, sample_rate: float | None = None, *, track: int | None = None
     ) -> Transcript:
-        """`audio` is a file, or an array at `sample_rate`: floats within ±1, or int16."""
-        blocks = self._blocks(audio, sample_rate)
+        """`audio` is a file or its bytes, or an array at `sample_rate`: floats within ±1, or int16.
+
+        `track` is one of the file's sound tracks, counted from 0; by default, the one with speech.
+        """
+        blocks = given_blocks(audio, sample_rate, track, self._rate)
         (result,) = transcribe_all(self, [lambda _: blocks], threads=1)
         if isinstance(result, AudioError):
             raise result
@@ -96,31 +97,24 @@ class Recognizer:
 
     def align(
         self,
-        audio: str | PathLike[str] | ArrayLike,
+        audio: GivenAudio,
         text: str,
         sample_rate: float | None = None,
         *,
         verbatim: bool = False,
+        track: int | None = None,
     ) -> Alignment:
         """The times of the words of `text`. Those that nobody said get none, unless `verbatim`."""
         if not (aligner := getattr(self._engine, "aligner", None)):
             raise ChainlabError("this model cannot align; alignment needs a chain model")
         lines = dict(enumerate(text.splitlines(), 1))
-        found: Alignment = aligner.align(self._blocks(audio, sample_rate), lines, verbatim=verbatim)
+        blocks = given_blocks(audio, sample_rate, track, self._rate)
+        found: Alignment = aligner.align(blocks, lines, verbatim=verbatim)
         return found
 
     def stream(self, sample_rate: float) -> Stream:
         """For audio that arrives in pieces. Any number of streams may run at once."""
         return Stream(self._engine.listener(), sample_rate, self._rate)
-
-    def _blocks(
-        self, audio: str | PathLike[str] | ArrayLike, sample_rate: float | None
-    ) -> Iterator[Signal]:
-        if isinstance(audio, str | PathLike):
-            return read_blocks(AudioSource.of_file(Path(fspath(audio))), self._rate)
-        if sample_rate is None:
-            raise ChainlabError("an array needs its rate; give it as in sample_rate=16000")
-        return array_blocks(audio, sample_rate, self._rate)
 
     def _batches(self, recordings: Iterable[Audio]) -> Iterator[list[_Piece | _Ending]]:
         batch: list[_Piece | _Ending] = []

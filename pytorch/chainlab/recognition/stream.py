@@ -2,9 +2,10 @@
 
 import numpy as np
 import soxr
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from chainlab.audio.distortion import Signal
+from chainlab.audio.conversion import holds_16_bits, to_floats, to_mono
+from chainlab.audio.pcm_stream import PcmStream
 from chainlab.audio.streaming import array_blocks
 from chainlab.errors import AudioError, ChainlabError
 from chainlab.recognition.listening import Listener
@@ -21,29 +22,30 @@ class Stream:
 
     def __init__(self, listener: Listener, given_rate: float, model_rate: int) -> None:
         """Internal: use `Recognizer.stream`."""
-        self._listener, self._rate = listener, given_rate
-        self._held = self._as_signal(np.zeros(0))  # which checks the rate
-        self._odd_byte = b""
-        self._block = round(_BLOCK_SECONDS * given_rate)
-        self._resampler = None
-        if given_rate != model_rate:
-            self._resampler = soxr.ResampleStream(given_rate, model_rate, 1)
-        self._is_finished = False
+        self._listener, self._model_rate, self._bytes = listener, model_rate, PcmStream()
+        self._is_finished = self._has_32_bits = False
+        self._set_rate(given_rate)
+        self._held = np.zeros((0, 1), np.float32)
+        """[samples, channels]: less than a block."""
 
     def accept(self, piece: bytes | bytearray | ArrayLike) -> list[Transcript]:
         """Return the utterances that this piece ended.
 
-        It is one channel: floats within ±1, int16, or the little-endian bytes of int16.
+        It is one channel: floats within ±1, int16, or the little-endian bytes of int16. Bytes that
+        start with a WAV header are read as that says, whatever rate the stream was given.
         """
         self._check_is_open()
         if isinstance(piece, bytes | bytearray):
-            content = self._odd_byte + piece
-            piece = np.frombuffer(content, "<i2", len(content) // 2)
-            self._odd_byte = content[piece.nbytes :]
-        samples = np.concatenate([self._held, self._as_signal(piece)])
+            samples = self._bytes.accept(bytes(piece))
+            if self._bytes.sample_rate and self._bytes.sample_rate != self._rate:
+                self._set_rate(self._bytes.sample_rate)
+        else:
+            samples = self._as_signal(piece)[:, None]
+        if len(self._held):
+            samples = np.concatenate([self._held, samples])
         whole = len(samples) - len(samples) % self._block
         self._held = samples[whole:].copy()
-        ended = [self._listen(block) for block in samples[:whole].reshape(-1, self._block)]
+        ended = map(self._listen, samples[:whole].reshape(-1, self._block, samples.shape[1]))
         return [transcript for transcript in ended if transcript]
 
     @property
@@ -58,17 +60,28 @@ class Stream:
         ended, last = self._listen(self._held), self._listener.finish()
         return Transcript((ended.words if ended else ()) + last.words, last.duration)
 
-    def _listen(self, block: Signal) -> Transcript | None:
-        if self._resampler:
-            block = self._resampler.resample_chunk(block, last=self._is_finished)
-        return self._listener.accept(block)
+    def _set_rate(self, rate: float) -> None:
+        self._rate, self._block, self._resampler = rate, round(_BLOCK_SECONDS * rate), None
+        self._as_signal(np.zeros(0))  # which checks the rate
+        if rate != self._model_rate:
+            self._resampler = soxr.ResampleStream(rate, self._model_rate, 1)
 
-    def _as_signal(self, piece: ArrayLike) -> Signal:
+    def _listen(self, block: NDArray[np.float32]) -> Transcript | None:
+        samples = self._as_signal(to_mono(block.T))
+        if self._resampler:
+            samples = self._resampler.resample_chunk(samples, last=self._is_finished)
+        return self._listener.accept(samples)
+
+    def _as_signal(self, piece: ArrayLike) -> NDArray[np.float32]:
         samples = np.asarray(piece)
         if samples.ndim > 1 and samples.size not in (0, *samples.shape):
             raise AudioError(f"the piece has the shape {samples.shape}; give one channel")
+        if samples.dtype == np.int32:
+            # A quiet piece of a 32-bit stream must not be taken for a loud one of 16 bits.
+            self._has_32_bits = self._has_32_bits or not holds_16_bits(samples)
+            samples = to_floats(samples) if self._has_32_bits else samples
         blocks = array_blocks(samples.ravel(), round(self._rate), round(self._rate))
-        return np.concatenate([np.zeros(0, np.float32), *blocks])
+        return np.concatenate([np.zeros(0, np.float32), *blocks], dtype=np.float32)
 
     def _check_is_open(self) -> None:
         if self._is_finished:

@@ -3,10 +3,8 @@
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
-import soxr
-
 from chainlab.audio.distortion import Signal
-from chainlab.audio.voice_activity import SAMPLE_RATE, has_speech
+from chainlab.audio.voice_activity import has_speech
 from chainlab.transcripts.words import Word
 
 _PAUSE_SECONDS, _MARGIN_SECONDS = 0.6, 0.3
@@ -21,7 +19,7 @@ def voiced_words(words: Sequence[Word], samples: Signal, sample_rate: int) -> li
         end = round((phrase[-1].end + _MARGIN_SECONDS) * sample_rate)
         is_sure = fmean(word.confidence for word in phrase) >= _SURE
         if (is_sure and len(phrase) > 1) or has_speech(
-            soxr.resample(samples[start:end], sample_rate, SAMPLE_RATE), a_hint_will_do=is_sure
+            samples[start:end], sample_rate, a_hint_will_do=is_sure
         ):
             kept += phrase
     return kept

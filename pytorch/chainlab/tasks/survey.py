@@ -7,9 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from chainlab.audio.decoding import open_audio
 from chainlab.audio.reading import find_audio, inspect
 from chainlab.audio.source import AudioSource
+from chainlab.audio.tracks import open_audio
 from chainlab.data.waveforms import source_of
 from chainlab.errors import AudioError
 from chainlab.kaldi.data_dir import Utterance
@@ -44,7 +44,7 @@ def _seconds_in(folder: Path | None) -> float:
     """As the headers of some of its recordings say."""
     files, lengths = find_audio(folder) if folder and folder.is_dir() else [], []
     for path in random.Random(0).sample(files, min(_SAMPLE, len(files))):
-        with suppress(AudioError), open_audio(AudioSource.of_file(path)) as audio:
+        with suppress(AudioError), open_audio(AudioSource.of_file(path).on_track(0)) as audio:
             lengths.append(audio.stated_duration)
     return statistics.fmean(lengths or [0]) * len(files)
 
