@@ -44,6 +44,36 @@ def test_bad_files_are_reported_and_the_rest_are_done(chainlab, bundle, utteranc
         assert part in result.err
 
 
+@pytest.mark.parametrize("command", ["transcribe", "align"])
+def test_a_result_that_cannot_be_written_is_named_and_the_rest_are_done(
+    chainlab, bundle, utterance, tmp_path, command
+):
+    long = "b" * 251
+    for name in ("a", long, "c"):
+        shutil.copy(utterance.audio, tmp_path / f"{name}.wav")
+        (tmp_path / f"{name}.txt").write_text(" ".join(utterance.words))
+    (out := tmp_path / "out").mkdir()
+    (out / ("a.json" if command == "transcribe" else "a.aligned.json")).symlink_to("/dev/full")
+    options = ["--output-dir", out, *(["--format", "json"] if command == "transcribe" else [])]
+
+    errors = chainlab(command, bundle, tmp_path, *options, status=1).err.splitlines()
+
+    assert f"{out}/a." in errors[0] and "the disk is full" in errors[0]
+    assert f"{out}/{long}." in errors[1] and "shorter name" in errors[1]
+    written = [path.name for path in out.iterdir() if path.is_file()]
+    assert len(written) == (1 if command == "transcribe" else 6)
+    assert all(name.startswith("c.") for name in written)
+
+
+def test_a_track_is_named_and_can_be_chosen(chainlab, bundle, utterance, tmp_path, caplog):
+    require(shutil.which("ffmpeg"), "needs ffmpeg")
+    tracks = ["-map", "0", "-map", "0", "-filter:a:0", "volume=0", "-c:a", "flac"]
+    succeed(["ffmpeg", "-i", utterance.audio, *tracks, talk := tmp_path / "talk.mka"])
+    assert parse_text(chainlab("transcribe", bundle, talk).out) == {"talk": [*utterance.words]}
+    assert "reading track 1" in caplog.text
+    assert chainlab("transcribe", bundle, talk, "--track", "0").out == "talk\t\n"
+
+
 def test_m4a_and_webm_are_read(chainlab, bundle, utterance, tmp_path):
     require(shutil.which("ffmpeg"), "needs ffmpeg")
     succeed(["ffmpeg", "-i", utterance.audio, "-ar", "44100", "-ac", "2", tmp_path / "memo.m4a"])

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import tempfile
 import textwrap
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
@@ -19,9 +20,11 @@ from chainlab.cli.parsing import (
     add_device_option,
     add_jobs_option,
     add_model_argument,
+    add_track_option,
 )
-from chainlab.cli.results import Failures, check_targets, on_channel, write_result
+from chainlab.cli.results import Failures, check_targets, select_audio, write_result
 from chainlab.errors import ChainlabError, InputError
+from chainlab.files.disk import explaining_full_disk
 from chainlab.kernels.prefetch import prefetch
 from chainlab.tasks.registry import stored_task
 from chainlab.transcripts.words import as_ctm, as_srt, as_srt_cues, as_textgrid
@@ -41,7 +44,8 @@ def main(arguments: Sequence[str]) -> int:
 
     from chainlab.transcripts.recordings import find_recordings, read_transcript
 
-    recordings, folder = on_channel(find_recordings(given.audio), given.channel), given.output_dir
+    recordings = select_audio(find_recordings(given.audio), given.track, given.channel)
+    folder = given.output_dir
     if given.text and len(recordings) > 1:
         parser.error("--text is for one recording; put a .txt file beside each of several")
     targets = (each.place_in(folder, end) for each in recordings for end in _SUFFIXES)
@@ -59,12 +63,13 @@ def main(arguments: Sequence[str]) -> int:
             transcript = read_transcript(recording, given.text, given.tiers)
             _check_is_no_target(transcript.path, recording, folder)
             blocks, threads = recording.blocks(aligner.sample_rate), given.nj // len(recordings)
-            found = aligner.align(
-                blocks, transcript.lines, verbatim=given.verbatim, threads=max(1, threads)
-            )
+            with explaining_full_disk(Path(tempfile.gettempdir())):  # where the scores are kept
+                found = aligner.align(
+                    blocks, transcript.lines, verbatim=given.verbatim, threads=max(1, threads)
+                )
+            _write(recording, found, transcript.has_cues, given)
         except ChainlabError as error:
             return error
-        _write(recording, found, transcript.has_cues, given)
         return found
 
     failures, unknown = Failures(parser.prog, len(recordings)), set[str]()
@@ -107,7 +112,8 @@ def _write(recording: "Recording", found: Alignment, has_cues: bool, given: Name
         json.dumps({"id": key, **asdict(found)}, ensure_ascii=False) + "\n",
         render_alignment(key, found, None if source.is_command else address, recording.start),
     )
-    for suffix, text in zip(_SUFFIXES, texts, strict=True):
+    # The longest name is first, so that a name with no room for it leaves no partial result.
+    for suffix, text in sorted(zip(_SUFFIXES, texts, strict=True), key=lambda x: -len(x[0])):
         write_result(recording.place_in(given.output_dir, suffix), text)
 
 
@@ -145,6 +151,7 @@ def _parser() -> Parser:
     add("--extra-words", type=Path, metavar="FILE", help="a word and its phones on each line")
     add("--output-dir", type=Path, default=Path(), metavar="DIR", help="default: the current one")
     add("--force", action="store_true", help="replace files that are in DIR")
+    add_track_option(parser)
     add_channel_option(parser)
     add_jobs_option(parser, _MAX_DEFAULT_JOBS)
     add_device_option(parser)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from chainlab.cli.parsing import Parser, add_device_option
-from chainlab.cli.results import Failures, check_targets
+from chainlab.cli.parsing import Parser, add_device_option, add_track_option
+from chainlab.cli.results import Failures, check_targets, select_audio, writing
 
 # What is written to a data directory, and what would there describe the audio as it was before.
 _TABLES = (
@@ -19,7 +19,7 @@ def main(arguments: Sequence[str]) -> int:
     source, target = given.input, given.output
 
     from chainlab.audio.writing import WRITABLE_SUFFIXES, write_audio
-    from chainlab.errors import AudioError
+    from chainlab.errors import ChainlabError
     from chainlab.transcripts.recordings import find_recordings
 
     if target.resolve().is_relative_to(source.resolve()):
@@ -28,7 +28,8 @@ def main(arguments: Sequence[str]) -> int:
         parser.error("--clean-snr must be above 0, such as 20, or inf")
     if not source.is_dir() and target.suffix.lower() not in WRITABLE_SUFFIXES:
         parser.error(f"for one file, OUTPUT must end in {' or '.join(WRITABLE_SUFFIXES)}")
-    recordings, is_data_dir = find_recordings([source]), (source / "wav.scp").exists()
+    recordings = select_audio(find_recordings([source]), given.track)
+    is_data_dir = (source / "wav.scp").exists()
     folder = target / "audio" if is_data_dir else target
     paths = [each.place_in(folder, ".wav") if source.is_dir() else target for each in recordings]
     tables = [target / name for name in _TABLES if is_data_dir]
@@ -42,14 +43,16 @@ def main(arguments: Sequence[str]) -> int:
     failures, written, rate = Failures(parser.prog, len(recordings)), {}, enhancer.sample_rate
     for recording, path in zip(recordings, paths, strict=True):
         try:
-            write_audio(path, enhanced_blocks(enhancer, recording, rate), rate)
+            with writing(path):
+                write_audio(path, enhanced_blocks(enhancer, recording, rate), rate)
             written[recording.listed_as] = path
-        except AudioError as error:
+        except ChainlabError as error:
             failures.report(recording.key, error)
     if is_data_dir:
         for table in tables:
             table.unlink(missing_ok=True)
-        write_tables(source, target, written)
+        with writing(target):
+            write_tables(source, target, written)
     return failures.exit_status()
 
 
@@ -71,5 +74,6 @@ def _parser() -> Parser:
         help="leave speech as it is where it stands this far above its noise; inf enhances all of "
         "it (default: the model's enhance.clean_snr)",
     )
+    add_track_option(parser)
     add_device_option(parser)
     return parser

@@ -5,6 +5,7 @@ import json
 import sys
 from typing import TYPE_CHECKING, cast
 
+from chainlab.cli.results import print_result
 from chainlab.transcripts.words import as_json
 
 if TYPE_CHECKING:
@@ -21,17 +22,15 @@ def transcribe_live(stream: "Stream") -> None:
         try:
             piece = source.read1(_MOST_BYTES)
         except KeyboardInterrupt:
-            _print(as_json(STANDARD_INPUT, stream.finish()))
+            print_result(as_json(STANDARD_INPUT, stream.finish()))
             raise
         if not piece:
-            _print(as_json(STANDARD_INPUT, stream.finish()))
+            print_result(as_json(STANDARD_INPUT, stream.finish()))
             return
         for transcript in stream.accept(piece):
-            _print(as_json(STANDARD_INPUT, transcript))
+            print_result(as_json(STANDARD_INPUT, transcript))
             shown = ""
         if shown != (shown := stream.partial):
-            _print(json.dumps({"id": STANDARD_INPUT, "partial": shown}, ensure_ascii=False) + "\n")
-
-
-def _print(line: str) -> None:
-    print(line, end="", flush=True)
+            print_result(
+                json.dumps({"id": STANDARD_INPUT, "partial": shown}, ensure_ascii=False) + "\n"
+            )

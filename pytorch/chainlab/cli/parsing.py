@@ -6,6 +6,8 @@ from typing import Any
 
 from chainlab.jobs.host import usable_cores
 
+_TRACK_HELP = "read this sound track, counted from 0 (default: the first with speech)"
+
 
 class Parser(argparse.ArgumentParser):
     """Takes Kaldi's `--stop_stage` for `--stop-stage`, and no abbreviations.
@@ -52,6 +54,28 @@ def _channel(text: str) -> int:
     if text.lower() not in CHANNELS:
         raise argparse.ArgumentTypeError(f"expected 0, 1 ..., left or right, not {text!r}")
     return CHANNELS[text.lower()]
+
+
+def add_track_option(parser: Parser) -> None:
+    parser.add_argument("--track", type=_track, metavar="N", help=_TRACK_HELP)
+
+
+def add_corpus_track_option(parser: Parser) -> None:
+    """`--track N`, as short for `--set corpus.track=N`. Add it after `add_config_options`."""
+    parser.add_argument(
+        "--track",
+        dest="set",
+        action="append",
+        type=lambda text: f"corpus.track={_track(text)}",
+        metavar="N",
+        help=_TRACK_HELP,
+    )
+
+
+def _track(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"expected 0, 1 ..., not {text!r}")
+    return int(text)
 
 
 def add_jobs_option(parser: Parser, most: int) -> None:

@@ -1,33 +1,45 @@
-"""What commands share: their choice of channel, output files, and failures on single recordings."""
+"""What commands share: the choice of audio, output files, and failures on single recordings."""
 
+import errno
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from chainlab.errors import InputError
 from chainlab.files.atomic import write_text
+from chainlab.files.folders import exists
 
 if TYPE_CHECKING:
     from chainlab.transcripts.recordings import Recording
 
 _DESCRIPTOR_FOLDERS = {Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd")}
+_CURES: dict[int | None, str] = {
+    errno.ENOSPC: "the disk is full, so make room, and run again",
+    errno.EDQUOT: "your quota is full, so make room, and run again",
+    errno.ENAMETOOLONG: "give the recording a shorter name",
+}
 
 
-def on_channel(recordings: Iterable["Recording"], channel: int | None) -> list["Recording"]:
-    """A segment that names its own channel keeps that."""
-    return [replace(each, source=each.source.on_channel(channel)) for each in recordings]
+def select_audio(
+    recordings: Iterable["Recording"], track: int | None, channel: int | None = None
+) -> list["Recording"]:
+    """An entry of a data directory that names its own track or channel keeps that."""
+    return [
+        replace(each, source=each.source.on_track(track).on_channel(channel)) for each in recordings
+    ]
 
 
 def check_targets(paths: Iterable[Path], force: bool) -> None:
     """Before any work is done. A file of that name may be the user's own transcript."""
     for path in paths:
-        if path.is_dir():
+        if exists(path) and path.is_dir():
             raise InputError(path, "is a folder, where a file is to go; choose another place")
         if not is_stream(path):
-            if path.exists() and not force:
+            if exists(path) and not force:
                 raise exists_error(path)
             check_writable(path.absolute().parent)
 
@@ -38,24 +50,48 @@ def exists_error(path: Path) -> InputError:
 
 def check_writable(folder: Path) -> None:
     """It need not exist yet."""
-    nearest = next(filter(Path.exists, (folder, *folder.parents)))
+    nearest = next(filter(exists, (folder, *folder.parents)))
     if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
         raise InputError(nearest, "is no folder that you may write in; choose another place")
 
 
 def is_stream(path: Path) -> bool:
     """A device, a pipe, or a file that the shell has opened for us, as /dev/stdout may be."""
-    return path.exists() and (path.parent in _DESCRIPTOR_FOLDERS or not path.is_file())
+    return exists(path) and (path.parent in _DESCRIPTOR_FOLDERS or not path.is_file())
 
 
 def write_result(path: Path, text: str) -> None:
     """Through a link, and into a device such as /dev/stdout."""
-    if is_stream(path):
-        with path.open("a", encoding="utf-8") as stream:
-            stream.write(text)
-    else:
-        path.resolve().parent.mkdir(parents=True, exist_ok=True)
-        write_text(path.resolve(), text)
+    with writing(path):
+        if is_stream(path):
+            with path.open("a", encoding="utf-8") as stream:
+                stream.write(text)
+        else:
+            path.resolve().parent.mkdir(parents=True, exist_ok=True)
+            write_text(path.resolve(), text)
+
+
+def print_result(text: str) -> None:
+    """Print `text` at once. The standard output may be a file on a disk that fills."""
+    try:
+        with writing("the standard output"):
+            print(text, end="", flush=True)
+    except InputError:
+        with suppress(OSError):
+            sys.stdout.close()  # or Python would try again as it exits
+        raise
+
+
+@contextmanager
+def writing(target: Path | str) -> Iterator[None]:
+    """Turn the system's refusal to write `target` into an error that names it and the cure."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        cure = _CURES.get(error.errno, "choose another place")
+        raise InputError(target, f"could not be written ({error.strerror}); {cure}") from None
 
 
 class Failures:

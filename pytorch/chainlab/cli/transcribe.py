@@ -13,9 +13,11 @@ from chainlab.cli.parsing import (
     add_device_option,
     add_jobs_option,
     add_model_argument,
+    add_track_option,
     positive_int,
 )
-from chainlab.cli.results import Failures, check_targets, on_channel, write_result
+from chainlab.cli.results import Failures, check_targets, print_result, select_audio, write_result
+from chainlab.errors import InputError
 from chainlab.transcripts.words import Transcript, as_ctm, as_json, as_srt
 
 if TYPE_CHECKING:
@@ -37,7 +39,7 @@ def main(arguments: Sequence[str]) -> int:
 
     from chainlab.transcripts.recordings import find_recordings
 
-    recordings = on_channel(find_recordings(given.audio), given.channel)
+    recordings = select_audio(find_recordings(given.audio), given.track, given.channel)
     folder, suffix = given.output_dir, _SUFFIXES[given.format]
     if given.format == "srt" and len(recordings) > 1 and not folder:
         parser.error("subtitles for several recordings need --output-dir")
@@ -61,12 +63,13 @@ def main(arguments: Sequence[str]) -> int:
             failures.report(recording.key, result)
             continue
         text = _rendered(given.format, recording.key, result)
-        if folder:
+        if not folder:
+            print_result(f"{recording.key}\t{text}" if given.format == "text" else text)
+            continue
+        try:
             write_result(recording.place_in(folder, suffix), text)
-        else:
-            print(
-                f"{recording.key}\t{text}" if given.format == "text" else text, end="", flush=True
-            )
+        except InputError as error:
+            failures.report(recording.key, error)
     return failures.exit_status()
 
 
@@ -74,10 +77,10 @@ def _stream(parser: Parser, given: Namespace) -> int:
     if given.audio != [Path(STANDARD_INPUT)] or not given.sample_rate:
         parser.error("--stream reads the standard input: give - as AUDIO, and --sample-rate N")
     is_for_files = given.output_dir or given.enhancer or given.format in ("ctm", "srt")
-    if is_for_files or given.channel is not None:
+    if is_for_files or given.channel is not None or given.track is not None:
         parser.error(
             "--stream reads one channel and prints JSON lines; leave out --channel, --enhancer, "
-            "--format and --output-dir"
+            "--format, --output-dir and --track"
         )
     transcribe_live(_load(given).stream(given.sample_rate))
     return 0
@@ -125,8 +128,9 @@ def _parser() -> Parser:
         help="recognise only these phrases, one on each line",
     )
     add("--hotwords", type=Path, metavar="FILE", help="favour these names and terms, likewise")
-    add("--stream", action="store_true", help="with - as AUDIO: 16-bit samples in, JSON lines out")
-    add("--sample-rate", type=positive_int, metavar="N", help="of those samples, in Hz")
+    add("--stream", action="store_true", help="with - as AUDIO: WAV or samples in, JSON lines out")
+    add("--sample-rate", type=positive_int, metavar="N", help="of bare 16-bit samples, in Hz")
+    add_track_option(parser)
     add_channel_option(parser)
     add_jobs_option(parser, _MAX_DEFAULT_JOBS)
     add_device_option(parser)

@@ -15,7 +15,7 @@ from chainlab.audio.streaming import read_blocks
 from chainlab.corpora.custom.inventory import MAX_TRANSCRIPT_BYTES, check_size
 from chainlab.data.waveforms import source_of
 from chainlab.errors import InputError
-from chainlab.files.folders import visible_files
+from chainlab.files.folders import exists, visible_files
 from chainlab.files.text import read_entries
 from chainlab.kaldi.data_dir import Utterance, read_segments
 from chainlab.kaldi.tables import read_table
@@ -79,22 +79,21 @@ def read_transcript(recording: Recording, named: Path | None, tiers: Sequence[st
         if recording.listed_as not in (text := _read_text(recording.data_dir)):
             raise InputError(recording.data_dir / "text", "has no line for it; add one")
         return WrittenText(recording.data_dir / "text", {1: text[recording.listed_as]})
-    audio = Path(recording.source.location)
-    path = named or _transcript_beside(audio)
+    path = named or _transcript_beside(Path(recording.source.location))
     if path.is_file():
         check_size(path, MAX_TRANSCRIPT_BYTES)
     if path.suffix.lower() not in TIMED_SUFFIXES:
         return WrittenText(path, dict(read_entries(path)))
-    cues = sorted(read_timed(path, audio, tiers).cues)
+    cues = sorted(read_timed(path, None, tiers).cues)
     return WrittenText(path, {n: " ".join(c.text.split()) for n, c in enumerate(cues, 1)}, True)
 
 
 def _transcript_beside(audio: Path) -> Path:
-    if not audio.exists():
+    if not exists(audio):
         raise InputError(audio, "does not exist; check the path")
     for suffix in _BESIDE:
         for spelling, name in product((suffix, suffix.upper()), (audio.stem, audio.name)):
-            if (path := audio.with_name(name + spelling)).exists():
+            if exists(path := audio.with_name(name + spelling)):
                 return path
     problem = "has no .txt or .lab file beside it, nor subtitles, a TextGrid or an ELAN file"
     raise InputError(audio, f"{problem}; write one, or give --text")
@@ -106,7 +105,7 @@ def _read_text(data_dir: Path) -> dict[str, str]:
 
 
 def _recordings_at(path: Path) -> list[Recording]:
-    if not path.is_dir():
+    if not (exists(path) and path.is_dir()):
         return [Recording(path.stem, AudioSource.of_file(path))]
     if (path / "wav.scp").exists():
         return list(_in_data_dir(path))
