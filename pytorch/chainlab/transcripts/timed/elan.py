@@ -69,13 +69,13 @@ def _origin(path: Path, media: dict[str, int], audio: Path) -> int:
 def _tier(path: Path, document: Eaf, name: str, origin: int) -> Tier | None:
     """None for the empty tier that pympi adds, and that ELAN starts with."""
     aligned, referring, attributes, _ = document.tiers[name]
-    texts: dict[tuple[int, int], list[str]] = {}
+    texts: dict[tuple[int, ...], list[str]] = {}
     values = {key: each[2] for key, each in aligned.items()}
     values |= {key: each[1] for key, each in referring.items()}
     places = _Places(document, name)
-    for (start, end, *_), text in sorted((places.of(key), text) for key, text in values.items()):
+    for place, text in sorted((places.of(key), text) for key, text in values.items()):
         if text.strip():
-            texts.setdefault((start, end), []).append(text.strip())
+            texts.setdefault(place[:2], []).append(text.strip())
     cues = []
     for times, parts in texts.items():
         start, end = ((time + origin) / 1000 for time in times)
