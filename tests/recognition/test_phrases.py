@@ -1,14 +1,20 @@
 """Grammars and hotwords."""
 
 import json
+import random
 import shutil
+import tracemalloc
 
 import numpy as np
 import pytest
 
 from chainlab import ChainlabError, Recognizer
+from chainlab.bundle.manifest import Bundle
 from chainlab.kaldi.tables import read_symbols
-from chainlab.search.phrases import MAX_PHRASES
+from chainlab.recognition.chain.decoder import LmDecoder
+from chainlab.recognition.chain.grammar import GrammarDecoder
+from chainlab.search.phrases import MAX_PHRASES, Phrases
+from chainlab.search.vocabulary import Vocabulary
 from speech import RATE, join_with_gaps, learnt, parse_text
 
 
@@ -42,6 +48,25 @@ def test_a_grammar_gives_its_phrases_and_no_others(model, sentences):
     others = [found for said, found in heard if said not in phrases]
     assert len(others) > 8 and others.count("") >= 0.6 * len(others)
     assert {found for _, found in heard} <= {"", *phrases}
+
+
+@pytest.mark.parametrize("kind", ["grammar", "hotwords"])
+def test_one_long_line_takes_no_more_memory_than_many_short_ones(model, sentences, kind):
+    words = random.Random(0).choices([word for each in sentences for word in each.words], k=3000)
+
+    def peak_bytes(per_line):
+        lines = [" ".join(words[at : at + per_line]) for at in range(0, len(words), per_line)]
+        bundle = Bundle.open(model)
+        spoken = Vocabulary(bundle).speak(Phrases(kind, None, dict(enumerate(lines))))
+        tracemalloc.start()
+        try:
+            GrammarDecoder(bundle, spoken, 0.03) if kind == "grammar" else LmDecoder(bundle, spoken)
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    Recognizer.load(model)  # the kernels are loaded once, and should not count
+    assert peak_bytes(len(words)) < 1.5 * peak_bytes(30)
 
 
 def test_commands_among_other_speech_are_found_and_timed(model, sentences):

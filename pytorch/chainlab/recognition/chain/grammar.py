@@ -39,19 +39,21 @@ class GrammarDecoder(Decoder):
         leniency = float(bundle.manifest.get("grammar_leniency", _PHONE_COST))
         other = graph.any_phones(_OTHER_SPEECH, leniency)
         graph.epsilon(ready, other)
-        nodes: dict[Sequence[str], int] = {(): graph.node()}  # by the words that lead to them
+        root = graph.node()
+        children: dict[tuple[int, str], int] = {}  # phrases that begin alike share their nodes
         for source in (ready, after):
-            graph.epsilon(source, nodes[()], cost=math.log(len(spoken.phrases)))
+            graph.epsilon(source, root, cost=math.log(len(spoken.phrases)))
         for source in (after, other):
             graph.pause(source, ready, round(_PARTING_SECONDS / frame_seconds))
         for words in spoken.phrases:
-            for count, word in enumerate(words, 1):
-                if words[:count] not in nodes:
-                    node = nodes[words[:count]] = graph.node(may_pause=True)
-                    ways = spoken.pronunciations[word]
-                    graph.word(nodes[words[: count - 1]], node, labels[word], ways)
-                    graph.epsilon(node, other, _OTHER_SPEECH, _COST_OF_LEAVING)
-            graph.epsilon(nodes[words], after, _PHRASE_END)
+            node = root
+            for word in words:
+                if (node, word) not in children:
+                    child = children[node, word] = graph.node(may_pause=True)
+                    graph.word(node, child, labels[word], spoken.pronunciations[word])
+                    graph.epsilon(child, other, _OTHER_SPEECH, _COST_OF_LEAVING)
+                node = children[node, word]
+            graph.epsilon(node, after, _PHRASE_END)
         fst, _ = graph.compile([(ready, NO_PHONE)], finals={ready, after, other})
         self.graph = search_graph(fst, self.transitions.pdfs)
 
