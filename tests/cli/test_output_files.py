@@ -121,6 +121,18 @@ def test_a_model_is_not_exported_over_itself(chainlab, tmp_path):
     assert "is the model itself" in chainlab(*command, status=1).err
 
 
+@pytest.mark.parametrize(
+    ("format", "place"),
+    [("kaldi", "other"), ("vosk", "link"), ("vosk", "other/graph"), ("onnx", "other/network.pt")],
+)
+def test_an_export_never_writes_over_another_model(chainlab, tmp_path, format, place):
+    write_mine(tmp_path / "other", "bundle.json", "network.pt", "graph/HCLG.fst")
+    (tmp_path / "link").symlink_to("other")
+    error = chainlab("export", "--format", format, "model", place, "--force", status=1).err
+    assert "is a model, which an export" in error or "is part of the model" in error
+    assert len(mine(tmp_path / "other")) == 3
+
+
 @pytest.mark.parametrize("obstacle", ["file", "link"])
 def test_an_obstacle_stops_a_move_before_any_file_is_replaced(tmp_path, obstacle):
     write_mine(tmp_path, "target/a", "target/z", "elsewhere/HCLG.fst")

@@ -45,26 +45,33 @@ def adapt(request: Request, say: Callable[[str], None]) -> None:
 
     inputs = filter(None, [model.path, request.words, *request.texts, config.corpus.dir])
     with filling(request.output, flatten(config), inputs) as output:
+        tuning = FineTuning(model, language.vocabulary, config, output.scratch, request.threads)
+        if speech:
+            output.once("alignment", lambda: tuning.prepare(speech, say))
         output.once("copy", lambda: output.copy_of(model))
         if speech:
-            tuning = FineTuning(model, language.vocabulary, config, output.scratch, request.threads)
-            output.once("alignment", lambda: tuning.prepare(speech, say))
             torch.set_num_threads(request.threads)
-            output.once("network", lambda: tuning.train(output.path))
+            output.once("network", lambda: tuning.train(output.draft))
             torch.set_num_threads(1)
-        output.once("language", lambda: language.write(output.path, say))
+        output.once("language", lambda: language.write(output, say))
         manifest = {key: value for key, value in model.manifest.items() if key != "files"}
         if speech:
-            say(f"recognising the {len(speech.held_out)} utterances that were held out")
-            bundles = (model, Bundle(output.path.absolute(), manifest))
-            before, after = (_errors(each, speech, rules, request) for each in bundles)
-            say(f"before: {before}\nafter:  {after}")
-            if after.errors > before.errors:
-                say(
-                    "warning: the new model is worse on the held-out speech. Keep the old one, or "
-                    "check the transcripts, add speech, or try --words and --text alone."
-                )
-        write_manifest(output.path, **manifest)
+            draft = Bundle(output.draft.absolute(), manifest)
+            output.once("comparison", lambda: _compare(draft, speech, rules, request, say))
+        output.once("manifest", lambda: write_manifest(output.draft, **manifest))
+
+
+def _compare(
+    new: Bundle, speech: Speech, rules: ReferenceRules, request: Request, say: Callable[[str], None]
+) -> None:
+    say(f"recognising the {len(speech.held_out)} utterances that were held out")
+    before, after = (_errors(each, speech, rules, request) for each in (request.model, new))
+    say(f"before: {before}\nafter:  {after}")
+    if after.errors > before.errors:
+        say(
+            "warning: the new model is worse on the held-out speech. Keep the old one, or "
+            "check the transcripts, add speech, or try --words and --text alone."
+        )
 
 
 def _leaks(texts: Sequence[Text], speech: Speech) -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
+from chainlab.adaptation.output import Output
 from chainlab.bundle.graphs import write_graphs
 from chainlab.bundle.manifest import Bundle
 from chainlab.errors import InputError
@@ -37,18 +38,18 @@ class Language:
     def add_transcripts(self, transcripts: Iterable[Sequence[str]]) -> None:
         self._add(Text.of("the transcripts", transcripts))
 
-    def write(self, output: Path, say: Callable[[str], None]) -> None:
-        """`output` has a copy of the bundle."""
+    def write(self, output: Output, say: Callable[[str], None]) -> None:
+        """Rewrite the lexicon and graphs of the draft, which is a copy of the bundle."""
         vocabulary, lexicon = self.vocabulary, self.vocabulary.lexicon()
         symbols = Symbols.of_lexicon(lexicon, vocabulary.unknown_word)
         say(f"{len(symbols.words - self._old_words):,} word(s) are new to the model")
         if vocabulary.guessed:
-            listed = output / GUESSED_FILE
-            write_lexicon(listed, vocabulary.guessed)
+            write_lexicon(output.draft / GUESSED_FILE, vocabulary.guessed)
+            listed = output.path / GUESSED_FILE
             say(f"guessed how {len(vocabulary.guessed):,} of them sound; check them in {listed}")
         stored = read_ngrams(self._bundle.file("lang"), symbols)
         model = adapted_model(stored, symbols, self.texts, self._wanted & symbols.words)
-        write_graphs(output, lexicon, model, say)
+        write_graphs(output.draft, lexicon, model, say)
 
     def _add(self, text: Text) -> None:
         self.vocabulary.add(words_of_texts([text], self.vocabulary.pronouncer(), _MAX_NEW_WORDS))

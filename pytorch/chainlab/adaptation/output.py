@@ -1,7 +1,8 @@
-"""The folder that an adaptation fills. It is a bundle only once it is whole."""
+"""The folder that an adaptation fills. A bundle that is there stays until the new one is whole."""
 
 import hashlib
 import json
+import os
 import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -10,10 +11,14 @@ from pathlib import Path
 from chainlab.bundle.manifest import CONTENTS, MANIFEST, Bundle
 from chainlab.errors import InputError
 from chainlab.files.atomic import write_text
+from chainlab.files.disk import explaining_full_disk
 from chainlab.files.folders import visible_files
+from chainlab.files.merging import check_move, move_into
 from chainlab.jobs.lock import DirectoryLock
+from chainlab.jobs.process import STOP_SIGNALS, handling
 
 _SCRATCH, _REQUEST = ".adapting", "request"
+_RESCORING_LM = "lang/G.carpa"
 
 
 def check_output(model: Bundle, output: Path, force: bool) -> None:
@@ -30,9 +35,11 @@ def check_output(model: Bundle, output: Path, force: bool) -> None:
 class Output:
     def __init__(self, path: Path) -> None:
         self.path, self.scratch = path, path / _SCRATCH
+        self.draft = self.scratch / "bundle"
+        """Where the new bundle is written."""
 
     def once(self, name: str, step: Callable[[], None]) -> None:
-        """Unless an earlier run of the same request finished it."""
+        """Run `step`, unless an earlier run of the same request finished it."""
         if not (done := self.scratch / f"{name}.done").exists():
             step()
             done.touch()
@@ -40,34 +47,54 @@ class Output:
     def copy_of(self, model: Bundle) -> None:
         for part in (model.path / name for name in CONTENTS):
             for file in [part] if part.is_file() else visible_files(part):
-                target = self.path / file.relative_to(model.path)
+                target = self.draft / file.relative_to(model.path)
                 target.parent.mkdir(parents=True, exist_ok=True)
-                target.unlink(missing_ok=True)  # it may be a link to the model's own
                 shutil.copyfile(file, target)
+
+    def install(self) -> None:
+        """Put the draft in the place of the old bundle. After a kill, another call finishes it."""
+        check_move(self.draft, self.path)
+        with handling(STOP_SIGNALS, lambda _: None):  # the run is a few renames from its end
+            self.once("removal", lambda: _remove_bundle(self.path))
+            move_into(self.draft, self.path, last=MANIFEST)
 
 
 @contextmanager
 def filling(path: Path, settings: object, inputs: Iterable[Path]) -> Iterator[Output]:
-    """Work that was done for the same `settings` and `inputs` is kept until the block has ended."""
+    """Install the draft that the block writes.
+
+    If the block fails, its finished steps are kept for a run with the same `settings` and `inputs`.
+    """
     output, request = Output(path), _fingerprint(settings, inputs, path)
     record = output.scratch / _REQUEST
-    with DirectoryLock(path, "adapt"):
-        _remove_bundle(path)
+    with explaining_full_disk(path), DirectoryLock(path, "adapt"):
         if not (record.exists() and record.read_text() == request):
             shutil.rmtree(output.scratch, ignore_errors=True)
             output.scratch.mkdir()
             write_text(record, request)
-        yield output
+        try:
+            yield output
+        except BaseException:
+            if list(output.scratch.iterdir()) == [record]:  # there is nothing to resume
+                shutil.rmtree(output.scratch)
+            raise
+        output.install()
         shutil.rmtree(output.scratch)
 
 
-def _remove_bundle(path: Path) -> None:
-    """Only the files that its manifest lists. A left-over LM would be used with the new graph."""
+def _remove_bundle(folder: Path) -> None:
+    """Remove the files that its manifest lists, and the folders that this empties."""
+    names = [_RESCORING_LM]  # listed or not, it would be used with the new graph
     with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
-        for name in json.loads((path / MANIFEST).read_bytes())["files"]:
-            if Path(name).parts[0] in CONTENTS and ".." not in Path(name).parts:
-                (path / name).unlink(missing_ok=True)
-    (path / MANIFEST).unlink(missing_ok=True)
+        names += json.loads((folder / MANIFEST).read_bytes())["files"]
+    for name in map(Path, names):
+        file = folder.resolve() / name
+        is_within = file.parent == file.parent.resolve()  # a link may lead to another model
+        if name.parts[0] in CONTENTS and is_within and os.path.lexists(file):
+            file.unlink()
+            with suppress(OSError):
+                os.removedirs(file.parent)
+    (folder / MANIFEST).unlink(missing_ok=True)
 
 
 def _fingerprint(settings: object, inputs: Iterable[Path], output: Path) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from chainlab.bundle.manifest import CONTENTS, MANIFEST
 from chainlab.cli.parsing import Parser
 from chainlab.cli.results import check_targets, check_writable, exists_error
 from chainlab.errors import InputError
@@ -23,14 +24,13 @@ def main(arguments: Sequence[str]) -> int:
     add("--force", action="store_true", help="replace the export's files in OUTPUT; keep the rest")
     given = parser.parse_args(arguments)
     output = given.output.resolve()
+    _check_spares_bundles(output, given.model)
     if given.format == "onnx":
         check_targets([output], given.force)
     else:
         check_writable(output)
         if output.exists() and any(output.iterdir()) and not given.force:
             raise exists_error(given.output)
-    if output == given.model.resolve():
-        raise InputError(given.output, "is the model itself; choose another place")
 
     from chainlab.export.exporting import export
 
@@ -42,3 +42,14 @@ def main(arguments: Sequence[str]) -> int:
     if (output / "conf/online.conf").exists():
         print("Its configs name files relative to it, so run Kaldi's decoders from there.")
     return 0
+
+
+def _check_spares_bundles(output: Path, model: Path) -> None:
+    """An export has files of the same names as a bundle's, and would ruin it."""
+    if output == model.resolve():
+        raise InputError(output, "is the model itself; choose another place")
+    if (output / MANIFEST).exists():
+        raise InputError(output, "is a model, which an export would ruin; choose another place")
+    for part in (output, *output.parents):
+        if part.name in (MANIFEST, *CONTENTS) and (part.parent / MANIFEST).exists():
+            raise InputError(output, f"is part of the model {part.parent}; choose another place")

@@ -6,6 +6,7 @@ from pathlib import Path
 from chainlab.bundle.checkpoint import load_checkpoint
 from chainlab.bundle.manifest import BUNDLED_NETWORK, Bundle
 from chainlab.errors import InputError
+from chainlab.files.disk import explaining_full_disk
 from chainlab.files.merging import move_into
 from chainlab.tasks.registry import stored_task
 from chainlab.training.directory import checkpoint_at
@@ -26,7 +27,10 @@ def export(source: Path, format: str, target: Path) -> None:
         raise InputError(source, f"is a model for {task.name}, which exports to {formats}")
     target.parent.mkdir(parents=True, exist_ok=True)
     same_disk = target if target.is_dir() else target.parent
-    with tempfile.TemporaryDirectory(dir=same_disk, prefix=".export-") as scratch:
+    with (
+        tempfile.TemporaryDirectory(dir=same_disk, prefix=".export-") as scratch,
+        explaining_full_disk(same_disk),
+    ):
         draft = Path(scratch, "draft").absolute()
         exporters[format](checkpoint, bundle, draft)
         _check_leftovers(format, draft, target)

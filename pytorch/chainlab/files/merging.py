@@ -6,12 +6,17 @@ from pathlib import Path
 from chainlab.errors import InputError
 
 
-def move_into(source: Path, target: Path) -> None:
+def move_into(source: Path, target: Path, last: str | None = None) -> None:
     """Files of the same names are replaced, and all others are kept. If that cannot be done for
-    every file, nothing is moved.
+    every file, nothing is moved. The file named `last` arrives after all others.
     """
-    for old, new in list(_moves(source, target)):
+    for old, new in sorted(_moves(source, target), key=lambda move: move[0].name == last):
         old.replace(new)
+
+
+def check_move(source: Path, target: Path) -> None:
+    """Raise if `move_into` would refuse."""
+    list(_moves(source, target))
 
 
 def _moves(source: Path, target: Path) -> Iterator[tuple[Path, Path]]:
