@@ -1,17 +1,29 @@
+import itertools
 import os
+import random
 import re
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
+import soundfile
 
 from chainlab import Recognizer
 from chainlab.adaptation.fine_tuning import FineTuning
 from chainlab.adaptation.language import Language
+from chainlab.adaptation.screening import Screen
+from chainlab.adaptation.speech import Speech
+from chainlab.adaptation.tape import score_copy
+from chainlab.alignment.wildcard import WildcardHmms
 from chainlab.bundle.checksums import checksums
 from chainlab.bundle.manifest import Bundle
+from chainlab.config.loading import load_config
 from chainlab.files.text import write_lines
 from chainlab.kaldi.tables import read_symbols, read_table, write_table
+from chainlab.networks.acoustics import Acoustics
+from chainlab.search.vocabulary import Vocabulary
 from speech import error_rate, learnt
 
 
@@ -93,6 +105,56 @@ def test_a_network_learns_from_speech_and_an_interrupted_run_goes_on(
 
     assert "epoch" not in said and re.search(r"before: %WER .*\nafter: +%WER", said)
     assert errors(output, learnt(tiny_run)) < 0.7 * errors(model, learnt(tiny_run))
+
+
+@pytest.fixture
+def sentences(tiny_run):
+    """Each with other words, in an order in which neighbours have nothing in common."""
+    distinct = list({x.words: x for x in learnt(tiny_run) if len(x.words) > 2}.values())
+    return random.Random(0).sample(distinct, len(distinct))
+
+
+def test_transcripts_of_other_clips_are_refused_and_the_old_output_stays(
+    chainlab, bundle, sentences, tmp_path
+):
+    output = shutil.copytree(bundle, tmp_path / "output")
+    before = checksums(output, [output])
+    pairs = list(enumerate(itertools.pairwise(sentences)))
+    (corpus := tmp_path / "corpus").mkdir()
+    write_table(corpus / "wav.scp", {f"u{n}": str(own.audio) for n, (own, _) in pairs})
+    write_table(corpus / "text", {f"u{n}": " ".join(other.words) for n, (_, other) in pairs})
+
+    error = chainlab("adapt", bundle, output, "--corpus-dir", corpus, "--force", status=1).err
+
+    assert "transcripts do not fit their audio" in error
+    assert checksums(output, [output]) == before and not (output / ".adapting").exists()
+
+
+def test_a_few_wrong_transcripts_are_left_out_and_counted(bundle, sentences, tmp_path):
+    first, second, *rest = sentences
+    swapped = [replace(first, words=second.words), replace(second, words=first.words)]
+    model, said = Bundle.open(bundle), []
+    tuning = FineTuning(model, Vocabulary(model), load_config([], [], {}), tmp_path, 1)
+
+    tuning.prepare(Speech(swapped + rest, [], [], []), said.append)
+
+    assert said[-1].startswith(f"warning: 2 of {len(sentences)} transcripts do not fit")
+
+
+def test_the_right_words_of_hard_speech_are_kept_and_others_are_not(bundle, sentences):
+    model = Bundle.open(bundle)
+    acoustics = Acoustics(model, "cpu")
+    hmms, texts = WildcardHmms(model, acoustics.num_pdfs), [each.words for each in sentences]
+    lexicon = Vocabulary(model).pronounce({word for words in texts for word in words})
+    texts = [words for words in texts if lexicon.keys() >= {*words}]
+    screen, clips = Screen(hmms, lexicon, texts), []
+    for each in (each for each in sentences if each.words in texts):
+        clips.append(score_copy(acoustics, hmms, soundfile.read(each.audio, dtype="float32")[0], 1))
+        clips[-1].scores[:, -1] += 3  # in hard speech, the wildcard fits far better than the words
+
+    assert not any(map(screen.agrees, texts, clips))
+    assert np.mean(list(map(screen.passes, texts, clips))) > 0.9
+    assert not any(map(screen.passes, texts[1:], clips))
 
 
 def test_a_model_that_got_worse_is_said_to_have(chainlab, bundle, corpus, tmp_path):

@@ -7,10 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from chainlab.adaptation.denominator import write_denominator
+from chainlab.adaptation.screening import Screen
 from chainlab.adaptation.speech import Speech
-from chainlab.adaptation.tape import Aligned, Tape, align_copy
+from chainlab.adaptation.tape import Aligned, Tape, align_copy, score_copy
 from chainlab.adaptation.task import AdaptationTask
 from chainlab.alignment.wildcard import WildcardHmms
+from chainlab.audio.pauses import is_silent
 from chainlab.bundle.checkpoint import load_checkpoint
 from chainlab.bundle.manifest import Bundle
 from chainlab.bundle.network import write_network
@@ -26,7 +28,7 @@ from chainlab.training.session import train
 from chainlab.training.stopping import StopRequest
 from chainlab.transcripts.recordings import Recording
 
-_LEAST_ALIGNED_SHARE = 0.5
+_MIN_ALIGNED_SHARE = 0.5
 
 
 class FineTuning:
@@ -48,7 +50,7 @@ class FineTuning:
         if failed:
             example = failed[0].text_origin or failed[0].id
             problem = f"{len(failed)} of {len(training)} transcripts do not fit their audio"
-            if len(failed) > (1 - _LEAST_ALIGNED_SHARE) * len(training):
+            if len(failed) > (1 - _MIN_ALIGNED_SHARE) * len(training):
                 cure = "check that they belong together, and are in the model's language"
                 raise ChainlabError(f"{problem}, such as {example}; {cure}")
             say(f"warning: {problem} and are left out, such as {example}")
@@ -76,18 +78,26 @@ class FineTuning:
         utterances: Sequence[Utterance],
         speeds: Sequence[float],
     ) -> list[list[Aligned]]:
-        """Each one's copies."""
-        unknown = self._vocabulary.unknown_word
-        lexicon = self._vocabulary.pronounce({unknown, *(w for x in utterances for w in x.words)})
+        """Align each utterance at every speed. One whose transcript does not fit gets no copy."""
+        unknown, rate = self._vocabulary.unknown_word, self._bundle["sample_rate"]
+        words = {word for each in utterances for word in each.words}
+        known = self._vocabulary.pronounce({unknown, *words})
+        lexicon = {word: known.get(word, known[unknown]) for word in words}
+        screen = Screen(hmms, lexicon, (each.words for each in utterances))
 
         def copies(utterance: Utterance) -> list[Aligned]:
             try:
-                blocks = Recording.of_utterance(utterance).blocks(self._bundle["sample_rate"])
+                blocks = Recording.of_utterance(utterance).blocks(rate)
                 samples = np.concatenate([np.zeros(0, np.float32), *blocks])
             except AudioError:
                 return []
-            ways = [lexicon.get(word, lexicon[unknown]) for word in utterance.words]
-            found = (align_copy(acoustics, hmms, samples, speed, ways) for speed in speeds)
+            if is_silent(samples, rate):
+                return []
+            scored = {speed: score_copy(acoustics, hmms, samples, speed) for speed in speeds}
+            if not screen.passes(utterance.words, scored[min(speeds, key=lambda x: abs(x - 1))]):
+                return []
+            ways = [lexicon[word] for word in utterance.words]
+            found = (align_copy(acoustics, hmms, copy, ways) for copy in scored.values())
             return [each for each in found if each]
 
         return list(prefetch(copies, utterances, self._threads))

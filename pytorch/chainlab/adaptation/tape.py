@@ -12,14 +12,20 @@ from numpy.typing import NDArray
 from chainlab.alignment.stretch import Stretch, place_words
 from chainlab.alignment.wildcard import WildcardHmms
 from chainlab.audio.distortion import Signal
-from chainlab.audio.pauses import is_silent
 from chainlab.features.front_end import Frames, dithered
 from chainlab.files.atomic import atomic_writer
 from chainlab.networks.acoustics import Acoustics
 from chainlab.search.word_spans import PhoneIds
 
-_LEAST_MEAN_MARGIN = -4.0
-"""Below this, the transcript is not of the audio, however hard the speech is for the model."""
+_MIN_MEAN_MARGIN = -4.0
+"""Below this, the phones' times are too far off to learn from."""
+
+
+class ScoredCopy(NamedTuple):
+    frames: Frames
+    scores: Frames
+    """By output frame, with the wildcard's last."""
+    is_speech: NDArray[np.bool_]
 
 
 class Aligned(NamedTuple):
@@ -31,21 +37,22 @@ class Aligned(NamedTuple):
     """In output frames, and then their number."""
 
 
-def align_copy(
-    acoustics: Acoustics,
-    hmms: WildcardHmms,
-    samples: Signal,
-    speed: float,
-    ways: Sequence[Sequence[PhoneIds]],
-) -> Aligned | None:
-    """Of the utterance at another speed. None if its words do not fit."""
+def score_copy(
+    acoustics: Acoustics, hmms: WildcardHmms, samples: Signal, speed: float
+) -> ScoredCopy:
+    """Run the network over the utterance at another speed."""
     rate = acoustics.front_end.sample_rate
-    if is_silent(samples, rate):
-        return None
     (frames,) = acoustics.front_end.compute([dithered(soxr.resample(samples, rate * speed, rate))])
-    scores, _ = hmms.with_wildcard(acoustics.scores_of_frames(frames))
+    return ScoredCopy(frames, *hmms.with_wildcard(acoustics.scores_of_frames(frames)))
+
+
+def align_copy(
+    acoustics: Acoustics, hmms: WildcardHmms, copy: ScoredCopy, ways: Sequence[Sequence[PhoneIds]]
+) -> Aligned | None:
+    """Force the words, which are pronounced in these `ways`. None if they do not fit."""
+    frames, scores, _ = copy
     placed = place_words(hmms, Stretch(ways, lambda: [scores]))
-    if not placed or np.mean(placed.margins) < _LEAST_MEAN_MARGIN:
+    if not placed or np.mean(placed.margins) < _MIN_MEAN_MARGIN:
         return None
     frames, ivector = acoustics.network_input(frames)
     lacking = len(scores) * acoustics.subsampling - len(frames)

@@ -1,6 +1,5 @@
 """Takes a recording and its transcript through the four passes."""
 
-import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import partial
@@ -8,6 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from chainlab.alignment import differences
+from chainlab.alignment.agreement import agreement, confidence
 from chainlab.alignment.anchors import Anchor, BiasedDecoder, Heard, find_anchors
 from chainlab.alignment.edges import PAUSE, Edges, SpectrumEdges
 from chainlab.alignment.gmm_edges import GmmEdges
@@ -33,9 +33,6 @@ Lexicon = Mapping[str, Sequence[PhoneIds]]
 _FEWEST_WORDS_TO_CUT, _WORDS_PER_STRETCH = 80, 25
 _MOST_WORDS_PER_SIDE = 200
 """Where there is no anchor for longer than this, the text is not of this audio."""
-_EVEN_MARGIN, _MARGIN_SPREAD = -1.0, 1.25
-"""A word whose phones each beat the wildcard by the first has a confidence of a half."""
-_LEAST_AGREEMENT, _MOST_WORDS_BY_CHANCE = 0.3, 4
 _UNKNOWN_PHONE = "SPN"
 
 
@@ -143,7 +140,8 @@ class Aligner:
             phones = [self._phone_names[path.phones[number]] for number in span]
             frames = [start.frame + frame for frame in path.starts[span.start : span.stop + 1]]
             place = places[label - 1]
-            found.append((place, FramedWord(script.words[place], _sure(margin), phones, frames)))
+            word = FramedWord(script.words[place], confidence(margin), phones, frames)
+            found.append((place, word))
         return found
 
 
@@ -157,19 +155,12 @@ def _cuts(words: Sequence[str], heard: Sequence[Heard], frames: int) -> Iterator
     yield Anchor(len(words), frames, NO_PHONE)
 
 
-def _sure(margin: float) -> float:
-    return round((1 + math.tanh((margin - _EVEN_MARGIN) / (2 * _MARGIN_SPREAD))) / 2, 2)
-
-
 def _check_agreement(
     framed: Mapping[int, FramedWord], words: int, audio: ScoredRecording, verbatim: bool
 ) -> None:
-    """The audio may be a small part of the text, or the text of the audio, but not both."""
-    agreeing = sum(each.confidence for each in framed.values())
-    covered = (x.confidence * audio.is_speech[slice(*x.span)].sum() for x in framed.values())
-    of_text, of_speech = agreeing / words, sum(covered) / max(1, audio.is_speech.sum())
-    agreement = max(of_text, of_speech) if agreeing > _MOST_WORDS_BY_CHANCE else of_text
-    if not audio.is_speech.any() or (not verbatim and agreement < _LEAST_AGREEMENT):
+    found = ((each.confidence, slice(*each.span)) for each in framed.values())
+    of_text, is_enough = agreement(found, words, audio.is_speech)
+    if not (audio.is_speech.any() and (verbatim or is_enough)):
         raise ChainlabError(
             f"its {words} words do not fit the audio, which agrees with {of_text:.0%} of them; "
             "check that the two belong together. If they do, --verbatim forces every word."

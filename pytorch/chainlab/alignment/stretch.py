@@ -37,6 +37,8 @@ class Placed(NamedTuple):
     """Their phones."""
     margins: list[float]
     """By how much each beats the wildcard, for each of its phones."""
+    gain: float
+    """By how much the whole path, with its pauses, beats the wildcard."""
 
 
 def place_words(hmms: WildcardHmms, stretch: Stretch) -> Placed | None:
@@ -56,7 +58,7 @@ def place_words(hmms: WildcardHmms, stretch: Stretch) -> Placed | None:
     ids = arcs["label"][arcs["label"] > 0]
     gains = _gains(hmms.transitions.pdfs[ids], stretch.scores()) - hmms.transitions.costs[ids]
     margins = [gains[path.starts[at.start] : path.starts[at.stop]].sum() / len(at) for at in spans]
-    return Placed(path, spans, margins)
+    return Placed(path, spans, margins, float(gains.sum()))
 
 
 def _gains(pdfs: Sequence[int] | np.ndarray, blocks: Iterable[Matrix]) -> Matrix:
