@@ -85,7 +85,7 @@ def test_the_gmm_finds_late_boundaries_and_drops_a_pause_that_was_none(seed):
 
 
 def test_words_go_back_to_how_they_were_written():
-    lines = {2: "Ann: “It's $3.50, well-nigh!” Go", 5: "<b>on</b>"}
+    lines = {2: "Ann: “It's $3.50, well-nigh!” Go", 5: "Ann: <b>\x1b[1mon</b>"}
     script = Script(lines, Normaliser(TextRules("lower", language="en")))
     timed = {place: Word(word, place, place + 1) for place, word in enumerate(script.words)}
 
@@ -95,6 +95,7 @@ def test_words_go_back_to_how_they_were_written():
     assert [line.text for line in script.as_lines(timed)] == [lines[2][5:], "on"]
     starts = [word for place, word in enumerate(script.words) if script.starts_sentence(place)]
     assert starts == ["it's", "go", "on"]
+    assert script.omissions == [("label", "Ann:")] * 2
 
 
 def test_pieces_end_at_pauses_and_leave_out_what_differs():

@@ -50,7 +50,7 @@ def test_tokens_become_words(case, text, words):
     assert spoken(text, case, KNOWN) == words
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_punctuation_can_be_kept(version):
     assert spoken("Mr. x-ray?", "upper", punctuation="keep", version=version) == "MR. X-RAY?"
 
@@ -76,8 +76,9 @@ def test_marks_around_a_word_of_the_lexicon_go():
         ("(door slams) a ((not sure of it)) 【笑】（笑）", "<UNK> a <UNK> <UNK> <UNK>"),
         ("a (as we all know) b (the sound of a door)", "a as we all know b <UNK>"),
         ("a < b and c > d", "a b and c d"),
-        ("Ann: a.\nDR. LEE: b? SPEAKER_01: c >> Speaker 2: d", "a b c d"),
-        ("Hi. Yes. Bob: no", "hi yes no"),
+        ("SPEAKER_01: a. Speaker 2: b >> DR. LEE: c", "a b c"),
+        ("(clears throat) (laughing nervously) (rires)", "<UNK> <UNK> <UNK>"),
+        ("\x1b[1;31mwa\x1b[0mter \x1b[32mis\x1b(B\x1b[m [a]", "water is <UNK>"),
         ("He said: go", "he said go"),
         ("HE SAID: GO", "he said go"),
     ],
@@ -86,13 +87,38 @@ def test_nothing_spoken_comes_of_markup(text, words):
     assert spoken(text, known={"<s>", "</s>", "<eps>", "a"}) == words
 
 
+@pytest.mark.parametrize(
+    ("language", "forms", "word"),
+    [
+        (None, "ג׳ירפה ג'ירפה ג’ירפה", "ג'ירפה"),
+        ("he", "ג׳ורג׳, ג'ורג'", "ג'ורג'"),
+        (None, 'תנ״ך תנ"ך "תנ”ך" תנ\'\'ך', "תנ״ך"),
+        ("he", "שָׁלוֹם שלום", "שלום"),
+        ("ar", "كَتَبَ كتب", "كتب"),
+        ("ru", "за\u0301мок замок", "замок"),
+        ("ca", "col·legi coŀlegi col.legi COL•LEGI", "col·legi"),
+        (None, "ինչո՞ւ ինչու", "ինչու"),
+        ("fi", "EU:n eu:n,", "eu:n"),
+        (None, "אַלע", "אַלע"),  # Yiddish is spelled with its points
+    ],
+)
+def test_a_word_is_whole_and_the_same_however_its_marks_are_typed(language, forms, word):
+    assert spoken(forms, language=language).split() == [word] * len(forms.split())
+
+
+def test_the_lexicon_decides_which_marks_a_word_has():
+    known = ['תנ"ך', "כָּתַב", "שלום", "סֵפֶר", "סַפָּר"]
+    words = spoken("תנ״ך כתב שָׁלוֹם סַפָּר ספר", known=known, language="he")
+    assert words.split() == [known[0], known[1], known[2], known[4], "ספר"]
+
+
 def test_turkish_letter_case():
     assert spoken("İki iki Işık ışık", language="tr") == "iki iki ışık ışık"
     assert spoken("İki iki Işık ışık", "upper", language="tr") == "İKİ İKİ IŞIK IŞIK"
 
 
 def test_each_word_keeps_its_span():
-    text = "Ann: “Dr. Well-Known” paid $3.50 [a cough] cafe\u0301."
+    text = "Speaker 1: “Dr. Well-Known” paid $3.50 [a cough] cafe\u0301."
     words = Normaliser(TextRules("lower", language="en")).with_spans(text)
     assert [(word, text[start:end]) for word, start, end in words] == [
         ("doctor", "Dr."),
@@ -153,6 +179,8 @@ def test_the_case_of_a_lexicon():
         ("THE CAT AND THE DOG THAT RAN", "en"),
         ("Işık çok güzel. Bu ışık söndü.", "tr"),
         ("Wir hören The Who und The Clash", None),
+        ("זה לא הספר של דן", "he"),
+        ("كان في البيت مع أبيه", "ar"),
         ("", None),
     ],
 )

@@ -29,7 +29,9 @@ class Script:
             raise ChainlabError(
                 f"the transcript has more than {MAX_WORDS:,} words; give this recording's part"
             )
-        self._lines = lines
+        self._lines = lines = {number: normalise.visible(line) for number, line in lines.items()}
+        normalise = normalise.within(lines.values())
+        self.omissions = [each for line in lines.values() for each in normalise.omissions(line)]
         self._tokens = [
             _Token(word, number, *_with_punctuation(line, start, end))
             for number, line in lines.items()

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from string import ascii_uppercase
 
-from chainlab.text.expressions import Expressions, Reader
+from chainlab.text.expressions import Expressions, Patterns
 
 _LETTER_NAMES = (
     "에이 비 씨 디 이 에프 지 에이치 아이 제이 케이 엘 엠 "
@@ -22,7 +22,7 @@ _ENDING = re.compile(rf"(?:(?:{_PARTICLES})+(?![가-힣]))?[.,!?]*")
 
 
 class KoreanExpressions(Expressions):
-    clue = re.compile(r"[\dA-Za-z]")
+    clue = re.compile(rf"[A-Za-z]|{Expressions.clue.pattern}")
 
     def find(self, text: str, start: int, end: int) -> Iterator[tuple[int, int, str]]:
         """A particle belongs to the word before it, however that is written."""
@@ -30,7 +30,7 @@ class KoreanExpressions(Expressions):
             ending = found[0] if (found := _ENDING.match(text, last, end)) else ""
             yield first, last + len(ending), spoken.rstrip() + ending
 
-    def patterns(self) -> list[tuple[str, Reader]]:
+    def patterns(self) -> Patterns:
         return [
             (r"0\d{1,2}-\d{3,4}-\d{4}(?!\d)", self._telephone),
             (r"(?P<month>6|10)월", lambda found: _MONTHS[found["month"]]),
@@ -47,8 +47,12 @@ class KoreanExpressions(Expressions):
         minutes = f"{self.numbers.cardinal(str(minute))} 분" if minute else ""
         return f"{say_hour(str(hour))} 시 {minutes}"
 
+    def date(self, year: str, month: str, day: str) -> str:
+        name = _MONTHS.get(month.lstrip("0")) or f"{self.numbers.cardinal(str(int(month)))} 월"
+        return f"{self.numbers.cardinal(year)} 년 {name} {self.numbers.cardinal(str(int(day)))} 일"
+
     def _native(self, digits: str) -> str:
-        return self.numbers.by_rules("spellout-cardinal-native-attributive", digits)
+        return self.numbers.by_rules("cardinal-native-attributive", digits)
 
     def _telephone(self, found: re.Match[str]) -> str:
         groups = map(self.numbers.one_by_one, found[0].split("-"))

@@ -5,13 +5,18 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 
+LATEST_VERSION = 3
 UNKNOWN_WORD = "<UNK>"
 MARKER = re.compile(r"(\[[\w-]+\]|<[\w-]+>)\W*")
 """As `[noise]` or `<cough>`."""
 
 _ONE_CASE_SHARE = 0.9
-# Words that are common in any English, and rare in other languages.
-_ENGLISH_WORDS = ("the", "and", "you", "that", "with", "this", "it", "have", "what", "your")
+# Words that are common in any text of the language, and rare in other languages.
+_COMMON_WORDS = {
+    "en": {"the", "and", "you", "that", "with", "this", "it", "have", "what", "your"},
+    "ar": {"في", "على", "إلى", "أن", "التي", "الذي", "هذا", "هذه", "عن", "مع", "كان", "لا"},
+    "he": {"של", "את", "לא", "על", "זה", "אני", "הוא", "עם", "גם", "מה"},
+}
 _MIN_SHARE_OF_WORDS = 0.04
 
 
@@ -21,7 +26,7 @@ class TextRules:
     """`upper`, `lower` or `keep`."""
     punctuation: str = "remove"
     language: str | None = None
-    version: int = 2
+    version: int = LATEST_VERSION
     """As the setting `text.rules`."""
 
 
@@ -45,14 +50,12 @@ def change_case(text: str, case: str, language: str | None) -> str:
 
 
 def guess_language(tokens: Counter[str]) -> str | None:
-    """English by its commonest words, Turkish and Azerbaijani by their letters, and no other."""
+    """English, Arabic and Hebrew by their commonest words, Turkish and Azerbaijani by letters."""
     least = max(1, _MIN_SHARE_OF_WORDS * tokens.total())
-    english = Counter[str]()
-    for token, count in tokens.items():
-        if token.lower() in _ENGLISH_WORDS:
-            english[token.lower()] += count
-    if english.total() >= least and len(english) > 2:
-        return "en"
+    for language, common in _COMMON_WORDS.items():
+        seen = [token for token in tokens if token.lower() in common]
+        if sum(map(tokens.__getitem__, seen)) >= least and len(set(map(str.lower, seen))) > 2:
+            return language
 
     def is_common(letter: str) -> bool:
         return sum(count for token, count in tokens.items() if letter in token) >= least

@@ -21,7 +21,9 @@ def choose_rules(config: TextConfig, known: Collection[str], language: str | Non
     case = config.case if config.case != "auto" else case_of(known) if known else "lower"
     if config.rules == 1 and not config.language:
         return TextRules(case, config.punctuation, version=1)
-    return TextRules(case, config.punctuation, config.language or language)
+    if config.rules < 3 and language in ("ar", "he"):  # version 2 did not recognise them
+        language = None
+    return TextRules(case, config.punctuation, config.language or language, max(2, config.rules))
 
 
 def record_rules(corpus: Path, rules: TextRules) -> None:

@@ -2,11 +2,13 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Collection, Iterator
 from functools import cache, cached_property
 
 from chainlab.text.abbreviations import expand_abbreviation
 from chainlab.text.rules import TextRules, change_case
+from chainlab.text.spelling import Spelling
 
 MARKER_SIGNS = ("!", "%")  # as in !SIL and %HESITATION
 APOSTROPHES = str.maketrans("’‘ʼ`´", "'''''")
@@ -23,6 +25,7 @@ _RESERVED = re.compile(r"<eps>|</?s>|#\d+", re.IGNORECASE)  # in Kaldi's tables,
 _PIECE = re.compile(r"\S+")
 _UNSPACED_PIECE = re.compile(f"{UNSPACED.pattern}[\u3099\u309a]?|(?:(?!{UNSPACED.pattern}).)+")
 _CORE = re.compile("[LN](.*[LN])?M*")
+_ASCII_CORE = re.compile(r"(?s)[^\W_](.*[^\W_])?")
 _MAX_EDGE_MARKS = 3
 
 
@@ -31,8 +34,8 @@ def is_in_words(character: str) -> bool:
 
 
 class WordRules:
-    def __init__(self, rules: TextRules, known: Collection[str]) -> None:
-        self._rules, self._known = rules, known
+    def __init__(self, rules: TextRules, known: Collection[str], spelling: Spelling) -> None:
+        self._rules, self._known, self._spelling = rules, known, spelling
         self._apostrophes = dict(APOSTROPHES)
         if not rules.language:
             del self._apostrophes[ord(_GLOTTAL)]
@@ -50,7 +53,8 @@ class WordRules:
             words, start, end = found
             yield from ((word, start, end) for word in words.split())
         else:
-            spaced = "".join(each if _is_kept(each) else " " for each in token)
+            marks = self._spelling.marks_in_words(token)
+            spaced = "".join(x if _is_kept(x) or n in marks else " " for n, x in enumerate(token))
             for piece in _PIECE.finditer(spaced):
                 for word, start, end in self._split_piece(piece[0]):
                     yield word, piece.start() + start, piece.start() + end
@@ -76,7 +80,8 @@ class WordRules:
             return
         for part in _UNSPACED_PIECE.finditer(piece):
             start, end = _core(part[0])
-            if word := self.in_case(part[0][start:end]):
+            end += end in self._spelling.marks_in_words(part[0])
+            if word := self._spelling.usual(self.in_case(part[0][start:end])):
                 yield word, part.start() + start, part.start() + end
 
     def _as_abbreviation(self, token: str) -> tuple[str, int, int] | None:
@@ -104,7 +109,19 @@ class WordRules:
             key = cased.translate(APOSTROPHES)
             if word := key if key in self._known else self._odd_spellings.get(key):
                 return word
+            if (usual := self._spelling.usual(key)) in self._known:
+                return usual
+            if not usual.isascii() and (word := self._unusual_spellings.get(usual)):
+                return word
         return None
+
+    @cached_property
+    def _unusual_spellings(self) -> dict[str, str]:
+        """The lexicon's words that have other marks, by their usual form if that is only one's."""
+        forms = ((self._spelling.usual(word), word) for word in self._known)
+        pairs = [pair for pair in forms if pair[0] != pair[1]]
+        counts = Counter(usual for usual, _ in pairs)
+        return {usual: word for usual, word in pairs if counts[usual] == 1}
 
     @cached_property
     def _odd_spellings(self) -> dict[str, str]:
@@ -138,5 +155,6 @@ def _kind(character: str) -> str:
 
 def _core(token: str) -> tuple[int, int]:
     """From the first letter or digit to the last, with its combining marks."""
-    found = _CORE.search("".join(map(_kind, token)))
+    is_ascii = token.isascii()  # which has a quicker way
+    found = _ASCII_CORE.search(token) if is_ascii else _CORE.search("".join(map(_kind, token)))
     return found.span() if found else (0, 0)

@@ -1,4 +1,4 @@
-"""Version 1 of the text rules, frozen: the models that were trained with it depend on it."""
+"""Version 1, which only changes case and splits at punctuation."""
 
 import unicodedata
 from collections.abc import Callable, Collection, Iterator
