@@ -133,3 +133,15 @@ def test_any_rows_are_read_or_refused_with_their_place(tmp_path_factory, rows):
         assert "list.csv" in str(error)
     else:
         assert all(key.split() == [key] for table in found.sets.values() for key in table)
+
+
+@pytest.mark.parametrize("heading", ["speaker", "Client ID", "gender"])
+def test_a_sheet_without_transcripts_is_refused(tmp_path, read, heading):
+    (tmp_path / "a.wav").touch()
+    with pytest.raises(InputError, match=f"list.csv: .*no column of transcripts, .*{heading}"):
+        read(f"path,{heading}\n\na.wav,Bob Ray\n")
+
+
+def test_transcripts_under_an_unknown_heading_are_not_confused_with_speakers(tmp_path, read):
+    (tmp_path / "a.wav").touch()
+    assert [each.words for each in read("path,speaker,Satz\na.wav,Bob Ray,ja\n")] == [("ja",)]

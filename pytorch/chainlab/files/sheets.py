@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -30,6 +30,8 @@ class Sheet:
 
     rows: Iterator[Row]
     has_header: bool = True
+    titles: dict[str, str] = field(default_factory=dict)
+    """By the columns' numbers: what stands above them in a row that is not the header sought."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,9 @@ def read_sheet(path: Path, clues: Clues) -> Sheet | None:
             delimiter = _sniff(start[number - 1 :][:_LINES_TO_SNIFF]) or first_guess
             numbers = [str(place) for place, _ in enumerate(_split(line, delimiter), 1)]
             rows = _named(path, numbers, _records(path, number - 1, delimiter, clues))
-            return Sheet(rows, has_header=False)
+            above = _split(next(filter(str.strip, reversed(start[: number - 1])), ""), delimiter)
+            titles = dict(zip(numbers, above, strict=True)) if len(above) == len(numbers) else {}
+            return Sheet(rows, has_header=False, titles=titles)
     return None
 
 

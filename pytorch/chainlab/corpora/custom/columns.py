@@ -26,6 +26,9 @@ _HEADINGS = {
     "channel": "channel channel_selector channel_id chan side",
     "split": "split set subset partition",
 }
+_METADATA = """
+    name author reader narrator gender sex age accent dialect language lang locale country region
+    emotion date session microphone device source license licence notes comment comments"""
 _TIME_WORDS = {
     "start": "start begin beginning onset offset from in tmin xmin t0",
     "end": "end stop finish offset to out tmax xmax",
@@ -43,9 +46,16 @@ def has_audio_and_text(headings: Sequence[str], config: ColumnsConfig) -> bool:
 
 
 def choose_columns(
-    path: Path, rows: Sequence[Row], config: ColumnsConfig, names_audio: Callable[[str], bool]
+    path: Path,
+    rows: Sequence[Row],
+    titles: Mapping[str, str],
+    config: ColumnsConfig,
+    names_audio: Callable[[str], bool],
 ) -> dict[str, str]:
-    """The heading for each role that has one. It lacks `text` if this is no manifest."""
+    """The heading for each role that has one. It lacks `text` if this is no manifest.
+
+    `titles` are those of numbered columns, which may show that they hold no transcripts.
+    """
     headings = list(dict.fromkeys(heading for row in rows for heading in row.cells))
     sample = rows[:: len(rows) // _SAMPLED_ROWS + 1]
     cells = {h: [row.cells[h] for row in sample if row.cells.get(h)] for h in headings}
@@ -63,7 +73,8 @@ def choose_columns(
         elif given is None and role == "audio" and not heading:
             heading = next((h for h in free if any(map(names_audio, cells[h]))), None)
         elif given is None and role == "text" and not heading:
-            heading = _wordiest(path, {each: cells[each] for each in free})
+            possible = (each for each in free if not _is_for_other_data(titles.get(each, "")))
+            heading = _wordiest(path, {each: cells[each] for each in possible})
         if heading:
             chosen[role] = heading
     return chosen
@@ -92,6 +103,11 @@ def _by_heading(role: str, headings: Sequence[str], config: ColumnsConfig) -> st
     wanted = _HEADINGS.get(role, "").split() if given is None else [given] if given else []
     plain = {"".join(_words(heading)): heading for heading in reversed(headings)}
     return next(filter(None, (plain.get("".join(_words(each))) for each in wanted)), None)
+
+
+def _is_for_other_data(title: str) -> bool:
+    others = " ".join([_METADATA, *(x for role, x in _HEADINGS.items() if role != "text")])
+    return "".join(_words(title)) in others.replace("_", "").split()
 
 
 def _time_heading(role: str, cells: Mapping[str, list[str]]) -> str | None:

@@ -46,7 +46,7 @@ def read_manifests(
         elif has_training and not sets[path]:
             why = "another manifest is named for training; put `train` in this one's name too"
             _ignore(path, why, inventory, found)
-        elif manifest := _load(path, clues, config):
+        elif manifest := _load(path, clues, config, found):
             found.note("manifests", inventory.name_of(path))
             found.accounted.add(path)
             manifest.read(inventory, partial(set_of, path), found)
@@ -67,12 +67,16 @@ def _is_manifest(path: Path, clues: Clues, guess: bool, found: Found) -> bool:
     return any(map(clues.is_key, cells))
 
 
-def _load(path: Path, clues: Clues, config: CorpusConfig) -> Manifest | None:
+def _load(path: Path, clues: Clues, config: CorpusConfig, found: Found) -> Manifest | None:
     check_size(path, MAX_MANIFEST_BYTES)
     sheet = read_sheet(path, clues)
-    if not (rows := list(sheet.rows) if sheet else []):
+    if not (sheet and (rows := list(sheet.rows))):
         return None
-    columns = choose_columns(path, rows, config.columns, clues.is_key)
+    columns = choose_columns(path, rows, sheet.titles, config.columns, clues.is_key)
+    if "text" not in columns and sheet.titles:
+        problem = f"has no column of transcripts, only {', '.join(sheet.titles.values())}"
+        cure = "add one headed `text`, or give its number with --set corpus.columns.text=N"
+        found.leave_out("no transcripts", path, f"the header {problem}; {cure}")
     if not {"audio", "text"} <= columns.keys():
         return None
     manifest = Manifest(path, rows, columns)
