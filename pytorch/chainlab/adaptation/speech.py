@@ -15,6 +15,7 @@ from chainlab.kaldi.data_dir import Utterance
 from chainlab.recognition.recognizer import Recognizer, transcribe_all
 from chainlab.recognition.references import ReferenceRules
 from chainlab.scoring.error_rate import ErrorCounts, count_errors
+from chainlab.text.omissions import describe_omissions
 from chainlab.transcripts.recordings import Recording
 
 MAX_MINUTES, _MAX_UTTERANCE_SECONDS = 120, 120
@@ -49,6 +50,7 @@ class Speech:
                         "part of it, or train on all of it with ./run.sh --recipe custom"
                     )
         account = [*describe(found), *by_reason(found.faults + found.left_out)]
+        account += describe_omissions(found.omissions)
         if not (kept["train"] and kept["dev"] + kept["test"]):
             raise ChainlabError("\n".join([f"{config.dir} has too little to adapt with", *account]))
         account.append(f"{seconds / 60:.1f} minutes to learn from, in {len(kept['train'])} pieces")

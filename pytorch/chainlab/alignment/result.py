@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from chainlab.text.omissions import Omission
 from chainlab.transcripts.words import Word
 
 
@@ -34,3 +35,5 @@ class Alignment:
     unknown: tuple[str, ...]
     """Words without a pronunciation, whose times are rough."""
     duration: float
+    omissions: tuple[Omission, ...] = ()
+    """The transcript's labels and notes, and its signs whose reading is not known."""

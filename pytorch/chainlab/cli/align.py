@@ -27,6 +27,7 @@ from chainlab.errors import ChainlabError, InputError
 from chainlab.files.disk import explaining_full_disk
 from chainlab.kernels.prefetch import prefetch
 from chainlab.tasks.registry import stored_task
+from chainlab.text.omissions import describe_omissions
 from chainlab.transcripts.words import as_ctm, as_srt, as_srt_cues, as_textgrid
 
 if TYPE_CHECKING:
@@ -78,6 +79,8 @@ def main(arguments: Sequence[str]) -> int:
             failures.report(recording.key, found)
         else:
             unknown.update(found.unknown)
+            for line in describe_omissions(found.omissions):
+                print(f"{recording.key}: {line}", file=sys.stderr)
             for line in _differences(found, recording.place_in(folder, _PAGE)):
                 print(f"warning: {recording.key}: {line}", file=sys.stderr)
     if unknown:

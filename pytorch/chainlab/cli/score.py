@@ -22,6 +22,7 @@ from chainlab.corpora.custom.preparation import normalised
 from chainlab.data.faults import by_reason
 from chainlab.errors import InputError
 from chainlab.kaldi.data_dir import Utterance
+from chainlab.text.omissions import describe_omissions
 
 _MAX_DEFAULT_JOBS = 4
 
@@ -51,6 +52,8 @@ def main(arguments: Sequence[str]) -> int:
     utterances = list(normalised((u for u in utterances if u.words), rules.normalise, found))
     if left_out := by_reason(found.faults + found.left_out):
         print("not scored:", *left_out, sep="\n", file=sys.stderr)
+    for line in describe_omissions(found.omissions):
+        print(line, file=sys.stderr)
     if not utterances:
         raise InputError(given.corpus, "has no transcript with spoken words; write what is said")
 

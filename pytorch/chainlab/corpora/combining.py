@@ -14,6 +14,7 @@ from chainlab.data.overlap import overlapping
 from chainlab.data.validation import SKIPPED, write_unvalidated
 from chainlab.kaldi.data_dir import Utterance, read_data_dir
 from chainlab.text.normalisation import Normaliser
+from chainlab.text.omissions import describe_omissions
 from chainlab.text.rules import case_of
 from chainlab.text.stored_rules import corpus_rules
 
@@ -34,7 +35,9 @@ def add_corpora(source: Path, target: Path, others: Sequence[Path], config: Text
         repeated = [*overlapping(added, held_out), *converted_copies(added, held_out)]
         added = without_repeated(added, repeated, found)
         print(f"added {len(added)} utterances from {corpus}: {layout}")
-        for line in describe(found) + by_reason(found.left_out):
+        for line in (
+            describe(found) + by_reason(found.left_out) + describe_omissions(found.omissions)
+        ):
             print(line)
         utterances += (_renamed(each, f"extra{number}-") for each in added)
         faults += found.faults

@@ -10,6 +10,7 @@ from pathlib import Path
 from chainlab.data.faults import Fault
 from chainlab.errors import ChainlabError
 from chainlab.kaldi.data_dir import Utterance
+from chainlab.text.omissions import Omission
 
 _UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
 _WORD = re.compile(r"\w+")
@@ -31,6 +32,8 @@ class Found:
     """What was not used, and perhaps was never meant to be."""
     notes: dict[str, dict[str, None]] = field(default_factory=lambda: defaultdict(dict))
     """What was taken for what, in order and once each, under headings such as `columns`."""
+    omissions: list[Omission] = field(default_factory=list)
+    """What the transcripts hold that was not turned into words."""
     accounted: set[Path] = field(default_factory=set)
     """The files that were read or listed."""
     _sources: dict[tuple[str, str], Path | None] = field(default_factory=dict)

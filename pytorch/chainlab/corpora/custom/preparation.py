@@ -29,6 +29,7 @@ from chainlab.lang.dictionary import Dictionary, describe_unknown
 from chainlab.lang.pronouncer import write_corpus_lexicon
 from chainlab.text.g2p import MIN_WORDS
 from chainlab.text.normalisation import Normaliser
+from chainlab.text.omissions import describe_omissions
 from chainlab.text.rules import UNKNOWN_WORD, TextRules, guess_language
 from chainlab.text.stored_rules import choose_rules, record_rules
 
@@ -102,6 +103,8 @@ def prepare(target: Path, config: Config, cutter: Cutter = lambda _: None) -> No
     for name, utterances in sets.items():
         write_unvalidated(target / name, utterances, found.faults if name == "train" else [])
     report_left_out(found, target)
+    for line in describe_omissions(found.omissions):
+        print(f"text: {line}")
     record_rules(target, rules)
     if remark := _describe_numbers(rules, _spoken(sets["train"]).keys() - known):
         print(remark)
@@ -127,8 +130,10 @@ def normalised(
     utterances: Iterable[Utterance], normalise: Normaliser, found: Found
 ) -> Iterator[Utterance]:
     """Subtitles have many cues such as `[Music]`, which are no fault."""
+    normalise = normalise.within(" ".join(each.words) for each in found)
     for each in utterances:
-        words = normalise(" ".join(each.words))
+        words = normalise(text := " ".join(each.words))
+        found.omissions += normalise.omissions(text)
         if set(words) - {UNKNOWN_WORD} or not (each.words and each.segment):
             yield replace(each, words=words)
         else:
@@ -153,7 +158,8 @@ def is_english(transcripts: Iterable[str], config: TextConfig) -> bool:
     if (language := config.language) and language.partition("_")[0] != "en":
         return False
     version = choose_rules(config, (), None).version
-    normalise = Normaliser(TextRules("upper", version=version))
+    transcripts = list(transcripts)
+    normalise = Normaliser(TextRules("upper", version=version)).within(transcripts)
     spoken = Counter(word for each in transcripts for word in normalise(each))
     del spoken[UNKNOWN_WORD]
     if version > 1:  # digits are in no dictionary, and say nothing of the language
