@@ -15,7 +15,7 @@ log=$dir/log split=$dir/split context=(--context-width=2 --central-position=1)
 # Both ways leave DIR/tree, DIR/1.mdl, and the utterances' phones in DIR/phones*.txt.
 tree_from_lattices() {
   local gmm=$lattices/final.mdl alignments=ark:$dir/ali.JOB
-  nj=$(<"$lattices/num_jobs")
+  nj=$(read_number "$lattices/num_jobs")
   $gmm_cmd JOB=1:"$nj" "$log/best_path.JOB.log" \
     lattice-best-path --acoustic-scale=0.1 "ark:gunzip -c $lattices/lat.JOB.gz |" \
     "ark,t:$dir/aligned.JOB" "$alignments" \&\& \

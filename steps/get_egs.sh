@@ -39,7 +39,7 @@ widths=$(<"$dir/info/frames_per_eg")
 shape=(--frame-subsampling-factor="$subsampling" --srand=JOB --num-frames="$widths")
 shape+=(--left-context="$left" --right-context="$right")
 if [[ $ivectors ]]; then
-  period=$(<"$data/ivector_period")
+  period=$(read_number "$data/ivector_period")
   shape+=(--online-ivectors="scp:$ivectors" --online-ivector-period="$period")
 fi
 

@@ -11,7 +11,10 @@ kind=$1 source=$2 data=$3 rate=${config[features.sample_rate]}
 
 own_config='' encoder='' settings=(features.sample_rate)
 case $kind in
-  gmm) own_config=${config[gmm.mfcc_config]} ;;
+  gmm)
+    own_config=${config[gmm.mfcc_config]}
+    [[ ! -f $own_config ]] || python -m chainlab.steps.make_mfcc check-config --path "$own_config"
+    ;;
   hires)
     [[ ! ${config[model.encoder]} ]] || encoder=$(python -m chainlab.steps.make_mfcc print-encoder-digest)
     settings+=(features.{front_end,dim,frame_shift_ms} "encoder_digest=$encoder" encoder.{precision,outputs,tuned_layers})

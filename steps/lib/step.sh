@@ -17,6 +17,7 @@ options:
   --config FILE    settings, over those in conf/resolved.yaml of the work directory
   --set KEY=VALUE  one setting
   --force          redo the step even if its result is current
+  --trust-code     run the commands in tables such as wav.scp
   --dry-run        only say whether it would run
 END
 }
@@ -32,6 +33,7 @@ while (($#)); do
   case $1 in
     -h | --help) print_help && exit ;;
     --force) export CHAINLAB_FORCE=1 ;;
+    --trust[-_]code) export CHAINLAB_TRUST_CODE=1 ;;
     --dry[-_]run) export CHAINLAB_DRY_RUN=/dev/null ;;
     --nj | --cmd | --config | --set)
       (($# > 1)) || usage_error "$1 needs a value"
@@ -57,6 +59,11 @@ least=$most
 [[ ${parameters[-1]} != \[* ]] || least=$((most - 1))
 (($# >= least && $# <= most)) || usage_error "wrong number of arguments"
 [[ $nj =~ ^[1-9][0-9]*$ ]] || usage_error "--nj must be a whole number of at least 1"
+
+# Run by hand, a step trusts what its work directory does. One that does not say is older, and did.
+if [[ ! ${CHAINLAB_STAGES:-} && -f .chainlab/run.json ]]; then
+  grep -q '"trusts_code": false' .chainlab/run.json || export CHAINLAB_TRUST_CODE=1
+fi
 
 # shellcheck source=/dev/null
 [[ ${CHAINLAB_ROOT:-} ]] || source "$lib/../../path.sh"
@@ -123,6 +130,12 @@ logged() {
     tail -n 12 "$log" >&2
     exit "$status"
   fi
+}
+
+# read_number FILE: the file may be a stranger's, and its number goes into commands.
+read_number() {
+  [[ $(<"$1") =~ ^[[:space:]]*([0-9]+)[[:space:]]*$ ]] || { echo "$1 must hold one whole number" >&2 && exit 1; }
+  echo "${BASH_REMATCH[1]}"
 }
 
 # copy_data SOURCE DATA: copies a data directory's tables, less its features.

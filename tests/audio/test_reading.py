@@ -10,6 +10,7 @@ from chainlab.audio.reading import inspect, read_samples
 from chainlab.audio.source import AudioSource, Distortion
 from chainlab.audio.streaming import read_blocks
 from chainlab.errors import AudioError
+from chainlab.files.trust import trusting
 from jobs.processes import succeed
 
 
@@ -61,7 +62,7 @@ def test_a_perturbed_entry_is_a_pipe_that_kaldi_itself_can_read(tmp_path, kaldi)
 
 
 def test_a_command_that_fails_is_quoted():
-    with pytest.raises(AudioError, match=r"no-such-sox.*command not found"):
+    with trusting(True), pytest.raises(AudioError, match=r"no-such-sox.*command not found"):
         inspect(AudioSource("no-such-sox a.sph |"))
 
 

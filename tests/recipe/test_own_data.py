@@ -89,7 +89,9 @@ def outcome(tiny_run, tmp_path_factory):
         *("train={average_last: 2, warmup_steps: 3}", "decode.checkpoint=averaged"),
         "egs.chunk_widths=[90, 78]",
     )
-    command = recipe_command(corpus, work_dir, "--recipe", "custom", "--nj", "4", *flags)
+    command = recipe_command(
+        corpus, work_dir, "--recipe", "custom", "--trust-code", "--nj", "4", *flags
+    )
     before = {path: path.read_bytes() for path in corpus.iterdir()}
     screen = succeed(command, seconds=900, env=os.environ | {"LC_ALL": "C"})
     assert {path: path.read_bytes() for path in corpus.iterdir()} == before

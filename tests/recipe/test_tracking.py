@@ -6,6 +6,7 @@ import pytest
 
 from chainlab.errors import ChainlabError
 from chainlab.files import hashes
+from chainlab.files.trust import TRUST_VARIABLE
 from chainlab.recipe.digests import audio_digest, digest, sampled_audio_digest
 from chainlab.recipe.record import RECORD_VERSION
 from chainlab.recipe.step import Step
@@ -232,7 +233,7 @@ def test_a_released_record_learns_what_its_audio_is_while_it_is_current(attempt,
     ],
 )
 def test_one_edited_byte_of_audio_is_noticed_and_a_touch_is_not(attempt, monkeypatch, flags, entry):
-    monkeypatch.setenv("CHAINLAB_TRUST_CODE", "1")
+    monkeypatch.setenv(TRUST_VARIABLE, "1")
     audio = write("here/a.wav", "a" * 50_000)
     write("wav.scp", f"a {entry.format(audio.parent.absolute())}\n")
     attempt(flags)

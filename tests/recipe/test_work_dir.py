@@ -14,6 +14,10 @@ from chainlab.recipe.record import Record
 from prerequisites import ROOT
 
 
+def noise(seed, samples):
+    return np.random.default_rng(seed).uniform(-0.5, 0.5, samples)
+
+
 def start(folder, recipe=None, corpus=None):
     config, memory = resolving.resolve(resolving.Request(folder, recipe, corpus))
     (folder / ".chainlab").mkdir(parents=True, exist_ok=True)
@@ -103,7 +107,7 @@ def test_sizes_follow_the_corpus_until_there_is_a_tree(tmp_path):
 
     def chosen_rate(rate):
         for number in range(12):
-            soundfile.write(corpus / f"{number}.wav", np.zeros(rate), rate)
+            soundfile.write(corpus / f"{number}.wav", noise(number, rate), rate)
             (corpus / f"{number}.txt").write_text("a")
         return start(work, "custom", corpus).features.sample_rate
 
@@ -117,7 +121,7 @@ def test_only_a_new_work_directory_gets_the_new_text_rules(tmp_path):
     corpus, work = tmp_path / "corpus", tmp_path / "work"
     corpus.mkdir()
     for number in range(12):
-        soundfile.write(corpus / f"{number}.wav", np.zeros(8000), 8000)
+        soundfile.write(corpus / f"{number}.wav", noise(number, 8000), 8000)
         (corpus / f"{number}.txt").write_text("a")
 
     def chosen(config):
@@ -141,7 +145,7 @@ def test_a_moved_corpus_keeps_its_sizes_and_another_is_one_experiments_own(tmp_p
     for folder, rate in ((corpus, 16000), (other, 8000)):
         folder.mkdir()
         for number in range(12):
-            soundfile.write(folder / f"{number}.wav", np.zeros(rate), rate)
+            soundfile.write(folder / f"{number}.wav", noise(number, rate), rate)
             (folder / f"{number}.txt").write_text("a")
     start(work, "custom", corpus)
     Record(inputs={str(corpus): digest(corpus)}).write(work / "data/local/corpus/.custom_data.json")

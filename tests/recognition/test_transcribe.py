@@ -156,7 +156,7 @@ def test_segments_of_a_data_directory(chainlab, bundle, tiny_run, tmp_path, entr
     lines = (f"../{n} all {start - 0.1} {end + 0.1}" for n, (start, end) in enumerate(spans))
     write_lines(tmp_path / "segments", lines)
 
-    chainlab("transcribe", bundle, tmp_path, "--output-dir", tmp_path / "out")
+    chainlab("transcribe", bundle, tmp_path, "--trust-code", "--output-dir", tmp_path / "out")
 
     written = [(tmp_path / f"out/_/{number}.txt").read_text().split() for number in range(3)]
     assert written == [list(each.words) for each in utterances]

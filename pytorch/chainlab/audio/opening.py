@@ -1,6 +1,7 @@
 """The bytes that a location in `wav.scp` stands for: a file, a command's output, or an entry."""
 
 import io
+import os
 import subprocess
 from pathlib import Path
 from typing import BinaryIO
@@ -8,6 +9,7 @@ from typing import BinaryIO
 from chainlab.audio.source import AudioSource
 from chainlab.errors import AudioError
 from chainlab.files.folders import exists
+from chainlab.files.trust import is_trusted
 from chainlab.kaldi.tables import split_archive_entry
 
 
@@ -36,6 +38,9 @@ def version_of(source: AudioSource) -> tuple[int, int] | None:
 
 
 def _run(command: str) -> BinaryIO:
+    # Tables are checked as they are read, with a better message. This holds whatever the route.
+    if not is_trusted() or os.environ.get("CHAINLAB_DRY_RUN"):
+        raise AudioError(f"the command {command!r} runs only with --trust-code, and in no dry run")
     done = subprocess.run(
         ["bash", "-o", "pipefail", "-c", command.removesuffix("|")],
         stdin=subprocess.DEVNULL,

@@ -5,7 +5,9 @@ Kaldi reads only 16-bit PCM WAV. Other audio, and perturbed audio, is written as
 extraction recognises that pipe and converts in process, which saves a start-up per utterance.
 """
 
+import re
 import shlex
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -21,6 +23,9 @@ _SUFFIXES = """
 AUDIO_SUFFIXES = frozenset(_SUFFIXES.split())
 """What counts as audio when a folder is searched. A file that is named is read by its content."""
 _CONVERTER = "python -m chainlab.audio "
+# A word as shlex.quote writes it, so that a shell would find nothing in it to run either.
+_WORD = re.compile(r"""[\w@%+=:,./-]+|'[^']*'(?:"'"'[^']*')*""")
+_CONVERSION = re.compile(rf"{re.escape(_CONVERTER)}((?:(?:{_WORD.pattern}) +)+)\|")
 _TELEPHONE, _TRACK = "telephone", "track="
 
 
@@ -50,9 +55,11 @@ class AudioSource:
 
     @classmethod
     def parse(cls, entry: str) -> Self:
-        if not (entry.startswith(_CONVERTER) and entry.endswith("|")):
-            return cls(entry)
-        return cls.from_arguments(shlex.split(entry.removeprefix(_CONVERTER).removesuffix("|")))
+        """An entry that only resembles a conversion of ours is a command like any other."""
+        if match := _CONVERSION.fullmatch(entry):
+            with suppress(ValueError):
+                return cls.from_arguments(list(map(_unquoted, _WORD.findall(match[1]))))
+        return cls(entry)
 
     @classmethod
     def from_arguments(cls, arguments: list[str]) -> Self:
@@ -98,6 +105,10 @@ class AudioSource:
         if self.track is not None:
             arguments.append(f"{_TRACK}{self.track}")
         return f"{_CONVERTER}{shlex.join(map(str, arguments))} |"
+
+
+def _unquoted(word: str) -> str:
+    return word[1:-1].replace("'\"'\"'", "'") if word.startswith("'") else word
 
 
 def is_audio(path: Path) -> bool:

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 from chainlab.cli.parsing import Parser
 from chainlab.errors import exit_status
+from chainlab.files.trust import is_trusted, trusting
 from chainlab.jobs.environment import limit_spinning
 
 COMMANDS = {
@@ -38,7 +39,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     limit_spinning()
     command = importlib.import_module(f"chainlab.cli.{arguments[0]}")
-    return exit_status(command.main, arguments[1:])
+    with trusting(is_trusted()):  # so that --trust-code holds for this command alone
+        return exit_status(command.main, arguments[1:])
 
 
 def _explain(arguments: Sequence[str]) -> None:

@@ -5,7 +5,13 @@ from functools import partial
 from pathlib import Path
 
 from chainlab.bundle.manifest import Bundle
-from chainlab.cli.parsing import Parser, add_config_options, add_jobs_option, add_model_argument
+from chainlab.cli.parsing import (
+    Parser,
+    add_config_options,
+    add_jobs_option,
+    add_model_argument,
+    add_trust_option,
+)
 from chainlab.cli.results import check_writable
 from chainlab.config.loading import load_config
 from chainlab.errors import InputError
@@ -85,4 +91,5 @@ def _parser() -> Parser:
     add("--force", action="store_true", help="replace a bundle in OUTPUT; keep other files")
     add_config_options(parser)
     add_jobs_option(parser, _MAX_DEFAULT_JOBS)
+    add_trust_option(parser)
     return parser

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from chainlab.cli.parsing import Parser, add_device_option, add_track_option
+from chainlab.cli.parsing import Parser, add_device_option, add_track_option, add_trust_option
 from chainlab.cli.results import Failures, check_targets, select_audio, writing
 
 # What is written to a data directory, and what would there describe the audio as it was before.
@@ -76,4 +76,5 @@ def _parser() -> Parser:
     )
     add_track_option(parser)
     add_device_option(parser)
+    add_trust_option(parser)
     return parser

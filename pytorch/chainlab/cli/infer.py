@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from chainlab.cli.parsing import Parser, add_device_option
+from chainlab.cli.parsing import Parser, add_device_option, add_trust_option
 from chainlab.cli.results import check_targets
 from chainlab.kaldi.wspecifier import WSPECIFIER, written_files
 
@@ -43,4 +43,5 @@ def _parser() -> Parser:
     add("--ivectors", type=Path, metavar="SCP", help="default: DATA/ivector_online.scp")
     add("--force", action="store_true", help="replace the files that OUTPUT names")
     add_device_option(parser)
+    add_trust_option(parser)
     return parser

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+from chainlab.files.trust import is_trusted, set_trust
 from chainlab.jobs.host import usable_cores
 
 _TRACK_HELP = "read this sound track, counted from 0 (default: the first with speech)"
@@ -76,6 +77,23 @@ def _track(text: str) -> int:
     if not text.isdecimal():
         raise argparse.ArgumentTypeError(f"expected 0, 1 ..., not {text!r}")
     return int(text)
+
+
+def add_trust_option(parser: Parser) -> None:
+    """`--trust-code`, which sets `trust_code`, and holds for all that the command starts."""
+    parser.add_argument(
+        "--trust-code",
+        action=_Trust,
+        nargs=0,
+        default=is_trusted(),
+        help="run code that comes with the input, such as the commands in a wav.scp",
+    )
+
+
+class _Trust(argparse.Action):
+    def __call__(self, parser: Any, namespace: argparse.Namespace, *_: Any, **__: Any) -> None:
+        namespace.trust_code = True
+        set_trust(True)
 
 
 def add_jobs_option(parser: Parser, most: int) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from chainlab.cli.parsing import Parser, add_config_options, positive_int
+from chainlab.cli.parsing import Parser, add_config_options, add_trust_option, positive_int
 from chainlab.config.loading import load_config
 from chainlab.jobs.failures import PeerError
 from chainlab.jobs.process import STOP_SIGNALS, handling
@@ -75,4 +75,5 @@ def _parser() -> Parser:
         metavar="N",
         help="be the Nth of train.world_size ranks, as in `$cmd JOB=1:4 LOG ... --job JOB`",
     )
+    add_trust_option(parser)
     return parser

@@ -14,6 +14,7 @@ from chainlab.cli.parsing import (
     add_jobs_option,
     add_model_argument,
     add_track_option,
+    add_trust_option,
     positive_int,
 )
 from chainlab.cli.results import Failures, check_targets, print_result, select_audio, write_result
@@ -134,4 +135,5 @@ def _parser() -> Parser:
     add_channel_option(parser)
     add_jobs_option(parser, _MAX_DEFAULT_JOBS)
     add_device_option(parser)
+    add_trust_option(parser)
     return parser

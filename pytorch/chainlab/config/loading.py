@@ -52,8 +52,11 @@ def load_config(
     defaults: Mapping[str, Any] | None = None,
 ) -> Config:
     """Later layers win: the built-in defaults, `defaults`, each file, each assignment."""
-    settings = [Setting(key, value, "stored settings") for key, value in (defaults or {}).items()]
-    return _resolve(settings + read_settings(files, assignments))
+    return config_from(as_settings(defaults or {}) + read_settings(files, assignments))
+
+
+def as_settings(values: Mapping[str, Any], origin: str = "stored settings") -> list[Setting]:
+    return [Setting(key, value, origin) for key, value in values.items()]
 
 
 def read_settings(files: Iterable[Path], assignments: Iterable[str]) -> list[Setting]:
@@ -140,7 +143,8 @@ def _anchored(key: str, value: Any, base: Path) -> Any:
     return value
 
 
-def _resolve(settings: list[Setting]) -> Config:
+def config_from(settings: list[Setting]) -> Config:
+    """The built-in defaults with `settings` over them, of which later ones win."""
     values = flatten(Config())
     for setting in settings:
         if setting.key in values:

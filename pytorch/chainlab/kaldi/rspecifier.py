@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import BinaryIO, cast
 
 from chainlab.errors import InputError
+from chainlab.files.trust import refusal
 from chainlab.kaldi.archive import archive_keys, expect_binary, open_input
 from chainlab.kaldi.binary import BinaryReader
 
@@ -16,11 +17,12 @@ _RSPECIFIER = re.compile(rf"(?:{_OPTION},)*(ark|scp)(?:,{_OPTION})*:(.*)", re.DO
 _FILE_AND_OFFSET = re.compile(r"(.*):([0-9]{1,18})")
 
 
-def table_entries(rspecifier: str) -> Iterator[tuple[str, BinaryReader]]:
+def table_entries(rspecifier: str, trust_code: bool = False) -> Iterator[tuple[str, BinaryReader]]:
     """Yield each key with a reader placed at its object, which the caller must consume.
 
     Kaldi's options, as in `ark,s,cs:`, are accepted and change nothing. A bare path is a script
-    file if it ends in `.scp`, else an archive, and is never run as a command.
+    file if it ends in `.scp`, else an archive, and is never run as a command. A command
+    within a script file is run only with `trust_code`.
     """
     if match := _RSPECIFIER.fullmatch(rspecifier):
         is_script, name = match[1] == "scp", match[2].strip()
@@ -28,13 +30,15 @@ def table_entries(rspecifier: str) -> Iterator[tuple[str, BinaryReader]]:
         is_script, name = rspecifier.endswith(".scp"), rspecifier
     with _open_source(name) if match else open_input(name) as stream:
         if is_script:
-            yield from _script_entries(stream, name)
+            yield from _script_entries(stream, name, trust_code)
         else:
             reader = BinaryReader(stream, name)
             yield from ((key, reader) for key in archive_keys(reader))
 
 
-def _script_entries(script: BinaryIO, name: str) -> Iterator[tuple[str, BinaryReader]]:
+def _script_entries(
+    script: BinaryIO, name: str, trust_code: bool
+) -> Iterator[tuple[str, BinaryReader]]:
     for number, line in enumerate(script, start=1):
         fields = line.strip().split(maxsplit=1)
         if not fields:
@@ -42,6 +46,8 @@ def _script_entries(script: BinaryIO, name: str) -> Iterator[tuple[str, BinaryRe
         if len(fields) != 2 or b"\0" in line:
             raise InputError(name, "expected a key and a place, as in `key x.ark:12`", line=number)
         key, place = (field.decode("utf-8", "surrogateescape") for field in fields)
+        if place.endswith("|") and not trust_code:
+            raise refusal(name, number, place, "trust_code=True")
         match = _FILE_AND_OFFSET.fullmatch(place)
         source, offset = (match[1], int(match[2])) if match else (place, 0)
         with open_input(source) if match else _open_source(source) as stream:

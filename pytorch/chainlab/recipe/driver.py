@@ -17,12 +17,14 @@ from chainlab.files.atomic import write_text
 from chainlab.files.experiments import Experiment
 from chainlab.files.folders import STATE_DIR
 from chainlab.files.hashes import KNOWN_HASHES
+from chainlab.files.trust import TRUST_VARIABLE
 from chainlab.files.yaml_files import read_yaml_text
 from chainlab.jobs.lock import DirectoryLock
 from chainlab.jobs.orphans import cancel_orphans
 from chainlab.jobs.process import STOP_SIGNALS, run_supervised
 from chainlab.recipe.environment import exports, write_commands
 from chainlab.recipe.extras import provide_extras
+from chainlab.recipe.remembering import recall
 from chainlab.recipe.resolving import EXPERIMENT_CONFIG
 from chainlab.recipe.screen import Screen
 from chainlab.recipe.sharing import taking_turns
@@ -37,6 +39,7 @@ class Run:
     stages: range
     jobs: int
     force: bool
+    trusts_code: bool
 
 
 def execute(run: Run, memory: Memory, to_save: Mapping[str, Any], screen: Screen) -> int:
@@ -45,7 +48,7 @@ def execute(run: Run, memory: Memory, to_save: Mapping[str, Any], screen: Screen
     with DirectoryLock(work_dir / STATE_DIR, f"run-{name}" if name else "run"):
         cancel_orphans(work_dir)
         with taking_turns(work_dir):
-            earlier = Memory.read(work_dir)
+            earlier = recall(work_dir)
             update_files(work_dir, memory)
             write_commands(work_dir / STATE_DIR / "bin")
             if to_save:
@@ -89,9 +92,9 @@ def _remember_experiment(run: Run, memory: Memory) -> str | None:
 
 
 def _forget_corpus(run: Run, earlier: Memory | None, former: str | None) -> None:
-    """A corpus that stage 0 cannot read does not take the place of the one before it."""
+    """A corpus or a setting with which stage 0 fails does not replace the one before it."""
     if earlier and (earlier.corpus_dir or any(run.work_dir.glob("data/*/wav.scp"))):
-        replace(earlier, location=str(run.work_dir)).write(run.work_dir)
+        replace(earlier, trusts_code=run.trusts_code).write(run.work_dir)
     if former:
         write_text(run.work_dir / run.experiment.home / EXPERIMENT_CONFIG, former)
 
@@ -121,6 +124,7 @@ def _run_script(run: Run, cwd: Path, home: Path, screen: Screen, extra: dict[str
         "CHAINLAB_STAGES": " ".join(map(str, run.stages)),
         "CHAINLAB_NJ": str(run.jobs),
         "CHAINLAB_FORCE": "1" if run.force else "",
+        TRUST_VARIABLE: "1" if run.trusts_code else "",
         **extra,
     }
     script = exports(home / STATE_DIR / "bin") + 'exec bash "$CHAINLAB_ROOT/run.sh"'

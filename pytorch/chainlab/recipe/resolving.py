@@ -11,11 +11,12 @@ from chainlab.config.loading import flatten, load_config, read_settings
 from chainlab.config.schema import Config
 from chainlab.errors import ChainlabError
 from chainlab.files.experiments import Experiment
+from chainlab.files.trust import UntrustedCode, is_trusted, trusting
 from chainlab.recipe.digests import digest
 from chainlab.recipe.environment import ROOT
-from chainlab.recipe.former_settings import with_former_settings
-from chainlab.recipe.layering import Layers
+from chainlab.recipe.layering import Layers, read_if_there
 from chainlab.recipe.record import Record
+from chainlab.recipe.remembering import recall, without, worth_remembering
 from chainlab.recipe.work_dir import DEFAULT_RECIPE, Memory, recipe_names
 from chainlab.tasks.registry import TASKS
 
@@ -35,6 +36,11 @@ class Request:
     files: Sequence[Path] = ()
     assignments: Sequence[str] = ()
     name: str | None = None
+    forgotten: Sequence[str] = ()
+    saves: bool = False
+    trusts_code: bool | None = None
+    """None leaves it as the work directory remembers it."""
+    is_dry_run: bool = False
 
     def given(self, config: Config) -> dict[str, Any]:
         """The keys that `--config` and `--set` name, with their values in `config`."""
@@ -45,8 +51,10 @@ class Request:
 
 def resolve(request: Request) -> tuple[Config, Memory]:
     """The run's settings, and what the work directory is to remember of them."""
-    work_dir, stored = request.work_dir, Memory.read(request.work_dir)
-    earlier = with_former_settings(stored) if stored else None
+    work_dir, earlier = request.work_dir, recall(request.work_dir)
+    trusts_code = request.trusts_code
+    if trusts_code is None:
+        trusts_code = is_trusted() or bool(earlier and earlier.trusts_code)
     recipe = _checked_recipe(request, earlier)
     shipped, own = ROOT / "egs" / recipe / "config.yaml", work_dir / "config.yaml"
     remembered = earlier.corpus_dir if earlier else None
@@ -58,7 +66,12 @@ def resolve(request: Request) -> tuple[Config, Memory]:
     )
     base = frozen if frozen and frozen.exists() else own
     of_flags = [f"corpus.dir={request.corpus_dir}"] if request.corpus_dir else []
-    layers = Layers(shipped, base, request.files, [*request.assignments, *of_flags], earlier)
+    typed = read_settings(request.files, [*request.assignments, *of_flags])
+    settings = without(earlier.settings if earlier else {}, request.forgotten)
+    recalled = settings if base == own else {}
+    # A first run copies the recipe's file, and must agree with later ones that read the copy.
+    in_base = read_if_there(base if earlier or base.exists() else shipped)
+    layers = Layers(read_if_there(shipped), in_base, recalled, typed, earlier)
 
     def first_defaults(sizes: dict[str, Any]) -> dict[str, Any]:
         chosen = sizes | _lasting_defaults(recipe, earlier)
@@ -71,19 +84,37 @@ def resolve(request: Request) -> tuple[Config, Memory]:
     corpus = config.corpus.dir
     is_sized = config.corpus.name == "custom" and base == own and corpus and corpus.is_dir()
     if corpus and is_sized and not _is_settled(work_dir, corpus, remembered):
-        if sizes := config.task_definition.suggest_settings(config.corpus):
+        if sizes := _sizes(config, trusts_code, request.is_dry_run):
             defaults = first_defaults(sizes)
         config = layers.load(defaults)
     if not (ROOT / "local" / f"{config.corpus.name}_data.sh").exists():
         name = config.corpus.name
         raise ChainlabError(f"corpus.name is {name}, but there is no local/{name}_data.sh")
 
-    is_mistyped = corpus and not corpus.exists()
+    is_mistyped, given = corpus and not corpus.exists(), request.given(config)
+    if request.saves:  # config.yaml takes them, and can then be edited
+        settings = {key: value for key, value in settings.items() if key not in given}
+    elif not (request.name or (earlier and is_mistyped)):
+        settings |= worth_remembering(given)
     is_its_own = request.name and corpus and str(corpus) != remembered
     if earlier and (is_mistyped or (is_its_own and not _has_moved(work_dir, corpus, remembered))):
-        return config, replace(earlier, location=str(work_dir))
+        return config, replace(earlier, settings=settings, trusts_code=trusts_code)
     kept = str(corpus) if corpus and not is_mistyped else None
-    return config, Memory(recipe, kept, str(work_dir), defaults, layers.encoder_defaults(defaults))
+    with_encoder = layers.encoder_defaults(defaults)
+    return config, Memory(
+        recipe, kept, str(work_dir), defaults, with_encoder, settings, trusts_code
+    )
+
+
+def _sizes(config: Config, trusts_code: bool, is_dry_run: bool) -> dict[str, Any]:
+    """Defaults that suit the corpus. A dry run has none if its audio comes from commands."""
+    try:
+        with trusting(trusts_code and not is_dry_run):
+            return config.task_definition.suggest_settings(config.corpus)
+    except UntrustedCode:
+        if not trusts_code:
+            raise
+        return {}
 
 
 def _lasting_defaults(recipe: str, earlier: Memory | None) -> dict[str, Any]:

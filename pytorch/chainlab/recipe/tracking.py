@@ -3,15 +3,17 @@
 import os
 import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
+from chainlab.audio.commands import check_audio_script
 from chainlab.errors import ChainlabError, exit_status
 from chainlab.files.disk import check_room
 from chainlab.files.folders import is_work_dir
 from chainlab.files.hashes import save_hashes
+from chainlab.kaldi.commands import check_script
 from chainlab.recipe import dry_run, sharing
 from chainlab.recipe.clearing import clear_result, list_files
 from chainlab.recipe.digests import digest, fingerprint, missing_audio
@@ -48,6 +50,7 @@ def begin(step: Step) -> int:
         _refresh(step, was, wanted)
         announce("current", str(step), otherwise=f"{step}: current, so skipped")
         return SKIP_STATUS
+    _check_commands(path for path in step.inputs if path.is_file() and path not in pending)
     _check_audio(step, [path for path in step.audio_lists if path not in pending])
     # A training that can go on does so: sharing would set its own model aside.
     goes_alone = pending or verdict.resume or os.environ.get("CHAINLAB_FORCE")
@@ -180,6 +183,13 @@ def _is_foreign(step: Step) -> bool:
             f"adopt it without {missing[0]}. Supply that file, or move {step.directory} away."
         )
     return bool(foreign)
+
+
+def _check_commands(inputs: Iterable[Path]) -> None:
+    """A data directory that the user put here has not been through stage 0."""
+    for path in inputs:
+        if path.suffix == ".scp":
+            (check_audio_script if path.name == "wav.scp" else check_script)(path)
 
 
 def _check_audio(step: Step, scripts: Sequence[Path]) -> None:

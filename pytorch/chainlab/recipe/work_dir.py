@@ -14,7 +14,7 @@ from chainlab.recipe.environment import IS_CHECKOUT, ROOT, exports
 from chainlab.recipe.relocation import relocate
 
 DEFAULT_RECIPE = "prompts"
-MEMORY_VERSION = 1
+MEMORY_VERSION = 2
 _GENERATED = (
     "# Written by chainlab run. `. ./path.sh` puts chainlab and Kaldi's programs on PATH.\n"
 )
@@ -22,7 +22,7 @@ _GENERATED = (
 
 @dataclass(frozen=True)
 class Memory:
-    """What a later run takes from the first, unless its flags say otherwise."""
+    """What a later run takes from earlier ones, unless its flags say otherwise."""
 
     recipe: str
     corpus_dir: str | None
@@ -31,6 +31,9 @@ class Memory:
     """The defaults and the recipe's settings as they were, so that an upgrade changes no result."""
     encoder_defaults: dict[str, Any] = field(default_factory=dict)
     """Those that take their place in a run with `model.encoder`."""
+    settings: dict[str, Any] = field(default_factory=dict)
+    """What `--set` and `--config` gave the run with no name."""
+    trusts_code: bool = False
     version: int = MEMORY_VERSION
 
     @classmethod

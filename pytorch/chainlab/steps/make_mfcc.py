@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from chainlab.errors import ChainlabError
+from chainlab.kaldi.commands import check_options
 from chainlab.kaldi.scripts import index_features, join_scripts
 from chainlab.kaldi.tables import read_table
 from chainlab.steps.lib.command import main
@@ -42,6 +43,11 @@ def check_disk(data: Path, target: Path, config: "Config") -> None:
             f"the encoder's output needs about {needed / 1e6:,.0f} MB, and {target} has "
             f"{free / 1e6:,.0f} MB free; make room, or set features.speeds=1.0"
         )
+
+
+def check_config(path: Path) -> None:
+    """Refuse a config for `compute-mfcc-feats` that could run a command, unless code is trusted."""
+    check_options(path)
 
 
 def print_kaldi_options(config: "Config") -> None:
@@ -97,6 +103,7 @@ if __name__ == "__main__":
         fetch_encoder,
         print_encoder_digest,
         check_disk,
+        check_config,
         print_kaldi_options,
         print_frames,
         print_audio,

@@ -9,6 +9,7 @@ from itertools import count, product
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from chainlab.audio.commands import check_audio_script
 from chainlab.audio.distortion import Signal
 from chainlab.audio.source import AudioSource, is_audio
 from chainlab.audio.streaming import read_blocks
@@ -115,6 +116,7 @@ def _recordings_at(path: Path) -> list[Recording]:
 
 
 def _in_data_dir(directory: Path) -> Iterator[Recording]:
+    check_audio_script(directory / "wav.scp")
     entries = read_table(directory / "wav.scp")
     for key, (recording, start, end, channel) in read_segments(directory, entries).items():
         source = AudioSource.parse(entries[recording]).on_channel(channel)

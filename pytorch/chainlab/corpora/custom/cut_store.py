@@ -9,6 +9,7 @@ from pathlib import Path
 from chainlab.corpora.custom.long_recordings import Cut, LongRecording
 from chainlab.data.waveforms import source_of
 from chainlab.files.atomic import write_text
+from chainlab.files.hashes import content_hash
 
 _VERSION = 2
 """It is part of each file's name, so a file of another version is never read."""
@@ -36,8 +37,7 @@ class CutStore:
             path.unlink()
 
     def _path(self, recording: LongRecording) -> Path:
-        """As in the steps' records, audio counts by its name and size."""
         source, (_, *span) = source_of(recording.whole), recording.whole.span
-        size = Path(source.location).stat().st_size if Path(source.location).is_file() else None
-        facts = json.dumps([_VERSION, self._aligner, source.entry(), size, span, recording.lines])
+        audio = None if source.is_command else content_hash(Path(source.location))
+        facts = json.dumps([_VERSION, self._aligner, source.entry(), audio, span, recording.lines])
         return self._folder / f"{hashlib.sha256(facts.encode()).hexdigest()[:_NAME_LENGTH]}.json"

@@ -4,6 +4,8 @@ import shlex
 from dataclasses import replace
 from pathlib import Path
 
+from chainlab.audio.commands import check_audio_script
+from chainlab.audio.source import AudioSource
 from chainlab.config.data import CorpusConfig
 from chainlab.corpora.custom.found import Found
 from chainlab.corpora.custom.inventory import Inventory
@@ -34,17 +36,23 @@ def read_kaldi_dirs(inventory: Inventory, config: CorpusConfig, found: Found) ->
 
 
 def _read_kaldi_dir(directory: Path, name: str, found: Found) -> None:
+    check_audio_script(directory / "wav.scp")
     utterances = read_data_dir(directory, found.faults)
-    home = _home_of([each.audio for each in utterances[:20]], directory)
+    home = _home_of([AudioSource.parse(each.audio).location for each in utterances[:20]], directory)
     for utterance in utterances:
-        audio = utterance.audio
-        if not audio.endswith("|"):
-            audio = str((home or directory) / audio)
-        else:
+        audio, source = utterance.audio, AudioSource.parse(utterance.audio)
+        if source.is_command:
             found.accounted.update(
-                (home or directory) / word.strip("'\"") for word in audio.split()
+                (home or directory) / word.strip("'\"") for word in source.location.split()
             )
-            audio = f"cd {shlex.quote(str(home))} && {audio}" if home else audio
+            location = f"cd {shlex.quote(str(home))} && {source.location}"
+            audio = replace(source, location=location).entry() if home else audio
+        else:
+            path = (home or directory) / source.location
+            found.accounted.add(path)
+            is_in_archive = split_archive_entry(source.location)
+            location = str(path) if is_in_archive else AudioSource.of_file(path).location
+            audio = replace(source, location=location).entry()
         found.add(name, replace(utterance, audio=audio), directory)
 
 

@@ -14,12 +14,15 @@ def read_egs(
     left_context: int | None = None,
     right_context: int | None = None,
     frame_shift: int = 0,
+    *,
+    trust_code: bool = False,
 ) -> Iterator[Batch]:
     """Read Kaldi's chain egs as minibatches of at most `minibatch_size` sequences.
 
     Sequences of one shape go together, whether or not the egs were merged, and partial minibatches
     come last. The contexts count input frames, and default to all that is stored. `frame_shift`
-    acts as in `nnet3-chain-copy-egs --frame-shift`.
+    acts as in `nnet3-chain-copy-egs --frame-shift`. `trust_code` lets the commands in a script
+    file run.
 
         for batch in read_egs("ark:cegs.1.ark", minibatch_size=64):
             output, xent_output = model(batch.features)
@@ -27,7 +30,7 @@ def read_egs(
     if minibatch_size < 1:
         raise ValueError(f"minibatch_size must be at least 1, but is {minibatch_size}")
     waiting: dict[tuple[Shape, Window], list[Chunk]] = {}
-    for _, reader in table_entries(os.fspath(rspecifier)):
+    for _, reader in table_entries(os.fspath(rspecifier), trust_code):
         chunks = read_example(reader)
         window = fit_window(chunks[0].shape, left_context, right_context, frame_shift, reader.name)
         # Once the window is cut out, it no longer matters how much more was stored.

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from chainlab.errors import InputError
 from chainlab.kaldi.archive import read_matrices, write_matrix
+from chainlab.kaldi.commands import check_script
 from chainlab.kaldi.data_dir import read_speakers, write_speaker_maps
 from chainlab.kaldi.pipes import kaldi_pipe, run_kaldi
 from chainlab.kaldi.tables import read_table, write_table
@@ -20,6 +21,7 @@ def write_output(
     model: AcousticModel, data: Path, wspecifier: str, compress: bool, ivectors: Path | None
 ) -> int:
     """Return the number of utterances written."""
+    check_script(data / "feats.scp")
     features = read_table(data / "feats.scp")
     if not features:
         raise InputError(data / "feats.scp", "is empty; compute the features first")
@@ -76,6 +78,7 @@ def _feature_command(cmvn_options: list[str] | None, data: Path, tables: Path) -
 
 
 def _select(script: Path, keys: Sequence[str]) -> dict[str, str]:
+    check_script(script)
     table = read_table(script)
     if missing := [key for key in keys if key not in table]:
         raise InputError(script, f"has no entry for {missing[0]}; compute it for this data")

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from chainlab.audio import distortion
+from chainlab.audio.commands import check_audio_script
 from chainlab.audio.distortion import Signal
 from chainlab.audio.reading import inspect
 from chainlab.audio.source import AudioSource
@@ -113,6 +114,7 @@ class Crops:
 
 
 def _read_spans(data: Path) -> list[tuple[AudioSource, float, float]]:
+    check_audio_script(data / "wav.scp")
     entries = read_table(data / "wav.scp")
     durations = read_table(data / "utt2dur") if (data / "utt2dur").exists() else {}
     spans = []
