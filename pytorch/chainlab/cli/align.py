@@ -21,6 +21,7 @@ from chainlab.cli.parsing import (
     add_jobs_option,
     add_model_argument,
     add_track_option,
+    add_trust_option,
 )
 from chainlab.cli.results import Failures, check_targets, select_audio, write_result
 from chainlab.errors import ChainlabError, InputError
@@ -158,4 +159,5 @@ def _parser() -> Parser:
     add_channel_option(parser)
     add_jobs_option(parser, _MAX_DEFAULT_JOBS)
     add_device_option(parser)
+    add_trust_option(parser)
     return parser

@@ -11,6 +11,7 @@ from chainlab.cli.parsing import (
     add_device_option,
     add_jobs_option,
     add_model_argument,
+    add_trust_option,
 )
 from chainlab.cli.results import Failures
 from chainlab.config.data import CorpusConfig
@@ -113,4 +114,5 @@ def _parser() -> Parser:
     add_config_options(parser)
     add_jobs_option(parser, _MAX_DEFAULT_JOBS)
     add_device_option(parser)
+    add_trust_option(parser)
     return parser
