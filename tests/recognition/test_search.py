@@ -165,7 +165,8 @@ def test_best_paths_and_their_costs_are_kaldis(bundle, tiny_run, rescoring, tmp_
         search.advance(matrix)
         arcs, lattice = search.best_path(complete=True), search.lattice()
         acoustic = matrix[np.arange(len(matrix)), pdfs[arcs["label"][arcs["label"] > 0]]].sum()
-        ours = arcs["cost"].sum() + graph.final_costs[arcs["target"][-1]] - acoustic
+        ending = lattice.final_costs[lattice.best_path()["target"][-1]]
+        ours = arcs["cost"].sum() + ending - acoustic
         assert (words_of(lattice.best_path()), ours) == (words, pytest.approx(cost, abs=0.01))
 
         rescored = rescoring[0](lattice, 50)

@@ -151,40 +151,47 @@ def _with_hmms(graph: Transducer, hmms: Hmms) -> Transducer:
     transitions, degrees = hmms.transitions, np.diff(graph.bounds)
     num_phones, num_ids = int(transitions.phones.max()) + 1, len(transitions.phones)
     places, is_open = _places(graph, num_phones)
-    nodes, lefts = np.divmod(places, num_phones)
-    sources, numbers = _ranges(graph.bounds[nodes], graph.bounds[nodes + 1])
-    arcs, lefts = graph.arcs.take(numbers), lefts[sources]
-    del sources, numbers
-    is_phone = arcs["label"] != NO_PHONE
-    reached = np.where(is_phone, arcs["label"], lefts) + arcs["target"] * np.int64(num_phones)
-    arcs["target"] = places.searchsorted(reached)
-    arcs["label"] = _first_frames(hmms, lefts, arcs["label"], num_phones)
-    arcs["cost"] += transitions.costs[arcs["label"]] * is_phone
-    del reached, lefts
+    nodes = places // num_phones
+    arcs = _arcs_between(places, graph, hmms, num_phones)
 
     # A state is a place with the label that led there, which is 0 for the place itself.
     keys = arcs["target"] * np.int64(num_ids) + arcs["label"]
-    loops = _distinct(keys[is_phone])
+    loops = _distinct(keys[arcs["label"] > 0])
     ways_in = np.bincount(loops // num_ids, minlength=len(places))
     is_open |= (ways_in > 1) & (degrees[nodes] > _MAX_COPIED_ARCS)
     states = np.sort(np.append(loops, np.flatnonzero(is_open) * num_ids))
     arcs["target"] = states.searchsorted(keys)
-    del keys, loops
-    owners, ids = np.divmod(states, num_ids)
-    is_detour = (ids > 0) & is_open[owners]
-    looping, detours, direct = map(np.flatnonzero, (ids, is_detour, ~is_detour))
-    self_loops = _arcs(ids[looping] - 1, looping)
-    self_loops["cost"] = transitions.costs[self_loops["label"]]
-    epsilons = _arcs(0, states.searchsorted(owners[detours] * num_ids))
-    bounds = np.append(0, degrees[nodes].cumsum())
-    copies, numbers = _ranges(bounds[owners[direct]], bounds[owners[direct] + 1])
     start = states.searchsorted(places.searchsorted(graph.start * num_phones) * num_ids)
-    return Transducer.of(
-        int(start),
-        np.where(is_detour, np.float32(np.inf), graph.final_costs[nodes[owners]]),
-        np.concatenate([looping, detours, direct[copies]], dtype=np.int32),
-        np.concatenate([self_loops, epsilons, arcs.take(numbers)]),
-    )
+    owners, ids = (each.astype(np.int32) for each in np.divmod(states, num_ids))
+    looping, detours = np.flatnonzero(ids), np.flatnonzero((ids > 0) & is_open[owners])
+    epsilons = _arcs(0, states.searchsorted(owners[detours] * np.int64(num_ids)))
+    del keys, loops, ways_in, states, places
+
+    # Each state takes one arc too many from its place if it loops, and the loop replaces that.
+    ends, sizes = degrees[nodes].cumsum()[owners], degrees[nodes][owners]
+    sizes[detours] = 1
+    sizes[looping] += 1
+    bounds = np.append(0, sizes.cumsum())
+    arcs = arcs.take(_ranges(ends - sizes, ends)[1], mode="clip")
+    arcs[bounds[looping]] = _arcs(ids[looping] - 1, looping)
+    arcs["cost"][bounds[looping]] = transitions.costs[ids[looping] - 1]
+    arcs[bounds[detours] + 1] = epsilons
+    final_costs = graph.final_costs[nodes[owners]]
+    final_costs[detours] = np.inf
+    return Transducer(int(start), final_costs, bounds, arcs)
+
+
+def _arcs_between(places: _Indices, graph: Transducer, hmms: Hmms, num_phones: int) -> NDArray[Any]:
+    """Those of each place in turn, labelled with their first frames. Their targets are places."""
+    nodes, lefts = (each.astype(np.int32) for each in np.divmod(places, num_phones))
+    sources, numbers = _ranges(graph.bounds[nodes], graph.bounds[nodes + 1])
+    arcs, lefts = graph.arcs.take(numbers), lefts[sources]
+    is_phone = arcs["label"] != NO_PHONE
+    reached = np.where(is_phone, arcs["label"], lefts) + arcs["target"] * np.int64(num_phones)
+    arcs["target"] = places.searchsorted(reached)
+    arcs["label"] = _first_frames(hmms, lefts, arcs["label"], num_phones)
+    arcs["cost"] += hmms.transitions.costs[arcs["label"]] * is_phone
+    return arcs
 
 
 def _places(graph: Transducer, num_phones: int) -> tuple[_Indices, NDArray[np.bool_]]:
@@ -223,7 +230,8 @@ def _ranges(starts: _Indices, stops: _Indices) -> tuple[_Indices, _Indices]:
     """For each member of these ranges, the number of its range, and the member."""
     sizes = stops - starts
     owners = np.arange(len(sizes), dtype=np.int32).repeat(sizes)
-    return owners, np.arange(len(owners)) + (stops - sizes.cumsum())[owners]
+    shifts = (stops - sizes.cumsum()).astype(np.int32)
+    return owners, np.arange(len(owners), dtype=np.int32) + shifts[owners]
 
 
 def _changes(values: _Indices) -> NDArray[np.bool_]:

@@ -71,11 +71,12 @@ def search_graph(fst: Transducer, pdfs: NDArray[np.integer]) -> Graph:
         raise ValueError("has labels that the transition model lacks")
     sources, num_states = fst.sources, len(fst.final_costs)
     loops, shared = _shared_loops(fst.arcs, sources, len(pdfs))
-    rest = np.delete(np.arange(len(sources)), shared)
+    rest = np.delete(np.arange(len(sources), dtype=np.uint32), shared)
     rest = rest[_search_order(fst.arcs.take(rest), sources[rest])]
     states = np.zeros(num_states + 1, record_types(len(pdfs))[0])
-    states["first"] = len(loops) + sources[rest].searchsorted(np.arange(num_states + 1))
     states["loop"][sources[shared]] = fst.arcs["label"][shared]
+    states["first"] = len(loops) + fst.bounds - np.append(0, np.cumsum(states["loop"][:-1] > 0))
+    del sources, shared
     arcs, outputs = _narrowed(np.concatenate([loops, fst.arcs.take(rest)]), len(pdfs))
     final_states = np.flatnonzero(fst.final_costs < np.inf)
     finals = np.empty(len(final_states), FINAL)
