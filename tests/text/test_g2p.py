@@ -52,7 +52,7 @@ def test_it_is_trained_once_for_each_content(capsys):
 def test_a_copy_that_was_cut_short_is_named(tmp_path):
     G2p.trained_on(made_up(300)).save(tmp_path / "copy")
     assert G2p(tmp_path / "copy").guess(["baba"]) == {"baba": ("b", "a", "b", "a")}
-    model = tmp_path / "copy" / g2p._MODEL
+    model = tmp_path / "copy" / g2p._PACKED_MODEL
     model.write_bytes(model.read_bytes()[:-9])
     with pytest.raises(InputError, match="copy: is damaged"):
         G2p(tmp_path / "copy")

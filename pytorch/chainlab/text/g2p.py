@@ -5,13 +5,14 @@ an n-gram model of those pairs. Letters and phones reach it under safe names, si
 `}` and `_` a meaning.
 """
 
+import gzip
 import hashlib
 import json
 import math
-import shutil
 import sys
 import tempfile
 import unicodedata
+import zlib
 from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 from importlib.util import find_spec
@@ -34,15 +35,18 @@ _MAX_LETTERS = 40
 _MAX_PHONES_PER_LETTER = 6
 _FIRST_SAFE_LETTER = 0x20000
 _MODEL, _SYMBOLS = "model.fst", "symbols.json"
+_PACKED_MODEL = f"{_MODEL}.gz"
+"""A saved copy has this instead, which takes a third of the room."""
 
 
 class G2p:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+        self._model = folder / (_PACKED_MODEL if (folder / _PACKED_MODEL).exists() else _MODEL)
         try:
             symbols = json.loads((folder / _SYMBOLS).read_bytes())
             self._letters, self._phones = _safe_letters(symbols["letters"]), symbols["phones"]
-            is_whole = (folder / _MODEL).stat().st_size == symbols["model_bytes"]
+            is_whole = self._model.stat().st_size == symbols["model_bytes"]
         except (OSError, ValueError, KeyError, TypeError):
             is_whole = False
         if not is_whole:
@@ -63,7 +67,8 @@ class G2p:
             return {}
         with tempfile.TemporaryDirectory(prefix="chainlab-") as folder:
             write_lines(Path(folder, "words"), set(encoded.values()))
-            flags = [f"--model={self._folder / _MODEL}", f"--wordlist={folder}/words"]
+            Path(folder, _MODEL).write_bytes(self._model_content())
+            flags = [f"--model={folder}/{_MODEL}", f"--wordlist={folder}/words"]
             rows = run_kaldi([_program("phonetisaurus-g2pfst"), *flags]).decode().splitlines()
         found = {
             safe: tuple(self._phones[int(number)] for number in numbers.split())
@@ -73,8 +78,16 @@ class G2p:
 
     def save(self, folder: Path) -> None:
         folder.mkdir(exist_ok=True)
-        for name in (_MODEL, _SYMBOLS):
-            shutil.copyfile(self._folder / name, folder / name)
+        packed = gzip.compress(self._model_content(), compresslevel=5, mtime=0)
+        (folder / _PACKED_MODEL).write_bytes(packed)
+        _write_symbols(folder / _PACKED_MODEL, self._letters, self._phones)
+
+    def _model_content(self) -> bytes:
+        content = self._model.read_bytes()
+        try:
+            return gzip.decompress(content) if self._model.name == _PACKED_MODEL else content
+        except (EOFError, gzip.BadGzipFile, zlib.error):
+            raise InputError(self._model, "is damaged; copy it again") from None
 
     def _encode(self, word: str) -> str | None:
         """A Latin letter that it never saw counts as the plain one, and a strange mark as none."""
@@ -110,9 +123,12 @@ def _train(examples: Sequence[Entry], folder: Path) -> None:
             ["phonetisaurus-arpa2wfst", "--lm=arpa", f"--ofile=../{_MODEL}"],
         ):
             run_kaldi([_program(name), *flags], cwd=Path(scratch))
-    size = (folder / _MODEL).stat().st_size
-    symbols = {"letters": list(letters), "phones": phones, "model_bytes": size}
-    write_lines(folder / _SYMBOLS, [json.dumps(symbols, ensure_ascii=False)])
+    _write_symbols(folder / _MODEL, letters, phones)
+
+
+def _write_symbols(model: Path, letters: Iterable[str], phones: Sequence[str]) -> None:
+    symbols = {"letters": list(letters), "phones": phones, "model_bytes": model.stat().st_size}
+    write_lines(model.with_name(_SYMBOLS), [json.dumps(symbols, ensure_ascii=False)])
 
 
 def _phones_per_letter(examples: Sequence[Entry]) -> int:
