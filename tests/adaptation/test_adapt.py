@@ -18,6 +18,7 @@ from chainlab.adaptation.speech import Speech
 from chainlab.adaptation.tape import score_copy
 from chainlab.alignment.wildcard import WildcardHmms
 from chainlab.bundle.checksums import checksums
+from chainlab.bundle.lexicon import lexicon_lines
 from chainlab.bundle.manifest import Bundle
 from chainlab.config.loading import load_config
 from chainlab.files.text import write_lines
@@ -28,8 +29,7 @@ from speech import error_rate, learnt
 
 
 def lexicon_of(model):
-    lines = (model / "lang/phones/align_lexicon.txt").read_text().splitlines()
-    return {" ".join(re.sub("_[BEIS]", "", line).split()[1:]) for line in lines}
+    return {re.sub("_[BEIS]", "", line) for line in lexicon_lines(Bundle(model, {}))}
 
 
 def errors(model, utterances):

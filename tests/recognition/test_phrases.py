@@ -97,9 +97,9 @@ def test_a_hotword_that_the_model_never_saw_is_found_in_open_speech(
     model = shutil.copytree(model, tmp_path / "model")
     if not has_word_boundaries:
         manifest = json.loads((model / "bundle.json").read_text())
-        del manifest["files"]["graph/phones/word_boundary.int"]
+        del manifest["files"]["lang/phones/word_boundary.int"]
         (model / "bundle.json").write_text(json.dumps(manifest))
-        (model / "graph/phones/word_boundary.int").unlink()
+        (model / "lang/phones/word_boundary.int").unlink()
     clips = {text_of(each): each for each in learnt(tiny_run)}
     said = ("PLEASE TRY AGAIN", "NEW", "WORK", "FOLDER FIVE")
     samples, _ = join_with_gaps([clips[each] for each in said])

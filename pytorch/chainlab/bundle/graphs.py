@@ -1,65 +1,89 @@
-"""Gives a chain bundle another lexicon and LM, and compiles its graph, with no work directory."""
+"""Writes a chain bundle's decoding graph and lexicon: compiled anew, or taken from Kaldi's."""
 
+import lzma
 import shutil
-import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from chainlab.files.text import read_entries, write_lines
-from chainlab.kaldi.pipes import run_kaldi
-from chainlab.lang.directory import rewrite_word_tables
+from chainlab.bundle.lexicon import (
+    ALIGN_LEXICON,
+    STORED_LEXICON_FST,
+    align_lexicon_lines,
+    store_lexicon,
+)
+from chainlab.bundle.manifest import Bundle
+from chainlab.files.folders import visible_files
+from chainlab.kaldi.fst import Transducer, write_transducer
+from chainlab.kaldi.tables import read_symbols, read_table, write_symbols
+from chainlab.kaldi.transitions import Transitions
+from chainlab.lang.directory import word_symbols
 from chainlab.lang.lexicon import Pronunciation
 from chainlab.lang.lexicon_fst import BACKOFF, EPSILON
 from chainlab.lang.lm.arpa import END, START
-from chainlab.lang.lm.symbols import Symbols
 from chainlab.lang.ngram.const_arpa import write_const_arpa
+from chainlab.lang.ngram.grammar import grammar_fst
 from chainlab.lang.ngram.model import NgramModel
 from chainlab.lang.ngram.pruning import history_frequencies, prune, pruning_losses
+from chainlab.search.compiler import compile_graph
+from chainlab.search.decoding_graph import OWN_GRAPH, OWN_WORDS, DecodingGraph
+from chainlab.search.phone_graph import Hmms
 
 GRAPH_NGRAMS = 250_000
-"""Fewer than a recipe's graph has, since the user waits. The rest rescore the lattices."""
+"""Fewer than a recipe's graph has, which keeps it small. The rest rescore the lattices."""
 
-
-def read_lexicon_of(lang: Path) -> list[Pronunciation]:
-    """With the phones as the model has them, which may be marked by their place in the word."""
-    rows = (line.split() for _, line in read_entries(lang / "phones/align_lexicon.txt"))
-    return [Pronunciation(word, tuple(phones)) for word, _, *phones in rows if word != EPSILON]
+# These number the words as they were. An export writes them again from the lexicon.
+_OUTDATED = (OWN_GRAPH, OWN_WORDS, STORED_LEXICON_FST, "lang/phones/wdisambig_words.int")
 
 
 def write_graphs(
     bundle: Path, lexicon: Sequence[Pronunciation], model: NgramModel, say: Callable[[str], None]
 ) -> None:
     """`model` numbers its words as `Symbols.of_lexicon` does. The phones stay as they are."""
-    lang, graph = bundle / "lang", bundle / "graph"
-    say(f"compiling a lexicon of {len(lexicon):,} pronunciations")
-    rewrite_word_tables(lang, lexicon)
-    for name in ("L", "L_disambig"):
-        tables = ("--isymbols=phones.txt", "--osymbols=words.txt")
-        sort = ["fstarcsort", "--sort_type=olabel", "-", f"{name}.fst"]
-        run_kaldi(["fstcompile", *tables, f"{name}.txt"], sort, cwd=lang)
-        (lang / f"{name}.txt").unlink()
+    lang, hmms = bundle / "lang", Hmms(Bundle(bundle, {}))
+    for name in _OUTDATED:
+        (bundle / name).unlink(missing_ok=True)
+    labels = write_symbols(lang / "words.txt", word_symbols(lexicon))
+    pause = Pronunciation(EPSILON, tuple(read_table(lang / "phones/optional_silence.txt")))
+    store_lexicon(bundle, (" ".join((word, *way)) for word, way in sorted([pause, *lexicon])))
 
     say(f"compiling a language model of {model.size:,} n-grams")
-    _write_language_models(lang, model)
+    grammar = _write_language_models(bundle, model, labels)
 
-    say("compiling the decoding graph")
-    graph.mkdir(exist_ok=True)
-    options = ("--read-disambig-syms=lang/phones/disambig.int", "--self-loop-scale=1.0")
-    inputs = ("tree", "0.trans_mdl", "lang/L_disambig.fst", "lang/G.fst")
-    run_kaldi(["compile-graph", *options, *inputs, "graph/HCLG.fst"], cwd=bundle)
-    shutil.copyfile(lang / "words.txt", graph / "words.txt")
-    shutil.copytree(lang / "phones", graph / "phones", dirs_exist_ok=True)
+    say(f"compiling the decoding graph, with {len(lexicon):,} pronunciations")
+    phones = read_symbols(lang / "phones.txt")
+    numbered = [(labels[word], tuple(map(phones.__getitem__, way))) for word, way in lexicon]
+    fst = compile_graph(grammar, numbered, hmms)
+    DecodingGraph.of(fst, list(labels), hmms.transitions).save(bundle)
 
 
-def _write_language_models(lang: Path, model: NgramModel) -> None:
-    symbols = Symbols.read(lang)
-    start, end = symbols.numbers[START], symbols.numbers[END]
-    (lang / "G.carpa").unlink(missing_ok=True)
+def import_graphs(graph: Path, lang: Path, bundle: Path) -> None:
+    """From Kaldi's graph and lang directories, less their LMs. `bundle` has its `0.trans_mdl`.
+
+    L_disambig.fst may hold probabilities of pauses and pronunciations, which no other file has. So
+    it is kept, for the export to Vosk.
+    """
+    transitions = Transitions.read(bundle / "0.trans_mdl")
+    DecodingGraph.from_kaldi(graph / "HCLG.fst", graph / "words.txt", transitions).save(bundle)
+    tables = [lang / name for name in ("words.txt", "phones.txt", "oov.txt")]
+    tables += (each for each in visible_files(lang / "phones") if each.stem != "align_lexicon")
+    for table in tables:
+        copy = bundle / "lang" / table.relative_to(lang)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(table, copy)
+    if (lang / ALIGN_LEXICON).exists():
+        store_lexicon(bundle, align_lexicon_lines(lang))
+    packed = lzma.compress((lang / "L_disambig.fst").read_bytes(), preset=0)
+    (bundle / STORED_LEXICON_FST).write_bytes(packed)
+
+
+def _write_language_models(bundle: Path, model: NgramModel, labels: dict[str, int]) -> Transducer:
+    """Return the one that is small enough for the graph."""
+    start, end = labels[START], labels[END]
+    (bundle / "lang/G.carpa").unlink(missing_ok=True)
     if model.size > GRAPH_NGRAMS:
-        write_const_arpa(lang / "G.carpa", model, start, end)
+        write_const_arpa(bundle / "lang/G.carpa", model, start, end)
         losses = pruning_losses(model, history_frequencies(model, start, end))
         model = prune(model, losses, GRAPH_NGRAMS)
-    with tempfile.TemporaryDirectory(dir=lang.absolute()) as scratch:
-        write_lines(arpa := Path(scratch, "lm.arpa"), model.arpa_lines(symbols.by_number))
-        options = (f"--disambig-symbol={BACKOFF}", "--read-symbol-table=words.txt")
-        run_kaldi(["arpa2fst", *options, arpa.relative_to(lang.absolute()), "G.fst"], cwd=lang)
+    grammar = grammar_fst(model, start, end, labels[BACKOFF])
+    write_transducer(bundle / "lang/G.fst", grammar)
+    return grammar

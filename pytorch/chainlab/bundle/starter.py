@@ -13,7 +13,8 @@ from pathlib import Path
 
 from chainlab.bundle.checkpoint import load_checkpoint
 from chainlab.bundle.front_end import copy_encoder
-from chainlab.bundle.graphs import read_lexicon_of, write_graphs
+from chainlab.bundle.graphs import write_graphs
+from chainlab.bundle.lexicon import read_lexicon_of
 from chainlab.bundle.manifest import (
     BUNDLED_GMM,
     BUNDLED_NETWORK,
@@ -56,7 +57,7 @@ def grow(seed: Path, bundle: Path) -> None:
 def write_seed(bundle: Bundle, seed: Path) -> None:
     """`bundle` has an encoder, and a lexicon from the CMU dictionary."""
     lang = bundle.file("lang")
-    lexicon = read_lexicon_of(lang)
+    lexicon = read_lexicon_of(bundle)
     symbols = Symbols.of_lexicon(lexicon, Symbols.read(lang).unknown)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)

@@ -11,6 +11,7 @@ from chainlab.bundle.front_end import read_front_end
 from chainlab.bundle.manifest import Bundle
 from chainlab.errors import InputError
 from chainlab.export.agreement import check_agreement, random_inputs
+from chainlab.export.kaldi_files import write_graph
 from chainlab.export.nnet3.tracing import translate
 from chainlab.features.front_end import FrontEnd
 from chainlab.features.ivectors import extractor_options
@@ -101,8 +102,7 @@ def write_feature_files(bundle: Bundle, folder: Path) -> None:
 
 def write_static_graph(bundle: Bundle, folder: Path) -> None:
     """`graph/` and `rescore/`, likewise."""
-    _copy_folder(bundle, "graph", folder)
-    graph = folder / "graph"
+    write_graph(bundle, graph := folder / "graph")
     write_word_loop(graph, float(bundle["insertion_penalty"]), graph / "loop.txt")
     run_kaldi(
         ["fstcompile", "loop.txt"],

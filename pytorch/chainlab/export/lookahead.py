@@ -11,6 +11,7 @@ from pathlib import Path
 from chainlab.bundle.manifest import Bundle
 from chainlab.errors import ChainlabError
 from chainlab.export.kaldi import write_word_loop
+from chainlab.export.kaldi_files import write_lang
 from chainlab.files.text import write_lines
 from chainlab.kaldi.pipes import run_kaldi
 from chainlab.kaldi.programs import find_program
@@ -49,10 +50,11 @@ def _compile(bundle: Bundle, scratch: Path) -> None:
             f"{converter} was built without lookahead FSTs; unset KALDI_ROOT, or export to "
             "vosk-static"
         )
-    write_word_loop(bundle.path / "lang", float(bundle["insertion_penalty"]), scratch / "loop.txt")
+    write_lang(bundle, scratch / "lang")
+    write_word_loop(scratch / "lang", float(bundle["insertion_penalty"]), scratch / "loop.txt")
     run_kaldi(["fstcompile", "loop.txt", "loop.fst"], cwd=scratch)
-    options = ("--read-disambig-syms=model/lang/phones/disambig.int", "--self-loop-scale=1")
-    sources = ("model/tree", "model/0.trans_mdl", "model/lang/L_disambig.fst", "loop.fst")
+    options = ("--read-disambig-syms=lang/phones/disambig.int", "--self-loop-scale=1")
+    sources = ("model/tree", "model/0.trans_mdl", "lang/L_disambig.fst", "loop.fst")
     run_kaldi(["compile-graph", *options, *sources, "HCL.fst"], cwd=scratch)
     convert = ["env", f"LD_LIBRARY_PATH={plugins}", converter, "--fst_type=olabel_lookahead"]
     run_kaldi(

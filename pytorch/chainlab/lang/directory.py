@@ -43,6 +43,18 @@ def rewrite_word_tables(lang: Path, lexicon: Sequence[Pronunciation]) -> None:
     _write_word_tables(lang, lexicon, marked, marks[-1], _USUAL_SILENCE_PROBABILITY)
 
 
+def write_align_lexicon(lang: Path, lexicon: Sequence[Pronunciation]) -> None:
+    """The lexicon as Kaldi's programs take it to find words in a lattice, with the pause."""
+    words, phones = read_symbols(lang / "words.txt"), read_symbols(lang / "phones.txt")
+    pause = tuple(read_table(lang / "phones/optional_silence.txt"))
+    aligned = sorted([Pronunciation(EPSILON, pause), *lexicon])
+    write_lines(lang / "phones/align_lexicon.txt", (" ".join((w, w, *p)) for w, p in aligned))
+    write_lines(
+        lang / "phones/align_lexicon.int",
+        (f"{words[word]} {words[word]} {_numbers(spoken, phones)}" for word, spoken in aligned),
+    )
+
+
 def word_symbols(lexicon: Iterable[Pronunciation]) -> list[str]:
     """In the order of `words.txt`."""
     return [EPSILON, *sorted({entry.word for entry in lexicon}), BACKOFF, "<s>", "</s>"]
@@ -70,13 +82,7 @@ def _write_word_tables(
     write_lines(
         lang / "L_disambig.txt", lexicon_fst(marked, pause, silence_probability, silence_mark)
     )
-
-    aligned = sorted([Pronunciation(EPSILON, (pause,)), *lexicon])
-    write_lines(lang / "phones/align_lexicon.txt", (" ".join((w, w, *p)) for w, p in aligned))
-    write_lines(
-        lang / "phones/align_lexicon.int",
-        (f"{words[word]} {words[word]} {_numbers(spoken, phones)}" for word, spoken in aligned),
-    )
+    write_align_lexicon(lang, lexicon)
     write_lines(lang / "phones/wdisambig.txt", [BACKOFF])
     write_lines(lang / "phones/wdisambig_phones.int", [phones[BACKOFF]])
     write_lines(lang / "phones/wdisambig_words.int", [words[BACKOFF]])

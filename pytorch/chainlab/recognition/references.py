@@ -6,6 +6,7 @@ from typing import NamedTuple
 from chainlab.bundle.ctc_description import CtcDescription
 from chainlab.bundle.manifest import BUNDLED_NETWORK, Bundle
 from chainlab.kaldi.tables import read_symbols, read_table
+from chainlab.search.decoding_graph import words_file
 from chainlab.text.normalisation import Normaliser
 from chainlab.text.rules import UNKNOWN_WORD, TextRules, case_of
 from chainlab.text.stored_rules import bundle_rules
@@ -19,7 +20,7 @@ class ReferenceRules(NamedTuple):
 
 
 def chain_rules(bundle: Bundle) -> ReferenceRules:
-    known = read_symbols(bundle.file("graph/words.txt")).keys()
+    known = read_symbols(words_file(bundle)).keys()
     hidden = {UNKNOWN_WORD, *read_table(bundle.file("lang/oov.txt"))}
     normalise = Normaliser(bundle_rules(bundle.manifest, known), known)
     return ReferenceRules(normalise, lambda words: [w for w in words if w not in hidden], known)

@@ -25,6 +25,11 @@ OWN_GRAPH, OWN_WORDS = "graph/HCLG.fst", "graph/words.txt"
 _HUB = np.dtype([("phone", "<u4"), ("state", "<u4")])
 
 
+def words_file(bundle: Bundle) -> Path:
+    """The symbol table of the graph in use."""
+    return bundle.file(OWN_WORDS if bundle.has(OWN_WORDS) else "lang/words.txt")
+
+
 class DecodingGraph(NamedTuple):
     graph: Graph
     words: list[str]
@@ -53,8 +58,7 @@ class DecodingGraph(NamedTuple):
     @classmethod
     def load(cls, bundle: Bundle, transitions: Transitions) -> Self:
         if bundle.has(OWN_GRAPH):
-            words = bundle.file(OWN_WORDS if bundle.has(OWN_WORDS) else "lang/words.txt")
-            return cls.from_kaldi(bundle.file(OWN_GRAPH), words, transitions)
+            return cls.from_kaldi(bundle.file(OWN_GRAPH), words_file(bundle), transitions)
         arrays, pdfs = map_arrays(path := bundle.file(STORED_GRAPH)), transitions.pdfs
         types = ["<u4", *record_types(len(pdfs)), "<u4", FINAL, _HUB, "u1"]
         if [each.dtype for each in arrays] != types:

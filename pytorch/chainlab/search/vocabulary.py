@@ -8,8 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from chainlab.bundle.lexicon import lexicon_lines
 from chainlab.bundle.manifest import Bundle
-from chainlab.files.text import read_entries
 from chainlab.kaldi.tables import read_symbols
 from chainlab.lang.directory import with_positions
 from chainlab.lang.lexicon import Pronunciation, read_lexicon
@@ -40,8 +40,8 @@ class Vocabulary:
         self.phone_names = {n: _POSITION.sub("", name) for name, n in self._phones.items()}
         # A word's pronunciations stay as lines of text, since most are never asked for.
         self._lexicon: dict[str, str] = defaultdict(str)
-        for _, line in read_entries(bundle.file("lang/phones/align_lexicon.txt")):
-            word, _, phones = line.split(maxsplit=2)
+        for line in lexicon_lines(bundle):
+            word, _, phones = line.partition(" ")
             self._lexicon[word] += f"{phones}\n"
         plain = {name for name in self.phone_names.values() if name[0] not in "<#"}
         self.plain_phones, self.guessed = sorted(plain), list[Pronunciation]()

@@ -12,13 +12,13 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from chainlab.bundle.lexicon import lexicon_lines
 from chainlab.bundle.manifest import Bundle
-from chainlab.files.text import read_entries
-from chainlab.kaldi.tables import read_table
+from chainlab.kaldi.tables import read_symbols, read_table
 from chainlab.kaldi.transitions import Transitions, starts_phone
 
 PhoneIds = tuple[int, ...]
-_WORD_BOUNDARIES = "graph/phones/word_boundary.int"
+_WORD_BOUNDARIES = "lang/phones/word_boundary.int"
 
 
 @dataclass(frozen=True)
@@ -46,16 +46,20 @@ SpanFinder = Callable[[Path], list[range]]
 """Gives each label's phones. A path that stops inside a word may leave the last labels without."""
 
 
-def span_finder(bundle: Bundle, added: Mapping[int, Sequence[PhoneIds]]) -> SpanFinder:
-    """For the bundle's graph, with the pronunciations that were `added` to it."""
+def span_finder(
+    bundle: Bundle, words: Sequence[str], added: Mapping[int, Sequence[PhoneIds]]
+) -> SpanFinder:
+    """For the bundle's graph, given its words by label and the pronunciations `added` to it."""
     if bundle.has(_WORD_BOUNDARIES):
         places = read_table(bundle.file(_WORD_BOUNDARIES))
         return partial(by_position, {int(phone): place for phone, place in places.items()})
     # A lang directory from elsewhere may not mark phones by their place in the word.
     lexicon = defaultdict(list, {label: list(ways) for label, ways in added.items()})
-    for _, line in read_entries(bundle.file("graph/phones/align_lexicon.int")):
-        label, _, *phones = map(int, line.split())
-        lexicon[label].append(tuple(phones))
+    labels = {word: label for label, word in enumerate(words)}
+    numbers = read_symbols(bundle.file("lang/phones.txt"))
+    for word, *phones in map(str.split, lexicon_lines(bundle)):
+        if word in labels:
+            lexicon[labels[word]].append(tuple(map(numbers.__getitem__, phones)))
     return partial(by_lexicon, dict(lexicon))
 
 

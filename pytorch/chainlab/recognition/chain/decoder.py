@@ -113,7 +113,7 @@ class LmDecoder(Decoder):
                 raise InputError(bundle.path / "graph", f"{error}; {cure}") from None
         hidden = {words[0], *read_table(bundle.file("lang/oov.txt"))}
         self.texts = ["" if word in hidden else word for word in words]
-        self._find_spans = span_finder(bundle, added)
+        self._find_spans = span_finder(bundle, words, added)
         self._rescore = None
         if bundle.has("lang/G.carpa"):
             self._rescore = Rescorer(bundle.file("lang/G.fst"), bundle.file("lang/G.carpa"))
