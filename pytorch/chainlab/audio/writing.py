@@ -25,5 +25,5 @@ def write_audio(path: Path, blocks: Iterable[Signal], sample_rate: int) -> None:
             for block in blocks:
                 audio.write(to_integers(block))
     except soundfile.LibsndfileError as error:
-        problem = f"could not be written ({error.error_string}); is the disk full?"
+        problem = f"could not be written ({error.error_string}); if the disk is full, make room"
         raise InputError(path, problem) from None
