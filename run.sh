@@ -127,8 +127,7 @@ if stage 8 "Scoring and model bundle"; then
   step make_bundle $corpus $data/lang_test $rescoring $data/dev_hires $extractor $chain \
     $chain/decode_dev $chain/model $monophones
   report $chain
-  [[ ${CHAINLAB_DRY_RUN:-} ]] ||
-    python -m chainlab.steps.prepare_grammar remark --dev $data/dev --lang $data/lang_test
+  remark $data/lang_test
   result dev $chain/decode_dev
   result test $chain/decode_test
 fi

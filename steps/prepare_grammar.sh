@@ -36,7 +36,7 @@ compile_grammar() {
   arpa2fst --disambig-symbol='#0' --read-symbol-table="$lang/words.txt" "$lang/lm.arpa" "$lang/G.fst"
 }
 
-begin "$lang" --settings lm.{order,smoothing,from_corpus,arpa} \
+begin "$lang" --settings lm.{order,smoothing,min_count,from_corpus,arpa} \
   lm.{text,text_weight,text_words,common_words,whole_dictionary,graph_ngrams,rescoring_ngrams} \
   lexicon.{g2p,lang_dir,extra_words,silence_probability} ${mixing:+text} \
   --needs "${own_lang:-$dict}" "${arpa:-$data/text}" ${extra_words:+"$extra_words"} "${texts[@]}" \
@@ -50,7 +50,7 @@ else
   python -m chainlab.steps.prepare_grammar add-words --corpus "$corpus" --dict-dir "$dict" \
     --lang "$lang" --arpa "$arpa"
 fi
-if [[ ${mixing[*]} ]]; then
+if [[ ${mixing[*]} ]] || { [[ ! $arpa && ! -f $lang/G.fst ]] && has_cutoff "$data"; }; then
   python -m chainlab.steps.prepare_grammar estimate --corpus "$corpus" --text "$data/text" \
     --lang "$lang"
 fi

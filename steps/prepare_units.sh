@@ -17,15 +17,15 @@ if [[ ${config[lm.text]} ]]; then
   mixing=("$corpus"/{{dev,test}/text,text_rules.json})
 fi
 
-begin "$dir" --settings ctc.units decode.use_lm lm.{order,smoothing,arpa} \
-  ${texts:+lm.text lm.text_weight lm.graph_ngrams text} --uses "${mixing[@]}" \
+begin "$dir" --settings ctc.units decode.use_lm lm.{order,smoothing,min_count,graph_ngrams,arpa} \
+  ${texts:+lm.text lm.text_weight text} --uses "${mixing[@]}" \
   --needs "$data/text" ${arpa:+"$arpa"} "${texts[@]}" --makes units.txt \
-  --owns lm.arpa {sentences,vocabulary}.txt "$logs"
+  --owns lm.arpa {sentences,vocabulary,lm_summary}.txt "$logs"
 python -m chainlab.steps.prepare_units write-units --data "$data" --target "$dir" \
   --kind "${config[ctc.units]}"
 if [[ ${config[decode.use_lm]} == true && $arpa ]]; then
   python -m chainlab.steps.prepare_units copy-arpa --arpa "$arpa" --units "$dir"
-elif [[ ${config[lm.text]} ]]; then
+elif [[ ${config[lm.text]} ]] || { [[ ${config[decode.use_lm]} == true ]] && has_cutoff "$data"; }; then
   python -m chainlab.steps.prepare_units estimate --corpus "$corpus" --data "$data" --units "$dir"
 elif [[ ${config[decode.use_lm]} == true ]]; then
   logged "$dir/log/estimate_lm.log" count_ngrams "$dir" 1

@@ -24,6 +24,13 @@ compile_lexicon() {
   done
 }
 
+# has_cutoff DATA: true if the rare n-grams of DATA's text are to be left out of the LM.
+has_cutoff() {
+  local min_count
+  min_count=$(python -m chainlab.steps.prepare_grammar print-min-count --data "$1") || exit
+  ((min_count > 1))
+}
+
 # count_ngrams DIR PRIOR: turns DIR/{sentences,vocabulary}.txt into DIR/lm.arpa. Every symbol of the
 # vocabulary gets the count PRIOR beyond its own.
 count_ngrams() {

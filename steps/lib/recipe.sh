@@ -49,6 +49,12 @@ report() {
     echo "warning: no report was written; 'chainlab report $1 --output FILE' writes one elsewhere"
 }
 
+# remark LM_DIR: says what a reader of the results should know about that LM.
+remark() {
+  [[ ${CHAINLAB_DRY_RUN:-} ]] ||
+    python -m chainlab.steps.prepare_grammar remark --data "$data" --lm-dir "$1"
+}
+
 # result SET DECODE_DIR: shows a set's error rates at the end of the run.
 result() {
   [[ ${CHAINLAB_DRY_RUN:-} ]] || announce result "$1" "$2" "${config[decode.metric]}"

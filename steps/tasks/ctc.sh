@@ -37,6 +37,7 @@ if stage 8 "Scoring and model bundle"; then
   done
   step make_ctc_bundle $data/units $ctc $ctc/decode_dev $ctc/model $corpus
   report $ctc
+  remark $data/units
   result dev $ctc/decode_dev
   result test $ctc/decode_test
 fi

@@ -14,7 +14,7 @@ from chainlab.kaldi.data_dir import Utterance
 from chainlab.kaldi.tables import read_symbols
 from chainlab.lang.lm.arpa import read_arpa_words, read_unigrams
 from chainlab.lang.lm.builder import LmBuilder
-from chainlab.lang.lm.remarks import closing_remarks
+from chainlab.lang.lm.remarks import transcript_remarks, vocabulary_remarks
 from chainlab.lang.lm.texts import read_text, text_files
 from chainlab.lang.new_words import prepare_dict
 from chainlab.lang.pronouncer import write_corpus_lexicon
@@ -122,23 +122,47 @@ def test_common_words_join_the_vocabulary_in_order_of_frequency(work_dir):
     assert sum(10**each for each in unigrams.values()) == pytest.approx(1, abs=1e-3)
 
 
-def test_test_transcripts_in_the_text_are_warned_of_again_at_the_end(work_dir):
-    def remarks():
-        estimate(work_dir, "lm.text=@book")
-        return list(closing_remarks(work_dir / "corpus/dev/text", work_dir / "lang", has_text=True))
+def test_held_out_transcripts_in_the_text_change_nothing_and_are_counted(work_dir):
+    def model():
+        return sorted((work_dir / "lang/lm.arpa").read_text().splitlines())
 
-    (work_dir / "book").write_text(BOOK + "We sailed out of the harbour long before noon.")
-    write_lines(
-        work_dir / "lang/words.txt", (f"{w} {n}" for n, w in enumerate({*" ".join(DEV).split()}))
-    )
-    assert remarks() == []
-    (work_dir / "book").write_text(BOOK + "We sailed out of the bay, long before the sun was up.")
-    assert "seems to contain 1 of the 1 test transcripts" in remarks()[0]
+    assert "left out" not in estimate(work_dir, "lm.text=@book")
+    clean = model()
+    leaks = "We sailed out of the bay. Long before the sun was up! The dog has two cats.\n\n"
+    (work_dir / "book").write_text(BOOK + leaks)
+
+    summary = estimate(work_dir, "lm.text=@book")
+
+    assert model() == clean
+    assert "left out 2 sentence(s), which hold 1 of the 1 test transcripts" in summary
+    assert "left out 1 sentence(s), which hold 1 of the 2 dev transcripts" in summary
+
+
+def test_a_text_of_nothing_but_the_test_is_dropped(work_dir):
+    (work_dir / "book").write_text(TEST[0])
+    assert "1 of the 1 test" in estimate(work_dir, "lm.text=@book")
+    assert "sailed" not in (work_dir / "lang/lm.arpa").read_text()
+
+
+def test_a_list_of_commands_keeps_its_short_ones_and_the_result_says_so(work_dir):
+    (work_dir / "book").write_text("\n".join([*DEV, "we sailed out of the harbour before noon"]))
+    estimate(work_dir, "lm.text=@book")
+    (remark,) = transcript_remarks(work_dir / "corpus", work_dir / "lang", 1)
+    assert "the LM has heard dev: 2 of its 2 transcripts" in remark
+    assert "\thas two cats" in (work_dir / "lang/lm.arpa").read_text()
+
+
+def test_prompts_that_all_speakers_read_stay_and_the_result_says_so(work_dir):
+    write_lines(work_dir / "corpus/test/text", [f"a {TRAIN[0]}", f"b {TEST[0]}"])
+    (work_dir / "book").write_text(TRAIN[0])
+    assert "left out" not in estimate(work_dir, "lm.text=@book")
+    (remark,) = transcript_remarks(work_dir / "corpus", work_dir / "lang", 1)
+    assert "heard test: 1 of its 2 transcripts are also in the training set" in remark
 
 
 def test_a_high_rate_of_unknown_words_is_said_with_its_cure(work_dir):
     write_lines(work_dir / "lang/words.txt", ["the 1", "dog 2"])
-    (remark,) = closing_remarks(work_dir / "corpus/dev/text", work_dir / "lang", has_text=False)
+    (remark,) = vocabulary_remarks(work_dir / "corpus/dev/text", work_dir / "lang", has_text=False)
     assert remark.startswith("80.0% of dev's words") and "lm.text=PATH" in remark
 
 

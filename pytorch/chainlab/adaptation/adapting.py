@@ -1,7 +1,7 @@
 """The steps of an adaptation, in order."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import torch
@@ -13,8 +13,8 @@ from chainlab.adaptation.speech import Speech, errors_of
 from chainlab.bundle.manifest import Bundle, write_manifest
 from chainlab.config.loading import flatten
 from chainlab.config.schema import Config
-from chainlab.lang.lm.leakage import describe_leak
-from chainlab.lang.lm.texts import Text
+from chainlab.lang.lm.leakage import without_held_out
+from chainlab.lang.lm.privacy import describe_min_count, min_count_for_adapting
 from chainlab.recognition.chain.engine import ChainEngine
 from chainlab.recognition.recognizer import Recognizer
 from chainlab.recognition.references import ReferenceRules, chain_rules
@@ -39,9 +39,9 @@ def adapt(request: Request, say: Callable[[str], None]) -> None:
     rules = chain_rules(model)._replace(normalise=language.vocabulary.normalise)
     if config.corpus.dir:
         speech = Speech.read(config.corpus, rules)
-        for line in [*speech.account, *_leaks(language.texts, speech)]:
+        for line in speech.account:
             say(line)
-        language.add_transcripts(each.words for each in speech.training)
+        _add_transcripts(language, speech, config.lm.min_count, say)
 
     inputs = filter(None, [model.path, request.words, *request.texts, config.corpus.dir])
     with filling(request.output, flatten(config), inputs) as output:
@@ -74,11 +74,21 @@ def _compare(
         )
 
 
-def _leaks(texts: Sequence[Text], speech: Speech) -> list[str]:
-    training = Text.of("training", (each.words for each in speech.training))
-    held_out = [each.words for each in speech.held_out]
-    leaks = (describe_leak(text, "held-out", held_out, training) for text in texts)
-    return [f"warning: {leak}" for leak in leaks if leak]
+def _add_transcripts(
+    language: Language, speech: Speech, min_count: int | None, say: Callable[[str], None]
+) -> None:
+    """The LM is to learn neither the held-out sentences nor those that were said only once."""
+    training = [each.words for each in speech.training]
+    language.add_transcripts(training)
+    *texts, transcripts = language.texts
+    held_out = {"held-out": [each.words for each in speech.held_out]}
+    min_count = min_count_for_adapting(training, len(language.vocabulary.words), min_count)
+    language.texts = [
+        *without_held_out(texts, held_out, transcripts, say),
+        replace(transcripts, min_count=min_count),
+    ]
+    if min_count > 1:
+        say(describe_min_count(min_count))
 
 
 def _errors(bundle: Bundle, speech: Speech, rules: ReferenceRules, request: Request) -> ErrorCounts:

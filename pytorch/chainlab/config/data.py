@@ -102,6 +102,7 @@ class LexiconConfig(Section):
 class LmConfig(Section):
     order: Annotated[Count, Field(le=6)] = 3
     smoothing: Literal["witten_bell", "kneser_ney"] = "witten_bell"
+    min_count: Count | None = None
     from_corpus: bool = False
     arpa: Path | None = None
     rescoring_arpa: Path | None = None

@@ -7,7 +7,7 @@ from chainlab.config.schema import Config
 from chainlab.lang import new_words
 from chainlab.lang.lm.arpa import check_arpa, plain_lines
 from chainlab.lang.lm.opengrm import write_lm_text
-from chainlab.lang.lm.remarks import closing_remarks
+from chainlab.lang.lm.privacy import choose_min_count
 from chainlab.lang.lm.symbols import read_vocabulary
 from chainlab.steps.lib.command import main
 from chainlab.steps.lib.events import announce, show_progress
@@ -42,6 +42,11 @@ def print_texts(config: Config) -> None:
     sys.stdout.writelines(f"{path}\0" for path in config.lm.text)
 
 
+def print_min_count(data: Path, config: Config) -> None:
+    """Print how often an n-gram must occur in the text of `data` to be in the LM."""
+    print(choose_min_count(data, config.lm.min_count))
+
+
 def estimate(corpus: Path, text: Path, lang: Path, config: Config) -> None:
     """Estimate the LM of `text` and `lm.text`, and add their words to `lang/dict` if it exists."""
     from chainlab.lang.lm.builder import LmBuilder  # the other actions start without NumPy
@@ -49,11 +54,29 @@ def estimate(corpus: Path, text: Path, lang: Path, config: Config) -> None:
     LmBuilder(corpus, lang, config, show_progress).write(text)
 
 
-def remark(dev: Path, lang: Path, config: Config) -> None:
-    """Say, at the end of a run, what about the LM spoils its error rates."""
-    for line in closing_remarks(dev / "text", lang, has_text=bool(config.lm.text)):
+def remark(data: Path, lm_dir: Path, config: Config) -> None:
+    """Say, at the end of a run, what spoils the error rates on `data`, or leaks from the LM."""
+    from chainlab.lang.lm import remarks  # as in `estimate`
+
+    lm, lang_dir, lines = config.lm, config.lexicon.lang_dir, list[str]()
+    is_given = lm.arpa or lm.from_corpus or (lang_dir and (lang_dir / "G.fst").exists())
+    if (lm.text or not is_given) and (lm_dir / "lm.arpa").exists():
+        min_count = choose_min_count(data / "train", lm.min_count)
+        lines += remarks.transcript_remarks(data, lm_dir, min_count)
+    if config.task_definition.needs_lexicon:
+        lines += remarks.vocabulary_remarks(data / "dev/text", lm_dir, has_text=bool(lm.text))
+    for line in lines:
         announce("line", line, otherwise=line)
 
 
 if __name__ == "__main__":
-    main(add_words, write_text, print_arpa, check_texts, print_texts, estimate, remark)
+    main(
+        add_words,
+        write_text,
+        print_arpa,
+        check_texts,
+        print_texts,
+        print_min_count,
+        estimate,
+        remark,
+    )

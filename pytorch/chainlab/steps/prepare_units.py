@@ -39,12 +39,14 @@ def write_units(data: Path, target: Path, kind: str) -> None:
 def estimate(corpus: Path, data: Path, units: Path, config: Config) -> None:
     """Write `units/lm.arpa`, from the text of `data` and `lm.text`."""
     from chainlab.lang.lm.of_units import UnitLmBuilder  # the other actions start without NumPy
+    from chainlab.lang.lm.remarks import SUMMARY_FILE
 
     spoken = list(read_symbols(units / "units.txt"))[1:]
     normalise = Normaliser(corpus_rules(corpus, config.text, ()))
     builder = UnitLmBuilder(TOKENISERS[config.ctc.units], spoken, config.lm)
-    for line in builder.write(corpus, data, normalise, units / "lm.arpa", show_progress):
-        print(line)
+    summary = list(builder.write(corpus, data, normalise, units / "lm.arpa", show_progress))
+    write_lines(units / SUMMARY_FILE, summary)
+    print(*summary, sep="\n")
 
 
 def copy_arpa(arpa: Path, units: Path) -> None:

@@ -13,11 +13,12 @@ from chainlab.lang.dictionary import Dictionary, describe_unknown
 from chainlab.lang.lexicon import write_lexicon
 from chainlab.lang.lm import vocabulary
 from chainlab.lang.lm.arpa import END, START
-from chainlab.lang.lm.leakage import describe_leak
+from chainlab.lang.lm.leakage import without_held_out
 from chainlab.lang.lm.mixture import Mixture
+from chainlab.lang.lm.privacy import choose_min_count, describe_min_count
 from chainlab.lang.lm.remarks import SUMMARY_FILE
 from chainlab.lang.lm.symbols import Symbols, read_vocabulary
-from chainlab.lang.lm.texts import Progress, Text, read_texts, read_transcripts
+from chainlab.lang.lm.texts import Progress, Text, read_held_out, read_texts, read_transcripts
 from chainlab.lang.ngram.const_arpa import write_const_arpa
 from chainlab.lang.ngram.model import NgramModel
 from chainlab.lang.ngram.trie import Indices
@@ -46,18 +47,23 @@ class LmBuilder:
     def write(self, training_text: Path) -> None:
         """Write `lm.arpa` for the graph, `G.carpa` for rescoring, and a summary."""
         lm = self._config.lm
+        training = Text.of("training", read_transcripts(training_text))
+        sets = read_held_out(self._corpus)
         texts = read_texts(lm, self._normalise, self._progress)
+        texts = without_held_out(texts, sets, training, self._say)
         frequencies = self._word_frequencies() if lm.common_words else {}
         symbols = self._choose_words(texts, frequencies)
-        training = Text.of("training", read_transcripts(training_text))
-        self._look_for_leaks(texts, training)
+        if (min_count := choose_min_count(training_text.parent, lm.min_count)) > 1:
+            self._say(describe_min_count(min_count))
 
-        dev = Text.of("dev", self._held_out("dev"))
+        dev = Text.of("dev", sets["dev"])
         # Only the transcripts' unknown words are sounds that the network has learnt.
         counted = [training.numbered(symbols.known, symbols.numbers[symbols.unknown])]
         counted += (text.numbered(symbols.known) for text in texts)
         held_out = dev.numbered(symbols.known)
-        mixture = Mixture.estimate(counted, held_out, symbols, frequencies, lm, self._progress)
+        mixture = Mixture.estimate(
+            counted, held_out, symbols, frequencies, lm, min_count, self._progress
+        )
 
         for text, weight in zip(texts, mixture.weights[1:], strict=True):
             self._say(f"{text.name}: {sum(text.counts().values()):,} words, weight {weight:.2f}")
@@ -103,12 +109,6 @@ class LmBuilder:
         larger.write(self._lang / "dict")
         return larger
 
-    def _look_for_leaks(self, texts: Sequence[Text], training: Text) -> None:
-        for name in ("dev", "test"):
-            for text in texts:
-                if leak := describe_leak(text, name, self._held_out(name), training):
-                    self._say(f"warning: {leak}")
-
     def _write_models(self, mixture: Mixture, symbols: Symbols, dev: Indices) -> None:
         self._progress(0, 0, "writing the language model")
         lm, numbers = self._config.lm, symbols.numbers
@@ -123,10 +123,6 @@ class LmBuilder:
     def _describe(self, name: str, model: NgramModel, dev: Indices) -> None:
         fit = f", perplexity {model.perplexity(dev):.1f} on dev" if len(dev) else ""
         self._say(f"{name}: {model.size:,} n-grams{fit}")
-
-    def _held_out(self, name: str) -> list[tuple[str, ...]]:
-        path = self._corpus / name / "text"
-        return read_transcripts(path) if path.exists() else []
 
     def _say(self, line: str) -> None:
         print(line, file=sys.stderr if line.startswith("warning:") else sys.stdout, flush=True)

@@ -13,7 +13,7 @@ from chainlab.lang.lm.texts import Progress
 from chainlab.lang.ngram.kneser_ney import kneser_ney
 from chainlab.lang.ngram.mixing import mix, tune_weights, weighted_sum
 from chainlab.lang.ngram.model import NgramModel
-from chainlab.lang.ngram.pruning import prune, pruning_losses
+from chainlab.lang.ngram.pruning import frequent_ngrams, prune, pruning_losses, select
 from chainlab.lang.ngram.trie import Indices, Values, count_ngrams
 
 _EVEN_SHARE = 0.1
@@ -39,14 +39,22 @@ class Mixture:
         symbols: Symbols,
         frequencies: Mapping[str, float],
         config: LmConfig,
+        min_count: int,
         progress: Progress,
     ) -> Self:
-        """The first of `texts` is the transcripts. `frequencies`, if any, shape the prior."""
+        """The first of `texts` is the transcripts, whose n-grams must occur `min_count` times.
+
+        `frequencies`, if any, shape the prior.
+        """
         prior = _prior(symbols, frequencies)
         progress(0, 3, "counting n-grams")
         trie, counts = count_ngrams(texts, len(prior), config.order)
         progress(1, 3, "smoothing and mixing")
-        models = [kneser_ney(trie, each, prior, symbols.numbers[START]) for each in counts]
+        start, min_counts = symbols.numbers[START], [min_count, *[1] * len(texts[1:])]
+        models = [
+            kneser_ney(trie, each, prior, start, least)
+            for each, least in zip(counts, min_counts, strict=True)
+        ]
         models.append(NgramModel(trie, [prior[level.words] for level in trie.levels]))
         weights = _weights(models, dev, config.text_weight)
         model, weights = mix(models, weights), weights[:-1]
@@ -54,6 +62,9 @@ class Mixture:
         progress(2, 3, "pruning")
         per_word = weights / [max(1, each[0].sum()) for each in counts]
         histories = [weighted_sum(each, per_word) for each in [*zip(*counts, strict=True)][:-1]]
+        kept = frequent_ngrams(counts, min_counts)
+        model = select(model, kept)
+        histories[1:] = (each[rows] for each, rows in zip(histories[1:], kept, strict=False))
         return cls(model, weights, pruning_losses(model, histories))
 
     def pruned(self, size: int) -> NgramModel:

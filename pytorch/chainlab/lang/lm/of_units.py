@@ -8,10 +8,11 @@ from chainlab.errors import InputError
 from chainlab.files.text import write_lines
 from chainlab.lang.lexicon_fst import EPSILON
 from chainlab.lang.lm.arpa import END, START
-from chainlab.lang.lm.leakage import describe_leak
+from chainlab.lang.lm.leakage import without_held_out
 from chainlab.lang.lm.mixture import Mixture
+from chainlab.lang.lm.privacy import choose_min_count, describe_min_count
 from chainlab.lang.lm.symbols import Symbols
-from chainlab.lang.lm.texts import Progress, Text, read_texts, read_transcripts
+from chainlab.lang.lm.texts import Progress, Text, read_held_out, read_texts, read_transcripts
 from chainlab.text.normalisation import Normaliser
 from chainlab.text.rules import UNKNOWN_WORD
 from chainlab.text.units import Tokeniser
@@ -34,23 +35,25 @@ class UnitLmBuilder:
         """Write the ARPA file, with weights that suit `corpus/dev`. Yields a report's lines."""
         texts, symbols = read_texts(self._config, normalise, progress), self._symbols
         training = Text.of("training", read_transcripts(data / "text"))
-        held_out = {name: read_transcripts(corpus / name / "text") for name in ("dev", "test")}
-        for name, transcripts in held_out.items():
-            leaks = (describe_leak(text, name, transcripts, training) for text in texts)
-            yield from (f"warning: {leak}" for leak in leaks if leak)
+        held_out, remarks = read_held_out(corpus), list[str]()
+        texts = without_held_out(texts, held_out, training, remarks.append)
+        yield from remarks
+        if (min_count := choose_min_count(data, self._config.min_count)) > 1:
+            yield describe_min_count(min_count)
 
         spelled = [self._spelled(text, _MOST_UNITS // len(texts)) for text in texts]
         for text in spelled:
             self._check_script(text)
         counted = [x.numbered(symbols.known) for x in (self._spelled(training), *spelled)]
         dev = self._spelled(Text.of("dev", held_out["dev"])).numbered(symbols.known)
-        mixture = Mixture.estimate(counted, dev, symbols, {}, self._config, progress)
+        mixture = Mixture.estimate(counted, dev, symbols, {}, self._config, min_count, progress)
         model = mixture.pruned(self._config.graph_ngrams)
         write_lines(target, model.arpa_lines(symbols.by_number))
 
         for text, weight in zip(spelled, mixture.weights[1:], strict=True):
             yield f"{text.name}: {sum(text.counts().values()):,} units, weight {weight:.2f}"
-        yield f"LM: {model.size:,} n-grams, perplexity {model.perplexity(dev):.1f} on dev"
+        fit = f", perplexity {model.perplexity(dev):.1f} on dev" if len(dev) else ""
+        yield f"LM: {model.size:,} n-grams{fit}"
 
     def _spelled(self, text: Text, most_units: int = _MOST_UNITS) -> Text:
         """Of a longer text, evenly spaced sentences."""

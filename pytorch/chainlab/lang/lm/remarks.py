@@ -1,21 +1,37 @@
-"""What the user should know of a lang directory's LM when they read its error rates."""
+"""What the user should know of an LM when they read its error rates, or pass its bundle on."""
 
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from chainlab.files.text import read_entries, split_words
-from chainlab.kaldi.tables import read_table
+from chainlab.files.text import read_entries
+from chainlab.lang.lm.leakage import describe_heard
+from chainlab.lang.lm.privacy import describe_min_count
 from chainlab.lang.lm.symbols import read_vocabulary
+from chainlab.lang.lm.texts import read_transcripts
 
 SUMMARY_FILE = "lm_summary.txt"
 HIGH_UNKNOWN_SHARE = 0.02
 
 
-def closing_remarks(dev_text: Path, lang: Path, *, has_text: bool) -> Iterator[str]:
-    if (summary := lang / SUMMARY_FILE).exists():
-        yield from (line for _, line in read_entries(summary) if line.startswith("warning:"))
-    spoken = Counter(word for line in read_table(dev_text).values() for word in split_words(line))
+def transcript_remarks(data: Path, lm_dir: Path, min_count: int) -> Iterator[str]:
+    """For the LM in `lm_dir`, which was estimated from `data/train` and perhaps other text."""
+    path = lm_dir / SUMMARY_FILE
+    summary = [line for _, line in read_entries(path)] if path.exists() else []
+    yield from (line for line in summary if line.startswith("warning:"))
+    if min_count > 1 and describe_min_count(min_count) not in summary:
+        yield (
+            "warning: training transcripts can be read back from this bundle's LM. Before you "
+            f"share it, run from stage 1 with --set lm.min_count={min_count}; the network is not "
+            "trained again."
+        )
+    training, test = (read_transcripts(data / name / "text") for name in ("train", "test"))
+    if heard := describe_heard("test", test, set(training), "the training set"):
+        yield f"warning: {heard}"
+
+
+def vocabulary_remarks(dev_text: Path, lang: Path, *, has_text: bool) -> Iterator[str]:
+    spoken = Counter(word for words in read_transcripts(dev_text) for word in words)
     unknown = sum(spoken[word] for word in spoken.keys() - read_vocabulary(lang))
     if (share := unknown / max(1, spoken.total())) > HIGH_UNKNOWN_SHARE:
         cure = "Add to lm.text" if has_text else "With --set lm.text=PATH, give"

@@ -16,6 +16,7 @@ from chainlab.lang.ngram.kneser_ney import kneser_ney
 from chainlab.lang.ngram.listing import Ngrams, list_grammar, list_table, on_trie
 from chainlab.lang.ngram.mixing import mix
 from chainlab.lang.ngram.model import NgramModel
+from chainlab.lang.ngram.pruning import frequent_ngrams, select
 from chainlab.lang.ngram.table import NgramTable
 from chainlab.lang.ngram.trie import Values, count_ngrams
 
@@ -48,7 +49,7 @@ def adapted_model(
     stored = np.concatenate([each.as_text for each in orders])
     counted = [text.numbered(symbols.known) for text in texts]
     order = max(len(orders), _LEAST_ORDER if texts else 1)
-    trie, (_, *counts) = count_ngrams([stored, *counted], len(symbols.by_number), order)
+    trie, counts = count_ngrams([stored, *counted], len(symbols.by_number), order)
     orders = [_with_words(orders[0], symbols, wanted), *orders[1:]]
     models = [on_trie(orders, trie)]
     if not texts:
@@ -56,8 +57,12 @@ def adapted_model(
     # Half of the prior is even, since the stored model gives a new word nothing.
     is_word = np.isin(trie.levels[0].words, [symbols.numbers[x] for x in (*symbols.words, END)])
     prior = (models[0].probabilities[0] + is_word / is_word.sum()) / 2
-    models += (kneser_ney(trie, each, prior, symbols.numbers[START]) for each in counts)
-    return mix(models, np.array([1 - _TEXT_WEIGHT, *[_TEXT_WEIGHT / len(texts)] * len(texts)]))
+    models += (
+        kneser_ney(trie, each, prior, symbols.numbers[START], text.min_count)
+        for text, each in zip(texts, counts[1:], strict=True)
+    )
+    mixed = mix(models, np.array([1 - _TEXT_WEIGHT, *[_TEXT_WEIGHT / len(texts)] * len(texts)]))
+    return select(mixed, frequent_ngrams(counts, [1, *(text.min_count for text in texts)]))
 
 
 def _with_words(unigrams: Ngrams, symbols: Symbols, wanted: Collection[str]) -> Ngrams:

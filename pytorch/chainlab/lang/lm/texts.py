@@ -5,13 +5,14 @@ import sys
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count, islice, pairwise
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 import psutil
+from numpy.typing import NDArray
 
 from chainlab.config.data import LmConfig
 from chainlab.errors import InputError
@@ -28,6 +29,7 @@ Progress = Callable[[int, int, str], None]
 """Takes how much is done, of how much, and of what."""
 
 _BETWEEN_SENTENCES = ""
+_MARKS = (START, END, _BETWEEN_SENTENCES)
 _ABOUT_THE_TEXTS = re.compile(r"(readme|licen[cs]e|copying|credits)(\.\w+)*", re.IGNORECASE)
 _SENTENCES_PER_REPORT = 20000
 _LINES_LOOKED_AT = 20
@@ -42,6 +44,8 @@ class Text:
     words: list[str]
     tokens: Indices
     """Places in `words`. Each sentence has <s> before it, and </s> and an empty word after it."""
+    min_count: int = 1
+    """How often an n-gram of this text must occur for a model to list it."""
 
     @classmethod
     def of(cls, name: str, sentences: Iterable[Sequence[str]]) -> Self:
@@ -53,8 +57,9 @@ class Text:
 
     def counts(self) -> dict[str, int]:
         """Of the spoken words."""
-        counts = dict(zip(self.words, np.bincount(self.tokens).tolist(), strict=True))
-        for mark in (START, END, _BETWEEN_SENTENCES, UNKNOWN_WORD):
+        tally = np.bincount(self.tokens).tolist()
+        counts = {self.words[token]: count for token, count in enumerate(tally) if count}
+        for mark in (*_MARKS, UNKNOWN_WORD):
             counts.pop(mark, None)
         return counts
 
@@ -64,6 +69,20 @@ class Text:
         for start, following in islice(pairwise([*starts, len(self.tokens)]), 0, None, step):
             yield [self.words[token] for token in self.tokens[start + 1 : following - 2]]
 
+    def sentence_lengths(self) -> NDArray[np.intp]:
+        """In words, without the marks around each sentence."""
+        return np.diff(np.flatnonzero(self.tokens == 0), append=len(self.tokens)) - len(_MARKS)
+
+    def spoken_tokens(self) -> Indices:
+        """All sentences in a row, without their marks."""
+        is_spoken = np.array([word not in _MARKS for word in self.words])
+        return self.tokens.compress(is_spoken[self.tokens])
+
+    def select(self, is_kept: NDArray[np.bool_]) -> Self:
+        """The text of the marked sentences."""
+        sizes = self.sentence_lengths() + len(_MARKS)
+        return replace(self, tokens=self.tokens[is_kept.repeat(sizes)])
+
     def numbered(self, numbers: Mapping[str, int], unknown: int = GAP) -> Indices:
         """With a GAP after each sentence, and `unknown` for each word that has no number."""
         table = [numbers.get(word, unknown) if word else GAP for word in self.words]
@@ -72,6 +91,12 @@ class Text:
 
 def read_transcripts(path: Path) -> list[tuple[str, ...]]:
     return [split_words(transcript) for transcript in read_table(path).values()]
+
+
+def read_held_out(corpus: Path) -> dict[str, list[tuple[str, ...]]]:
+    """The transcripts of dev and of test. A set that `corpus` lacks is empty."""
+    paths = {name: corpus / name / "text" for name in ("dev", "test")}
+    return {name: read_transcripts(path) if path.exists() else [] for name, path in paths.items()}
 
 
 def text_files(path: Path, *, warn: bool = False) -> list[Path]:

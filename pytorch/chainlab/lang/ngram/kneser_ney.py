@@ -15,14 +15,22 @@ from chainlab.lang.ngram.trie import Indices, Trie, Values, sums
 _USUAL_DISCOUNTS = np.array([0, 0.5, 1, 1.5])
 
 
-def kneser_ney(trie: Trie, counts: list[Indices], prior: Values, start: int) -> NgramModel:
-    """`prior` has a probability for each word, and `start` is the number of <s>."""
+def kneser_ney(
+    trie: Trie, counts: list[Indices], prior: Values, start: int, min_count: int = 1
+) -> NgramModel:
+    """`prior` has a probability for each word, and `start` is the number of <s>.
+
+    An n-gram of two words or more that occurs fewer than `min_count` times is discounted in full,
+    and so is no likelier than one that never occurs.
+    """
     probabilities: list[Values] = []
     for n, level in enumerate(trie.levels):
         adjusted = _adjusted_counts(trie, counts, n)
         if n == 0:
             adjusted[start] = 0
         discounts = _discounts(adjusted)[np.minimum(adjusted, 3)]
+        if n:
+            discounts = np.where(counts[n] < min_count, adjusted, discounts)
         histories = len(probabilities[-1]) if n else 1
         totals = sums(level.histories, adjusted, histories)
         # After a history that this text lacks, all is left to the shorter one.

@@ -5,10 +5,13 @@ orders, is far off under Kneser-Ney smoothing (Chelba and others, 2010). Where t
 we use how often the model would itself say it.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
+from numpy.typing import NDArray
 
 from chainlab.lang.ngram.model import NgramModel
-from chainlab.lang.ngram.trie import Level, Trie, Values, sums
+from chainlab.lang.ngram.trie import Indices, Level, Trie, Values, sums
 
 _ROUNDS = 10
 
@@ -49,11 +52,28 @@ def prune(model: NgramModel, losses: list[Values], size: int) -> NgramModel:
         return model
     everything = np.concatenate(losses)
     everything.partition(-size - 1)
-    threshold = everything[-size - 1]
+    return select(model, [loss > everything[-size - 1] for loss in losses])
+
+
+def frequent_ngrams(
+    counts: Sequence[list[Indices]], min_counts: Sequence[int]
+) -> list[NDArray[np.bool_]]:
+    """For each order above the first, mark the n-grams that reach some text's minimum count."""
+    return [
+        np.logical_or.reduce([own >= least for own, least in zip(order, min_counts, strict=True)])
+        for order in [*zip(*counts, strict=True)][1:]
+    ]
+
+
+def select(model: NgramModel, kept: Sequence[NDArray[np.bool_]]) -> NgramModel:
+    """Keep all unigrams, and the marked rows of each higher order.
+
+    The history and the suffix of a marked n-gram must be marked too.
+    """
     levels, probabilities = model.trie.levels[:1], model.probabilities[:1]
     new_rows = levels[0].words
-    for n, loss in enumerate(losses, 1):
-        if not (is_kept := loss > threshold).any():
+    for n, is_kept in enumerate(kept, 1):
+        if not is_kept.any():
             break
         histories, words, suffixes = (column[is_kept] for column in model.trie.levels[n])
         levels.append(Level(new_rows[histories], words, new_rows[suffixes]))

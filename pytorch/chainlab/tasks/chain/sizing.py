@@ -5,6 +5,7 @@ from typing import Any
 from chainlab.config.data import CorpusConfig
 from chainlab.corpora.custom.preparation import read_sets
 from chainlab.kaldi.data_dir import Utterance
+from chainlab.lang.lm.privacy import MIN_OPEN_VOCABULARY, MIN_SENTENCE_SECONDS
 from chainlab.lang.lm.remarks import HIGH_UNKNOWN_SHARE
 from chainlab.tasks.survey import survey
 from chainlab.text.normalisation import Normaliser
@@ -12,10 +13,8 @@ from chainlab.text.rules import TextRules
 
 _MIN_SECONDS_TO_ADAPT = 20
 _MIN_SPEAKERS_FOR_IVECTORS = 20
-_MIN_OPEN_VOCABULARY = 300
 _TINY_HOURS = 0.4
 _SMALL_HOURS, _LARGE_HOURS = 3, 30
-_SHORT_SECONDS = 1.5
 _MIN_SPEAKERS_FOR_OPEN_IVECTORS = 100
 
 
@@ -32,14 +31,14 @@ def settings_for(
     """docs/own-data.md tabulates the result."""
     settings = {"features.sample_rate": 8000 if sample_rate < 16000 else 16000}
     settings |= _for_closed_vocabulary(hours, speakers, typical_seconds)
-    if vocabulary >= _MIN_OPEN_VOCABULARY and typical_seconds >= _SHORT_SECONDS:
+    if vocabulary >= MIN_OPEN_VOCABULARY and typical_seconds >= MIN_SENTENCE_SECONDS:
         settings |= _changes_for_open_vocabulary(hours, speakers, typical_seconds)
     return settings
 
 
 def _for_closed_vocabulary(hours: float, speakers: int, typical_seconds: float) -> dict[str, Any]:
     leaves = max(100, min(round(330 * hours**0.6, -1), 6000))
-    is_small, is_short = hours < _SMALL_HOURS, typical_seconds < _SHORT_SECONDS
+    is_small, is_short = hours < _SMALL_HOURS, typical_seconds < MIN_SENTENCE_SECONDS
     hidden, bottleneck, prefinal, layers = (
         (384, 64, 128, 7)
         if is_small
@@ -152,6 +151,6 @@ def lm_settings_for(training: list[Utterance], dev: list[Utterance]) -> dict[str
     normalise = Normaliser(TextRules("lower"))
     known = {word for each in training for word in normalise(" ".join(each.words))}
     is_new = [word not in known for each in dev for word in normalise(" ".join(each.words))]
-    if len(known) < _MIN_OPEN_VOCABULARY or sum(is_new) <= HIGH_UNKNOWN_SHARE * len(is_new):
+    if len(known) < MIN_OPEN_VOCABULARY or sum(is_new) <= HIGH_UNKNOWN_SHARE * len(is_new):
         return {}
     return {"lm.common_words": 30000, "lm.order": 4}

@@ -1,0 +1,52 @@
+"""Keeps sentences that were said only once out of a language model.
+
+An n-gram model that lists every n-gram of its text gives the sentences back: from a rare word,
+there is only one way on. So an n-gram of the transcripts must recur before it is listed. The few
+phrases of a closed vocabulary are what the model is there to recognise, and are all kept.
+"""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from statistics import median
+
+from chainlab.files.text import split_words
+from chainlab.kaldi.tables import read_table
+
+PRIVATE_MIN_COUNT = 2
+MIN_OPEN_VOCABULARY = 300
+MIN_SENTENCE_SECONDS = 1.5
+# Most turns of a conversation are short, but its few sentences have many different words.
+_MIN_CONVERSATION_VOCABULARY, _MIN_SENTENCE_WORDS = 1000, 4
+_MAX_COMMAND_WORDS = 2
+
+
+def choose_min_count(data: Path, setting: int | None) -> int:
+    """The value of `lm.min_count` for the training set `data`."""
+    return setting or (PRIVATE_MIN_COUNT if _has_open_vocabulary(data) else 1)
+
+
+def min_count_for_adapting(
+    transcripts: Iterable[Sequence[str]], vocabulary_size: int, setting: int | None
+) -> int:
+    """A few minutes have few words, so it is the model's vocabulary that is open or closed.
+
+    Transcripts that are mostly of one or two words are commands, as in a closed vocabulary.
+    """
+    are_sentences = median(map(len, transcripts)) > _MAX_COMMAND_WORDS
+    is_open = are_sentences and vocabulary_size >= MIN_OPEN_VOCABULARY
+    return setting or (PRIVATE_MIN_COUNT if is_open else 1)
+
+
+def describe_min_count(min_count: int) -> str:
+    return (
+        f"lm.min_count={min_count}: word sequences that are rarer in the transcripts are left out"
+    )
+
+
+def _has_open_vocabulary(data: Path) -> bool:
+    transcripts = list(map(split_words, read_table(data / "text").values()))
+    durations = read_table(data / "utt2dur").values() if (data / "utt2dur").exists() else None
+    if durations and median(map(float, durations)) < MIN_SENTENCE_SECONDS:
+        sentences = (words for words in transcripts if len(words) >= _MIN_SENTENCE_WORDS)
+        return len(set[str]().union(*sentences)) >= _MIN_CONVERSATION_VOCABULARY
+    return len(set[str]().union(*transcripts)) >= MIN_OPEN_VOCABULARY
