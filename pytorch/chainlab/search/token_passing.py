@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from chainlab.errors import ChainlabError
 from chainlab.kernels.compilation import inlined, kernel, subroutine
 from chainlab.search.graph import DAMAGED, Graph
+from chainlab.search.prefetching import prefetch
 
 TOKEN = np.dtype([("state", "<u4"), ("cost", "<f4"), ("best_link", "<i4"), ("frame", "<i4")])
 LINK = np.dtype([("source", "<u4"), ("target", "<u4"), ("arc", "<u4"), ("cost", "<f4")])
@@ -121,7 +122,9 @@ def _pass_epsilons(graph: Graph, beams: Beams, trellis: Trellis, cutoff: np.floa
     queued, rank = used.frontier, 0
     while True:
         for token in range(queued, used.tokens):
-            own = graph.states[tokens[token].state].rank
+            state = graph.states[tokens[token].state]
+            prefetch(graph.arcs, state.first)
+            own = state.rank
             if own:
                 trellis.next_in_queue[token - used.frontier] = queues[own]
                 queues[own], rank = token, max(rank, own)
@@ -225,6 +228,7 @@ def _link(
     if slots[slot] < used.frontier:
         slots[slot] = used.tokens
         used.tokens += 1
+        prefetch(graph.states, state)
         target = tokens[slots[slot]]
         target.state, target.cost, target.best_link, target.frame = state, cost, used.links, frame
     else:
