@@ -29,7 +29,7 @@ def read_blocks(
 
 
 def read_excerpt(source: AudioSource, rate: int, start: float, end: float) -> Iterator[Signal]:
-    """As `read_blocks`, but it always seeks, and so may be out by a frame of the codec."""
+    """As `read_blocks`, but it names no track, and always seeks, so it may be out by a frame."""
     return _read_span(source, rate, start, end, exactly=False)
 
 
@@ -57,7 +57,8 @@ def _read_span(
     is_changed = source.speed != 1 or source.volume != 1 or source.distortion
     if not is_changed and (is_whole or version_of(source)):
         with open_audio(source) as audio:
-            announce_track(audio, source)
+            if exactly:
+                announce_track(audio, source)
             if is_whole or audio.seeks_exactly or not exactly:
                 count = math.inf if end is None else round(end * rate) - round(start * rate)
                 yield from _first(count, signal_blocks(audio, source, rate, start))

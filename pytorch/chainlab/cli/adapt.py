@@ -8,9 +8,15 @@ from chainlab.bundle.manifest import Bundle
 from chainlab.cli.parsing import (
     Parser,
     add_config_options,
+<<<<<<< ours
     add_jobs_option,
     add_model_argument,
     add_trust_option,
+=======
+    add_corpus_track_option,
+    add_jobs_option,
+    add_model_argument,
+>>>>>>> theirs
 )
 from chainlab.cli.results import check_writable
 from chainlab.config.loading import load_config
@@ -90,6 +96,7 @@ def _parser() -> Parser:
     add("--corpus-dir", type=Path, metavar="DIR", help="transcribed speech, in any layout")
     add("--force", action="store_true", help="replace a bundle in OUTPUT; keep other files")
     add_config_options(parser)
+    add_corpus_track_option(parser)
     add_jobs_option(parser, _MAX_DEFAULT_JOBS)
     add_trust_option(parser)
     return parser

@@ -6,8 +6,17 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
+<<<<<<< ours
 from chainlab.cli.parsing import Parser, add_config_options, add_jobs_option, add_trust_option
 from chainlab.config.schema import Config
+=======
+from chainlab.cli.parsing import (
+    Parser,
+    add_config_options,
+    add_corpus_track_option,
+    add_jobs_option,
+)
+>>>>>>> theirs
 from chainlab.files.experiments import Experiment
 from chainlab.files.trust import is_trusted
 from chainlab.jobs.process import STOP_SIGNALS
@@ -93,6 +102,7 @@ def _parser(script: str | None) -> Parser:
     add("--work-dir", type=Path, metavar="DIR", help="where data/ and exp/ go")
     add("--name", metavar="NAME", help="an experiment in exp/NAME, which remembers its settings")
     add_config_options(parser)
+    add_corpus_track_option(parser)
     add("--save", action="store_true", help="keep those in the work directory's config.yaml")
     add(
         "--forget",

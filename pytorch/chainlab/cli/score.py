@@ -8,6 +8,7 @@ from pathlib import Path
 from chainlab.cli.parsing import (
     Parser,
     add_config_options,
+    add_corpus_track_option,
     add_device_option,
     add_jobs_option,
     add_model_argument,
@@ -112,6 +113,7 @@ def _parser() -> Parser:
     splits = ("train", "dev", "test", "all")
     add("--split", choices=splits, help="default: test if the corpus names such a set, else all")
     add_config_options(parser)
+    add_corpus_track_option(parser)
     add_jobs_option(parser, _MAX_DEFAULT_JOBS)
     add_device_option(parser)
     add_trust_option(parser)

@@ -49,6 +49,7 @@ class CorpusConfig(Section):
     columns: ColumnsConfig = Field(default_factory=ColumnsConfig)
     transcripts: str | None = None
     tiers: Annotated[list[str], BeforeValidator(_as_names)] = []
+    track: Annotated[int, Field(ge=0)] | None = None
     named_sets: bool | None = None
     hold_out: Literal["auto", "speaker", "recording", "utterance"] = "speaker"
     cut_over: Annotated[float, Field(ge=20)] | None = None

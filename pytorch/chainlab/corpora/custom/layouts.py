@@ -4,10 +4,13 @@ import os
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
+from chainlab.audio.source import AudioSource
+from chainlab.audio.tracks import has_several_tracks
 from chainlab.config.data import CorpusConfig
 from chainlab.corpora.custom.beside import read_beside
 from chainlab.corpora.custom.found import Ambiguous, Found, agree
@@ -65,6 +68,8 @@ def read_corpus(top: Path, config: CorpusConfig | None = None) -> tuple[str, Fou
             for rival in layouts[place:]:
                 if layout in _RIVALS and rival in _RIVALS:
                     _check_rival(layout, found, rival, inventory, config)
+            if config.track is not None:
+                _choose_track(found, config.track)
             return layout.description, found
         reasons = [*found.faults, *reasons, *found.left_out]
     problem = (
@@ -74,6 +79,20 @@ def read_corpus(top: Path, config: CorpusConfig | None = None) -> tuple[str, Fou
         else f"has no utterances in the layout that corpus.layout={config.layout} names"
     )
     raise InputError(top, "\n".join([problem, *[*dict.fromkeys(reasons)][:_SHOWN_REASONS]]))
+
+
+def _choose_track(found: Found, track: int) -> None:
+    """Put `track` in the entries of the files that have several. A corpus may have others too."""
+
+    @cache
+    def on_track(entry: str) -> str:
+        source = AudioSource.parse(entry)
+        has_choice = not source.is_command and has_several_tracks(source)
+        return source.on_track(track).entry() if has_choice else entry
+
+    for table in found.sets.values():
+        for key, utterance in table.items():
+            table[key] = replace(utterance, audio=on_track(utterance.audio))
 
 
 def _check_rival(
