@@ -8,15 +8,10 @@ from chainlab.bundle.manifest import Bundle
 from chainlab.cli.parsing import (
     Parser,
     add_config_options,
-<<<<<<< ours
-    add_jobs_option,
-    add_model_argument,
-    add_trust_option,
-=======
     add_corpus_track_option,
     add_jobs_option,
     add_model_argument,
->>>>>>> theirs
+    add_trust_option,
 )
 from chainlab.cli.results import check_writable
 from chainlab.config.loading import load_config

@@ -6,17 +6,14 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
-<<<<<<< ours
-from chainlab.cli.parsing import Parser, add_config_options, add_jobs_option, add_trust_option
-from chainlab.config.schema import Config
-=======
 from chainlab.cli.parsing import (
     Parser,
     add_config_options,
     add_corpus_track_option,
     add_jobs_option,
+    add_trust_option,
 )
->>>>>>> theirs
+from chainlab.config.schema import Config
 from chainlab.files.experiments import Experiment
 from chainlab.files.trust import is_trusted
 from chainlab.jobs.process import STOP_SIGNALS
