@@ -85,6 +85,7 @@ class Aligner:
                 untranscribed=tuple(differences.untranscribed(script, timed, audio, gaps)),
                 unknown=tuple(sorted(lexicon.keys() - {*known, self._vocabulary.unknown_word})),
                 duration=duration,
+                omissions=tuple(script.omissions),
             )
 
     def _listen(
