@@ -3,7 +3,7 @@ import pytest
 from chainlab.config.data import LexiconConfig
 from chainlab.errors import InputError
 from chainlab.lang.dictionary import Dictionary
-from chainlab.lang.lexicon import read_lexicon
+from chainlab.lang.lexicon import read_lexicon, read_word_list
 from chainlab.lang.new_words import add_words, prepare_dict
 from chainlab.lang.pronouncer import write_corpus_lexicon
 from saving import every_way_of_saving
@@ -99,3 +99,28 @@ def test_missing_words_are_reported_and_too_many_refused(tmp_path, capsys):
     (tmp_path / "text").write_text("u1 a a\n")
     with pytest.raises(InputError, match=r"100.0% .* is the case the same"):
         prepare_dict(tmp_path, *paths, LexiconConfig())
+
+
+ARPABET = ["AA", "B", "D", "IY", "K", "L", "M", "OW"]
+
+
+def test_a_name_in_a_list_of_words_is_not_read_as_phones(tmp_path):
+    text = "Café\nVitamin D\nHong Kong\nMalcolm X\nKaldi K AA L D IY\nEau OW\nmmm\tM\n"
+    (tmp_path / "words").write_text(text)
+    entries, bare = read_word_list(tmp_path / "words", ARPABET)
+    assert [*map(" ".join, bare.values())] == text.split("\n")[:4]
+    assert [entry.word for entry in entries] == ["Eau", "Kaldi", "mmm"]
+
+
+@pytest.mark.parametrize(
+    ("line", "problem"),
+    [
+        ("vitamin D", "may be a name"),
+        ("Kaldi K AA1 L D IY0", "'AA1'"),
+        ("Kaldi k aa l d iy", "'k'"),
+    ],
+)
+def test_a_doubtful_line_in_a_list_of_words_is_named(tmp_path, line, problem):
+    (tmp_path / "words").write_text(f"Lantern\n{line}\n")
+    with pytest.raises(InputError, match=f"words:2: .*{problem}"):
+        read_word_list(tmp_path / "words", ARPABET)

@@ -7,8 +7,7 @@ from chainlab.adaptation.output import Output
 from chainlab.bundle.graphs import write_graphs
 from chainlab.bundle.manifest import Bundle
 from chainlab.errors import InputError
-from chainlab.files.text import read_entries, split_words
-from chainlab.lang.lexicon import strip_variant, write_lexicon
+from chainlab.lang.lexicon import read_word_list, write_lexicon
 from chainlab.lang.lm.stored import adapted_model, read_ngrams
 from chainlab.lang.lm.symbols import Symbols
 from chainlab.lang.lm.texts import Text, read_text, text_files
@@ -57,15 +56,14 @@ class Language:
 
     def _listed_words(self, path: Path) -> set[str]:
         """Those with phones are in the vocabulary already. The others are pronounced now."""
-        normalise, given, bare = self.vocabulary.normalise, set[str](), dict[str, int]()
-        for number, line in read_entries(path):
-            first, *phones = split_words(line)
-            if phones:
-                given.add(normalise.in_case(strip_variant(first)))
-            else:
-                bare |= dict.fromkeys(normalise(first), number)
-            if len(given) + len(bare) > _MAX_NEW_WORDS:
-                raise InputError(path, f"has more than {_MAX_NEW_WORDS:,} words; list fewer")
+        normalise, listed = (
+            self.vocabulary.normalise,
+            read_word_list(path, self.vocabulary.plain_phones),
+        )
+        given = {normalise.in_case(entry.word) for entry in listed.entries}
+        bare = {word: n for n, words in listed.bare.items() for word in normalise(" ".join(words))}
+        if len(given) + len(bare) > _MAX_NEW_WORDS:
+            raise InputError(path, f"has more than {_MAX_NEW_WORDS:,} words; list fewer")
         if unsaid := bare.keys() - self.vocabulary.pronounce(bare):
             word, known = min(unsaid, key=bare.__getitem__), " ".join(self.vocabulary.plain_phones)
             problem = f"found no pronunciation of {word!r}; write one after it, from: {known}"

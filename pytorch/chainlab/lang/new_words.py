@@ -6,11 +6,11 @@ from pathlib import Path
 
 from chainlab.config.data import LexiconConfig
 from chainlab.errors import InputError
-from chainlab.files.text import read_entries, split_words
+from chainlab.files.text import split_words
 from chainlab.kaldi.tables import read_table
 from chainlab.lang.cmudict import cmudict_phones
 from chainlab.lang.dictionary import Dictionary, describe_unknown
-from chainlab.lang.lexicon import read_lexicon, write_lexicon
+from chainlab.lang.lexicon import read_lexicon, read_word_list, write_lexicon
 from chainlab.lang.lm.arpa import read_arpa_words
 from chainlab.lang.pronouncer import Pronounced, Pronouncer
 from chainlab.text.rules import UNKNOWN_WORD
@@ -50,8 +50,9 @@ def add_words(
     """Write `lang/dict`, with the extra words, and those of `arpa` that can be pronounced."""
     dictionary, extra = Dictionary.read(dict_dir), config.extra_words
     pronouncer = Pronouncer.for_corpus(corpus, dictionary, bool(config.g2p), config.file)
-    given = read_lexicon(extra, dictionary.phones, bare_words=True) if extra else []
-    bare, said = _bare_words(extra) if extra else {}, {entry.word for entry in given}
+    given, lines = read_word_list(extra, dictionary.phones) if extra else ([], {})
+    bare = {word: number for number, words in lines.items() for word in words}
+    said = {entry.word for entry in given}
     new = set(bare)
     if arpa and (pronouncer.source or config.g2p):
         new |= _words_in_our_case(arpa, set(dictionary.words))
@@ -87,8 +88,3 @@ def _words_in_our_case(arpa: Path, known: set[str]) -> set[str]:
         example = min(word for word in words - known if word.lower() in folded)
         raise InputError(arpa, f"has words such as {example!r}; write them in the lexicon's case")
     return words
-
-
-def _bare_words(path: Path) -> dict[str, int]:
-    rows = ((split_words(line), number) for number, line in read_entries(path))
-    return {words[0]: number for words, number in rows if len(words) == 1}

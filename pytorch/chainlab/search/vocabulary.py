@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 from chainlab.bundle.lexicon import lexicon_lines
 from chainlab.bundle.manifest import Bundle
+from chainlab.errors import InputError
 from chainlab.kaldi.tables import read_symbols
 from chainlab.lang.directory import with_positions
-from chainlab.lang.lexicon import Pronunciation, read_lexicon
+from chainlab.lang.lexicon import Pronunciation, read_word_list
 from chainlab.lang.lexicon_fst import EPSILON
 from chainlab.lang.pronouncer import Pronounced, Pronouncer
 from chainlab.search.phrases import Phrases
@@ -47,7 +48,12 @@ class Vocabulary:
         self.plain_phones, self.guessed = sorted(plain), list[Pronunciation]()
         rules = bundle_rules(bundle.manifest, self._lexicon)
         if extra_words:
-            entries = read_lexicon(extra_words, plain, bare_words=bare_words)
+            entries, bare = read_word_list(extra_words, plain)
+            if not bare_words and (bare or not entries):
+                problem = "expected a word and then its phones, from: " + " ".join(
+                    self.plain_phones
+                )
+                raise InputError(extra_words, problem, line=min(bare, default=None))
             in_case = Normaliser(rules).in_case
             self._add([each._replace(word=in_case(each.word)) for each in entries])
         self.normalise = Normaliser(rules, set(self._lexicon))
@@ -89,7 +95,7 @@ class Vocabulary:
                     f"{shown} has no words; write what is said, or remove it", number
                 )
             if lacking := next((word for word in words if word not in known), None):
-                what = "a note in brackets" if lacking == UNKNOWN_WORD else lacking
+                what = "a note in brackets, or a sign" if lacking == UNKNOWN_WORD else lacking
                 problem = f"in {shown}, this model cannot pronounce {what}"
                 raise phrases.error(
                     f"{problem}; spell it as words that it knows, or remove it", number
