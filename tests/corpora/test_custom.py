@@ -204,3 +204,16 @@ def test_the_lexicon_is_chosen_by_and_made_of_the_training_text(
     assert read_table(tmp_path / "out/train/text")["0"] == text
     assert entry in lexicon and {line.split()[0] for line in lexicon} == set(text.split())
     assert "dev: 100.0% of the words are not in the lexicon, mostly " in capsys.readouterr().out
+
+
+def test_labels_that_recur_are_dropped_and_listed(tmp_path, capsys):
+    rows = "".join(f"{n}.wav;Ann: {'la ' * n}(lacht) so\n" for n in range(11))
+    write_files(tmp_path, {"in/a.csv": f"path;text\n{rows}11.wav;Achtung: Zug\n"})
+
+    settings = [f"corpus.dir={tmp_path}/in", "text.rules=3", "lexicon.source=graphemes"]
+    prepare(tmp_path / "out", load_config([], settings))
+
+    said = [text for path in tmp_path.glob("out/*/text") for text in read_table(path).values()]
+    assert "achtung zug" in said and "ann" not in " ".join(said)
+    listed = "speaker labels: 'Ann:' (11)\ntext: dropped as notes: '(lacht)' (11)"
+    assert listed in capsys.readouterr().out

@@ -127,8 +127,8 @@ def test_only_a_new_work_directory_gets_the_new_text_rules(tmp_path):
     def chosen(config):
         return config.text.rules, config.lexicon.g2p
 
-    assert chosen(start(tmp_path / "default")) == (2, None)
-    assert chosen(start(work, "custom", corpus)) == chosen(start(work)) == (2, True)
+    assert chosen(start(tmp_path / "default")) == (3, None)
+    assert chosen(start(work, "custom", corpus)) == chosen(start(work)) == (3, True)
     memory = work_dir.Memory.read(work)
     del memory.defaults["text.rules"], memory.defaults["lexicon.g2p"]
     memory.write(work)

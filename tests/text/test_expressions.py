@@ -107,3 +107,9 @@ def test_a_language_code_as_people_type_it(typed, code):
 def test_an_unknown_language_is_refused_with_the_known_ones():
     with pytest.raises(ChainlabError, match=r"text.language: expected one of af, .* tr, .*'xx'"):
         load_config([], ["text.language=xx"])
+
+
+def test_a_language_whose_numbers_are_wrong_is_left_to_older_rules():
+    assert load_config([], ["text.language=lo", "text.rules=2"]).text.language == "lo"
+    with pytest.raises(ChainlabError, match="numbers cannot be read in lo"):
+        load_config([], ["text.language=lo", "text.rules=3"])

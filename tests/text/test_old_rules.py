@@ -1,11 +1,16 @@
 """Models that were trained with older text rules depend on them, faults and all."""
 
+from dataclasses import replace
+from pathlib import Path
+
 import pytest
 
 from chainlab.config.data import TextConfig
+from chainlab.files.archives import unpack
+from chainlab.lang.lm.texts import read_text
 from chainlab.text.normalisation import Normaliser
 from chainlab.text.rules import TextRules
-from chainlab.text.stored_rules import bundle_rules, choose_rules
+from chainlab.text.stored_rules import bundle_rules, choose_rules, corpus_rules
 
 
 @pytest.mark.parametrize(
@@ -60,3 +65,15 @@ def test_older_settings_choose_the_rules_that_they_chose():
     second = TextRules("lower", version=2)
     assert choose_rules(TextConfig(rules=2), (), "he") == second
     assert choose_rules(TextConfig(rules=1, language="de"), (), None).version == 2
+
+
+def test_a_released_work_directory_reads_its_text_as_it_did(tmp_path):
+    unpack(Path(__file__).parents[1] / "compatibility/stored/3/files.tar.xz", tmp_path)
+    stored = corpus_rules(tmp_path / "encoder/data/local/corpus", TextConfig(), ())
+
+    def second_sentence(rules):
+        text = read_text([tmp_path / "written.txt"], Normaliser(rules), 1000, lambda *_: None)
+        return " ".join([*text.sentences()][1])
+
+    assert second_sentence(stored) == "e a <UNK>"
+    assert second_sentence(replace(stored, version=3)) == "o e a e"

@@ -79,10 +79,17 @@ def _known_language(value: object) -> object:
 
 
 class TextConfig(Section):
-    rules: Annotated[Count, Field(le=2)] = 1
+    rules: Annotated[Count, Field(le=3)] = 1
     language: Annotated[str | None, BeforeValidator(_known_language)] = None
     case: Literal["auto", "upper", "lower", "keep"] = "auto"
     punctuation: Literal["remove", "keep"] = "remove"
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        # CLDR's Amharic lacks the words for the tens, and its Lao is half in Thai.
+        if self.rules > 2 and self.language in ("am", "lo"):
+            raise ValueError(f"numbers cannot be read in {self.language}; leave language unset")
+        return self
 
 
 class LexiconConfig(Section):

@@ -31,7 +31,7 @@ Progress = Callable[[int, int, str], None]
 _BETWEEN_SENTENCES = ""
 _MARKS = (START, END, _BETWEEN_SENTENCES)
 _ABOUT_THE_TEXTS = re.compile(r"(readme|licen[cs]e|copying|credits)(\.\w+)*", re.IGNORECASE)
-_SENTENCES_PER_REPORT = 20000
+_SENTENCES_PER_PASSAGE, _SENTENCES_PER_REPORT = 1000, 20000
 _LINES_LOOKED_AT = 20
 _MAX_WEIGHTS = 4
 _BYTES_PER_WORD_AND_ORDER = 35
@@ -137,10 +137,10 @@ def read_text(paths: Sequence[Path], normalise: Normaliser, limit: int, progress
         length = 0
         for done, file in enumerate(files):
             lines = (line for _, line in read_lines(file))
-            for number, sentence in enumerate(read_sentences(lines, normalise.rules.language)):
+            written = read_sentences(lines, normalise.rules.language)
+            for number, words in enumerate(_normalised(written, normalise)):
                 if number % _SENTENCES_PER_REPORT == 0:
                     progress(done, len(files), f"reading lm.text: {length:,} words")
-                words = normalise(sentence)
                 if (length := length + len(words)) > limit:
                     problem = f"has more than the {limit:,} words that fit in this machine's memory"
                     raise InputError(name, f"{problem}; name a part of it, or lower lm.order")
@@ -150,6 +150,12 @@ def read_text(paths: Sequence[Path], normalise: Normaliser, limit: int, progress
     if not text.counts():
         raise InputError(name, "holds no words; name sentences like those to be recognised")
     return text
+
+
+def _normalised(sentences: Iterator[str], normalise: Normaliser) -> Iterator[tuple[str, ...]]:
+    """Labels and notes are sought in one passage at a time, since a file may hold many texts."""
+    while passage := list(islice(sentences, _SENTENCES_PER_PASSAGE)):
+        yield from map(normalise.within(passage), passage)
 
 
 def _has_text(path: Path) -> bool:
