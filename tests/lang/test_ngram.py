@@ -15,6 +15,7 @@ from chainlab.lang.ngram.kneser_ney import kneser_ney
 from chainlab.lang.ngram.mixing import mix, tune_weights
 from chainlab.lang.ngram.model import NgramModel
 from chainlab.lang.ngram.pruning import prune, pruning_losses
+from chainlab.lang.ngram.table import NgramTable
 from chainlab.lang.ngram.trie import GAP, count_ngrams
 
 SIZE, END, START = 40, 1, 2
@@ -142,7 +143,7 @@ def test_pruning_keeps_to_its_size_and_keeps_what_matters():
 @pytest.mark.parametrize("size", [0, 200, 10**6])
 def test_kaldi_gives_each_sentence_our_probability(tmp_path, size):
     model: NgramModel = pruned(size)
-    write_const_arpa(tmp_path / "direct", model, START, END)
+    write_const_arpa(tmp_path / "direct", NgramTable.of_model(model, START, END))
     write_lines(tmp_path / "arpa", model.arpa_lines([str(word) for word in range(SIZE)]))
     marks = (f"--bos-symbol={START}", f"--eos-symbol={END}")
     run_kaldi(["arpa-to-const-arpa", *marks, "arpa", "compiled"], cwd=tmp_path)

@@ -24,6 +24,7 @@ from chainlab.lang.ngram.const_arpa import write_const_arpa
 from chainlab.lang.ngram.grammar import grammar_fst
 from chainlab.lang.ngram.model import NgramModel
 from chainlab.lang.ngram.pruning import history_frequencies, prune, pruning_losses
+from chainlab.lang.ngram.table import NgramTable
 from chainlab.search.compiler import compile_graph
 from chainlab.search.decoding_graph import OWN_GRAPH, OWN_WORDS, DecodingGraph
 from chainlab.search.phone_graph import Hmms
@@ -81,7 +82,7 @@ def _write_language_models(bundle: Path, model: NgramModel, labels: dict[str, in
     start, end = labels[START], labels[END]
     (bundle / "lang/G.carpa").unlink(missing_ok=True)
     if model.size > GRAPH_NGRAMS:
-        write_const_arpa(bundle / "lang/G.carpa", model, start, end)
+        write_const_arpa(bundle / "lang/G.carpa", NgramTable.of_model(model, start, end))
         losses = pruning_losses(model, history_frequencies(model, start, end))
         model = prune(model, losses, GRAPH_NGRAMS)
     grammar = grammar_fst(model, start, end, labels[BACKOFF])

@@ -24,7 +24,8 @@ def write_language_models(bundle: Path, grammar: Transducer, rescoring: NgramTab
 
 def import_language_models(fst: Path, const_arpa: Path | None, bundle: Path) -> None:
     """From Kaldi's `G.fst` and `G.carpa`."""
-    write_language_models(bundle, read_transducer(fst), const_arpa and _table_of(const_arpa))
+    rescoring = _table_of(const_arpa) if const_arpa else None
+    write_language_models(bundle, read_transducer(fst), rescoring)
 
 
 def _table_of(const_arpa: Path) -> NgramTable:

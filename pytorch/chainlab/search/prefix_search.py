@@ -145,10 +145,9 @@ def _choose(
             while child != _NONE and stayed[child].last != each.unit:
                 child = stayed[child].sibling
             if child == _NONE:
-                unit = np.int64(each.unit)
-                score = _continued(prefix, rank, unit)[0] + prefix.lm + each.score
-                score += _lm_score(lm, scale, states[rank], unit, spare_state)
-                num_choices = _offer(choices, num_choices, score, rank, unit)
+                score = _continued(prefix, rank, each.unit)[0] + prefix.lm + each.score
+                score += _lm_score(lm, scale, states[rank], each.unit, spare_state)
+                num_choices = _offer(choices, num_choices, score, rank, each.unit)
     return num_choices
 
 
@@ -159,7 +158,7 @@ def _advance(
     """Make the choices the new beam."""
     beam, stayed = space.beam, space.stayed
     for rank, choice in enumerate(space.choices[:count]):
-        new, old, unit = beam[rank], stayed[choice.rank], np.int64(choice.unit)
+        new, old, unit = beam[rank], stayed[choice.rank], choice.unit
         beam[rank] = old
         if unit == _BLANK:
             for length in range(after.shape[1]):
@@ -187,7 +186,7 @@ def _continued(prefix: Any, rank: int, unit: int) -> tuple[float, int]:
 def _lm_score(lm: FlatTrie | None, scale: float, before: Any, unit: int, after: Any) -> float:
     if lm is None:
         return 0.0
-    return -scale * ngram_cost(lm, before, unit, after) if scale else 0.0
+    return -scale * ngram_cost(lm, before, np.int64(unit), after) if scale else 0.0
 
 
 @inlined

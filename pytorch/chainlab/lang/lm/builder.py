@@ -21,6 +21,7 @@ from chainlab.lang.lm.symbols import Symbols, read_vocabulary
 from chainlab.lang.lm.texts import Progress, Text, read_held_out, read_texts, read_transcripts
 from chainlab.lang.ngram.const_arpa import write_const_arpa
 from chainlab.lang.ngram.model import NgramModel
+from chainlab.lang.ngram.table import NgramTable
 from chainlab.lang.ngram.trie import Indices
 from chainlab.lang.pronouncer import Pronouncer, recorded_source
 from chainlab.text.normalisation import Normaliser
@@ -117,7 +118,8 @@ class LmBuilder:
         self._describe("LM in the graph", model, dev)
         if lm.text and not lm.rescoring_arpa:
             model = mixture.pruned(max(lm.rescoring_ngrams, lm.graph_ngrams))
-            write_const_arpa(self._lang / "G.carpa", model, numbers[START], numbers[END])
+            table = NgramTable.of_model(model, numbers[START], numbers[END])
+            write_const_arpa(self._lang / "G.carpa", table)
             self._describe("LM for rescoring", model, dev)
 
     def _describe(self, name: str, model: NgramModel, dev: Indices) -> None:

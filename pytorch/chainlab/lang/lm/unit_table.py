@@ -51,4 +51,4 @@ def _read_ngrams(arpa: Path, numbers: dict[str, int]) -> dict[int, _Listed]:
 
 def _costs(logs: list[tuple[float, float]]) -> Costs:
     costs = -math.log(10) * np.array(logs).reshape(-1, 2)
-    return np.fmin(costs, NEVER).clip(min=-NEVER).astype(np.float32)
+    return np.asarray(np.fmin(costs, NEVER).clip(min=-NEVER), np.float32)

@@ -14,17 +14,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chainlab.files.atomic import atomic_writer
-from chainlab.lang.ngram.model import NgramModel
-from chainlab.lang.ngram.trie import Indices, Values
-
-_HEAD_CELLS = 3
-_NO_UNKNOWN_WORD = -1
+from chainlab.kaldi.const_arpa import HEAD_CELLS, NO_RECORD
+from chainlab.lang.ngram.table import NgramTable
+from chainlab.lang.ngram.trie import Indices
 
 
-def write_const_arpa(path: Path, model: NgramModel, start: int, end: int) -> None:
-    """`start` and `end` are the numbers of <s> and </s>."""
-    cells, unigrams = _records(model)
-    info = (start, end, _NO_UNKNOWN_WORD, len(model.probabilities))
+def write_const_arpa(path: Path, table: NgramTable) -> None:
+    cells, unigrams = _records(table)
+    info = (table.start, table.end, table.unknown, len(table.orders))
     with atomic_writer(path) as file:
         file.write(b"\0B<ConstArpaLm> <LmInfo> " + b"".join(map(_int32, info)))
         file.write(b"</LmInfo> <LmStates> " + struct.pack("<bq", 8, len(cells)))
@@ -34,37 +31,32 @@ def write_const_arpa(path: Path, model: NgramModel, start: int, end: int) -> Non
         file.write(b"</LmUnigram> <LmOverflow> " + _int32(0) + b"</LmOverflow> </ConstArpaLm> ")
 
 
-def _records(model: NgramModel) -> tuple[Indices, NDArray[np.int64]]:
+def _records(table: NgramTable) -> tuple[Indices, NDArray[np.int64]]:
     """The cells, an order after the other, and where each unigram's record starts."""
-    levels = model.trie.levels
-    children = [np.zeros(len(level.words), np.int32) for level in levels]
-    for count, longer in zip(children, levels[1:], strict=False):
-        count += np.bincount(longer.histories, minlength=len(count))
-    has_record = [(count > 0) | (n == 0) for n, count in enumerate(children)]
+    levels = table.orders
+    children = [table.child_counts(n) for n in range(len(levels))]
+    has_record = [(n > 0) | (x.backoff_costs != 0) for n, x in zip(children, levels, strict=True)]
+    has_record[0] = np.isfinite(levels[0].costs)
     starts, total = [], 0
     for count, has in zip(children, has_record, strict=True):
-        sizes = np.where(has, _HEAD_CELLS + 2 * count, 0)
+        sizes = np.where(has, HEAD_CELLS + 2 * count, 0)
         starts.append(total + np.cumsum(sizes, dtype=np.int32) - sizes)
         total += int(sizes.sum())
 
     cells = np.zeros(total, np.int32)
     for n, (level, has) in enumerate(zip(levels, has_record, strict=True)):
-        logs, heads = _log_bits(model.probabilities[n]), starts[n][has]
+        logs, heads = (-level.costs).view(np.int32), starts[n][has]
         cells[heads] = logs[has]
-        cells[heads + 1] = _log_bits(model.backoffs[n][has])
+        cells[heads + 1] = (-level.backoff_costs[has]).view(np.int32)
         cells[heads + 2] = children[n][has]
         if n:
             parents = starts[n - 1][level.histories]
             first_children = np.cumsum(children[n - 1], dtype=np.int32) - children[n - 1]
             ranks = np.arange(len(logs), dtype=np.int32) - first_children[level.histories]
-            slots = parents + _HEAD_CELLS + 2 * ranks
+            slots = parents + HEAD_CELLS + 2 * ranks
             cells[slots] = level.words
             cells[slots + 1] = np.where(has, 2 * (starts[n] - parents) + 1, logs & ~1)
-    return cells, starts[0].astype(np.int64)
-
-
-def _log_bits(values: Values) -> Indices:
-    return np.log(np.maximum(values, 1e-99)).astype(np.float32).view(np.int32)
+    return cells, np.where(has_record[0], starts[0], NO_RECORD).astype(np.int64)
 
 
 def _int32(value: int) -> bytes:

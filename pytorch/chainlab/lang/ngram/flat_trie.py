@@ -45,7 +45,7 @@ def write_flat_trie(path: Path, table: NgramTable) -> None:
     first_children = np.append(len(words[0]), counts[is_history]).cumsum()
     backoffs = np.pad(backoffs[is_history], (0, 1))
     # Rounded up, costs leave every history some probability for backing off.
-    ngrams = QuantisedColumn.pack(*map(np.concatenate, (words, costs)), MIN_COST_BITS, np.ceil)
+    ngrams = QuantisedColumn.pack(np.hstack(words), np.hstack(costs), MIN_COST_BITS, np.ceil)
     histories = QuantisedColumn.pack(first_children, backoffs, _MIN_BACKOFF_BITS, np.rint)
     flags = np.pad(is_history, (0, -len(is_history) % BLOCK)).reshape(-1, BLOCK)
     bits = np.packbits(flags, bitorder="little").view("<u4")

@@ -37,7 +37,7 @@ class QuantisedColumn(NamedTuple):
         code_bits = max(len(points) - 1, 0).bit_length()
         codebook = np.full(1 << code_bits, np.inf, np.float32)
         codebook[: len(points)] = points * step * _FINEST_STEP
-        dtype = np.uint32 if is_narrow else np.int64
+        dtype: Any = np.uint32 if is_narrow else np.int64
         codes = points.searchsorted(rounding(ticks / step)).astype(dtype)
         return cls(keys.astype(dtype) << code_bits | codes, codebook, code_bits)
 
@@ -52,8 +52,8 @@ class QuantisedColumn(NamedTuple):
 
     @property
     def keys(self) -> NDArray[Any]:
-        return self.entries >> self.code_bits
+        return np.asarray(self.entries >> self.code_bits)
 
     @property
     def costs(self) -> Costs:
-        return self.codebook[self.entries & (len(self.codebook) - 1)]
+        return np.asarray(self.codebook[self.entries & (len(self.codebook) - 1)])
