@@ -14,7 +14,6 @@ from pathlib import Path
 
 import numpy as np
 import soxr
-import torch
 from pesq import NoUtterancesError, pesq
 from pyrnnoise import rnnoise
 
@@ -26,6 +25,7 @@ from chainlab.data.waveforms import read_utterances
 from chainlab.enhancement.enhancer import Enhancer
 from chainlab.kaldi.tables import read_table
 from chainlab.scoring.quality import si_sdr, stoi
+from chainlab.tasks.enhance.conversion import checkpoint_enhancer
 
 RATE = 16000
 _RNNOISE_DELAY = 2 * rnnoise.FRAME_SIZE
@@ -37,7 +37,7 @@ def main(work_dir: Path) -> None:
         raise SystemExit(f"wide-band PESQ needs an enhancer for {RATE} Hz")
     systems: dict[str, Callable[[Signal], Signal]] = {"unprocessed": lambda noisy: noisy}
     for epoch, (phase, _) in enumerate(config.enhance.phases.in_order):
-        enhancer = Enhancer(work_dir / f"exp/enhance/epoch-{epoch}.pt", torch.device("cpu"))
+        enhancer = checkpoint_enhancer(work_dir / f"exp/enhance/epoch-{epoch}.pt", "cpu")
         systems[phase] = partial(with_chainlab, enhancer)
     systems["RNNoise"] = with_rnnoise
     clean = {key: each / FULL_SCALE for key, each in read_utterances(work_dir / "data/test", RATE)}

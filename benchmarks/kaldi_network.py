@@ -10,7 +10,7 @@ import torch
 from numpy.typing import NDArray
 
 from chainlab.config.chain import ModelConfig
-from chainlab.features.cepstra import cepstra_to_bands
+from chainlab.models.cepstra import cepstra_to_bands
 from chainlab.models.registry import NetworkSpec
 
 FEAT_DIM = 40

@@ -14,4 +14,4 @@ fi
 root=$(cd "$(dirname "$0")/.." && pwd)
 "$root/run.sh" --recipe custom --corpus-dir "$1" --work-dir "$4" --config "$root/local/english.yaml" \
   --set "lm.text=$2" --set "augment.noise_dir=$3" "${@:5}"
-"$root/.venv/bin/python" -m chainlab.bundle.starter "$4/exp/chain/model"
+"$root/.venv/bin/python" -m chainlab.bundling.seed "$4/exp/chain/model"

@@ -23,7 +23,7 @@ echo "$nj" >"$dir/num_jobs"
 # Chain models search at an acoustic scale of 1. Scaling the lattices by 10 afterwards puts the
 # best LM weight near 10, as for Kaldi's other models.
 $decode_cmd JOB=1:"$nj" "$dir/log/decode.JOB.log" \
-  OMP_NUM_THREADS=1 chainlab infer --device cpu "$checkpoint" "$dir/split/JOB" ark:- \| \
+  OMP_NUM_THREADS=1 chainlab infer --trust-code --device cpu "$checkpoint" "$dir/split/JOB" ark:- \| \
   latgen-faster-mapped --acoustic-scale=1.0 --allow-partial=true --beam="${config[decode.beam]}" \
   --lattice-beam="${config[decode.lattice_beam]}" --max-active="${config[decode.max_active]}" \
   "$chain/0.trans_mdl" "$graph/HCLG.fst" ark:- ark:- \| \

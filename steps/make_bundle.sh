@@ -23,10 +23,10 @@ begin "$bundle" --settings decode lm.rescoring_arpa text.{rules,language} lexico
   --needs "$checkpoint" "$chain"/{tree,0.trans_mdl} \
   "$graph/HCLG.fst" "$lang/L.fst" ${mfcc_config:+"$mfcc_config"} "$dev/scoring_kaldi/best_point" \
   "${adaptation[@]}" ${large_lm:+"$large_lm"} --makes bundle.json network.pt \
-  --owns network.py tree 0.trans_mdl monophones.mdl mfcc.conf global_cmvn.stats sum.log \
+  --owns network.{py,onnx,weights} tree 0.trans_mdl monophones.mdl mfcc.conf global_cmvn.stats sum.log \
   graph/{HCLG.fst,words.txt} g2p/{model.fst{,.gz},symbols.json,cmudict.{dict.gz,LICENSE}} \
   "${phone_files[@]/#/graph/}" "${lang_files[@]/#/lang/}" lang/G.carpa \
-  encoder/{{encoder,config}.json,model.safetensors} \
+  encoder/{encoder.json,network.{onnx,weights}} \
   ivector/{final.{ie,dubm,mat},global_cmvn.stats,{splice,online_cmvn}.conf}
 
 mkdir -p "$bundle"/{graph,lang}

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Gathers into BUNDLE CTC's network, the units and LM in UNITS, and the LM weight chosen in DEV_DIR.
-# It also stores how the text of CORPUS was normalised.
+# It also stores how the text of CORPUS was normalised, and tries int8 on the features of DATA.
 #
-# usage: steps/make_ctc_bundle.sh UNITS CTC DEV_DIR BUNDLE [CORPUS]
+# usage: steps/make_ctc_bundle.sh UNITS CTC DEV_DIR BUNDLE [CORPUS [DATA]]
 
 # shellcheck source=steps/lib/step.sh
 source "$(dirname "$0")/lib/step.sh"
@@ -11,9 +11,9 @@ units=$1 ctc=$2 dev=$3 bundle=$4 files=("$1/units.txt")
 checkpoint=$(decoding_checkpoint "$ctc")
 
 begin "$bundle" --settings decode.{beam_size,use_lm} --makes bundle.json network.pt \
-  --owns units.txt lm.arpa encoder/{{encoder,config}.json,model.safetensors} \
+  --owns units.txt lm.arpa {,encoder/,spectra/}network.{onnx,weights} encoder/encoder.json \
   --needs "$checkpoint" "${files[@]}" "$dev/scoring_kaldi/best_point"
 cp "${files[@]}" "$bundle"
 python -m chainlab.steps.make_ctc_bundle write --checkpoint "$checkpoint" --dev-dir "$dev" \
-  --bundle "$bundle" --beam-size "${config[decode.beam_size]}" ${5:+--corpus "$5"}
+  --bundle "$bundle" --beam-size "${config[decode.beam_size]}" ${5:+--corpus "$5"} ${6:+--data "$6"}
 finish

@@ -10,8 +10,10 @@ import pytest
 import torch
 
 from chainlab.bundle.manifest import write_manifest
+from chainlab.bundling.network import write_network
 from chainlab.cli import main
 from chainlab.kaldi.programs import program_path
+from chainlab.training.checkpoint import load_checkpoint
 from jobs.processes import succeed
 from prerequisites import SHARED, require
 from quick import is_slow
@@ -110,8 +112,8 @@ def bundle(made_once, tiny_run, tiny_egs):
         settings = ("train={epochs: 24, lr_schedule: cosine}", "model.dropout_schedule=0")
         run_training(tiny_egs, folder / "exp", *settings)
         moved = shutil.copytree(tiny_run / "exp/chain/model", folder / ODD_NAME)
-        shutil.copy(folder / "exp/final.pt", moved / "network.pt")
         manifest = json.loads((moved / "bundle.json").read_text())
+        manifest |= write_network(load_checkpoint(folder / "exp/final.pt"), moved, False)
         search = {"lm_weight": 9, "insertion_penalty": 0.5, "beam": 13, "lattice_beam": 4}
         write_manifest(moved, **manifest | search)  # with the new network's checksum
 

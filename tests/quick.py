@@ -6,7 +6,7 @@ it is dear. The exceptions are listed here.
 
 SHARED_BUT_QUICK = {
     *("kaldi", "made_once", "tmp_path_factory", "worker_id", "testrun_uid"),
-    *("bigram", "facts", "release"),
+    *("bigram", "release"),
 }
 SLOW_FIXTURES = {"cluster", "kaldi_pybind", "triton"}
 

@@ -48,12 +48,12 @@ def note_or_raise(error: ChainlabError, faults: list[str] | None) -> None:
     faults.append(str(error))
 
 
-def require_extra(extra: str, *modules: str) -> None:
-    """For libraries that only one task or export needs."""
+def require_extra(extra: str, *modules: str, needer: str = "this") -> None:
+    """For libraries that the base package lacks."""
     if lacking := [module for module in modules if not find_spec(module)]:
         # pip takes the extra's list from the chainlab that is installed, so no checkout is needed.
         raise ChainlabError(
-            f"this needs {', '.join(lacking)}; run: "
+            f"{needer} needs {', '.join(lacking)}; run: "
             f"{shlex.quote(sys.executable)} -m pip install 'chainlab[{extra}]'"
         )
 

@@ -35,7 +35,7 @@ if stage 8 "Scoring and model bundle"; then
   for set in dev test; do
     step score_ctc $data/$set $ctc/decode_$set $ctc/decode_dev
   done
-  step make_ctc_bundle $data/units $ctc $ctc/decode_dev $ctc/model $corpus
+  step make_ctc_bundle $data/units $ctc $ctc/decode_dev $ctc/model $corpus $data/dev_$frames
   report $ctc
   remark $data/units
   result dev $ctc/decode_dev

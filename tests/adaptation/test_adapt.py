@@ -11,6 +11,7 @@ import pytest
 import soundfile
 
 from chainlab import Recognizer
+from chainlab.acoustics.scores import Acoustics
 from chainlab.adaptation.fine_tuning import FineTuning
 from chainlab.adaptation.language import Language
 from chainlab.adaptation.screening import Screen
@@ -20,10 +21,10 @@ from chainlab.alignment.wildcard import WildcardHmms
 from chainlab.bundle.checksums import checksums
 from chainlab.bundle.lexicon import lexicon_lines
 from chainlab.bundle.manifest import Bundle
+from chainlab.bundle.opening import find_bundle, open_bundle
 from chainlab.config.loading import load_config
 from chainlab.files.text import write_lines
 from chainlab.kaldi.tables import read_symbols, read_table, write_table
-from chainlab.networks.acoustics import Acoustics
 from chainlab.search.vocabulary import Vocabulary
 from speech import error_rate, learnt
 
@@ -99,7 +100,7 @@ def test_a_network_learns_from_speech_and_an_interrupted_run_goes_on(
     with monkeypatch.context() as patched:
         patched.setattr(Language, "write", interrupt)
         assert "epoch 11" in chainlab(*command, status=130).out
-    assert Bundle.find(output) is None
+    assert find_bundle(output) is None
     monkeypatch.setattr(FineTuning, "prepare", interrupt)
     said = chainlab(*command).out
 
@@ -133,7 +134,7 @@ def test_transcripts_of_other_clips_are_refused_and_the_old_output_stays(
 def test_a_few_wrong_transcripts_are_left_out_and_counted(bundle, sentences, tmp_path):
     first, second, *rest = sentences
     swapped = [replace(first, words=second.words), replace(second, words=first.words)]
-    model, said = Bundle.open(bundle), []
+    model, said = open_bundle(bundle), []
     tuning = FineTuning(model, Vocabulary(model), load_config([], [], {}), tmp_path, 1)
 
     tuning.prepare(Speech(swapped + rest, [], [], []), said.append)
@@ -142,7 +143,7 @@ def test_a_few_wrong_transcripts_are_left_out_and_counted(bundle, sentences, tmp
 
 
 def test_the_right_words_of_hard_speech_are_kept_and_others_are_not(bundle, sentences):
-    model = Bundle.open(bundle)
+    model = open_bundle(bundle)
     acoustics = Acoustics(model, "cpu")
     hmms, texts = WildcardHmms(model, acoustics.num_pdfs), [each.words for each in sentences]
     lexicon = Vocabulary(model).pronounce({word for words in texts for word in words})

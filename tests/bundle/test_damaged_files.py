@@ -6,7 +6,8 @@ import shutil
 
 import pytest
 
-from chainlab.bundle.manifest import Bundle, write_manifest
+from chainlab.bundle.manifest import write_manifest
+from chainlab.bundle.opening import checked_bundle
 from chainlab.errors import ChainlabError
 from chainlab.files.archives import unpack
 from chainlab.files.folders import visible_files
@@ -43,7 +44,7 @@ def copy_of(stored, tmp_path):
 
 def named_files(bundle):
     try:
-        Bundle.open(bundle)
+        checked_bundle(bundle)
     except ChainlabError as error:
         return re.findall(rf"^{re.escape(str(bundle))}/(\S+):", str(error), re.MULTILINE)
     return []
@@ -87,7 +88,7 @@ def test_users_may_add_files_and_edit_the_search(copy_of, checksums):
     (bundle / "lang/notes.txt").write_text("no line break")
     manifest = json.loads((bundle / "bundle.json").read_text())
     (bundle / "bundle.json").write_text(json.dumps(manifest | {"beam": 8}))
-    assert Bundle.open(bundle)["beam"] == 8
+    assert checked_bundle(bundle)["beam"] == 8
 
 
 def test_a_released_bundle_that_was_edited_still_opens(copy_of):
@@ -106,7 +107,7 @@ def test_a_file_replaced_on_purpose_is_taken_once_its_entry_is_removed(copy_of):
     run_kaldi(["fstconvert", "--fst_type=vector", "graph/HCLG.fst", "new"], cwd=bundle)
     (bundle / "new").replace(bundle / "graph/HCLG.fst")
     with pytest.raises(ChainlabError, match='on purpose, remove its entry from "files"'):
-        Bundle.open(bundle)
+        checked_bundle(bundle)
 
     manifest = json.loads((bundle / "bundle.json").read_text())
     del manifest["files"]["graph/HCLG.fst"]

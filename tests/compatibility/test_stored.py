@@ -52,7 +52,11 @@ def test_every_bundle_hears_what_it_heard(files):
         expected = [
             pytest.approx(each, abs=0.02) for each in json.loads(result.read_text())["words"]
         ]
-        words = Recognizer.load(without_voice_check(bundle)).transcribe(files / "sample.wav").words
+        words = (
+            Recognizer.load(without_voice_check(bundle), trust_code=result.stem == "own")
+            .transcribe(files / "sample.wav")
+            .words
+        )
         assert words and list(map(vars, words)) == expected, result.stem
 
 

@@ -1,6 +1,5 @@
 """The version in which each stored format is written today."""
 
-from chainlab.bundle.checkpoint import CHECKPOINT_VERSION
 from chainlab.bundle.manifest import BUNDLE_VERSION
 from chainlab.config.schema import Config
 from chainlab.data.egs.index import INDEX_VERSION
@@ -8,6 +7,7 @@ from chainlab.files.experiments import EXPERIMENT_VERSION
 from chainlab.recipe.record import RECORD_VERSION
 from chainlab.recipe.work_dir import MEMORY_VERSION
 from chainlab.report.stage_times import TIMES_VERSION
+from chainlab.training.checkpoint import CHECKPOINT_VERSION
 from chainlab.training.info import INFO_VERSION
 
 CURRENT = {

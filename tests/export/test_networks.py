@@ -10,13 +10,13 @@ import onnxruntime
 import pytest
 import torch
 
-from chainlab.bundle.checkpoint import load_checkpoint, save_checkpoint
 from chainlab.config.loading import load_config
 from chainlab.files.text import write_lines
 from chainlab.kaldi.archive import read_matrices
 from chainlab.kaldi.pipes import run_kaldi
 from chainlab.models.registry import NetworkSpec
 from chainlab.tasks.chain.acoustic_model import AcousticModel, Features
+from chainlab.training.checkpoint import load_checkpoint, save_checkpoint
 from prerequisites import ROOT
 
 OWN = f"model.network={Path(__file__).with_name('networks.py')}:"

@@ -2,13 +2,16 @@ import json
 
 import numpy as np
 import pytest
+import soundfile
 import torch
+from huggingface_hub.utils import filter_repo_objects
 
 from chainlab.config.loading import load_config
+from chainlab.encoders.pretrained import PretrainedEncoder
+from chainlab.encoders.store import stored_encoder
 from chainlab.errors import ChainlabError
-from chainlab.features.encoders import front_end
-from chainlab.features.encoders.front_end import Encoder
-from chainlab.features.encoders.store import stored_encoder
+from chainlab.features import encoder as front_end
+from chainlab.networks.hub import fetch_weights
 from chainlab.tasks.chain.network import initial_network, network_spec
 from features.tiny_encoders import save_tiny
 
@@ -20,7 +23,7 @@ def noise(samples):
 
 
 def frames(name, samples, layers=None, rate=16000):
-    (found,) = Encoder(stored_encoder(str(name), layers), rate, "fp32").compute([samples])
+    (found,) = PretrainedEncoder(stored_encoder(str(name), layers), rate, "fp32").compute([samples])
     return found
 
 
@@ -35,12 +38,15 @@ def test_whisper_on_30_seconds_is_what_transformers_computes():
     name, samples = "openai/whisper-tiny", noise(480_000)
     extractor = transformers.WhisperFeatureExtractor.from_pretrained(name)
     bands = extractor(samples, sampling_rate=16000, return_tensors="pt").input_features
-    encoder = Encoder(stored_encoder(name, None), 16000, "fp32")
+    encoder = PretrainedEncoder(stored_encoder(name, None), 16000, "fp32")
     padded = np.pad(samples, 200, "reflect")[:-160]  # as its spectra are
     with torch.no_grad():
         expected = transformers.WhisperModel.from_pretrained(name).encoder(bands).last_hidden_state
         torch.testing.assert_close(
-            encoder.network(torch.tensor(padded)[None]), expected, atol=0.02, rtol=0
+            torch.tensor(encoder.network(samples=padded[None])["frames"]),
+            expected,
+            atol=0.02,
+            rtol=0,
         )
     assert encoder.description.licence == "apache-2.0" and len(encoder.description.revision) == 40
 
@@ -48,7 +54,7 @@ def test_whisper_on_30_seconds_is_what_transformers_computes():
 @pytest.mark.parametrize("kind", ["whisper", "wav2vec2", "hubert", "wavlm"])
 def test_frames_lie_where_those_of_other_front_ends_do(tmp_path, own_cache, kind):
     folder = save_tiny(tmp_path / kind, kind)
-    encoder = Encoder(stored_encoder(str(folder), 1), 16000, "fp32")
+    encoder = PretrainedEncoder(stored_encoder(str(folder), 1), 16000, "fp32")
     lengths = [0, 399, 400, 719, 720, 16000]
     shapes = [each.shape for each in encoder.compute(map(noise, lengths))]
     assert shapes == [(count, 16) for count in (0, 0, 1, 1, 2, 49)]
@@ -89,7 +95,7 @@ def test_a_tuned_layer_starts_as_the_encoders_own(tmp_path, own_cache, kind, opt
     """One frame of 25 has all the others within its reach, and so hears what the encoder's does."""
     folder = stored_encoder(str(save_tiny(tmp_path / kind, kind, **options)), None)
     config = load_config([], ["model.encoder=any", "encoder.tuned_layers=1"])
-    whole, below = (Encoder(folder, 16000, "fp32", 2, tuned) for tuned in (0, 1))
+    whole, below = (PretrainedEncoder(folder, 16000, "fp32", 2, tuned) for tuned in (0, 1))
     samples = noise(400 + 24 * 320)
     (expected,), (given,) = whole.compute([samples]), below.compute([samples])
     assert not np.allclose(expected, given, atol=0.01)
@@ -107,4 +113,39 @@ def test_a_tuned_layer_starts_as_the_encoders_own(tmp_path, own_cache, kind, opt
 def test_a_layer_must_stay_frozen(tmp_path, own_cache):
     folder = stored_encoder(str(save_tiny(tmp_path / "model", "whisper")), None)
     with pytest.raises(ChainlabError, match=r"has 2 layers; set encoder\.tuned_layers to fewer"):
-        Encoder(folder, 16000, "fp32", tuned_layers=2)
+        PretrainedEncoder(folder, 16000, "fp32", tuned_layers=2)
+
+
+def test_whisper_in_int8_is_close_to_float_on_real_speech(shared):
+    clip = shared / "corpora/librispeech/test/1089/134686/1089-134686-0000.opus"
+    samples, folder = (
+        soundfile.read(clip, dtype="float32")[0],
+        stored_encoder("openai/whisper-tiny", None),
+    )
+    exact, rounded = (
+        next(PretrainedEncoder(folder, 16000, each, 2).compute([samples]))
+        for each in ("fp32", "int8")
+    )
+    assert 0 < np.linalg.norm(rounded - exact) / np.linalg.norm(exact) < 0.1
+
+
+def test_only_the_weights_that_are_needed_are_fetched(monkeypatch, tmp_path):
+    """whisper-large-v3 has a second copy of its weights, in shards of float32."""
+    shards = {"a": "model-1-of-2.safetensors", "b": "model-2-of-2.safetensors"}
+    others = (
+        "model.fp32-1-of-2.safetensors",
+        "model.safetensors.index.fp32.json",
+        "pytorch_model.bin",
+    )
+    hub = dict.fromkeys([*shards.values(), *others], "")
+    hub["model.safetensors.index.json"] = json.dumps({"weight_map": shards})
+
+    def download(name, revision, allow_patterns):
+        assert revision == "e37978b9"
+        for file in filter_repo_objects(hub, allow_patterns=allow_patterns):
+            (tmp_path / file).write_text(hub[file])
+        return tmp_path
+
+    monkeypatch.setattr("huggingface_hub.snapshot_download", download)
+    assert [each.name for each in fetch_weights("any", "e37978b9")] == [*shards.values()]
+    assert {each.name for each in tmp_path.iterdir()} == hub.keys() - set(others)

@@ -6,13 +6,13 @@ import pytest
 from chainlab.audio.reading import FULL_SCALE, encode_wav, to_integers
 from chainlab.config.data import FeaturesConfig
 from chainlab.errors import ChainlabError
-from chainlab.features.cepstra import cepstra_to_bands
 from chainlab.features.log_mel import LogMel
 from chainlab.features.mfcc import Mfcc
-from chainlab.features.registry import front_end_for
-from chainlab.features.spectra import Spectra
 from chainlab.kaldi.archive import read_matrices
 from chainlab.kaldi.pipes import run_kaldi
+from chainlab.models.cepstra import cepstra_to_bands
+from chainlab.models.spectra import Spectra
+from chainlab.tasks.front_ends import front_end_for
 
 FRONT_ENDS = {
     "mfcc": Mfcc.create(16000, 40, 10),

@@ -7,8 +7,8 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from chainlab.kernels.threads import run_in_threads
 from chainlab.lfmmi.cpu.lanes import LANES, clamped_exp, load, store
+from chainlab.lfmmi.cpu.threads import run_in_threads
 from lfmmi.synthetic import assert_same, random_problem
 
 

@@ -3,10 +3,10 @@ import torch
 
 from chainlab.config.data import FeaturesConfig
 from chainlab.config.training import SpecAugmentConfig
-from chainlab.features.cepstra import cepstra_to_bands
-from chainlab.features.registry import front_end_for
 from chainlab.models.band_perturbation import perturb_bands
+from chainlab.models.cepstra import cepstra_to_bands
 from chainlab.models.spec_augment import mask_features
+from chainlab.tasks.front_ends import front_end_for
 
 
 def test_the_equaliser_gives_each_sequence_one_smooth_curve_of_the_set_size():

@@ -7,12 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from torch.nn import functional
 
-from chainlab.features.spectra import frame_mask
 from chainlab.models import products
 from chainlab.models.ctc.dfcnn import ConvNormRelu
 from chainlab.models.ctc.dropout import Dropout
 from chainlab.models.layers import AffineReluNorm, FactorisedLayer
 from chainlab.models.semi_orthogonal import step_towards_semi_orthogonal
+from chainlab.models.spectra import frame_mask
 
 quick = settings(max_examples=25, deadline=None, derandomize=True)
 

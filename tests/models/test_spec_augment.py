@@ -4,10 +4,10 @@ import soundfile
 import torch
 
 from chainlab.config.training import SpecAugmentConfig
-from chainlab.features.cepstra import cepstra_to_bands
 from chainlab.features.log_mel import LogMel
 from chainlab.features.mfcc import Mfcc
 from chainlab.kaldi.archive import read_matrices
+from chainlab.models.cepstra import cepstra_to_bands
 from chainlab.models.spec_augment import mask_features
 from jobs.processes import succeed
 

@@ -8,7 +8,6 @@ import pytest
 import soundfile
 
 from chainlab import Recognizer
-from chainlab.bundle.checkpoint import load_checkpoint
 from chainlab.bundle.manifest import BUNDLED_NETWORK
 from chainlab.config.loading import load_config
 from chainlab.errors import ChainlabError
@@ -16,6 +15,7 @@ from chainlab.files.archives import unpack
 from chainlab.recipe.resolving import Request, resolve
 from chainlab.steps.import_gmm import check
 from chainlab.tasks.chain.frame_rates import FrameRates
+from chainlab.training.checkpoint import load_checkpoint
 from compatibility.tones import PITCHES, RATE, write_corpus
 from jobs.processes import CHAINLAB, run, succeed
 from prerequisites import ROOT

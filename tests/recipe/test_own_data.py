@@ -12,9 +12,9 @@ import soxr
 import torch
 
 from benchmarks.streaming import stream_with_kaldi, stream_with_vosk
-from chainlab.bundle.checkpoint import load_checkpoint
+from chainlab.acoustics.scores import Acoustics
 from chainlab.bundle.front_end import read_front_end
-from chainlab.bundle.manifest import Bundle
+from chainlab.bundle.opening import open_bundle
 from chainlab.data.waveforms import read_utterances
 from chainlab.features.cmvn import normalised
 from chainlab.features.ivector_extractor import IvectorStream
@@ -23,9 +23,9 @@ from chainlab.kaldi.archive import read_matrices
 from chainlab.kaldi.data_dir import Utterance, read_data_dir, write_data_dir
 from chainlab.kaldi.tables import read_table
 from chainlab.lang.lexicon import read_lexicon
-from chainlab.networks.acoustics import Acoustics
 from chainlab.recognition.chain.engine import ChainEngine
 from chainlab.tasks.chain.acoustic_model import AcousticModel, Features
+from chainlab.training.checkpoint import load_checkpoint
 from chainlab.training.info import read_epochs
 from jobs.processes import CHAINLAB, succeed
 from speech import parse_text
@@ -157,7 +157,7 @@ def test_the_bundle_transcribes_and_streams_with_all_these_options(outcome, chai
     assert [line.split()[0] for line in lines] == list(read_table(data / "text"))
     recipes = parse_text((model.parent / "decode_test/hyp.txt").read_text())
     chainlab("infer", model, data.with_name("test_hires"), f"ark:{tmp_path}/scores")
-    engine = ChainEngine(Bundle.open(model), "cpu")
+    engine = ChainEngine(open_bundle(model), "cpu")
     with (tmp_path / "scores").open("rb") as archive:
         heard = {key: engine.decode(scores) for key, scores in read_matrices(archive, "scores")}
     assert any(heard.values())
@@ -173,7 +173,7 @@ def test_the_bundle_transcribes_and_streams_with_all_these_options(outcome, chai
 
 def test_the_bundle_computes_the_recipes_features_and_ivectors(outcome, tmp_path, kaldi):
     """Those of a speaker with one utterance, as the recipe's steps make them."""
-    work_dir, bundle = outcome[0], Bundle.open(outcome[0] / "exp/chain/model")
+    work_dir, bundle = outcome[0], open_bundle(outcome[0] / "exp/chain/model")
     rate, audio = bundle["sample_rate"], tmp_path / "one.wav"
     speech = max(dict(read_utterances(work_dir / "data/test", rate)).values(), key=len)
     # The hiss drowns the dither, which is otherwise all that the upper bands hold.

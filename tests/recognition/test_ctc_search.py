@@ -10,7 +10,7 @@ from chainlab.errors import ChainlabError
 from chainlab.files.text import write_lines
 from chainlab.kaldi.tables import write_symbols
 from chainlab.lang.lm.unit_table import write_unit_lm
-from chainlab.models.ctc.paths import collapse, greedy_search
+from chainlab.recognition.ctc.paths import collapse, greedy_search
 from chainlab.search.lm_lookup import NgramLm
 from chainlab.search.prefix_search import PrefixSearch
 from chainlab.steps.prepare_units import copy_arpa

@@ -14,7 +14,7 @@ from chainlab import ChainlabError, Recognizer
 from chainlab.alignment.aligner import Aligner
 from chainlab.audio.reading import find_audio, read_signal
 from chainlab.audio.source import AudioSource
-from chainlab.bundle.manifest import STARTER_SEED
+from chainlab.bundle.opening import STARTER_SEED
 from chainlab.config.loading import load_config
 from chainlab.corpora.custom.layouts import read_corpus
 from chainlab.data.waveforms import source_of

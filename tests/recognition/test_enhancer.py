@@ -9,15 +9,16 @@ import soundfile
 import torch
 
 from chainlab.audio.rooms import change_drr, simulate_shoebox
-from chainlab.bundle.checkpoint import save_checkpoint
 from chainlab.config.loading import load_config
 from chainlab.data.mixing import SETS, Mixer
-from chainlab.enhancement.enhancer import CHUNK, Enhancer
+from chainlab.enhancement.enhancer import CHUNK
 from chainlab.errors import ChainlabError
 from chainlab.models.enhance.discriminators import Discriminators
 from chainlab.models.enhance.generator import Generator
 from chainlab.scoring.quality import si_sdr
+from chainlab.tasks.enhance.conversion import checkpoint_enhancer
 from chainlab.tasks.enhance.losses import adversarial_loss, discriminator_loss
+from chainlab.training.checkpoint import save_checkpoint
 from prerequisites import ROOT
 
 
@@ -38,7 +39,7 @@ def random_enhancer(path, hop, split_bands=False):
     for parameter in network.parameters():
         parameter.data += 0.1 * torch.randn_like(parameter)
     save_enhancer(path, network, config)
-    return Enhancer(path, torch.device("cpu")), network
+    return checkpoint_enhancer(path, "cpu"), network
 
 
 @pytest.mark.parametrize("hop", [32, 64, 128, 256])
@@ -70,7 +71,7 @@ def low_pass_enhancer(path, stored, given=None):
     for layer in network.wavenet.last[1:]:
         layer.bias.data[::2] = -30
     save_enhancer(path, network, config, stored)
-    return Enhancer(path, torch.device("cpu"), given)
+    return checkpoint_enhancer(path, "cpu", given)
 
 
 def tone_and_whistle(snrs):

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from chainlab import ChainlabError, Recognizer
-from chainlab.bundle.manifest import Bundle
+from chainlab.bundle.opening import open_bundle
 from chainlab.kaldi.tables import read_symbols
 from chainlab.recognition.chain.decoder import LmDecoder
 from chainlab.recognition.chain.grammar import GrammarDecoder
@@ -56,7 +56,7 @@ def test_one_long_line_takes_no_more_memory_than_many_short_ones(model, sentence
 
     def peak_bytes(per_line):
         lines = [" ".join(words[at : at + per_line]) for at in range(0, len(words), per_line)]
-        bundle = Bundle.open(model)
+        bundle = open_bundle(model)
         spoken = Vocabulary(bundle).speak(Phrases(kind, None, dict(enumerate(lines))))
         tracemalloc.start()
         try:

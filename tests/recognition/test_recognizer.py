@@ -9,9 +9,9 @@ import soxr
 import torch
 
 from chainlab import ChainlabError, Recognizer
+from chainlab.acoustics.scores import Acoustics
 from chainlab.audio.pauses import levels
 from chainlab.kaldi.archive import write_matrix
-from chainlab.networks.acoustics import Acoustics
 from chainlab.scoring.error_rate import count_errors
 from chainlab.transcripts.boundaries import fit_to_loudness
 from chainlab.transcripts.words import Word

@@ -8,13 +8,13 @@ import pytest
 import soundfile
 
 from chainlab import ChainlabError
-from chainlab.bundle.manifest import Bundle
+from chainlab.acoustics.scores import Acoustics
+from chainlab.bundle.opening import open_bundle
 from chainlab.kaldi.archive import write_matrix
 from chainlab.kaldi.fst import ARC, Transducer, read_transducer
 from chainlab.kaldi.pipes import run_kaldi
 from chainlab.kaldi.tables import read_symbols
 from chainlab.kaldi.transitions import Transitions
-from chainlab.networks.acoustics import Acoustics
 from chainlab.search import beam_search
 from chainlab.search.beam_search import BeamSearch
 from chainlab.search.graph import search_graph
@@ -146,7 +146,7 @@ def test_rescoring_changes_a_sentences_cost_as_kaldi_does(rescoring, tmp_path):
 
 def test_best_paths_and_their_costs_are_kaldis(bundle, tiny_run, rescoring, tmp_path):
     """On real speech, with noise in the scores so that the LM has something to decide."""
-    acoustics, generator = Acoustics(Bundle.open(bundle), "cpu"), np.random.default_rng(0)
+    acoustics, generator = Acoustics(open_bundle(bundle), "cpu"), np.random.default_rng(0)
     clean = [acoustics.scores(soundfile.read(u.audio)[0]) for u in learnt(tiny_run)[:25]]
     scores = [(0.4 * each + generator.normal(size=each.shape)).astype("f") for each in clean]
     (tmp_path / "model").symlink_to(bundle)

@@ -15,17 +15,18 @@ import soundfile
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from bundle.copies import in_float
 from chainlab import Recognizer
-from chainlab.bundle.checkpoint import save_checkpoint
-from chainlab.bundle.ctc_description import CtcDescription
 from chainlab.config.ctc import CtcConfig
 from chainlab.config.loading import load_config
-from chainlab.features.spectra import Spectra
 from chainlab.kaldi.archive import read_matrices, write_matrix
 from chainlab.kaldi.tables import read_table, write_table
 from chainlab.models.ctc.network import spectra_for
+from chainlab.recognition.ctc.engine import CtcEngine
+from chainlab.tasks.ctc.description import CtcDescription
 from chainlab.tasks.ctc.examples import bucketed, padded, read_examples, stretched
 from chainlab.text.units import TOKENISERS
+from chainlab.training.checkpoint import save_checkpoint
 from jobs.processes import succeed
 from speech import RATE, learnt, parse_text
 from tiny import recipe_command, set_flags
@@ -109,19 +110,20 @@ def test_tensorboard_has_the_error_rate_hypotheses_and_spectrograms(work_dir):
     assert board.Images("spectrogram/0")[-1].height == 80
 
 
-def test_transcribe_gives_the_recipes_words(chainlab, work_dir, monkeypatch, kaldi):
+def test_transcribe_gives_the_recipes_words(chainlab, work_dir, monkeypatch, kaldi, tmp_path):
     """Exactly, once its spectra have been through the compression that stage 2 stores them with."""
-    exact = Spectra.of
+    exact = CtcEngine._frames
 
     def compressed(*arguments):
-        write_matrix(archive := io.BytesIO(), "u", exact(*arguments).numpy())
+        write_matrix(archive := io.BytesIO(), "u", exact(*arguments))
         command = ["copy-feats", "--compress=true", "ark:-", "ark:-"]
         stored = subprocess.run(command, input=archive.getvalue(), capture_output=True).stdout
-        return torch.tensor(dict(read_matrices(io.BytesIO(stored), "spectra"))["u"])
+        return dict(read_matrices(io.BytesIO(stored), "spectra"))["u"]
 
-    monkeypatch.setattr(Spectra, "of", compressed)
+    monkeypatch.setattr(CtcEngine, "_frames", compressed)
+    model = in_float(work_dir / "exp/ctc/model", tmp_path / "model")
     for name in ("dev", "test"):
-        heard = chainlab("transcribe", work_dir / "exp/ctc/model", work_dir / "data" / name).out
+        heard = chainlab("transcribe", model, work_dir / "data" / name).out
         decoded = parse_text((work_dir / f"exp/ctc/decode_{name}/hyp.txt").read_text())
         assert parse_text(heard) == decoded and any(decoded.values())
 

@@ -10,6 +10,8 @@ from chainlab.tasks.registry import TASKS, stored_task
 from prerequisites import ROOT
 
 PACKAGE = ROOT / "pytorch/chainlab"
+TABLES = ("recognition/engines.py", "export/exporting.py")
+"""Each says for all tasks what runs their models, or exports them."""
 
 
 def tasks_asked_about(source):
@@ -44,7 +46,7 @@ def test_no_code_outside_a_task_asks_which_task_it_is():
         f"{name} asks about {task}"
         for path in PACKAGE.rglob("*.py")
         for task in tasks_asked_about(path.read_text("utf-8"))
-        if task not in (name := str(path.relative_to(PACKAGE)))
+        if task not in (name := str(path.relative_to(PACKAGE))) and name not in TABLES
     ]
     assert not asking
 
@@ -55,7 +57,7 @@ def test_reading_a_config_loads_neither_torch_nor_numpy():
         "print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "chainlab.tasks.registry" in loaded
+    assert "chainlab.config.tasks" in loaded
     assert not {"torch", "numpy"} & set(loaded)
 
 
@@ -76,7 +78,7 @@ def test_a_task_checks_the_config(settings, message):
 
 def test_one_tasks_rules_do_not_bind_another():
     for settings in (["task=ctc", "decode.metric=uer"], ["task=enhance", "augment.room_dir=a"]):
-        assert load_config(assignments=settings).task_definition.name in settings[0]
+        assert load_config(assignments=settings).task_rules.name in settings[0]
 
 
 def test_a_model_for_a_newer_task_is_refused():

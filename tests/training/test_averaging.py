@@ -5,8 +5,8 @@ from types import SimpleNamespace
 import pytest
 import torch
 
-from chainlab.bundle.checkpoint import load_checkpoint, save_checkpoint
 from chainlab.training.averaging import AVERAGED, write_average
+from chainlab.training.checkpoint import load_checkpoint, save_checkpoint
 from chainlab.training.directory import TrainingDirectory
 from chainlab.training.distributed.group import Group
 

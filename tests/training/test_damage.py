@@ -5,8 +5,8 @@ import shutil
 import pytest
 import torch
 
-from chainlab.bundle.checkpoint import CHECKPOINT_VERSION, DamagedCheckpoint, load_checkpoint
 from chainlab.errors import InputError
+from chainlab.training.checkpoint import CHECKPOINT_VERSION, DamagedCheckpoint, load_checkpoint
 from training import hooks
 from training.runs import assert_same_training, assert_same_weights, load
 

@@ -34,7 +34,6 @@ class Request:
 
 def adapt(request: Request, say: Callable[[str], None]) -> None:
     model, config = request.model, request.config
-    torch.set_num_threads(1)  # utterances are done side by side instead
     language, speech = Language(model, request.words, request.texts), None
     rules = chain_rules(model)._replace(normalise=language.vocabulary.normalise)
     if config.corpus.dir:
@@ -48,14 +47,15 @@ def adapt(request: Request, say: Callable[[str], None]) -> None:
         tuning = FineTuning(model, language.vocabulary, config, output.scratch, request.threads)
         if speech:
             output.once("alignment", lambda: tuning.prepare(speech, say))
-        output.once("copy", lambda: output.copy_of(model))
+        output.once("copy", lambda: model.copy_files(output.draft))
         if speech:
             torch.set_num_threads(request.threads)
             output.once("network", lambda: tuning.train(output.draft))
-            torch.set_num_threads(1)
         output.once("language", lambda: language.write(output, say))
         manifest = {key: value for key, value in model.manifest.items() if key != "files"}
         if speech:
+            if manifest["precision"] == "int8":  # too little is held out to try that on
+                manifest["precision"] = "fp32"
             draft = Bundle(output.draft.absolute(), manifest)
             output.once("comparison", lambda: _compare(draft, speech, rules, request, say))
         output.once("manifest", lambda: write_manifest(output.draft, **manifest))

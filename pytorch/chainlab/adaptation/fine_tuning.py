@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from chainlab.acoustics.scores import Acoustics
 from chainlab.adaptation.denominator import write_denominator
 from chainlab.adaptation.screening import Screen
 from chainlab.adaptation.speech import Speech
@@ -13,16 +14,15 @@ from chainlab.adaptation.tape import Aligned, Tape, align_copy, score_copy
 from chainlab.adaptation.task import AdaptationTask
 from chainlab.alignment.wildcard import WildcardHmms
 from chainlab.audio.pauses import is_silent
-from chainlab.bundle.checkpoint import load_checkpoint
 from chainlab.bundle.manifest import Bundle
-from chainlab.bundle.network import write_network
+from chainlab.bundling.network import write_network
 from chainlab.config.schema import Config
 from chainlab.errors import AudioError, ChainlabError
 from chainlab.jobs.process import STOP_SIGNALS, handling
 from chainlab.kaldi.data_dir import Utterance
 from chainlab.kernels.prefetch import prefetch
-from chainlab.networks.acoustics import Acoustics
 from chainlab.search.vocabulary import Vocabulary
+from chainlab.training.checkpoint import load_checkpoint
 from chainlab.training.directory import FINAL
 from chainlab.training.session import train
 from chainlab.training.stopping import StopRequest
@@ -69,7 +69,7 @@ class FineTuning:
         stop, directory = StopRequest(), self._scratch / "training"
         with handling(STOP_SIGNALS, stop.note):
             train(task, self._config, directory, None, stop)
-        write_network(load_checkpoint(directory / FINAL), output)
+        write_network(load_checkpoint(directory / FINAL), output, self._bundle.trust_code)
 
     def _aligned(
         self,

@@ -22,7 +22,7 @@ _RESCORING_LM = "lang/G.carpa"
 
 
 def check_output(model: Bundle, output: Path, force: bool) -> None:
-    place, source = output.resolve(), model.path.resolve()
+    place, source = output.resolve(), (model.upgraded_from or model.path).resolve()
     if place.is_relative_to(source):
         raise InputError(output, "is the model itself, or within it; choose another place")
     if output.is_file():
@@ -43,13 +43,6 @@ class Output:
         if not (done := self.scratch / f"{name}.done").exists():
             step()
             done.touch()
-
-    def copy_of(self, model: Bundle) -> None:
-        for part in (model.path / name for name in CONTENTS):
-            for file in [part] if part.is_file() else visible_files(part):
-                target = self.draft / file.relative_to(model.path)
-                target.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(file, target)
 
     def install(self) -> None:
         """Put the draft in the place of the old bundle. After a kill, another call finishes it."""

@@ -9,12 +9,12 @@ import numpy as np
 import soxr
 from numpy.typing import NDArray
 
+from chainlab.acoustics.scores import Acoustics
 from chainlab.alignment.stretch import Stretch, place_words
 from chainlab.alignment.wildcard import WildcardHmms
 from chainlab.audio.distortion import Signal
 from chainlab.features.front_end import Frames, dithered
 from chainlab.files.atomic import atomic_writer
-from chainlab.networks.acoustics import Acoustics
 from chainlab.search.word_spans import PhoneIds
 
 _MIN_MEAN_MARGIN = -4.0

@@ -9,7 +9,6 @@ import torch
 from numpy.typing import NDArray
 
 from chainlab.adaptation.tape import Tape
-from chainlab.bundle.checkpoint import load_checkpoint
 from chainlab.bundle.front_end import read_front_end
 from chainlab.bundle.manifest import BUNDLED_NETWORK, Bundle
 from chainlab.config.schema import Config
@@ -21,6 +20,7 @@ from chainlab.models.registry import contexts
 from chainlab.search.phone_graph import NO_PHONE, Hmms
 from chainlab.tasks.chain.acoustic_model import AcousticModel
 from chainlab.tasks.chain.objective import ChainObjective
+from chainlab.training.checkpoint import load_checkpoint
 from chainlab.training.distributed.group import Group
 
 _CHUNK_SECONDS = 1.5

@@ -6,6 +6,7 @@ from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
+from chainlab.acoustics.scores import Acoustics
 from chainlab.alignment import differences
 from chainlab.alignment.agreement import agreement, confidence
 from chainlab.alignment.anchors import Anchor, BiasedDecoder, Heard, find_anchors
@@ -23,7 +24,6 @@ from chainlab.bundle.manifest import BUNDLED_GMM, Bundle
 from chainlab.errors import ChainlabError
 from chainlab.kaldi.gmm import MonophoneGmm
 from chainlab.kernels.prefetch import prefetch
-from chainlab.networks.acoustics import Acoustics
 from chainlab.search.phone_graph import NO_PHONE
 from chainlab.search.vocabulary import Vocabulary
 from chainlab.search.word_spans import PhoneIds

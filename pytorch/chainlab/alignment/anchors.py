@@ -8,12 +8,12 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from chainlab.alignment.wildcard import WildcardHmms
+from chainlab.features.front_end import Frames
 from chainlab.search.beam_search import BeamSearch
 from chainlab.search.graph import search_graph
 from chainlab.search.phone_graph import NO_PHONE, PhoneGraph
 from chainlab.search.token_passing import Beams
 from chainlab.search.word_spans import Path, PhoneIds, by_label
-from chainlab.tasks.chain.acoustic_model import Matrix
 
 _BEAMS = Beams(beam=18, lattice_beam=0, max_active=1500)
 _BACKOFF_COST, _WILDCARD_COST = 3.0, 6.0
@@ -59,7 +59,7 @@ class BiasedDecoder:
         fst, _ = graph.compile([(anywhere, NO_PHONE)], [anywhere])
         self._graph = search_graph(fst, hmms.transitions.pdfs)
 
-    def __call__(self, scores: Matrix) -> list[Heard]:
+    def __call__(self, scores: Frames) -> list[Heard]:
         search = BeamSearch(self._graph, _BEAMS)
         search.advance(scores)
         path = Path.of(search.best_path(), self._hmms.transitions)

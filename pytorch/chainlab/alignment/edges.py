@@ -12,9 +12,8 @@ from numpy.typing import NDArray
 
 from chainlab.audio.distortion import Signal
 from chainlab.audio.pauses import LEVELS_PER_SECOND
-from chainlab.features.front_end import FrontEnd
+from chainlab.features.front_end import Frames, FrontEnd
 from chainlab.features.log_mel import LogMel
-from chainlab.tasks.chain.acoustic_model import Matrix
 
 PAUSE = ""
 _REACH = 4
@@ -26,10 +25,10 @@ _ROUNDS = 2
 class Edges(Protocol):
     dim: int
 
-    def frames(self, samples: Signal, ticks: int) -> Matrix:
+    def frames(self, samples: Signal, ticks: int) -> Frames:
         """What `fit` takes, for each tick of a piece of audio."""
 
-    def fit(self, phones: Sequence[str], edges: Sequence[int], frames: Matrix) -> list[int]:
+    def fit(self, phones: Sequence[str], edges: Sequence[int], frames: Frames) -> list[int]:
         """`edges` rise from 0 to the number of `frames`, and those two stay."""
 
 
@@ -39,14 +38,14 @@ class SpectrumEdges:
     def __init__(self, sample_rate: int) -> None:
         self._front_end = LogMel(sample_rate, self.dim, 1000 // LEVELS_PER_SECOND)
 
-    def frames(self, samples: Signal, ticks: int) -> Matrix:
+    def frames(self, samples: Signal, ticks: int) -> Frames:
         return frames_by_tick(self._front_end, samples, ticks)
 
-    def fit(self, phones: Sequence[str], edges: Sequence[int], frames: Matrix) -> list[int]:
+    def fit(self, phones: Sequence[str], edges: Sequence[int], frames: Frames) -> list[int]:
         return fit_to_spectra(edges, frames)
 
 
-def frames_by_tick(front_end: FrontEnd, samples: Signal, ticks: int) -> Matrix:
+def frames_by_tick(front_end: FrontEnd, samples: Signal, ticks: int) -> Frames:
     """Each is about the middle of its tick."""
     assert front_end.window
     before = (front_end.window - front_end.hop) // 2
@@ -54,7 +53,7 @@ def frames_by_tick(front_end: FrontEnd, samples: Signal, ticks: int) -> Matrix:
     return frames[np.arange(ticks) * front_end.sample_rate // (LEVELS_PER_SECOND * front_end.hop)]
 
 
-def fit_to_spectra(edges: Sequence[int], frames: Matrix) -> list[int]:
+def fit_to_spectra(edges: Sequence[int], frames: Frames) -> list[int]:
     first = fitted = np.array(edges)
     totals = np.vstack([np.zeros(frames.shape[1]), frames.cumsum(0, np.float64)])
     for _ in range(_ROUNDS if len(edges) > 2 else 0):
@@ -64,7 +63,7 @@ def fit_to_spectra(edges: Sequence[int], frames: Matrix) -> list[int]:
 
 
 def _best_edges(
-    first: NDArray[np.intp], edges: NDArray[np.intp], means: Matrix, frames: Matrix
+    first: NDArray[np.intp], edges: NDArray[np.intp], means: Frames, frames: Frames
 ) -> NDArray[np.intp]:
     """Each stays between the middles of its two phones, so that they keep their order."""
     choices = first[1:-1, None] + np.arange(-_REACH, _REACH + 1)

@@ -14,10 +14,9 @@ from numpy.typing import NDArray
 from chainlab.alignment.edges import PAUSE, frames_by_tick
 from chainlab.audio.distortion import Signal
 from chainlab.audio.pauses import SPEECH_RANGE_DB, levels
-from chainlab.features.front_end import dithered
+from chainlab.features.front_end import Frames, dithered
 from chainlab.features.mfcc import Mfcc
 from chainlab.kaldi.gmm import MonophoneGmm
-from chainlab.tasks.chain.acoustic_model import Matrix
 
 _REACH = 10
 """In ticks of 10 ms, the most that a boundary moves."""
@@ -42,7 +41,7 @@ class GmmEdges:
         self._pdfs = {name: gmm.pdfs[n] for name, n in phones.items() if n in gmm.pdfs}
         self.dim = self._mfcc.dim * _DELTAS.shape[1]
 
-    def frames(self, samples: Signal, ticks: int) -> Matrix:
+    def frames(self, samples: Signal, ticks: int) -> Frames:
         """As the GMM was trained: less their mean, and with deltas."""
         if not ticks:
             return np.zeros((0, self.dim), np.float32)
@@ -55,7 +54,7 @@ class GmmEdges:
         with_deltas = sliding_window_view(padded, len(_DELTAS), 0) @ _DELTAS
         return np.asarray(with_deltas.swapaxes(1, 2).reshape(ticks, -1), np.float32)
 
-    def fit(self, phones: Sequence[str], edges: Sequence[int], frames: Matrix) -> list[int]:
+    def fit(self, phones: Sequence[str], edges: Sequence[int], frames: Frames) -> list[int]:
         """Viterbi's search, a state at a time, over the ticks at which that state may end."""
         scores = self._gmm.log_likelihoods(frames)
         best = np.append(0, np.full(len(frames), -np.inf))  # of the paths that end at each tick
@@ -97,7 +96,7 @@ def _with_pauses_as_given(
 
 
 def _after_state(
-    before: NDArray[np.float64], scores: Matrix, cost_of_skipping: float
+    before: NDArray[np.float64], scores: Frames, cost_of_skipping: float
 ) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
     """For each tick, the best score of a path that leaves the state there, and its entry."""
     ticks, sums = np.arange(len(before)), np.append(0, scores.cumsum(dtype=np.float64))

@@ -7,24 +7,24 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from chainlab.acoustics.scores import Acoustics
 from chainlab.alignment.edges import Edges
 from chainlab.alignment.wildcard import WildcardHmms
 from chainlab.audio.distortion import Signal
 from chainlab.audio.pauses import LEVELS_PER_SECOND, is_silent, levels
+from chainlab.features.front_end import Frames
 from chainlab.files.spool import Spool
-from chainlab.networks.acoustics import Acoustics
-from chainlab.tasks.chain.acoustic_model import Matrix
 
 _FRAMES_AT_ONCE = 2000
 
 
 class ScoredPiece(NamedTuple):
-    scores: Matrix
+    scores: Frames
     """By frame, with the wildcard's last."""
     is_speech: NDArray[np.bool_]
     loudness: Signal
     """By tick, which is a hundredth of a second. So are the spectra."""
-    spectra: Matrix
+    spectra: Frames
 
 
 def score_piece(
@@ -70,7 +70,7 @@ class ScoredRecording:
         tick = self._ticks[frame] if frame < self.frames else len(self.spectra)
         return tick / LEVELS_PER_SECOND
 
-    def scores(self, start: int, end: int) -> Iterator[Matrix]:
+    def scores(self, start: int, end: int) -> Iterator[Frames]:
         for first in range(start, end, _FRAMES_AT_ONCE):
             yield self._scores.read(first, min(first + _FRAMES_AT_ONCE, end))
 

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from chainlab.alignment.wildcard import WildcardHmms
+from chainlab.features.front_end import Frames
 from chainlab.search.beam_search import BeamSearch
 from chainlab.search.graph import Graph, search_graph
 from chainlab.search.phone_graph import NO_PHONE, PhoneGraph
 from chainlab.search.token_passing import Beams
 from chainlab.search.word_spans import Path, PhoneIds, by_label
-from chainlab.tasks.chain.acoustic_model import Matrix
 
 _BEAMS = (60, 2000)
 # In the units of the network's scores. A word is dropped only on strong evidence.
@@ -24,7 +24,7 @@ _IN_A_PAUSE, _AT_A_SENTENCE = -3.0, -1.5
 class Stretch(NamedTuple):
     ways: Sequence[Sequence[PhoneIds]]
     """Each word's pronunciations."""
-    scores: Callable[[], Iterable[Matrix]]
+    scores: Callable[[], Iterable[Frames]]
     left_phone: int = NO_PHONE
     starts_sentence: Sequence[bool] | None = None
     """For each word, and for the end. Without these, every word is forced."""
@@ -61,7 +61,7 @@ def place_words(hmms: WildcardHmms, stretch: Stretch) -> Placed | None:
     return Placed(path, spans, margins, float(gains.sum()))
 
 
-def _gains(pdfs: Sequence[int] | np.ndarray, blocks: Iterable[Matrix]) -> Matrix:
+def _gains(pdfs: Sequence[int] | np.ndarray, blocks: Iterable[Frames]) -> Frames:
     """At each frame, the score of its pdf less the wildcard's."""
     gains, done = np.zeros(len(pdfs)), 0
     for block in blocks:

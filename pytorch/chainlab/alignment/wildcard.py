@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chainlab.bundle.manifest import Bundle
+from chainlab.features.front_end import Frames
 from chainlab.search.beam_search import BeamSearch
 from chainlab.search.graph import search_graph
 from chainlab.search.phone_graph import NO_PHONE, Hmms, PhoneGraph
 from chainlab.search.token_passing import Beams
-from chainlab.tasks.chain.acoustic_model import Matrix
 
 _PHONE_COST = 4.0
 _FRAME_COST = 0.02
@@ -44,7 +44,7 @@ class WildcardHmms(Hmms):
             return [len(self.transitions.phones) - 1]
         return super().first_frames(self.pause if left == self.wildcard else left, phone)
 
-    def with_wildcard(self, scores: Matrix) -> tuple[Matrix, NDArray[np.bool_]]:
+    def with_wildcard(self, scores: Frames) -> tuple[Frames, NDArray[np.bool_]]:
         """The scores with its column, and which frames the loop took for speech."""
         search = BeamSearch(self._loop, _BEAMS)
         search.advance(scores)
@@ -53,7 +53,7 @@ class WildcardHmms(Hmms):
         own = scores[np.arange(len(scores)), self.transitions.pdfs[arcs["label"]]] - arcs["cost"]
         return np.column_stack([scores, own]), self.transitions.phones[arcs["label"]] != self.pause
 
-    def scores_of_silence(self, frames: int) -> Matrix:
+    def scores_of_silence(self, frames: int) -> Frames:
         """For a muted microphone, which the network may never have heard."""
         scores = np.full((frames, self._num_pdfs), _IMPOSSIBLE, np.float32)
         scores[:, self.transitions.pdfs[self.transitions.phones == self.pause]] = 0

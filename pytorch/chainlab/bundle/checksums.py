@@ -12,11 +12,15 @@ _BLOCK_BYTES = 2**20
 
 def checksums(folder: Path, contents: list[Path]) -> dict[str, dict[str, Any]]:
     """Of the files and folders `contents`, by their paths within `folder`."""
-    files = [*filter(Path.is_file, contents), *chain.from_iterable(map(visible_files, contents))]
     return {
         path.relative_to(folder).as_posix(): {"bytes": path.stat().st_size, "crc32": _crc32(path)}
-        for path in sorted(files)
+        for path in contents_of(contents)
     }
+
+
+def contents_of(paths: list[Path]) -> list[Path]:
+    """Those of `paths` that are files, and the files in those that are folders."""
+    return sorted([*filter(Path.is_file, paths), *chain.from_iterable(map(visible_files, paths))])
 
 
 def difference(path: Path, recorded: dict[str, Any]) -> str | None:

@@ -1,116 +1,91 @@
 """A model bundle: a folder with all that using a model needs, described by `bundle.json`."""
 
-import hashlib
 import json
-import sys
-from collections.abc import Mapping
+import math
+import shutil
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, TypeVar
 
-from chainlab.bundle.checksums import checksums, difference
-from chainlab.errors import ChainlabError, InputError
+from chainlab.bundle.checksums import checksums, contents_of
+from chainlab.errors import InputError
 from chainlab.files.atomic import write_text
-from chainlab.files.cache import cached
 
-BUNDLE_VERSION = 1
+BUNDLE_VERSION = 2
 BUNDLED_NETWORK, BUNDLED_GMM = "network.pt", "monophones.mdl"
 MANIFEST = "bundle.json"
-STARTER = "english"
-STARTER_SEED = Path(__file__).with_name(f"{STARTER}.tar.xz")
-_CURE = "copy the whole bundle again"
+CURE = "copy the whole bundle again"
 # What we put in a bundle. Anything else there is the user's own, and may change.
 CONTENTS = (
-    *(BUNDLED_NETWORK, "network.py", "tree", "0.trans_mdl", "mfcc.conf", "global_cmvn.stats"),
-    *("graph", "lang", "ivector", "g2p", "encoder", "units.txt", "lm.arpa", BUNDLED_GMM),
+    *(BUNDLED_NETWORK, "network.py", "network.onnx", "network.weights", "spectra", "encoder"),
+    *("tree", "0.trans_mdl", "mfcc.conf", "global_cmvn.stats"),
+    *("graph", "lang", "ivector", "g2p", "units.txt", "lm.arpa", BUNDLED_GMM),
 )
+
+_Section = TypeVar("_Section")
 
 
 @dataclass(frozen=True)
 class Bundle:
     path: Path
     manifest: Mapping[str, Any]
-
-    @classmethod
-    def find(cls, path: Path) -> Self | None:
-        """`path` is a bundle, the training directory that holds one as `model`, or `english`.
-
-        Every file is checked here, before any is used.
-        """
-        folder = next((each for each in (path, path / "model") if (each / MANIFEST).exists()), None)
-        if folder is None and str(path) == STARTER:
-            folder = _starter(path)
-        if folder is None:
-            return None
-        try:
-            manifest = json.loads((folder / MANIFEST).read_bytes())
-            is_newer = manifest["version"] > BUNDLE_VERSION
-        except (ValueError, KeyError, TypeError):
-            raise InputError(folder / MANIFEST, f"is damaged; {_CURE}") from None
-        if is_newer:
-            problem = f"has format version {manifest['version']}, from a newer chainlab; upgrade"
-            raise InputError(folder / MANIFEST, problem)
-        bundle = cls(folder.absolute(), manifest)
-        bundle._check_files()
-        return bundle
-
-    @classmethod
-    def open(cls, path: Path) -> Self:
-        if bundle := cls.find(path):
-            return bundle
-        problem = f"is no model bundle, as it has no {MANIFEST}. Stage 8 writes one"
-        raise InputError(
-            path, f"{problem}, such as exp/chain/model. The starter model is {STARTER}."
-        )
+    trust_code: bool = False
+    """Whether the Python source of a user's own network may be run."""
+    upgraded_from: Path | None = None
+    """The folder in an older format that the user named, if `path` is a copy in the cache."""
 
     def __getitem__(self, key: str) -> Any:
         if key not in self.manifest:
-            raise InputError(self.path / MANIFEST, f"lacks {key!r}; {_CURE}")
+            raise InputError(self._manifest_file, f"lacks {key!r}; {CURE}")
         return self.manifest[key]
+
+    def section(self, key: str, kind: Callable[..., _Section]) -> _Section:
+        """The manifest's entry `key`, whose fields are the arguments of `kind`."""
+        try:
+            return kind(**self[key])
+        except TypeError:
+            raise InputError(self._manifest_file, f"has a damaged {key!r}; {CURE}") from None
 
     def file(self, name: str) -> Path:
         if not self.has(name):
-            raise InputError(self.path / name, f"is missing; {_CURE}")
+            raise InputError(self.path / name, f"is missing; {CURE}")
         return self.path / name
 
     def has(self, name: str) -> bool:
         return (self.path / name).exists()
 
-    def _check_files(self) -> None:
-        from chainlab.bundle.structure import damaged_files  # commands start without NumPy
+    def copy_files(self, target: Path, but: Container[str] = ()) -> None:
+        """Copy all its own files except the manifest, and the entries of `CONTENTS` in `but`."""
+        for path in contents_of([self.path / name for name in CONTENTS if name not in but]):
+            copy = target / path.relative_to(self.path)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, copy)  # without its mode: a bundle may be read-only
 
-        recorded = self.manifest.get("files", {})
-        try:
-            changed = {
-                name: fault
-                for name, record in recorded.items()
-                if (fault := difference(self.path / name, record))
-            }
-        except (AttributeError, KeyError, TypeError):
-            raise InputError(self.path / MANIFEST, f"is damaged; {_CURE}") from None
-        damaged = damaged_files(self.path, self["sample_rate"], skipped=recorded)
-        faults = changed | dict.fromkeys(damaged, "is cut short or corrupt")
-        if not faults:
-            return
-        lines = [f"{self.path / name}: {fault}" for name, fault in sorted(faults.items())]
-        lines.append(f"{_CURE.capitalize()}, or write it again with --stage 8 --force.")
-        if changed:
-            lines.append(
-                f'If you changed a file on purpose, remove its entry from "files" in {MANIFEST}.'
-            )
-        raise ChainlabError("\n".join(lines))
+    def wrong_task(self, cure: str) -> InputError:
+        """The error for a model that cannot do what was asked."""
+        return InputError(self._manifest_file.parent, f"is a model for {self['task']}; {cure}")
+
+    @property
+    def _manifest_file(self) -> Path:
+        return (self.upgraded_from or self.path) / MANIFEST
 
 
-def _starter(namesake: Path) -> Path:
-    def grow(folder: Path) -> None:
-        from chainlab.bundle import starter  # it needs torch
-
-        starter.grow(STARTER_SEED, folder)
-
-    if namesake.exists():
-        print(f"./{namesake} is no model bundle, so the starter model is used", file=sys.stderr)
-    digest = hashlib.sha256(STARTER_SEED.read_bytes()).hexdigest()[:12]
-    return cached(f"models/{STARTER}-{digest}", grow)
+def read_manifest(folder: Path) -> dict[str, Any]:
+    path = folder / MANIFEST
+    try:
+        manifest: dict[str, Any] = json.loads(path.read_bytes())
+        is_newer = manifest["version"] > BUNDLE_VERSION
+    except json.JSONDecodeError as error:
+        problem = f"is damaged ({error.msg}); mend that line, or {CURE}"
+        raise InputError(path, problem, line=error.lineno) from None
+    except (ValueError, KeyError, TypeError):
+        raise InputError(path, f"is damaged; {CURE}") from None
+    if is_newer:
+        problem = f"has format version {manifest['version']}, from a newer chainlab; upgrade"
+        raise InputError(path, problem)
+    _check_numbers(manifest, path)
+    return manifest
 
 
 def write_manifest(folder: Path, task: str, sample_rate: int, **settings: Any) -> None:
@@ -118,3 +93,21 @@ def write_manifest(folder: Path, task: str, sample_rate: int, **settings: Any) -
     manifest = {"version": BUNDLE_VERSION, "task": task, "sample_rate": sample_rate, **settings}
     manifest["files"] = checksums(folder, [folder / name for name in CONTENTS])
     write_text(folder / MANIFEST, json.dumps(manifest, indent=2, ensure_ascii=False) + "\n")
+
+
+def _check_numbers(manifest: Mapping[str, Any], path: Path) -> None:
+    """Users edit these. A search of a graph divides by the LM weight, and one of units does not."""
+    above_zero = ("a number above 0", lambda value: 0 < value < math.inf)
+    count = ("a whole number above 0", lambda value: isinstance(value, int) and value > 0)
+    any_number = ("a number", math.isfinite)
+    from_zero = ("a number from 0 up", lambda value: 0 <= value < math.inf)
+    rules: dict[str, tuple[str, Callable[[float], bool]]] = {
+        **dict.fromkeys(("beam", "lattice_beam"), above_zero),
+        **dict.fromkeys(("max_active", "beam_size", "sample_rate"), count),
+        **dict.fromkeys(("insertion_penalty", "grammar_leniency"), any_number),
+        "lm_weight": from_zero if "beam_size" in manifest else above_zero,
+    }
+    for key, (wanted, is_valid) in rules.items():
+        value = manifest.get(key, 1)
+        if type(value) not in (int, float) or not is_valid(value):
+            raise InputError(path, f'"{key}" is {json.dumps(value)}; make it {wanted}')

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from chainlab.bundle.manifest import Bundle
+from chainlab.bundle.opening import open_bundle
 from chainlab.cli.parsing import (
     Parser,
     add_config_options,
@@ -51,7 +51,7 @@ def main(arguments: Sequence[str]) -> int:
     if not (given.words or given.text or config.corpus.dir):
         parser.error("give --words, --text or --corpus-dir, or several of them")
     check_writable(given.output.absolute())
-    model = Bundle.open(given.model)
+    model = open_bundle(given.model)
     if not model.has("lang"):
         raise InputError(given.model, f"is a model for {model['task']}; only chain models adapt")
     if model.has("encoder"):

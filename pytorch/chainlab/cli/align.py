@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from chainlab.alignment.result import Alignment
-from chainlab.bundle.manifest import Bundle
+from chainlab.bundle.opening import open_bundle
 from chainlab.cli.parsing import (
     Parser,
     add_channel_option,
@@ -27,7 +27,6 @@ from chainlab.cli.results import Failures, check_targets, select_audio, write_re
 from chainlab.errors import ChainlabError, InputError
 from chainlab.files.disk import explaining_full_disk
 from chainlab.kernels.prefetch import prefetch
-from chainlab.tasks.registry import stored_task
 from chainlab.text.omissions import describe_omissions
 from chainlab.transcripts.words import as_ctm, as_srt, as_srt_cues, as_textgrid
 
@@ -53,12 +52,9 @@ def main(arguments: Sequence[str]) -> int:
     targets = (each.place_in(folder, end) for each in recordings for end in _SUFFIXES)
     check_targets(targets, given.force)
 
-    import torch
+    from chainlab.recognition.engines import aligner_for
 
-    torch.set_num_threads(1)  # the jobs run side by side instead
-    bundle = Bundle.open(given.model)
-    task = stored_task(bundle["task"], given.model)
-    aligner = task.aligner(bundle, given.extra_words, given.device)
+    aligner = aligner_for(open_bundle(given.model), given.device, given.extra_words)
 
     def align(recording: "Recording") -> Alignment | ChainlabError:
         try:

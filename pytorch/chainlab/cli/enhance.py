@@ -35,11 +35,10 @@ def main(arguments: Sequence[str]) -> int:
     tables = [target / name for name in _TABLES if is_data_dir]
     check_targets([*paths, *tables], given.force)
 
-    from chainlab.enhancement.enhancer import Enhancer
+    from chainlab.cli.enhancers import load_enhancer
     from chainlab.enhancement.enhancing import enhanced_blocks, write_tables
-    from chainlab.networks.devices import inference_device
 
-    enhancer = Enhancer(given.model, inference_device(given.device), given.clean_snr)
+    enhancer = load_enhancer(given.model, given.device, given.clean_snr)
     failures, written, rate = Failures(parser.prog, len(recordings)), {}, enhancer.sample_rate
     for recording, path in zip(recordings, paths, strict=True):
         try:

@@ -4,24 +4,26 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from chainlab.bundle.manifest import CONTENTS, MANIFEST
-from chainlab.cli.parsing import Parser
+from chainlab.cli.parsing import Parser, add_trust_option
 from chainlab.cli.results import check_targets, check_writable, exists_error
 from chainlab.errors import InputError
 
-_FORMATS = ("kaldi", "vosk", "vosk-static", "onnx")
+_FORMATS = ("kaldi", "vosk", "vosk-static", "onnx", "bundle")
 
 
 def main(arguments: Sequence[str]) -> int:
     parser = Parser(
         "chainlab export",
         "Write a model in a form that runs without chainlab. It is first run by nnet3-compute or "
-        "onnxruntime, and compared with PyTorch.",
+        "onnxruntime, and compared with PyTorch. The format `bundle` is chainlab's own: "
+        "a complete copy in today's version, which needs no network and no torch.",
     )
     add = parser.add_argument
     add("--format", choices=_FORMATS, required=True, help="a folder; or for onnx, one file")
     add("model", type=Path, metavar="MODEL", help="a bundle; for the network alone, a checkpoint")
     add("output", type=Path, metavar="OUTPUT", help="a new folder or file")
     add("--force", action="store_true", help="replace the export's files in OUTPUT; keep the rest")
+    add_trust_option(parser)
     given = parser.parse_args(arguments)
     output = given.output.resolve()
     _check_spares_bundles(output, given.model)

@@ -16,13 +16,14 @@ def main(arguments: Sequence[str]) -> int:
         parser.error("OUTPUT must be a Kaldi wspecifier, such as ark,scp:out.ark,out.scp or ark:-")
     check_targets(written_files(given.output), given.force)
 
-    from chainlab.bundle.manifest import BUNDLED_NETWORK, Bundle
-    from chainlab.networks.devices import inference_device
+    from chainlab.bundle.manifest import MANIFEST
+    from chainlab.bundle.opening import checked_bundle
     from chainlab.tasks.chain.acoustic_model import AcousticModel
     from chainlab.tasks.chain.output import write_output
+    from chainlab.tasks.devices import inference_device
 
-    if (given.model / BUNDLED_NETWORK).exists():
-        Bundle.find(given.model)  # which checks its files
+    if (given.model / MANIFEST).exists():
+        checked_bundle(given.model)
     model = AcousticModel(given.model, inference_device(given.device))
     written = write_output(model, given.data, given.output, given.compress, given.ivectors)
     print(f"chainlab infer: wrote {written} utterance(s)", file=sys.stderr)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from chainlab.files.trust import is_trusted, set_trust
-from chainlab.jobs.host import usable_cores
+from chainlab.kernels.cores import usable_cores
 
 _TRACK_HELP = "read this sound track, counted from 0 (default: the first with speech)"
 

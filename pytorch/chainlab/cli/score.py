@@ -35,19 +35,16 @@ def main(arguments: Sequence[str]) -> int:
     config = load_config(given.config, given.set).corpus
     found, utterances = _read(given.corpus, config, given.split)
 
-    import torch
-
-    from chainlab.bundle.manifest import Bundle
+    from chainlab.bundle.opening import open_bundle
+    from chainlab.recognition.engines import engine_for
     from chainlab.recognition.recognizer import Recognizer, transcribe_all
+    from chainlab.recognition.references import reference_rules
     from chainlab.scoring.summary import summary
-    from chainlab.tasks.registry import stored_task
     from chainlab.transcripts.recordings import Recording
 
-    torch.set_num_threads(1)  # the jobs run side by side instead
-    bundle = Bundle.open(given.model)
-    task = stored_task(bundle["task"], given.model)
-    recognizer = Recognizer(task.engine(bundle, given.device), bundle["sample_rate"])
-    rules = task.reference_rules(bundle)
+    bundle = open_bundle(given.model)
+    recognizer = Recognizer(engine_for(bundle, given.device), bundle["sample_rate"])
+    rules = reference_rules(bundle)
     for each in utterances:
         if not each.words:
             found.skip("no words", f"{each.text_origin}: {each.id} has an empty transcript")

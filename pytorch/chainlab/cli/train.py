@@ -9,6 +9,7 @@ from pathlib import Path
 
 from chainlab.cli.parsing import Parser, add_config_options, add_trust_option, positive_int
 from chainlab.config.loading import load_config
+from chainlab.config.tasks import TASK_RULES
 from chainlab.jobs.failures import PeerError
 from chainlab.jobs.process import STOP_SIGNALS, handling
 from chainlab.tasks.registry import TASKS
@@ -16,14 +17,14 @@ from chainlab.training.distributed.launcher import launch_local
 from chainlab.training.distributed.placement import detect_placement, placement_of_job
 from chainlab.training.stopping import Interrupted, StopRequest
 
-_INPUTS = {name for task in TASKS.values() for name in task.training_inputs}
+_INPUTS = {name for task in TASK_RULES.values() for name in task.training_inputs}
 
 
 def main(arguments: Sequence[str]) -> int:
     parser = _parser()
     given = parser.parse_args(arguments)
     config = load_config(given.config, given.set)
-    needed = config.task_definition.training_inputs
+    needed = config.task_rules.training_inputs
     if {name for name in _INPUTS if getattr(given, name)} != set(needed):
         flags = " and ".join(f"--{name}".replace("_", "-") for name in needed)
         parser.error(f"the task is {config.task}, which takes {flags}; --set task=NAME changes it")
@@ -41,7 +42,7 @@ def main(arguments: Sequence[str]) -> int:
     with handling(STOP_SIGNALS, stop.note):  # from before the slow imports
         from chainlab.training.session import train
 
-        make_task = partial(config.task_definition.trainer, given, config)
+        make_task = partial(TASKS[config.task].trainer, given, config)
         try:
             train(make_task, config, given.directory, placement, stop, given.resume_from)
         except Interrupted as interruption:

@@ -47,16 +47,15 @@ def main(arguments: Sequence[str]) -> int:
     if folder:
         check_targets((each.place_in(folder, suffix) for each in recordings), given.force)
 
-    from chainlab.enhancement.enhancer import Enhancer
+    from chainlab.cli.enhancers import load_enhancer
     from chainlab.enhancement.enhancing import enhanced_blocks
-    from chainlab.networks.devices import inference_device
     from chainlab.recognition.recognizer import Audio, transcribe_all
 
     recognizer = _load(given)
     failures = Failures(parser.prog, len(recordings))
     audio: list[Audio] = [each.blocks for each in recordings]
     if given.enhancer:
-        enhancer = Enhancer(given.enhancer, inference_device(given.device))
+        enhancer = load_enhancer(given.enhancer, given.device)
         audio = [partial(enhanced_blocks, enhancer, each) for each in recordings]
     results = transcribe_all(recognizer, audio, given.nj)
     for recording, result in zip(recordings, results, strict=True):
@@ -88,11 +87,8 @@ def _stream(parser: Parser, given: Namespace) -> int:
 
 
 def _load(given: Namespace) -> "Recognizer":
-    import torch
-
     from chainlab.recognition.recognizer import Recognizer
 
-    torch.set_num_threads(1)  # the jobs run side by side instead
     return Recognizer.load(
         given.model, device=given.device, grammar=given.grammar, hotwords=given.hotwords
     )

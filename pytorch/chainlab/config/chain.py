@@ -126,7 +126,8 @@ class ConformerConfig(Section):
 class EncoderConfig(Section):
     layers: Count | None = None
     outputs: Annotated[Count, Field(le=4)] = 1
-    precision: Literal["auto", "fp32", "bf16"] = "auto"
+    precision: Literal["int8", "fp32", "auto", "bf16"] = "auto"
+    """Stored configs may have the last two, which mean fp32."""
     tuned_layers: CountOrZero = 0
 
 

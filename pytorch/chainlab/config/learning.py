@@ -26,7 +26,7 @@ _FREE_TO_CHANGE = {
 
 def learning_settings(config: Config) -> dict[str, Any]:
     """The settings that a training must keep from start to end."""
-    task = config.task_definition
+    task = config.task_rules
     free = _FREE_TO_CHANGE.union(task.unused_settings)
     return {
         key: value

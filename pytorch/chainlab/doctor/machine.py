@@ -7,10 +7,10 @@ from pathlib import Path
 
 from chainlab.errors import ChainlabError
 from chainlab.files.cache import cache_dir
-from chainlab.jobs.host import usable_cores
 from chainlab.jobs.orphans import SCHEDULERS
 from chainlab.kaldi.pipes import run_kaldi
 from chainlab.kaldi.programs import find_program
+from chainlab.kernels.cores import usable_cores
 
 _OLDEST_GLIBC = (2, 28)
 _LEAST_DISK, _LEAST_SHARED_MEMORY = 2 * 10**9, 32 * 2**20

@@ -1,59 +1,59 @@
 """A trained enhancer, run over audio of any length."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
+from typing import Self
 
 import numpy as np
-import torch
 
 from chainlab.audio.distortion import Signal
-from chainlab.bundle.checkpoint import load_checkpoint
-from chainlab.bundle.manifest import BUNDLED_NETWORK, Bundle
-from chainlab.config.enhance import PostnetConfig, WavenetConfig
-from chainlab.errors import InputError
-from chainlab.models.enhance.generator import Generator
-from chainlab.models.enhance.spectrum import moving_mean
+from chainlab.bundle.manifest import Bundle
+from chainlab.networks.session import NETWORK, Network, Run
 
 CHUNK = 2**16
-_PREFIX = "generator."
 _SNR_REACH_SECONDS, _FADE_DB, _SILENCE = 2, 5, 1e-12
 
 
+@dataclass(frozen=True)
+class EnhancerShape:
+    """What `bundle.json` says of an enhancer's network."""
+
+    context: int
+    """The samples on each side that an output depends on."""
+    clean_snr: float | None
+    """Speech that stands so many decibels above its noise is left as it is."""
+
+
 class Enhancer:
-    def __init__(self, path: Path, device: torch.device, clean_snr: float | None = None) -> None:
-        """`path` is a bundle or a checkpoint. `clean_snr` replaces its `enhance.clean_snr`."""
-        checkpoint = load_checkpoint(
-            path if path.is_file() else Bundle.open(path).file(BUNDLED_NETWORK)
+    def __init__(
+        self, run: Run, shape: EnhancerShape, sample_rate: int, clean_snr: float | None = None
+    ) -> None:
+        """`run` goes from `noisy` samples to `enhanced` ones. `clean_snr` replaces the shape's."""
+        self._run, self._context, self.sample_rate = run, shape.context, sample_rate
+        self._clean_snr = shape.clean_snr if clean_snr is None else clean_snr
+
+    @classmethod
+    def of_bundle(cls, bundle: Bundle, device: str, clean_snr: float | None = None) -> Self:
+        if bundle["task"] != "enhance":
+            raise bundle.wrong_task("name an enhancer")
+        network, shape = (
+            Network(bundle.file(NETWORK), device),
+            bundle.section("network", EnhancerShape),
         )
-        task, weights = checkpoint["task"], checkpoint["state_dict"].items()
-        if task["name"] != "enhance":
-            raise InputError(path, f"is a model for {task['name']}; name an enhancer")
-        self.sample_rate: int = task["sample_rate"]
-        self._network = Generator(
-            WavenetConfig(**task["wavenet"]), PostnetConfig(**task["postnet"])
-        )
-        own = {
-            name.removeprefix(_PREFIX): each for name, each in weights if name.startswith(_PREFIX)
-        }
-        self._network.load_state_dict(own)
-        self._network.to(device).eval()
-        self._device = device
-        self._clean_snr = task.get("clean_snr") if clean_snr is None else clean_snr
+        return cls(network, shape, bundle["sample_rate"], clean_snr)
 
     def stream(self, blocks: Iterable[Signal]) -> Iterator[Signal]:
-        pairs = _in_chunks(self._pair, blocks, self._network.context)
+        pairs = _in_chunks(self._pair, blocks, self._context)
         if self._clean_snr is None:
             return (enhanced for _, enhanced in pairs)
         reach = _SNR_REACH_SECONDS * self.sample_rate
         return _in_chunks(partial(_spare_clean_speech, self._clean_snr, reach), pairs, reach)
 
-    @torch.inference_mode()
     def _pair(self, samples: Signal) -> Signal:
         """Two rows: the samples as they are, and enhanced."""
-        noisy = torch.tensor(samples, dtype=torch.float32, device=self._device)[None]
-        pair: Signal = torch.cat([noisy, self._network(noisy)]).cpu().numpy()
-        return pair
+        noisy = samples[None].astype(np.float32)
+        return np.concatenate([noisy, self._run(noisy=noisy)["enhanced"]])
 
 
 def _spare_clean_speech(clean_snr: float, reach: int, pair: Signal) -> Signal:
@@ -61,12 +61,20 @@ def _spare_clean_speech(clean_snr: float, reach: int, pair: Signal) -> Signal:
 
     It would take away faint sounds of speech with the hiss, and a recogniser needs those.
     """
-    noisy, enhanced = torch.from_numpy(pair)
+    noisy, enhanced = pair
     removed = noisy - enhanced
-    speech, noise = moving_mean(torch.stack([enhanced, removed]).square(), reach) + _SILENCE
-    strength = ((clean_snr - 10 * torch.log10(speech / noise)) / _FADE_DB).clamp(0, 1)
-    spared: Signal = (noisy - strength * removed).numpy()
+    speech, noise = (_power_within(reach, each) + _SILENCE for each in (enhanced, removed))
+    strength = ((clean_snr - 10 * np.log10(speech / noise)) / _FADE_DB).clip(0, 1)
+    spared: Signal = (noisy - strength * removed).astype(np.float32)
     return spared
+
+
+def _power_within(reach: int, samples: Signal) -> Signal:
+    """Around each sample, with silence beyond the edges."""
+    width = 2 * reach + 1
+    sums = np.pad(np.square(samples), (reach + 1, reach)).cumsum(dtype=np.float64)
+    power: Signal = ((sums[width:] - sums[:-width]) / width).astype(np.float32)
+    return power
 
 
 def _in_chunks(

@@ -1,15 +1,18 @@
-"""Has a model's task write it in a format."""
+"""Writes a model in a format, whole or not at all."""
 
 import tempfile
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 
-from chainlab.bundle.checkpoint import load_checkpoint
-from chainlab.bundle.manifest import BUNDLED_NETWORK, Bundle
-from chainlab.errors import InputError
+from chainlab.bundle.manifest import BUNDLED_NETWORK, MANIFEST, Bundle, write_manifest
+from chainlab.bundle.opening import find_bundle, open_bundle
+from chainlab.errors import InputError, require_extra
 from chainlab.files.disk import explaining_full_disk
 from chainlab.files.merging import move_into
-from chainlab.tasks.registry import stored_task
-from chainlab.training.directory import checkpoint_at
+
+Exporter = Callable[[Path, Bundle | None, Path], None]
+"""Takes a checkpoint, the bundle that holds it if there is one, and the path to write."""
 
 _USED_IF_FOUND = dict.fromkeys(
     ("vosk", "vosk-static"), ("am/global_cmvn.stats", "ivector/final.ie", "rescore/G.carpa")
@@ -18,23 +21,56 @@ _USED_IF_FOUND = dict.fromkeys(
 
 def export(source: Path, format: str, target: Path) -> None:
     """Nothing is written to `target` until the export is whole. Other files there are kept."""
-    bundle = Bundle.open(source) if format.startswith("vosk") else Bundle.find(source)
-    checkpoint = bundle.file(BUNDLED_NETWORK) if bundle else checkpoint_at(source)
-    task = stored_task(load_checkpoint(checkpoint, verify=False)["task"]["name"], source)
-    exporters = task.exporters()
-    if format not in exporters:
-        formats = " or ".join(exporters) or "no format"
-        raise InputError(source, f"is a model for {task.name}, which exports to {formats}")
+    write = partial(_copy, open_bundle(source)) if format == "bundle" else _writer(source, format)
     target.parent.mkdir(parents=True, exist_ok=True)
     same_disk = target if target.is_dir() else target.parent
     with (
         tempfile.TemporaryDirectory(dir=same_disk, prefix=".export-") as scratch,
         explaining_full_disk(same_disk),
     ):
-        draft = Path(scratch, "draft").absolute()
-        exporters[format](checkpoint, bundle, draft)
+        draft = Path(scratch, target.name).absolute()
+        write(draft)
         _check_leftovers(format, draft, target)
-        move_into(draft, target)
+        for weights in set(draft.parent.iterdir()) - {draft}:  # of a very large ONNX file
+            if (beside := target.with_name(weights.name)).exists() and not target.exists():
+                raise InputError(beside, "is where the export's weights are to go; move it away")
+            move_into(weights, beside)
+        move_into(draft, target, last=MANIFEST)
+
+
+def _copy(bundle: Bundle, target: Path) -> None:
+    """In today's format, and with all that the starter model fetches or builds on first use."""
+    bundle.copy_files(target)
+    write_manifest(target, **bundle.manifest)
+
+
+def _writer(source: Path, format: str) -> Callable[[Path], None]:
+    require_extra("train", "torch", "onnxscript", needer=f"exporting to {format}")
+    from chainlab.training.checkpoint import load_checkpoint
+    from chainlab.training.directory import checkpoint_at
+
+    bundle = open_bundle(source) if format.startswith("vosk") else find_bundle(source)
+    checkpoint = bundle.file(BUNDLED_NETWORK) if bundle else checkpoint_at(source)
+    task = load_checkpoint(checkpoint, verify=False)["task"]["name"]
+    if format not in (exporters := _exporters().get(task, {})):
+        formats = " or ".join(exporters) or "no format"
+        raise InputError(source, f"is a model for {task}, which exports to {formats}")
+    return partial(exporters[format], checkpoint, bundle)
+
+
+def _exporters() -> Mapping[str, Mapping[str, Exporter]]:
+    """By task, and then by format."""
+    from chainlab.export import kaldi, onnx, vosk
+
+    return {
+        "chain": {
+            "kaldi": kaldi.export,
+            "vosk": vosk.export,
+            "vosk-static": vosk.export_static,
+            "onnx": onnx.export_chain,
+        },
+        "ctc": {"onnx": onnx.export_ctc},
+    }
 
 
 def _check_leftovers(format: str, draft: Path, target: Path) -> None:

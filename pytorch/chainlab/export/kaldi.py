@@ -10,7 +10,6 @@ import torch
 from chainlab.bundle.front_end import read_front_end
 from chainlab.bundle.manifest import Bundle
 from chainlab.errors import InputError
-from chainlab.export.agreement import check_agreement, random_inputs
 from chainlab.export.kaldi_files import write_graph
 from chainlab.export.nnet3.tracing import translate
 from chainlab.features.front_end import FrontEnd
@@ -21,6 +20,7 @@ from chainlab.kaldi.archive import read_matrices, write_matrix
 from chainlab.kaldi.pipes import run_kaldi
 from chainlab.kaldi.tables import read_symbols
 from chainlab.lang.lexicon_fst import BACKOFF
+from chainlab.networks.agreement import check_agreement, random_inputs
 from chainlab.recognition.chain.decoder import acoustic_scale
 from chainlab.tasks.chain.acoustic_model import AcousticModel, Features, Matrix
 

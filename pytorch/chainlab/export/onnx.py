@@ -1,43 +1,31 @@
 """A network as an ONNX file, for any number of sequences of any length."""
 
 import json
-import logging
-import warnings
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
 from pathlib import Path
 
-import numpy as np
 import torch
+from onnx import ModelProto, compose, helper
 from torch import Tensor, nn
 
-from chainlab.bundle.ctc_description import CtcDescription
+from chainlab.acoustics.network import CHUNK_OUTPUT_FRAMES
 from chainlab.bundle.front_end import read_front_end
 from chainlab.bundle.manifest import Bundle
-from chainlab.errors import ChainlabError, require_extra
-from chainlab.export.agreement import check_agreement, random_inputs
-from chainlab.features.encoders.front_end import Encoder
-from chainlab.features.encoders.store import HOP, SAMPLE_RATE, WINDOW
-from chainlab.features.spectra import Spectra
+from chainlab.errors import ChainlabError
+from chainlab.features.encoder import SAMPLE_RATE, Encoder
 from chainlab.models.calling import run_network
 from chainlab.models.ctc.network import CtcNetwork
 from chainlab.models.registry import contexts
-from chainlab.tasks.chain.acoustic_model import CHUNK_OUTPUT_FRAMES, AcousticModel
+from chainlab.models.tracing import Example, random_tensor, trace
+from chainlab.networks.builder import RUNTIME_DOMAIN
+from chainlab.networks.quantisation import dequantise
+from chainlab.networks.storage import load_model, save_model
+from chainlab.tasks.chain.acoustic_model import AcousticModel
+from chainlab.tasks.ctc.conversion import network_graph, spectra_graph
+from chainlab.tasks.ctc.description import CtcDescription
 
-_CHECKED_SHAPES = ((1, 1), (3, 47), (1, 201))
-
-
-@dataclass(frozen=True)
-class _Export:
-    """A module, and how to call it."""
-
-    network: nn.Module
-    examples: Callable[[int, int], Mapping[str, Tensor]]
-    """Inputs by name, for so many sequences of so many frames. The first has a time axis."""
-    traced_frames: int
-    """Enough that no axis inside has a length of 1, which torch would take to be fixed."""
-    outputs: tuple[str, ...]
-    metadata: Mapping[str, str]
+_TRIED_SHAPES = ((2, 400), (1, 1), (3, 47), (1, 201))
+_MAX_BYTES_IN_ONE_FILE = 2 * 10**9  # just under protobuf's limit
 
 
 class _WholeUtterances(nn.Module):
@@ -62,55 +50,6 @@ class _WholeUtterances(nn.Module):
         return output.reshape(sequences, -1, output.shape[2])[:, kept]
 
 
-def export_chain(checkpoint: Path, bundle: Bundle | None, target: Path) -> None:
-    model = AcousticModel(checkpoint, torch.device("cpu"))
-
-    def examples(sequences: int, frames: int) -> dict[str, Tensor]:
-        inputs = {"features": random_inputs(sequences, frames, model.spec.feat_dim)}
-        if model.spec.ivector_dim:
-            inputs["ivectors"] = random_inputs(sequences, model.spec.ivector_dim)
-        return {name: torch.from_numpy(values) for name, values in inputs.items()}
-
-    left, right = contexts(model.network)
-    metadata = {"left_context": left, "right_context": right, "subsampling": model.subsampling}
-    texts = {key: str(value) for key, value in metadata.items()}
-    if model.cmvn_options is not None:
-        texts["cmvn_opts"] = " ".join(model.cmvn_options)
-    front_end = bundle and read_front_end(bundle)
-    if isinstance(front_end, Encoder):
-        if model.spec.ivector_dim or "--norm-means=true" in (model.cmvn_options or ()):
-            raise ChainlabError("an encoder is exported only without i-vectors and features.cmvn")
-        _write(_with_encoder(front_end, _WholeUtterances(model), texts), target)
-        return
-    if bundle and front_end and front_end.kaldi_options:
-        texts["mfcc.conf"] = bundle.file("mfcc.conf").read_text()
-    elif bundle:
-        texts["front_end"] = json.dumps(
-            {**bundle["front_end"], "sample_rate": bundle["sample_rate"]}
-        )
-    _write(_Export(_WholeUtterances(model), examples, 400, ("output",), texts), target)
-
-
-def _with_encoder(encoder: Encoder, head: nn.Module, metadata: dict[str, str]) -> _Export:
-    def examples(sequences: int, frames: int) -> dict[str, Tensor]:
-        return {"samples": torch.from_numpy(random_inputs(sequences, WINDOW + frames * HOP)) / 10}
-
-    network = _AfterEncoder(encoder.network, head)
-    return _Export(
-        network, examples, 400, ("output",), metadata | {"sample_rate": str(SAMPLE_RATE)}
-    )
-
-
-class _AfterEncoder(nn.Module):
-    def __init__(self, encoder: nn.Module, network: nn.Module) -> None:
-        super().__init__()
-        self.encoder, self.network = encoder, network
-
-    def forward(self, samples: Tensor) -> Tensor:
-        output: Tensor = self.network(self.encoder(samples))
-        return output
-
-
 class _Unpadded(nn.Module):
     def __init__(self, network: CtcNetwork) -> None:
         super().__init__()
@@ -121,71 +60,79 @@ class _Unpadded(nn.Module):
         return output
 
 
-class _FromSamples(nn.Module):
-    def __init__(self, spectra: Spectra, network: CtcNetwork) -> None:
-        super().__init__()
-        self.spectra, self.network = spectra, network
+def export_chain(checkpoint: Path, bundle: Bundle | None, target: Path) -> None:
+    model = AcousticModel(checkpoint, torch.device("cpu"))
+    left, right = contexts(model.network)
+    sizes = {"left_context": left, "right_context": right, "subsampling": model.subsampling}
+    metadata = {key: str(value) for key, value in sizes.items()}
+    if model.cmvn_options is not None:
+        metadata["cmvn_opts"] = " ".join(model.cmvn_options)
+    front_end = bundle and read_front_end(bundle)
+    needs_speaker = model.spec.ivector_dim or "--norm-means=true" in (model.cmvn_options or ())
+    if isinstance(front_end, Encoder) and needs_speaker:
+        raise ChainlabError("an encoder is exported only without i-vectors and features.cmvn")
 
-    def forward(self, samples: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
-        output, frames = self.network(*self.spectra(samples, lengths))
-        return output, frames
+    examples = _examples(model.spec.feat_dim, model.spec.ivector_dim)
+    graph = trace(_WholeUtterances(model), examples, ["output"])
+    if isinstance(front_end, Encoder):
+        graph, metadata["sample_rate"] = _after_encoder(front_end, graph), str(SAMPLE_RATE)
+    elif bundle and front_end and front_end.kaldi_options:
+        metadata["mfcc.conf"] = bundle.file("mfcc.conf").read_text()
+    elif bundle:
+        settings = {**bundle["front_end"], "sample_rate": bundle["sample_rate"]}
+        metadata["front_end"] = json.dumps(settings)
+    _write(graph, metadata, target)
 
 
 def export_ctc(checkpoint: Path, bundle: Bundle | None, target: Path) -> None:
     """The spectra are part of it, so that nobody has to compute them alike."""
     description, network = CtcDescription.load(checkpoint)
-    units = json.dumps(description.units, ensure_ascii=False)
     if description.encoder_dim:
         if not (bundle and isinstance(encoder := read_front_end(bundle), Encoder)):
             raise ChainlabError("this network needs its encoder; name its bundle")
-        _write(_with_encoder(encoder, _Unpadded(network), {"units": units}), target)
-        return
-    spectra = description.spectra()
-
-    def examples(sequences: int, frames: int) -> dict[str, Tensor]:
-        samples = torch.from_numpy(random_inputs(sequences, frames * spectra.hop)) / 10
-        return {"samples": samples, "lengths": samples.shape[1] // torch.arange(1, sequences + 1)}
-
-    metadata = {"sample_rate": str(description.sample_rate), "units": units}
-    module = _FromSamples(spectra, network)
-    _write(_Export(module, examples, 24, ("output", "frames"), metadata), target)
+        head = trace(_Unpadded(network), _examples(encoder.dim, 0), ["output"])
+        graph, rate = _after_encoder(encoder, head), SAMPLE_RATE
+    else:
+        parts = (spectra_graph(description.spectra()), network_graph(description, network))
+        graph, rate = _joined(*parts), description.sample_rate
+    units = json.dumps(description.units, ensure_ascii=False)
+    _write(graph, {"sample_rate": str(rate), "units": units}, target)
 
 
-def _write(export: _Export, target: Path) -> None:
-    require_extra("onnx", "onnx", "onnxscript", "onnxruntime")
-    import onnxruntime
+def _examples(feat_dim: int, ivector_dim: int) -> list[Example]:
+    return [
+        {"features": random_tensor(sequences, frames, feat_dim)}
+        | ({"ivectors": random_tensor(sequences, ivector_dim)} if ivector_dim else {})
+        for sequences, frames in _TRIED_SHAPES
+    ]
 
-    network, inputs = export.network.eval(), export.examples(2, export.traced_frames)
-    axes = [{0: "batch", 1: "time"}, *({0: "batch"} for _ in range(len(inputs) - 1))]
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            program = torch.onnx.export(
-                network,
-                tuple(inputs.values()),
-                input_names=list(inputs),
-                output_names=export.outputs,
-                dynamic_shapes=tuple(axes),
-                dynamo=True,
-                verbose=False,
-            )
-    except torch.onnx.OnnxExporterError as error:
-        reason = str(error.__cause__ or error).strip().partition("\n")[0]
-        raise ChainlabError(f"torch cannot export this network to ONNX: {reason}") from None
-    assert program is not None
-    program.model.metadata_props.update(export.metadata)
-    program.save(target, external_data=False)
 
-    session = onnxruntime.InferenceSession(target, providers=["CPUExecutionProvider"])
-    if any(isinstance(size, int) for size in session.get_inputs()[0].shape[:2]):
-        raise ChainlabError(
-            "the network fixes its input's size, so nothing was exported; "
-            "in its forward method, write x.shape[0] for len(x), and take no int() of a size"
-        )
-    for shape in _CHECKED_SHAPES:
-        inputs = export.examples(*shape)
-        with torch.no_grad():
-            expected = network(*inputs.values())
-        feed = {name: tensor.numpy() for name, tensor in inputs.items()}
-        first = expected if isinstance(expected, Tensor) else expected[0]
-        check_agreement("onnxruntime", np.asarray(session.run(None, feed)[0]), first.numpy())
+def _after_encoder(encoder: Encoder, network: ModelProto) -> ModelProto:
+    """In float32, since only onnxruntime has our int8 products."""
+    return _joined(dequantise(load_model(encoder.file)), network)
+
+
+def _joined(first: ModelProto, second: ModelProto) -> ModelProto:
+    """The outputs of `first`, in order, become the inputs of `second`."""
+    front = compose.add_prefix(first, "front/", rename_inputs=False, inplace=True).graph
+    links = zip(front.output, second.graph.input, strict=True)
+    front.node.extend(helper.make_node("Identity", [a.name], [b.name]) for a, b in links)
+    front.node.extend(second.graph.node)
+    front.initializer.extend(second.graph.initializer)
+    front.ClearField("output")
+    front.ClearField("value_info")  # the two may have one name for different sizes
+    front.output.extend(second.graph.output)
+    first.functions.extend(second.functions)
+    versions = {x.domain: x for model in (first, second) for x in model.opset_import}
+    first.ClearField("opset_import")
+    first.opset_import.extend(x for domain, x in versions.items() if domain != RUNTIME_DOMAIN)
+    return first
+
+
+def _write(model: ModelProto, metadata: Mapping[str, str], target: Path) -> None:
+    """One file if it fits; if not, its weights lie beside it."""
+    helper.set_model_props(model, dict(metadata))
+    if sum(len(each.raw_data) for each in model.graph.initializer) > _MAX_BYTES_IN_ONE_FILE:
+        save_model(model, target)
+    else:
+        target.write_bytes(model.SerializeToString())

@@ -7,9 +7,9 @@ from chainlab.errors import ChainlabError
 from chainlab.jobs.array import JobArray, Resources
 from chainlab.jobs.environment import local_run_environment
 from chainlab.jobs.failures import Failure, Failures
-from chainlab.jobs.host import usable_cores
 from chainlab.jobs.process import Supervisor, pause
 from chainlab.jobs.task import RunningTask
+from chainlab.kernels.cores import usable_cores
 
 
 def run_locally(array: JobArray, resources: Resources) -> int:

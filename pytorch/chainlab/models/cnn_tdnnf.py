@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from chainlab.features.cepstra import cepstra_to_bands
+from chainlab.models.cepstra import cepstra_to_bands
 from chainlab.models.layers import BatchNorm, FixedAffine
 from chainlab.models.tdnnf import Tdnnf
 

@@ -1,16 +1,13 @@
 """Builds a network from the description that a checkpoint stores."""
 
-import importlib
-import importlib.util
 import inspect
-import sys
 from dataclasses import dataclass
 from pathlib import Path
-from types import ModuleType
 from typing import Any, Self
 
 from torch import nn
 
+from chainlab.acoustics.own_network import own_class
 from chainlab.config.chain import ModelConfig
 from chainlab.errors import ChainlabError
 from chainlab.models.cnn_tdnnf import CnnTdnnf
@@ -64,7 +61,7 @@ class NetworkSpec:
 
     def build(self, home: Path = Path()) -> nn.Module:
         """A source file with a relative name is sought in `home`."""
-        network_class = _BUILT_IN.get(self.name) or self._own_class(home)
+        network_class = _BUILT_IN.get(self.name) or own_class(self.name, home)
         sizes = (self.feat_dim, self.ivector_dim, self.num_pdfs)
         try:
             inspect.signature(network_class).bind(*sizes, **self.options)
@@ -79,33 +76,7 @@ class NetworkSpec:
                 raise ChainlabError(f"{self.name} must have `{side}`, a number of input frames")
         return network
 
-    def _own_class(self, home: Path) -> type[Any]:
-        source, _, name = self.name.rpartition(":")
-        module = _run_file(home / self.source_file) if self.source_file else _import(source)
-        found = getattr(module, name, None)
-        if not (isinstance(found, type) and issubclass(found, nn.Module)):
-            raise ChainlabError(f"{source} has no nn.Module called {name}; check model.network")
-        return found
-
 
 def contexts(network: Any) -> tuple[int, int]:
     """The input frames that a network needs before and after a chunk."""
     return network.left_context, network.right_context
-
-
-def _run_file(path: Path) -> ModuleType:
-    spec = importlib.util.spec_from_file_location(f"chainlab_network_{path.stem}", path)
-    if not (path.is_file() and spec and spec.loader):
-        raise ChainlabError(f"the network's source, {path}, is missing; check model.network")
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
-
-
-def _import(name: str) -> ModuleType:
-    try:
-        return importlib.import_module(name)
-    except ImportError as error:
-        raise ChainlabError(
-            f"cannot import {name} ({error}); put it on PYTHONPATH, or name it as FILE.py:CLASS"
-        ) from None

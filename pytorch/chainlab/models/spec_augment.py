@@ -6,9 +6,9 @@ import torch
 from torch import Tensor
 
 from chainlab.config.training import SpecAugmentConfig
-from chainlab.features.cepstra import bands_to_cepstra, cepstra_to_bands
 from chainlab.features.front_end import FrontEnd
 from chainlab.models.band_perturbation import perturb_bands
+from chainlab.models.cepstra import bands_to_cepstra, cepstra_to_bands
 
 
 def mask_features(features: Tensor, config: SpecAugmentConfig, front_end: FrontEnd) -> Tensor:

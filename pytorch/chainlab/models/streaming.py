@@ -1,213 +1,187 @@
-"""Our networks as chains of stages that keep their state, so that no frame is computed twice.
+"""Our chain networks as graphs whose streaming state goes in and out.
 
-A stage needs a few neighbouring frames for each one that it gives. A stream holds back, for each
-stage, the frames that its next output will need. Activations are [frames, channels].
+A layer that reads neighbouring frames keeps its last few inputs as a state, so no frame is
+computed twice. Every state has a fixed size and starts as zeros, and each call takes a whole
+number of output frames. So the first outputs of a stream come of those zeros, and must be dropped.
+Activations are [batch, frames, channels].
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
-from typing import NamedTuple
+from typing import Any
 
-import torch
+import numpy as np
+from numpy.typing import NDArray
+from onnx import ModelProto
 from torch import Tensor, nn
 
-from chainlab.models.cnn_tdnnf import CnnTdnnf, Convolutions, ConvReluNorm
-from chainlab.models.conformer import Block, Conformer
-from chainlab.models.layers import AffineReluNorm, FactorisedLayer
+from chainlab.models.cnn_tdnnf import CnnTdnnf, Convolutions
+from chainlab.models.conformer import Conformer
+from chainlab.models.layers import FixedAffine
+from chainlab.models.registry import NetworkSpec
 from chainlab.models.tdnnf import Tdnnf
+from chainlab.networks.builder import GraphBuilder, Value
+
+Array = NDArray[Any]
 
 
-class Stage(NamedTuple):
-    compute: Callable[[Tensor], Tensor]
-    """Gives a frame for every `stride`th window of `width` frames in its input."""
-    width: int = 1
-    stride: int = 1
+def can_stream(network: nn.Module) -> bool:
+    """We do not know the layers of a user's network, nor of a subclass of ours."""
+    return type(network) in (Tdnnf, CnnTdnnf, Conformer)
 
 
-class StagedNetwork(NamedTuple):
-    """It gives the chain output alone. The i-vector joins each frame after `front`."""
-
-    front: Sequence[Stage]
-    rest: Sequence[Stage]
-    left_context: int
-    right_context: int
-
-
-class NetworkStream:
-    """Context beyond the edges repeats the first and last frame, as in the egs."""
-
-    def __init__(self, network: StagedNetwork) -> None:
-        self._network = network
-        self._front = [_Running(stage) for stage in network.front]
-        self._rest = [_Running(stage) for stage in network.rest]
-        self._last: Tensor | None = None
-
-    @torch.inference_mode()
-    def accept(self, frames: Tensor, ivector: Tensor | None, is_last: bool) -> Tensor | None:
-        """The outputs whose context is now whole, if there are any."""
-        parts = [frames]
-        if len(frames):
-            if self._last is None:
-                parts.insert(0, frames[:1].expand(self._network.left_context, -1))
-            self._last = frames[-1:]
-        if is_last and self._last is not None:
-            parts.append(self._last.expand(self._network.right_context, -1))
-        hidden = _through(self._front, torch.cat(parts))
-        if hidden is not None and ivector is not None:
-            hidden = torch.cat([hidden, ivector.expand(len(hidden), -1)], 1)
-        return _through(self._rest, hidden)
+def streaming_graph(network: nn.Module, spec: NetworkSpec) -> tuple[ModelProto, int]:
+    """Return the graph of the chain output, and how many outputs to drop at a stream's start."""
+    graph = _StreamingGraph(spec)
+    layers = _conformer if isinstance(network, Conformer) else _tdnnf
+    graph.output("output", layers(graph, network), ["batch", "outputs", spec.num_pdfs])
+    return graph.model(), graph.delay
 
 
-class _Running:
-    def __init__(self, stage: Stage) -> None:
-        self._stage = stage
-        self._held: Tensor | None = None
-        self._to_skip = 0  # a stride may step over frames that have not come yet
+class _StreamingGraph(GraphBuilder):
+    def __init__(self, spec: NetworkSpec) -> None:
+        super().__init__()
+        self.features = self.input("features", ["batch", "time", spec.feat_dim])
+        self.feat_dim, self._states = spec.feat_dim, 0
+        self._ivectors = None
+        if spec.ivector_dim:
+            self._ivectors = self.input("ivectors", ["batch", spec.ivector_dim])
+        self.delay = 0
+        """How many of the latest layer's first frames come of the states' zeros."""
 
-    def __call__(self, frames: Tensor) -> Tensor | None:
-        compute, width, stride = self._stage
-        if self._held is not None:
-            frames = torch.cat([self._held, frames])
-        available, first = frames.shape[0], self._to_skip
-        count = max(0, (available - first - width) // stride + 1)
-        used = first + count * stride
-        self._held = frames[used:] if used < available else None
-        self._to_skip = max(0, used - available)
-        return compute(frames[first : used - stride + width]) if count else None
+    def with_past(self, frames: Value, dim: int, width: int, stride: int = 1) -> Value:
+        """Put before `frames` what a layer needs for a window of `width` at every `stride`th."""
+        # Of the sizes that give as many windows, this one starts one at the first true frame.
+        kept = width - stride + (-self.delay - width) % stride
+        self.delay = (self.delay + kept) // stride
+        if kept <= 0:
+            return frames[:, -kept:] if kept else frames
+        name, shape = f"state_{self._states}", ("batch", kept, dim)
+        self._states += 1
+        joined = self.concatenate([self.input(name, shape), frames], 1)
+        self.output(f"next_{name}", joined[:, -kept:], shape)
+        return joined
+
+    def spliced(self, frames: Value, dim: int, width: int, stride: int = 1) -> Value:
+        """Set `width` neighbouring frames side by side, at every `stride`th position."""
+        return self.concatenate(_taps(self.with_past(frames, dim, width, stride), width, stride), 2)
+
+    def with_ivectors(self, frames: Value) -> Value:
+        if not self._ivectors:
+            return frames
+        repeated = frames[:, :, :1] * 0.0 + self._ivectors.then("Unsqueeze", [1])
+        return self.concatenate([frames, repeated], 2)
 
 
-def _through(stages: Sequence[_Running], frames: Tensor | None) -> Tensor | None:
-    for stage in stages:
-        if frames is not None:
-            frames = stage(frames)
+def _taps(frames: Value, width: int, stride: int = 1) -> list[Value]:
+    """For each place in a window, that frame of every window."""
+    return [frames[:, tap : (tap + 1 - width) or None : stride] for tap in range(width)]
+
+
+def _array(tensor: Tensor) -> Array:
+    return tensor.detach().numpy()
+
+
+def _scale_and_shift(norm: Any) -> tuple[Array, Array]:
+    scale = (_array(norm.running_var) + norm.eps) ** -0.5
+    return scale, -_array(norm.running_mean) * scale
+
+
+def _normalised(frames: Value, layer: Any) -> Value:
+    """By batch norm, a layer norm or a fixed transform."""
+    if isinstance(layer, FixedAffine):  # raw cepstra are large, and nearly cancel here
+        matrix = _array(layer.matrix)
+        return frames.linear(matrix[:, :-1], matrix[:, -1], exact=True)
+    if isinstance(layer, nn.LayerNorm):
+        return frames.layer_norm(_array(layer.weight), _array(layer.bias))
+    scale, shift = _scale_and_shift(layer)
+    return frames * scale + shift
+
+
+def _linear(frames: Value, layer: Any) -> Value:
+    return frames.linear(_array(layer.weight), None if layer.bias is None else _array(layer.bias))
+
+
+def _front(graph: _StreamingGraph, front: Any) -> Value:
+    if not isinstance(front, Convolutions):
+        return graph.spliced(graph.features, graph.feat_dim, 2 * front.context + 1)
+    frames = _normalised(_normalised(graph.features, front.to_bands), front.norm)
+    bands, layers = graph.feat_dim, list[Any](front.layers)
+    for layer in layers:
+        channels = layer.conv.in_channels
+        image = graph.with_past(frames, bands * channels, 3).reshape(0, 0, bands, channels)
+        kernel, bias = _array(layer.conv.weight), _array(layer.conv.bias)
+        maps = image.transpose(0, 3, 1, 2).then(
+            "Conv", kernel, bias, strides=[1, 2], pads=[0, 1, 0, 1]
+        )
+        frames = _normalised(maps.then("Relu").transpose(0, 2, 3, 1), layer.norm).reshape(0, 0, -1)
+        bands = (bands + 1) // 2
     return frames
 
 
-@torch.inference_mode()
-def in_stages(network: nn.Module) -> StagedNetwork | None:
-    """Of a network in evaluation mode. None for the user's own, whose layers we do not know."""
-    if isinstance(network, Tdnnf) and type(network) in (Tdnnf, CnnTdnnf):
-        if isinstance(network.front, Convolutions):
-            front = list(_convolutions(network.front))
-        else:
-            taps = 2 * network.front.context + 1
-            front = [Stage(partial(_spliced, taps=taps), taps)]
-        rest = list(_tdnnf(network))
-    elif type(network) is Conformer:
-        step = network.subsampling
-        splicing = Stage(partial(_spliced, taps=step, stride=step), step, step)
-        front = [*_convolutions(network.front), splicing]
-        rest = [
-            Stage(_as_one_sequence(network.first)),
-            *(stage for block in network.blocks for stage in _conformer_block(block)),
-            Stage(network.chain_head),
-        ]
-    else:
-        return None
-    return StagedNetwork(front, rest, network.left_context, network.right_context)
-
-
-def _spliced(frames: Tensor, taps: int, stride: int = 1) -> Tensor:
-    """`layers.splice`, in fewer of torch's calls. On a few frames, those cost more than sums do."""
-    frames = frames.contiguous()
-    count, channels = (frames.shape[0] - taps) // stride + 1, frames.shape[1]
-    return frames.as_strided((count, taps * channels), (stride * channels, 1)).contiguous()
-
-
-def _as_one_sequence(module: Callable[[Tensor], Tensor]) -> Callable[[Tensor], Tensor]:
-    return lambda frames: module(frames[:, None])[:, 0]
-
-
-def _scale_and_shift(norm: nn.BatchNorm1d) -> tuple[Tensor, Tensor]:
-    assert norm.running_mean is not None and norm.running_var is not None
-    scale = (norm.running_var + norm.eps).rsqrt()
-    return scale, -norm.running_mean * scale
-
-
-def _convolutions(front: Convolutions) -> Iterator[Stage]:
-    def layer(module: nn.Module) -> Stage:
-        """As one matrix product, over each output's 3 × 3 patch of [frames, bands, channels]."""
-        assert isinstance(module, ConvReluNorm)
-        weight = module.conv.weight.permute(2, 3, 1, 0).flatten(0, 2).contiguous()
-        bias, (scale, shift) = module.conv.bias, _scale_and_shift(module.norm)
-        channels = module.conv.in_channels
-        assert bias is not None
-
-        def compute(frames: Tensor) -> Tensor:
-            padded = nn.functional.pad(frames, (channels, channels))
-            count, row = padded.shape[0] - 2, padded.shape[1]
-            shape = (count, (row // channels - 1) // 2, 3, 3 * channels)
-            patches = padded.as_strided(shape, (row, 2 * channels, row, 1))
-            maps = torch.addmm(bias, patches.reshape(-1, 9 * channels), weight).relu_()
-            return torch.addcmul(shift, maps, scale).view(count, -1)
-
-        return Stage(compute, 3)
-
-    scale, shift = _scale_and_shift(front.norm)
-    weight, offset = front.to_bands.matrix[:, :-1].T * scale, front.to_bands.matrix[:, -1]
-    yield Stage(partial(torch.addmm, offset * scale + shift, mat2=weight))
-    yield from map(layer, front.layers)
-
-
-def _tdnnf(network: Tdnnf) -> Iterator[Stage]:
-    yield Stage(_as_one_sequence(network.normalise))
-    yield Stage(_affine_relu_norm(network.first))
+def _tdnnf(graph: _StreamingGraph, network: Any) -> Value:
+    frames = _normalised(graph.with_ivectors(_front(graph, network.front)), network.normalise)
+    frames = _affine_relu_norm(frames, network.first)
     for layer in network.layers:
-        assert isinstance(layer, FactorisedLayer)
-        yield from _factorised(layer)
+        # The bypass goes through the second state beside the bottleneck, and so keeps in step.
+        size, dim = layer.narrow.out_features, layer.widen.affine.out_features
+        back = graph.spliced(frames, dim, layer.left_context + 1)
+        both = graph.concatenate([_linear(back, layer.narrow), frames], 2)
+        window = (layer.right_context + 1, layer.stride)
+        both = graph.with_past(both, size + dim, *window)
+        ahead = graph.concatenate(_taps(both[:, :, :size], *window), 2)
+        bypass = both[:, : -layer.right_context or None : layer.stride, size:]
+        frames = _affine_relu_norm(ahead, layer.widen) + bypass * float(layer.bypass_scale)
     head = network.chain_head
-    prefinal, widen = network.prefinal.weight.T.contiguous(), _affine_relu_norm(head.widen)
-    scale, shift = _scale_and_shift(head.norm)
-    narrow, output = (head.narrow.weight.T * scale).contiguous(), head.output.weight.T.contiguous()
-    bias = head.output.bias + shift @ output
-    yield Stage(lambda frames: torch.addmm(bias, widen(frames @ prefinal) @ narrow, output))
+    frames = _affine_relu_norm(_linear(frames, network.prefinal), head.widen)
+    return _linear(_normalised(_linear(frames, head.narrow), head.norm), head.output)
 
 
-def _affine_relu_norm(layer: AffineReluNorm) -> Callable[[Tensor], Tensor]:
-    weight, bias = layer.affine.weight.T.contiguous(), layer.affine.bias
-    scale, shift = _scale_and_shift(layer.norm)
-    return lambda frames: torch.addcmul(shift, torch.addmm(bias, frames, weight).relu_(), scale)
+def _affine_relu_norm(frames: Value, layer: Any) -> Value:
+    return _normalised(_linear(frames, layer.affine).then("Relu"), layer.norm)
 
 
-def _factorised(layer: FactorisedLayer) -> Iterator[Stage]:
-    """The first stage hands the bypass on beside the bottleneck."""
-    weight, widen = layer.narrow.weight.T.contiguous(), _affine_relu_norm(layer.widen)
-    back, ahead, stride, size = layer.left_context, layer.right_context, layer.stride, len(weight.T)
-
-    def look_back(frames: Tensor) -> Tensor:
-        return torch.cat([_spliced(frames, back + 1) @ weight, frames[back:]], 1)
-
-    def look_ahead(frames: Tensor) -> Tensor:
-        bypass = frames[: frames.shape[0] - ahead : stride, size:]
-        output = widen(_spliced(frames[:, :size], ahead + 1, stride))
-        return output.add_(bypass, alpha=layer.bypass_scale)
-
-    yield Stage(look_back, back + 1)
-    yield Stage(look_ahead, ahead + 1, stride)
+def _conformer(graph: _StreamingGraph, network: Any) -> Value:
+    step, (norm, projection) = network.subsampling, network.first
+    frames = graph.spliced(_front(graph, network.front), network.front.out_dim, step, step)
+    frames = _linear(_normalised(graph.with_ivectors(frames), norm), projection)
+    for block in network.blocks:
+        frames += _feed_forward(frames, block.first_feed_forward) * 0.5
+        frames = _convolved(graph, _attended(graph, frames, block.attention), block.convolution)
+        frames += _feed_forward(frames, block.second_feed_forward) * 0.5
+        frames = _normalised(frames, block.norm)
+    return _linear(frames, network.chain_head)
 
 
-def _conformer_block(block: nn.Module) -> Iterator[Stage]:
-    """Each stage hands the bypass on in its first channels."""
-    assert isinstance(block, Block)
-    attention, convolution = block.attention, block.convolution
-    (size,) = block.norm.normalized_shape
+def _feed_forward(frames: Value, layers: Any) -> Value:
+    norm, widen, _, narrow = layers
+    return _linear(_swish(_linear(_normalised(frames, norm), widen)), narrow)
 
-    def with_branch(frames: Tensor, branch: Callable[[Tensor], Tensor]) -> Tensor:
-        return block.add(frames[:, :size], _as_one_sequence(branch)(frames[:, size:]))
 
-    def project(frames: Tensor) -> Tensor:
-        hidden = block.add(frames, block.first_feed_forward(frames), scale=0.5)
-        return torch.cat([hidden, attention.project(hidden)], 1)
+def _swish(frames: Value) -> Value:
+    return frames * frames.then("Sigmoid")
 
-    def attend(frames: Tensor) -> Tensor:
-        hidden = with_branch(frames, attention.attend)
-        return torch.cat([hidden, convolution.gate(hidden)], 1)
 
-    def convolve(frames: Tensor) -> Tensor:
-        hidden = with_branch(frames, convolution.filter)
-        output: Tensor = block.norm(block.add(hidden, block.second_feed_forward(hidden), scale=0.5))
-        return output
+def _attended(graph: _StreamingGraph, frames: Value, attention: Any) -> Value:
+    """`frames` plus their attention to their neighbours."""
+    dim, heads, width = attention.output.in_features, attention.heads, 2 * attention.context + 1
+    projected = _linear(_normalised(frames, attention.norm), attention.query_key_value)
+    windows = graph.spliced(graph.concatenate([frames, projected], 2), 4 * dim, width)
+    # Each is [batch, frames, heads, place in the window, channels].
+    parts = windows.reshape(0, 0, width, 4 * heads, -1).transpose(0, 1, 3, 2, 4)
+    bypass, queries, keys, values = (parts[:, :, n * heads : (n + 1) * heads] for n in range(4))
+    middle = np.s_[:, :, :, attention.context : attention.context + 1]
+    scores = queries[middle] @ keys.transpose(0, 1, 2, 4, 3) * (dim // heads) ** -0.5
+    mixed = (scores + _array(attention.position_bias)[:, None]).then("Softmax") @ values
+    return bypass[middle].reshape(0, 0, -1) + _linear(mixed.reshape(0, 0, -1), attention.output)
 
-    yield Stage(project)
-    yield Stage(attend, 2 * attention.context + 1)
-    yield Stage(convolve, convolution.depthwise.kernel_size[0])
+
+def _convolved(graph: _StreamingGraph, frames: Value, convolution: Any) -> Value:
+    """`frames` plus their gated convolution in time."""
+    (norm, gate, _), (batch_norm, _, output) = convolution.gate, convolution.output
+    kernel = _array(convolution.depthwise.weight)
+    dim, _, width = kernel.shape
+    halves = _linear(_normalised(frames, norm), gate)
+    gated = halves[:, :, :dim] * halves[:, :, dim:].then("Sigmoid")
+    both = graph.with_past(graph.concatenate([frames, gated], 2), 2 * dim, width)
+    filtered = both[:, :, dim:].transpose(0, 2, 1).then("Conv", kernel, group=dim)
+    change = _linear(_swish(_normalised(filtered.transpose(0, 2, 1), batch_norm)), output)
+    return both[:, (width - 1) // 2 : -(width // 2) or None, :dim] + change

@@ -1,1 +1,1 @@
-"""Runs a bundle's networks."""
+"""Networks as ONNX graphs: building, quantising, storing and running them. None needs torch."""

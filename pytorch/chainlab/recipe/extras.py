@@ -13,7 +13,7 @@ from chainlab.recipe.environment import ROOT
 
 def provide_extras(config: Config) -> None:
     """Before the first stage. The checkout's own environment is ours to add to; others are not."""
-    extras = {config.task: config.task_definition.extra_modules}
+    extras = {config.task: config.task_rules.extra_modules}
     if config.model.encoder:
         extras["encoder"] = ("transformers",)
     for extra, modules in extras.items():

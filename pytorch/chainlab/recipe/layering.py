@@ -5,6 +5,7 @@ from typing import Any
 
 from chainlab.config.loading import Setting, as_settings, config_from, read_settings
 from chainlab.config.schema import Config
+from chainlab.config.tasks import TASK_RULES
 from chainlab.recipe.work_dir import Memory
 from chainlab.tasks.definition import TaskDefinition
 from chainlab.tasks.registry import TASKS
@@ -36,7 +37,7 @@ class Layers:
             if task.needs_spectra(self._given):
                 settings += as_settings(self._in_place_of_the_recipes(with_encoder))
         if task and self._given.get("lm.text"):
-            defaults = defaults | dict(task.lm_text_settings or {})
+            defaults = defaults | dict(TASK_RULES[task.name].lm_text_settings or {})
         corpus = self._earlier.corpus_dir if self._earlier else None
         return config_from(as_settings(defaults | {"corpus.dir": corpus}) + settings)
 

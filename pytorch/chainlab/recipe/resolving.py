@@ -110,7 +110,7 @@ def _sizes(config: Config, trusts_code: bool, is_dry_run: bool) -> dict[str, Any
     """Defaults that suit the corpus. A dry run has none if its audio comes from commands."""
     try:
         with trusting(trusts_code and not is_dry_run):
-            return config.task_definition.suggest_settings(config.corpus)
+            return TASKS[config.task].suggest_settings(config.corpus)
     except UntrustedCode:
         if not trusts_code:
             raise

@@ -1,10 +1,10 @@
 """`Recognizer`: from audio of any length to words with times."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Protocol, Self
+from typing import Self
 
 import numpy as np
 
@@ -12,30 +12,20 @@ from chainlab.alignment.result import Alignment
 from chainlab.audio.distortion import Signal
 from chainlab.audio.given import GivenAudio, given_blocks
 from chainlab.audio.pauses import cut_at_pauses, is_silent
-from chainlab.bundle.manifest import Bundle
+from chainlab.bundle.opening import open_bundle
 from chainlab.errors import AudioError, ChainlabError
+from chainlab.kernels.cores import usable_cores
 from chainlab.kernels.prefetch import prefetch
-from chainlab.recognition.listening import Listener
+from chainlab.recognition.engines import Engine, engine_for
 from chainlab.recognition.stream import Stream
 from chainlab.search.phrases import Given, Phrases
-from chainlab.tasks.registry import stored_task
 from chainlab.transcripts.boundaries import place_in_recording
 from chainlab.transcripts.words import Transcript, Word
 
 Audio = Callable[[int], Iterable[Signal]]
 """Gives a recording's blocks at a sample rate."""
 
-
-class Engine(Protocol):
-    batch_seconds: float
-    """How much audio `recognise` should be given at once."""
-    joined_seconds: float
-    """Up to this length, neighbouring pieces of a long recording are joined again."""
-
-    def recognise(self, pieces: Sequence[Signal]) -> list[list[Word]]: ...
-
-    def listener(self) -> Listener:
-        """A new one, for one stream."""
+MAX_DEFAULT_THREADS = 4  # part of their work holds Python's lock
 
 
 @dataclass(frozen=True)
@@ -55,10 +45,10 @@ class Recognizer:
     'PLEASE HOLD'
     """
 
-    def __init__(self, engine: Engine, sample_rate: int) -> None:
+    def __init__(self, engine: Engine, sample_rate: int, threads: int = 1) -> None:
         """Internal: use `load`."""
         self._engine = engine
-        self._rate = sample_rate
+        self._rate, self._threads = sample_rate, threads
 
     @classmethod
     def load(
@@ -68,19 +58,20 @@ class Recognizer:
         device: str = "auto",
         grammar: Given | None = None,
         hotwords: Given | None = None,
+        threads: int | None = None,
+        trust_code: bool = False,
     ) -> Self:
         """`model` is a bundle, or `english`; `device` is `auto`, `cpu` or `cuda`.
 
         With `grammar`, only those phrases are recognised. `hotwords` are favoured in open speech.
         Either is a list of phrases, or the `Path` of a file with one on each line.
+        A long recording is shared among `threads`; by default, one for each core up to four.
+        `trust_code` lets a bundle run its own Python, if it needs to.
         """
         phrases = Phrases.of(grammar, hotwords)
-        bundle = Bundle.open(Path(model))
-        task = stored_task(bundle["task"], model)
-        engine = (
-            task.engine_for(bundle, device, phrases) if phrases else task.engine(bundle, device)
-        )
-        return cls(engine, bundle["sample_rate"])
+        bundle = open_bundle(Path(model), trust_code)
+        threads = threads or min(usable_cores(), MAX_DEFAULT_THREADS)
+        return cls(engine_for(bundle, device, phrases), bundle["sample_rate"], threads)
 
     def transcribe(
         self, audio: GivenAudio, sample_rate: float | None = None, *, track: int | None = None
@@ -90,7 +81,7 @@ class Recognizer:
         `track` is one of the file's sound tracks, counted from 0; by default, the one with speech.
         """
         blocks = given_blocks(audio, sample_rate, track, self._rate)
-        (result,) = transcribe_all(self, [lambda _: blocks], threads=1)
+        (result,) = transcribe_all(self, [lambda _: blocks], self._threads)
         if isinstance(result, AudioError):
             raise result
         return result
@@ -109,7 +100,7 @@ class Recognizer:
             raise ChainlabError("this model cannot align; alignment needs a chain model")
         lines = dict(enumerate(text.splitlines(), 1))
         blocks = given_blocks(audio, sample_rate, track, self._rate)
-        found: Alignment = aligner.align(blocks, lines, verbatim=verbatim)
+        found: Alignment = aligner.align(blocks, lines, verbatim=verbatim, threads=self._threads)
         return found
 
     def stream(self, sample_rate: float) -> Stream:

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Container, Sequence
 from typing import NamedTuple
 
-from chainlab.bundle.ctc_description import CtcDescription
-from chainlab.bundle.manifest import BUNDLED_NETWORK, Bundle
+from chainlab.bundle.manifest import Bundle
 from chainlab.kaldi.tables import read_symbols, read_table
+from chainlab.recognition.ctc.outputs import CtcOutputs
 from chainlab.search.decoding_graph import words_file
 from chainlab.text.normalisation import Normaliser
 from chainlab.text.rules import UNKNOWN_WORD, TextRules, case_of
@@ -28,10 +28,15 @@ def chain_rules(bundle: Bundle) -> ReferenceRules:
 
 def ctc_rules(bundle: Bundle) -> ReferenceRules:
     """If its bundle stores no text rules, its units tell the case, and whether marks are kept."""
-    description, _ = CtcDescription.load(bundle.file(BUNDLED_NETWORK))
-    tokeniser, units = description.tokeniser, description.units
+    outputs = bundle.section("network", CtcOutputs)
+    tokeniser, units = outputs.tokeniser, outputs.units
     has_marks = not {*units}.isdisjoint(".,!?")
     rules = TextRules(case_of(units), "keep" if has_marks else "remove")
     stored = bundle.manifest.get("text_rules")
     normalise = Normaliser(TextRules(**stored) if stored else rules)
     return ReferenceRules(normalise, lambda words: tokeniser.join(tokeniser.split(words)), None)
+
+
+def reference_rules(bundle: Bundle) -> ReferenceRules:
+    """Of any recogniser's bundle."""
+    return chain_rules(bundle) if bundle.has("graph") else ctc_rules(bundle)

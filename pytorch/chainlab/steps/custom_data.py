@@ -5,18 +5,17 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from chainlab.bundle.manifest import STARTER, Bundle
+from chainlab.bundle.opening import STARTER, open_bundle
 from chainlab.config.schema import Config
 from chainlab.corpora.custom import preparation
 from chainlab.corpora.custom.cut_store import CutStore
 from chainlab.corpora.custom.long_recordings import Cut, LongRecording
 from chainlab.data.validation import FIRST_MODEL
 from chainlab.errors import ChainlabError
-from chainlab.jobs.host import usable_cores
+from chainlab.kernels.cores import usable_cores
 from chainlab.kernels.prefetch import prefetch
 from chainlab.steps.lib.command import main
 from chainlab.steps.lib.events import show_progress
-from chainlab.tasks.registry import stored_task
 
 _MOST_THREADS = 8
 
@@ -42,18 +41,16 @@ def _cut(
 def _aligned_pieces(
     model: Path, folder: Path, threads: int, recordings: Sequence[LongRecording]
 ) -> Iterator[list[Cut] | ChainlabError]:
-    import torch  # most corpora need none of this
-
     from chainlab.corpora.custom.pieces import cut_into_pieces
+    from chainlab.recognition.engines import aligner_for  # most corpora need none of this
     from chainlab.transcripts.recordings import Recording
 
-    torch.set_num_threads(1)
     try:
-        bundle = Bundle.open(model)
+        bundle = open_bundle(model)
     except ChainlabError as error:
         advice = "It is to cut long recordings; --set corpus.cut_over=null leaves them whole."
         raise ChainlabError(f"{error}\n{advice}") from None
-    aligner = stored_task(bundle["task"], model).aligner(bundle, None, "cpu")
+    aligner = aligner_for(bundle, "cpu")
     store = CutStore(folder, bundle.manifest)
     store.keep_only([] if os.environ.get("CHAINLAB_FORCE") else recordings)
 

@@ -9,13 +9,13 @@ from pathlib import Path
 from chainlab.config.schema import Config
 from chainlab.data.chunking import reproducible_length
 from chainlab.errors import ChainlabError
-from chainlab.features.registry import network_front_end
 from chainlab.files.text import write_lines
 from chainlab.kaldi.data_dir import read_speakers
 from chainlab.kaldi.tables import read_table, write_table
 from chainlab.lang.flat_start import WHOLE_LENGTHS
 from chainlab.steps.lib.command import main
 from chainlab.tasks.chain.frame_rates import FrameRates, untrained_network
+from chainlab.tasks.front_ends import network_front_end
 
 _MAX_VALIDATION_SHARE = 0.04
 _UTTERANCES_FOR_LDA = 1000

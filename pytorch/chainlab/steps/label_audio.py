@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from chainlab.audio.streaming import read_blocks
 from chainlab.audio.voice_activity import SAMPLE_RATE, find_speech
-from chainlab.bundle.manifest import Bundle
+from chainlab.bundle.opening import open_bundle
 from chainlab.config.loading import load_config
 from chainlab.config.schema import Config
 from chainlab.corpora.labels import Label, Labelled
@@ -27,7 +27,7 @@ def check(config: Config) -> None:
     """Fail if there is nothing to label, or if `teacher.model` is no bundle."""
     _recordings(config)
     if config.teacher.model:
-        Bundle.open(Path(config.teacher.model))
+        open_bundle(Path(config.teacher.model))
 
 
 def label(

@@ -5,10 +5,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from chainlab.bundle.checkpoint import load_checkpoint
-from chainlab.bundle.front_end import write_front_end
 from chainlab.bundle.manifest import Bundle, write_manifest
-from chainlab.bundle.network import write_network
+from chainlab.bundling.front_end import write_front_end
+from chainlab.bundling.network import choose_precision, write_network
 from chainlab.config.schema import Config
 from chainlab.kaldi.tables import read_symbols
 from chainlab.lang.dictionary import Dictionary
@@ -16,8 +15,9 @@ from chainlab.lang.pronouncer import Pronouncer, original_lexicon, recorded_sour
 from chainlab.models.registry import NetworkSpec
 from chainlab.scoring.grid import Point
 from chainlab.steps.lib.command import main
-from chainlab.tasks.chain.calibrating import calibrate
+from chainlab.tasks.chain.calibrating import DevTrial, try_on_dev
 from chainlab.text.stored_rules import corpus_rules
+from chainlab.training.checkpoint import load_checkpoint
 
 
 def write(
@@ -25,17 +25,17 @@ def write(
 ) -> None:
     """Write them in `bundle`, with the LM weight and penalty that are best in `dev_dir`.
 
-    Confidences are calibrated on `data`.
+    The network's precision is chosen on `data`, and confidences are calibrated there.
     """
     stored = load_checkpoint(checkpoint)
     network = stored["task"]["network"]
     if source := NetworkSpec(**network).source_file:
         shutil.copyfile(source, bundle / "network.py")
         network["name"] = f"network.py:{network['name'].rpartition(':')[2]}"
-    write_network(stored, bundle)
     settings: dict[str, Any] = dict(
         task="chain",
         sample_rate=config.features.sample_rate,
+        **write_network(stored, bundle, trust_code=True),
         front_end=write_front_end(config, bundle),
         **Point.best_in(dev_dir)._asdict(),
         **config.decode.model_dump(include={"beam", "lattice_beam", "max_active"}),
@@ -45,7 +45,18 @@ def write(
             corpus_rules(corpus, config.text, read_symbols(bundle / "lang/words.txt"))
         ),
     )
-    write_manifest(bundle, **settings, confidence=calibrate(Bundle(bundle, settings), data))
+    draft, trials = Bundle(bundle, settings, trust_code=True), list[DevTrial]()
+
+    def error_rate() -> float:
+        trials.append(try_on_dev(draft, data))
+        return trials[-1].error_rate
+
+    if settings["precision"] == "torch":
+        error_rate()
+    else:
+        settings["precision"] = choose_precision(bundle, error_rate)
+    kept = trials[-1] if settings["precision"] == "int8" else trials[0]
+    write_manifest(bundle, **settings, confidence=kept.confidence)
 
 
 def _save_pronouncer(corpus: Path, bundle: Path, config: Config) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from chainlab.steps.lib.command import main
 
 if TYPE_CHECKING:
     from chainlab.config.schema import Config
-    from chainlab.features.encoders.front_end import Encoder
+    from chainlab.encoders.pretrained import PretrainedEncoder
 
 
 def fetch_encoder(config: "Config") -> None:
@@ -52,7 +52,7 @@ def check_config(path: Path) -> None:
 
 def print_kaldi_options(config: "Config") -> None:
     """Print the config with which `compute-mfcc-feats` is the network's front end."""
-    from chainlab.features.registry import front_end_for
+    from chainlab.tasks.front_ends import front_end_for
 
     print(*front_end_for(config.features).kaldi_options or (), sep="\n")
 
@@ -63,8 +63,8 @@ def print_frames(data: Path, settings: Path) -> None:
     from chainlab.config.loading import load_config
     from chainlab.data.waveforms import read_utterances
     from chainlab.features.front_end import dithered
-    from chainlab.features.registry import network_front_end
     from chainlab.kaldi.archive import write_matrix
+    from chainlab.tasks.front_ends import network_front_end
 
     front_end = network_front_end(load_config([settings]))
     named, heard = tee(read_utterances(data, front_end.sample_rate))
@@ -90,8 +90,8 @@ def index_statistics(data: Path, script: Path) -> None:
     join_scripts(data / "cmvn.scp", script)
 
 
-def _encoder(config: "Config") -> "Encoder":
-    from chainlab.features.registry import configured_encoder
+def _encoder(config: "Config") -> "PretrainedEncoder":
+    from chainlab.tasks.front_ends import configured_encoder
 
     if not (encoder := configured_encoder(config)):
         raise ChainlabError("model.encoder is not set")

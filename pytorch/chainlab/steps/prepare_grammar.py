@@ -63,7 +63,7 @@ def remark(data: Path, lm_dir: Path, config: Config) -> None:
     if (lm.text or not is_given) and (lm_dir / "lm.arpa").exists():
         min_count = choose_min_count(data / "train", lm.min_count)
         lines += remarks.transcript_remarks(data, lm_dir, min_count)
-    if config.task_definition.needs_lexicon:
+    if config.task_rules.needs_lexicon:
         lines += remarks.vocabulary_remarks(data / "dev/text", lm_dir, has_text=bool(lm.text))
     for line in lines:
         announce("line", line, otherwise=line)

@@ -3,18 +3,17 @@
 from pathlib import Path
 
 import numpy as np
-import torch
 
 from chainlab.audio.distortion import Signal
 from chainlab.audio.reading import FULL_SCALE, read_signal
 from chainlab.audio.source import AudioSource
 from chainlab.config.schema import Config
 from chainlab.data.waveforms import read_utterances
-from chainlab.enhancement.enhancer import Enhancer
 from chainlab.files.text import write_lines
 from chainlab.kaldi.tables import read_table
 from chainlab.scoring.quality import si_sdr, stoi
 from chainlab.steps.lib.command import main
+from chainlab.tasks.enhance.conversion import checkpoint_enhancer
 
 
 def score(directory: Path, clean: Path, mixed: Path, target: Path, config: Config) -> None:
@@ -22,7 +21,7 @@ def score(directory: Path, clean: Path, mixed: Path, target: Path, config: Confi
     files = read_table(mixed / "wav.scp")
     rate = config.features.sample_rate
     enhancers = {
-        name: Enhancer(checkpoint, torch.device("cpu"))
+        name: checkpoint_enhancer(checkpoint, "cpu")
         for epoch, (name, _) in enumerate(config.enhance.phases.in_order)
         if (checkpoint := directory / f"epoch-{epoch}.pt").exists()
     }

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch.nn.modules.batchnorm import _BatchNorm
 
-from chainlab.bundle.checkpoint import load_checkpoint, save_checkpoint
+from chainlab.training.checkpoint import load_checkpoint, save_checkpoint
 from chainlab.training.directory import TrainingDirectory
 from chainlab.training.distributed.group import Group
 from chainlab.training.info import EpochSummary

@@ -7,18 +7,18 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from chainlab.bundle.checkpoint import (
+from chainlab.bundle.manifest import BUNDLED_NETWORK
+from chainlab.errors import ChainlabError, InputError
+from chainlab.files.atomic import PARTIAL_SUFFIX
+from chainlab.training.checkpoint import (
     Checkpoint,
     DamagedCheckpoint,
     load_checkpoint,
     save_checkpoint,
 )
-from chainlab.bundle.manifest import BUNDLED_NETWORK
-from chainlab.bundle.writing import write_whole
-from chainlab.errors import ChainlabError, InputError
-from chainlab.files.atomic import PARTIAL_SUFFIX
 from chainlab.training.info import EpochSummary, best_of, write_info
 from chainlab.training.state import TrainingState
+from chainlab.training.writing import write_whole
 
 BEST, FINAL = "best_model.pt", "final.pt"
 """Copies of epochs' checkpoints, which serve in their place if those are deleted or damaged."""

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from chainlab.bundle.writing import write_whole
 from chainlab.errors import InputError
 from chainlab.files.text import read_entries
+from chainlab.training.writing import write_whole
 
 INFO_VERSION = 1
 _EPOCH_INFO = re.compile(r"epoch-(\d+)(-interrupted)?-info")

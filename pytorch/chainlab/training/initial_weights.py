@@ -8,9 +8,9 @@ from typing import Any
 
 from torch import Tensor
 
-from chainlab.bundle.checkpoint import Checkpoint, load_checkpoint
 from chainlab.bundle.manifest import MANIFEST
 from chainlab.errors import InputError
+from chainlab.training.checkpoint import Checkpoint, load_checkpoint
 from chainlab.training.task import Task
 
 _FEW_WEIGHTS = 0.25

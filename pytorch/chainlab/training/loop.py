@@ -11,12 +11,12 @@ from typing import Any
 
 import torch
 
-from chainlab.bundle.checkpoint import Checkpoint, load_checkpoint
 from chainlab.config.loading import flatten
 from chainlab.config.schema import Config
 from chainlab.errors import ChainlabError
 from chainlab.kernels.prefetch import prefetch
 from chainlab.training.averaging import write_average
+from chainlab.training.checkpoint import Checkpoint, load_checkpoint
 from chainlab.training.directory import TrainingDirectory
 from chainlab.training.distributed.group import Group
 from chainlab.training.distributed.sync_batch_norm import convert_batch_norm

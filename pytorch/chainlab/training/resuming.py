@@ -7,11 +7,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from chainlab.bundle.checkpoint import Checkpoint, load_checkpoint
 from chainlab.config.learning import learning_settings
 from chainlab.config.loading import flatten
 from chainlab.config.schema import Config
 from chainlab.errors import ChainlabError, InputError
+from chainlab.training.checkpoint import Checkpoint, load_checkpoint
 from chainlab.training.directory import TrainingDirectory, read_state
 from chainlab.training.info import best_of
 from chainlab.training.provenance import Provenance, path_identity

@@ -13,7 +13,7 @@ from typing import Any
 import torch
 
 from chainlab.config.schema import Config
-from chainlab.jobs.host import usable_cores
+from chainlab.kernels.cores import usable_cores
 from chainlab.training.distributed.group import Group, join_group
 from chainlab.training.distributed.placement import Placement
 from chainlab.training.loop import Trainer

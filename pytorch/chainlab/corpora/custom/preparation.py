@@ -87,7 +87,7 @@ def prepare(target: Path, config: Config, cutter: Cutter = lambda _: None) -> No
     """Only the training text decides the lexicon."""
     sets, found = read_sets(config.corpus, cutter)
     print(*describe(found), sep="\n")
-    needs_lexicon = config.task_definition.needs_lexicon
+    needs_lexicon = config.task_rules.needs_lexicon
     given = _given_words(config) if needs_lexicon else None
     source = _choose_source(sets["train"], config) if needs_lexicon and not given else None
     known = given or (set(read_cmudict()) if source == "cmudict" else set())

@@ -11,12 +11,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from chainlab.kernels.threads import run_in_threads
 from chainlab.lfmmi.backend import Backend, Evaluation, dense, sequences_within_budget
 from chainlab.lfmmi.cpu import denominator, numerator
 from chainlab.lfmmi.cpu.block import Block, Floats, aligned, aligned_rows, divide_into_blocks
 from chainlab.lfmmi.cpu.cross_entropy import cross_entropy
 from chainlab.lfmmi.cpu.lanes import LANES
+from chainlab.lfmmi.cpu.threads import run_in_threads
 from chainlab.lfmmi.graph import DenominatorGraph
 from chainlab.lfmmi.layout import lay_out
 from chainlab.lfmmi.supervision import Supervision

@@ -7,9 +7,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from chainlab.config.ctc import DfcnnConfig
-from chainlab.features.spectra import frame_mask
 from chainlab.models.ctc.dropout import Dropout
 from chainlab.models.layers import Linear, can_fuse
+from chainlab.models.spectra import frame_mask
 
 _CONVOLUTIONS = (2, 2, 2, 3)
 _POOLED_BLOCKS = 3

@@ -6,10 +6,10 @@ import torch
 from torch import Tensor, nn
 
 from chainlab.config.ctc import CtcConfig
-from chainlab.features.spectra import Spectra
 from chainlab.models.ctc.dfcnn import Dfcnn
 from chainlab.models.ctc.transformer import Transformer
 from chainlab.models.products import linear
+from chainlab.models.spectra import Spectra
 
 _MEL_BANDS = 80
 _OWN_SHARE = 0.1

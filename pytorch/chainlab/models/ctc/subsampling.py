@@ -6,8 +6,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from chainlab.config.ctc import TransformerConfig
-from chainlab.features.spectra import frame_mask
 from chainlab.models.layers import Linear
+from chainlab.models.spectra import frame_mask
 
 
 class OverTime(nn.ModuleList):

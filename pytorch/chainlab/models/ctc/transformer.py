@@ -6,10 +6,10 @@ from torch.nn import functional
 from torch.nn.functional import scaled_dot_product_attention as attention
 
 from chainlab.config.ctc import TransformerConfig
-from chainlab.features.spectra import frame_mask
 from chainlab.models.ctc.dropout import Dropout
 from chainlab.models.ctc.subsampling import OverImage, OverTime
 from chainlab.models.layers import Linear
+from chainlab.models.spectra import frame_mask
 
 
 class Transformer(nn.Module):

@@ -10,7 +10,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from chainlab.config.enhance import WavenetConfig
-from chainlab.models.enhance.spectrum import BACKGROUND_REACH, GAIN, gains, logs_and_contrast
+from chainlab.models.enhance.spectrum import (
+    BACKGROUND_REACH,
+    GAIN,
+    ShortTimeFourier,
+    gains,
+    logs_and_contrast,
+)
 
 # From the lowest up: sixteenths of the spectrum, and the width of their bands, in 64ths of it.
 # Speech has most of its power and its clearest harmonics low down, so the bands are narrow there.
@@ -20,8 +26,6 @@ _SUMMARY_PER_BAND, _SUMMARY = 8, 64
 
 class OnBands(nn.Module):
     """It predicts a gain for each bin. Until it is trained, it changes nothing."""
-
-    window: Tensor
 
     def __init__(self, config: WavenetConfig) -> None:
         super().__init__()
@@ -40,19 +44,18 @@ class OnBands(nn.Module):
         for parameter in self.last.parameters():
             nn.init.zeros_(parameter)
         self.context = (sum(dilations) + 2) * self.hop + BACKGROUND_REACH
-        self.register_buffer("window", torch.hann_window(2 * self.hop).sqrt(), persistent=False)
+        self.fourier = ShortTimeFourier(torch.hann_window(2 * self.hop).sqrt(), self.hop)
 
     def forward(self, input: Tensor) -> Tensor:
-        framing = (len(self.window), self.hop, len(self.window), self.window)
         padded = functional.pad(GAIN * input, (0, self.hop))  # so that two windows cover the end
-        spectrum = torch.stft(padded, *framing, pad_mode="constant", return_complex=True)
-        logs, contrast = logs_and_contrast(spectrum[:, :-1], self.hop)
+        spectrum = self.fourier(padded)
+        logs, contrast = logs_and_contrast(spectrum[:, :, :-1], self.hop)
         hidden = self._to_bands(torch.stack([logs.mT, contrast.mT], 3))
         hidden = self.layers(hidden + self.places.view(hidden.shape[2:]).to(hidden.dtype))
         offset, slope = self._to_bins(hidden).float().permute(3, 0, 2, 1)
         mask = gains(offset, slope, contrast)
         mask = torch.cat([mask, mask[:, -1:]], 1)  # the odd bin at the top follows its neighbour
-        return torch.istft(spectrum * mask, *framing, length=input.shape[1]) / GAIN
+        return self.fourier.inverse(spectrum * mask[:, None], input.shape[1]) / GAIN
 
     def _to_bands(self, bins: Tensor) -> Tensor:
         """From [batch, frames, bins, 2]."""

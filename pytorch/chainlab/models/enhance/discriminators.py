@@ -2,10 +2,12 @@
 
 from itertools import pairwise
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from chainlab.features.spectra import log_power, mel_filters
+from chainlab.features.log_mel import mel_filters
+from chainlab.models.spectra import log_power
 
 _RATES = 3
 _MEL_BANDS, _MEL_FFT, _MEL_HOP = 80, 1024, 256
@@ -53,7 +55,7 @@ class OnMels(nn.Module):
 
     def __init__(self, channels: int, sample_rate: int) -> None:
         super().__init__()
-        filters = mel_filters(_MEL_FFT // 2 + 1, _MEL_BANDS, sample_rate)
+        filters = torch.from_numpy(mel_filters(_MEL_FFT // 2 + 1, _MEL_BANDS, sample_rate))
         self.register_buffer("filters", filters.T, persistent=False)
         self.layers = nn.ModuleList(
             nn.Conv2d(before, 2 * channels, (3, width), stride=(1, 2), padding=(1, width // 2))

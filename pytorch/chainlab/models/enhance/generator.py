@@ -9,7 +9,13 @@ from torch.nn import functional
 
 from chainlab.config.enhance import PostnetConfig, WavenetConfig
 from chainlab.models.enhance.bands import OnBands
-from chainlab.models.enhance.spectrum import BACKGROUND_REACH, GAIN, gains, logs_and_contrast
+from chainlab.models.enhance.spectrum import (
+    BACKGROUND_REACH,
+    GAIN,
+    ShortTimeFourier,
+    gains,
+    logs_and_contrast,
+)
 
 _HOPS_PER_WINDOW = 4
 
@@ -87,22 +93,19 @@ class OnFrames(Wavenet):
     magnitudes, it predicts a gain for each bin.
     """
 
-    window: Tensor
-
     def __init__(self, config: WavenetConfig) -> None:
         size = _HOPS_PER_WINDOW * config.hop
         super().__init__(2 * (size // 2 + 1), 2 * (size // 2 + 1), config)
         self.hop, self.context = config.hop, self.context * config.hop + size + BACKGROUND_REACH
-        self.register_buffer("window", torch.hann_window(size), persistent=False)
+        self.fourier = ShortTimeFourier(torch.hann_window(size), config.hop)
 
     def forward(self, input: Tensor) -> Tensor:
-        framing = (len(self.window), self.hop, len(self.window), self.window)
-        spectrum = torch.stft(GAIN * input, *framing, pad_mode="constant", return_complex=True)
+        spectrum = self.fourier(GAIN * input)
         logs, contrast = logs_and_contrast(spectrum, self.hop)
         both = torch.cat([logs, contrast], 1)[:, :, None]
         offset, slope = super().forward(both)[:, :, 0].float().chunk(2, 1)
-        masked = spectrum * gains(offset, slope, contrast)
-        return torch.istft(masked, *framing, length=input.shape[1]) / GAIN
+        masked = spectrum * gains(offset, slope, contrast)[:, None]
+        return self.fourier.inverse(masked, input.shape[1]) / GAIN
 
 
 class Postnet(nn.Module):

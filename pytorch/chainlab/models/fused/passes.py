@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from chainlab.kernels.threads import run_in_threads
+from chainlab.lfmmi.cpu.threads import run_in_threads
 
 Floats = NDArray[np.float32]
 ZERO = np.float32(0)

@@ -5,12 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
+from chainlab.acoustics.scores import Acoustics
 from chainlab.alignment.aligner import Aligner
 from chainlab.audio.distortion import Signal
 from chainlab.bundle.manifest import Bundle
 from chainlab.errors import InputError
-from chainlab.features.encoders.front_end import Encoder
-from chainlab.networks.acoustics import Acoustics
+from chainlab.features.encoder import Encoder
+from chainlab.features.front_end import Frames
 from chainlab.recognition.chain.decoder import Decoder, LmDecoder
 from chainlab.recognition.chain.grammar import GrammarDecoder
 from chainlab.recognition.chain.listener import FrameListener
@@ -18,7 +19,6 @@ from chainlab.recognition.listening import Listener, PauseListener
 from chainlab.recognition.voice_check import voiced_words
 from chainlab.search.phrases import Phrases
 from chainlab.search.vocabulary import Vocabulary
-from chainlab.tasks.chain.acoustic_model import Matrix
 from chainlab.transcripts.words import Word
 
 _GRAMMAR_SECONDS = 120.0  # a phrase that is cut in two is lost
@@ -54,7 +54,7 @@ class ChainEngine:
     def aligner(self) -> Aligner:
         return Aligner(self._bundle, self.acoustics)
 
-    def decode(self, scores: Matrix) -> list[Word]:
+    def decode(self, scores: Frames) -> list[Word]:
         search = self._decoder.search()
         search.advance(scores)
         return self._decoder.words(search, self.acoustics.frame_seconds)

@@ -8,12 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from chainlab.acoustics.scores import Acoustics
 from chainlab.audio.distortion import Signal
 from chainlab.audio.pauses import is_silent
 from chainlab.features.front_end import Frames, dithered
 from chainlab.features.ivector_extractor import IvectorStream
-from chainlab.models.streaming import NetworkStream
-from chainlab.networks.acoustics import Acoustics
 from chainlab.recognition.chain.decoder import Decoder
 from chainlab.transcripts.boundaries import place_in_recording
 from chainlab.transcripts.words import Transcript
@@ -42,13 +41,12 @@ _MOST_IDLE_SECONDS = 5
 
 class FrameListener:
     def __init__(self, acoustics: Acoustics, decoder: Decoder) -> None:
-        assert acoustics.stages
         self._acoustics, self._decoder = acoustics, decoder
         self._rate = acoustics.front_end.sample_rate
         self._frame_samples = round(acoustics.frame_seconds * self._rate)
         self._noise, self._front_end = np.random.default_rng(0), acoustics.front_end.stream()
         self._ivectors = IvectorStream(acoustics.extractor) if acoustics.extractor else None
-        self._network, self._search = NetworkStream(acoustics.stages), decoder.search()
+        self._network, self._search = acoustics.stream(), decoder.search()
         self._overlap = round(_OVERLAP_SECONDS / acoustics.frame_seconds)
         self._latest_scores: Frames = np.zeros((0, acoustics.num_pdfs), np.float32)
         self._received = self._sounded_until = 0
@@ -100,7 +98,7 @@ class FrameListener:
         if self._ivectors:
             self._ivectors.accept(frames)
         ivector = self._ivectors.ivector if self._ivectors else None
-        scores = self._acoustics.run(self._network, frames, ivector, is_last)
+        scores = self._network.accept(frames, ivector, is_last)
         self._search.advance(scores)
         self._latest_scores = np.concatenate([self._latest_scores, scores])[-self._overlap :]
 

@@ -1,27 +1,23 @@
 """Recognition with a CTC model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from chainlab.audio.distortion import Signal
 from chainlab.audio.pauses import without_quiet_edges
-from chainlab.bundle.ctc_description import CtcDescription
 from chainlab.bundle.front_end import read_front_end
-from chainlab.bundle.manifest import BUNDLED_NETWORK, Bundle
-from chainlab.features.encoders.store import HOP, SAMPLE_RATE
-from chainlab.models.ctc.paths import Emission, LogProbabilities, greedy_search
-from chainlab.networks.devices import inference_device
+from chainlab.bundle.manifest import Bundle
+from chainlab.features.front_end import Frames
+from chainlab.networks.session import NETWORK, Network
+from chainlab.recognition.ctc.outputs import CtcOutputs
+from chainlab.recognition.ctc.paths import LogProbabilities, greedy_search
 from chainlab.recognition.ctc.search import BeamSearch
 from chainlab.recognition.listening import PauseListener
-from chainlab.tasks.ctc.examples import padded
 from chainlab.transcripts.words import Word
 
-_FRAMES_PER_BATCH = 4000
+SPECTRA = f"spectra/{NETWORK}"
 
 
 def lm_scale(lm_weight: float) -> float:
@@ -29,67 +25,49 @@ def lm_scale(lm_weight: float) -> float:
     return lm_weight / 10
 
 
-class CtcModel:
-    def __init__(self, checkpoint: Path, device: torch.device) -> None:
-        self.description, self._network = CtcDescription.load(checkpoint)
-        self.spectra = self.description.spectra()
-        is_encoded = self.description.encoder_dim
-        frame_seconds = HOP / SAMPLE_RATE if is_encoded else 1 / self.spectra.frames_per_second
-        self._frame_seconds = self._network.encoder.subsampling * frame_seconds
-        self._network.to(device)
-        self._device = device
-
-    @torch.inference_mode()
-    def outputs(self, utterances: Sequence[Tensor]) -> Iterator[LogProbabilities]:
-        size = max(1, _FRAMES_PER_BATCH // max(map(len, utterances)))
-        for start in range(0, len(utterances), size):
-            inputs = (each.to(self._device) for each in padded(utterances[start : start + size]))
-            output, lengths = self._network(*inputs)
-            yield from (rows[:n].numpy() for rows, n in zip(output.cpu(), lengths, strict=True))
-
-    def words(self, emissions: Sequence[Emission], output: LogProbabilities) -> list[Word]:
-        """A word lasts from its first unit to its last, and is as sure as the least sure."""
-        tokeniser, seconds = self.description.tokeniser, self._frame_seconds
-        units = [self.description.units[each.unit] for each in emissions]
-        words = []
-        for span in tokeniser.word_spans(units):
-            own = emissions[span.start : span.stop]
-            least = min(output[start:end, unit].max() for unit, start, end in own)
-            text = tokeniser.word(units[span.start : span.stop])
-            times = own[0].start * seconds, own[-1].end * seconds
-            words.append(Word(text, *times, round(float(np.exp(least)), 2)))
-        return words
+def log_probabilities(network: Network, frames: Frames) -> LogProbabilities:
+    """Of one utterance."""
+    found = network(features=frames[None].astype(np.float32), counts=np.array([len(frames)]))
+    output: LogProbabilities = found["output"][0, : found["frames"][0]]
+    return output
 
 
 class CtcEngine:
-    batch_seconds, joined_seconds = 60.0, 0.0
+    batch_seconds, joined_seconds = 10.0, 0.0
 
     def __init__(self, bundle: Bundle, device: str) -> None:
-        self._model = CtcModel(bundle.file(BUNDLED_NETWORK), inference_device(device))
+        self._network = Network(bundle.file(NETWORK), device)
+        self._outputs = bundle.section("network", CtcOutputs)
         self._rate: int = bundle["sample_rate"]
-        has_encoder = self._model.description.encoder_dim
-        self._front_end = read_front_end(bundle) if has_encoder else self._model.spectra
+        has_encoder = "front_end" in bundle.manifest
+        self._front_end = (
+            read_front_end(bundle, device) if has_encoder else Network(bundle.file(SPECTRA), device)
+        )
         self._lm_scale, self._beam = lm_scale(bundle["lm_weight"]), None
         if bundle["beam_size"] > 1:
             arpa = bundle.file("lm.arpa") if self._lm_scale else None
-            self._beam = BeamSearch(self._model.description.units, bundle["beam_size"], arpa)
+            self._beam = BeamSearch(self._outputs.units, bundle["beam_size"], arpa)
 
     def recognise(self, pieces: Sequence[Signal]) -> list[list[Word]]:
-        # Long silences would shift the mean and variance by which the spectra are normalised.
-        spans = [without_quiet_edges(piece, self._rate) for piece in pieces]
-        trimmed = (piece[span] for piece, span in zip(pieces, spans, strict=True))
-        features = list(map(torch.from_numpy, self._front_end.compute(trimmed)))
-        return [
-            self._words(output, delay=span.start / self._rate)
-            for output, span in zip(self._model.outputs(features), spans, strict=True)
-        ]
+        return list(map(self._words_in, pieces))
 
     def listener(self) -> PauseListener:
         return PauseListener(self.recognise, self._rate)
 
-    def _words(self, output: LogProbabilities, delay: float) -> list[Word]:
-        words = self._model.words(self._search(output), output)
+    def _words_in(self, piece: Signal) -> list[Word]:
+        # Long silences would shift the mean and variance by which the spectra are normalised.
+        span = without_quiet_edges(piece, self._rate)
+        if not len(frames := self._frames(piece[span])):
+            return []
+        output, delay = log_probabilities(self._network, frames), span.start / self._rate
+        path = self._beam(output, self._lm_scale) if self._beam else greedy_search(output)
+        words = self._outputs.words(path, output)
         return [replace(word, start=word.start + delay, end=word.end + delay) for word in words]
 
-    def _search(self, output: LogProbabilities) -> list[Emission]:
-        return self._beam(output, self._lm_scale) if self._beam else greedy_search(output)
+    def _frames(self, samples: Signal) -> Frames:
+        if not isinstance(self._front_end, Network):
+            return next(self._front_end.compute([samples]))
+        lengths = np.array([len(samples)])
+        found = self._front_end(samples=samples[None].astype(np.float32), lengths=lengths)
+        frames: Frames = found["features"][0, : found["counts"][0]]
+        return frames

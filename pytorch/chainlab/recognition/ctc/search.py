@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from chainlab.errors import InputError, require_extra
-from chainlab.models.ctc.paths import BLANK_NUMBER, Emission, LogProbabilities, collapse
+from chainlab.recognition.ctc.paths import BLANK_NUMBER, Emission, LogProbabilities, collapse
 
 _BEAM_THRESHOLD = 25.0
 

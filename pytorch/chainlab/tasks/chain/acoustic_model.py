@@ -1,4 +1,4 @@
-"""A trained chain network, run over whole utterances in batches of chunks."""
+"""A chain checkpoint, run on torch over whole utterances in batches of chunks."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -10,14 +10,15 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from chainlab.bundle.checkpoint import load_checkpoint
+from chainlab.acoustics.network import CHUNK_OUTPUT_FRAMES
+from chainlab.acoustics.own_network import check_is_trusted
 from chainlab.errors import ChainlabError, InputError
 from chainlab.models.calling import run_network
 from chainlab.models.registry import NetworkSpec, contexts
 from chainlab.tasks.chain.egs_dir import check_cmvn_options
+from chainlab.training.checkpoint import load_checkpoint
 from chainlab.training.directory import checkpoint_at
 
-CHUNK_OUTPUT_FRAMES = 50
 _CHUNKS_PER_BATCH = 32
 
 Matrix = NDArray[np.floating]
@@ -39,13 +40,14 @@ class _Pending:
 
 
 class AcousticModel:
-    def __init__(self, path: Path, device: torch.device) -> None:
+    def __init__(self, path: Path, device: torch.device, trust_code: bool = False) -> None:
         path = checkpoint_at(path)
         checkpoint = load_checkpoint(path)
         task = checkpoint["task"]
         if task["name"] != "chain":
             raise InputError(path, f"holds a {task['name']} model; name a chain model")
         self.spec = _with_source_found(NetworkSpec(**task["network"]), path.parent)
+        check_is_trusted(path, self.spec.name, trust_code)
         self.subsampling: int = task["subsampling"]
         self.cmvn_options: list[str] | None = task["cmvn_options"]
         check_cmvn_options(self.cmvn_options or [], path)

@@ -17,6 +17,7 @@ def settings_with_encoder(defaults: Mapping[str, Any]) -> dict[str, Any]:
         **({"lm.whole_dictionary": True} if defaults.get("lm.common_words") else {}),
         "ivectors.dim": 0,
         "encoder.outputs": 2,
+        "encoder.precision": "int8",
         "model.network": "tdnnf",
         "model.input": "batch_norm",
         "model.input_frames": 1,

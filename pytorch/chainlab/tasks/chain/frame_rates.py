@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Self
 from chainlab.config.schema import Config
 from chainlab.errors import ChainlabError
 from chainlab.features.front_end import FrontEnd
-from chainlab.features.registry import network_front_end
+from chainlab.tasks.front_ends import network_front_end
 
 if TYPE_CHECKING:
     from torch import nn

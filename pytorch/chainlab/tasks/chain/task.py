@@ -15,7 +15,6 @@ from torch import Tensor
 from chainlab.config.schema import Config
 from chainlab.data.egs import Batch
 from chainlab.errors import ChainlabError, InputError
-from chainlab.features.registry import network_front_end
 from chainlab.kaldi.archive import read_matrix
 from chainlab.lfmmi.graph import DenominatorGraph
 from chainlab.models.calling import run_network
@@ -24,6 +23,7 @@ from chainlab.models.registry import contexts
 from chainlab.tasks.chain.egs_dir import EgsDir
 from chainlab.tasks.chain.network import initial_network, network_spec
 from chainlab.tasks.chain.objective import ChainObjective
+from chainlab.tasks.front_ends import network_front_end
 from chainlab.training.distributed.group import Group
 
 _EGS_TO_CHECK = 200

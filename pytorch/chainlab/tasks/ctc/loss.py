@@ -11,8 +11,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from chainlab.features.spectra import frame_mask
-from chainlab.models.ctc.paths import BLANK_NUMBER
+from chainlab.models.spectra import frame_mask
+from chainlab.recognition.ctc.paths import BLANK_NUMBER
 
 
 def ctc_loss(

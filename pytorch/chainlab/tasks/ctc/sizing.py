@@ -56,6 +56,7 @@ def settings_with_encoder(defaults: Mapping[str, Any]) -> dict[str, Any]:
     """A small network, with output frames of 40 ms as before. `defaults` are those without it."""
     is_muon = defaults.get("train.optimiser") == "muon"
     return ({"train.learning_rate": 0.01} if is_muon else {}) | {
+        "encoder.precision": "int8",
         "ctc.transformer.layers": 4,
         "ctc.transformer.front_channels": [],
         "ctc.transformer.subsampling": 2,

@@ -12,16 +12,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from chainlab.bundle.ctc_description import CtcDescription
 from chainlab.config.schema import Config
 from chainlab.errors import ChainlabError, InputError
-from chainlab.features.registry import configured_encoder
 from chainlab.models.ctc.network import CtcNetwork
-from chainlab.models.ctc.paths import BLANK_NUMBER, collapse
 from chainlab.models.spec_augment import mask_features
+from chainlab.recognition.ctc.paths import BLANK_NUMBER, collapse
 from chainlab.scoring.error_rate import count_errors
+from chainlab.tasks.ctc.description import CtcDescription
 from chainlab.tasks.ctc.examples import Example, Numbers, bucketed, padded, read_examples, stretched
 from chainlab.tasks.ctc.loss import ctc_loss
+from chainlab.tasks.front_ends import configured_encoder
 from chainlab.text.units import SPACE, TOKENISERS
 from chainlab.training.distributed.group import Group
 from chainlab.training.media import Image, Media

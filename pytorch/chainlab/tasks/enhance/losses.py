@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from chainlab.features.spectra import log_power
+from chainlab.models.spectra import log_power
 
 _RESOLUTIONS = ((2048, 512), (512, 128))
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from chainlab.jobs.environment import local_run_environment
 from chainlab.jobs.failures import Failure, Failures, Kind
-from chainlab.jobs.host import usable_cores
 from chainlab.jobs.process import ProcessGroup, Supervisor, pause
+from chainlab.kernels.cores import usable_cores
 
 _TRACEBACK_LINES = 40
 

@@ -1,9 +1,11 @@
-"""No export is handed over before its own runtime has given PyTorch's output."""
+"""No converted network is handed over before its own runtime has given PyTorch's output."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from chainlab.errors import ChainlabError
-from chainlab.tasks.chain.acoustic_model import Matrix
+
+Matrix = NDArray[np.floating]
 
 _TOLERANCE = 1e-3
 

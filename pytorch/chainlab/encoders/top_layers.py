@@ -4,7 +4,8 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from chainlab.features.encoders.store import CONFIG, WEIGHTS, Description
+from chainlab.encoders.store import CONFIG, WEIGHTS
+from chainlab.features.encoder import Description
 
 if TYPE_CHECKING:
     from torch import Tensor

@@ -9,17 +9,9 @@ from torch.nn import functional
 
 from chainlab.audio.distortion import Signal
 from chainlab.features.front_end import WINDOW_MS, Frames, FrontEnd, in_samples
+from chainlab.features.log_mel import POWER_FLOOR, mel_filters
 
 _FRAME_SHIFT_MS = 10
-# About the power of 16-bit audio's rounding, so that digital silence is no outlier.
-POWER_FLOOR = 1e-7
-
-
-def mel_filters(bins: int, bands: int, sample_rate: int) -> Tensor:
-    """[bins, bands]: triangles that are evenly spaced on the mel scale, up to the last bin."""
-    mels = torch.log1p(torch.linspace(0, sample_rate / 2, bins) / 700)
-    edges = torch.linspace(0, float(mels[-1]), bands + 2)
-    return (1 - (mels[:, None] - edges[1:-1]).abs() / edges[1]).clamp(min=0)
 
 
 def frame_mask(lengths: Tensor, frames: int) -> Tensor:
@@ -46,7 +38,9 @@ class Spectra(nn.Module, FrontEnd):
         turns = torch.outer(torch.arange(size // 2 + 1), torch.arange(width)) % size / size
         waves = torch.cat([torch.cos(2 * math.pi * turns), torch.sin(2 * math.pi * turns)])
         bins = size // 2 + 1
-        filters = mel_filters(bins, bands, sample_rate) if bands else torch.eye(bins, bins - 1)
+        filters = torch.eye(bins, bins - 1)
+        if bands:
+            filters = torch.from_numpy(mel_filters(bins, bands, sample_rate))
         self.register_buffer("basis", (waves * torch.hann_window(width))[:, None], persistent=False)
         self.register_buffer("filters", filters, persistent=False)
         self.dim, self._by_band = filters.shape[1], bool(bands)

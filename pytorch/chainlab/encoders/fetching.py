@@ -3,30 +3,40 @@
 import hashlib
 import json
 import math
-import sys
 from pathlib import Path
 from typing import Any
 
+from chainlab.encoders.store import WEIGHTS
 from chainlab.errors import ChainlabError, require_extra
-from chainlab.features.encoders.store import HOP, SAMPLE_RATE, WEIGHTS, Description
+from chainlab.features.encoder import HOP, SAMPLE_RATE, Description
+from chainlab.networks.hub import HubError, fetch_files, fetch_weights, first_line
 
 _WAV2VEC2_FAMILY = ("wav2vec2", "hubert", "wavlm", "data2vec-audio", "unispeech", "unispeech-sat")
-_WEIGHTS_BY_PREFERENCE = ("model*.safetensors*", "pytorch_model*.bin*")
 # Its last layers serve what it was pretrained on, and say less of phones than those below.
 _WAV2VEC2_DEPTH = 0.75
 
 
 def fetch_encoder(name: str, layers: int | None, target: Path) -> None:
     require_extra("encoder", "transformers")
+    try:
+        _fetch(name, layers, target)
+    except HubError as error:
+        raise ChainlabError(
+            f"model.encoder is {name}, which is no folder, and the Hugging Face hub did not give "
+            f"it ({error}). Check the name, such as openai/whisper-base, and the network; or "
+            "download the model elsewhere and name its folder."
+        ) from None
+
+
+def _fetch(name: str, layers: int | None, target: Path) -> None:
     is_local = Path(name).is_dir()
-    folder = Path(name) if is_local else _download(name, "*config.json", "README.md")
+    folder = Path(name) if is_local else fetch_files(name, "*config.json", "README.md")
     config = _read_json(name, folder / "config.json")
     preprocessor = _read_json(name, folder / "preprocessor_config.json")
     layers = _checked_layers(name, config, preprocessor, layers)
     revision = None if is_local else folder.name
-    for pattern in () if is_local else _WEIGHTS_BY_PREFERENCE:
-        if any(_download(name, pattern, revision=revision).glob(pattern)):
-            break
+    if revision:
+        fetch_weights(name, revision)
     _save(_load(name, folder, layers), target)
     with (target / WEIGHTS).open("rb") as weights:
         digest = hashlib.file_digest(weights, "sha256").hexdigest()
@@ -39,23 +49,6 @@ def fetch_encoder(name: str, layers: int | None, target: Path) -> None:
         normalises=preprocessor.get("do_normalize", True),
         digest=digest,
     ).write(target)
-
-
-def _download(name: str, *patterns: str, revision: str | None = None) -> Path:
-    from huggingface_hub import snapshot_download
-    from huggingface_hub.utils import disable_progress_bars
-
-    disable_progress_bars()  # they would garble the recipe's screen
-    if revision:
-        print(f"Fetching {name} from the Hugging Face hub", file=sys.stderr)
-    try:
-        return Path(snapshot_download(name, revision=revision, allow_patterns=[*patterns]))
-    except Exception as error:  # the hub's client and its transport share no narrower base
-        raise ChainlabError(
-            f"model.encoder is {name}, which is no folder, and the Hugging Face hub did not give "
-            f"it ({_first_line(error)}). Check the name, such as openai/whisper-base, and the "
-            "network; or download the model elsewhere and name its folder."
-        ) from None
 
 
 def _read_json(name: str, path: Path) -> dict[str, Any]:
@@ -86,12 +79,12 @@ def _checked_layers(
 
 
 def _load(name: str, folder: Path, layers: int) -> Any:
-    from chainlab.features.encoders.networks import load_pretrained
+    from chainlab.encoders.loading import load_pretrained
 
     try:
         model, missing = load_pretrained(folder, layers)
     except Exception as error:  # each format of weights raises its own
-        problem = _first_line(error)
+        problem = first_line(error)
     else:
         if not missing:
             return model
@@ -113,7 +106,3 @@ def _licence(card: Path) -> str | None:
     lines = card.read_text(errors="replace").splitlines() if card.exists() else []
     stated = (line.removeprefix("license:") for line in lines if line.startswith("license:"))
     return next(stated, "").strip(" \"'") or None
-
-
-def _first_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0][:200] or type(error).__name__

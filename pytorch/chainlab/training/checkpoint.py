@@ -8,8 +8,8 @@ from typing import Any
 
 import torch
 
-from chainlab.bundle.writing import write_whole
 from chainlab.errors import InputError
+from chainlab.training.writing import write_whole
 
 CHECKPOINT_VERSION = 1
 

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from chainlab.bundle.checkpoint import load_checkpoint
 from chainlab.config.ctc import CtcConfig
 from chainlab.errors import InputError
-from chainlab.features.spectra import Spectra
+from chainlab.features.encoder import HOP, SAMPLE_RATE
 from chainlab.models.ctc.network import CtcNetwork, spectra_for
+from chainlab.models.spectra import Spectra
+from chainlab.recognition.ctc.outputs import CtcOutputs
 from chainlab.text.units import TOKENISERS, Tokeniser
+from chainlab.training.checkpoint import load_checkpoint
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,10 @@ class CtcDescription:
     @property
     def tokeniser(self) -> Tokeniser:
         return TOKENISERS[self.config.units]
+
+    def outputs(self, network: CtcNetwork) -> CtcOutputs:
+        rate = SAMPLE_RATE / HOP if self.encoder_dim else self.spectra().frames_per_second
+        return CtcOutputs(self.units, self.config.units, network.encoder.subsampling / rate)
 
     def spectra(self) -> Spectra:
         return spectra_for(self.config.network, self.sample_rate)

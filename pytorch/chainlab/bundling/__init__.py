@@ -1,0 +1,1 @@
+"""Writes the networks of a bundle, from what training leaves or from an older bundle."""

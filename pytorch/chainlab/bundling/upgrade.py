@@ -1,0 +1,56 @@
+"""Converts a bundle of version 1, whose networks ran on torch. Its own folder is only read.
+
+usage: python -m chainlab.bundling.upgrade OLD NEW [--trust-code]
+"""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from chainlab.acoustics.own_network import check_is_trusted
+from chainlab.bundle.front_end import ENCODER
+from chainlab.bundle.manifest import (
+    BUNDLED_NETWORK,
+    Bundle,
+    read_manifest,
+    write_manifest,
+)
+from chainlab.bundling.front_end import write_encoder
+from chainlab.bundling.network import write_network
+from chainlab.encoders.pretrained import PretrainedEncoder
+from chainlab.errors import exit_status
+from chainlab.training.checkpoint import load_checkpoint
+
+
+def upgrade(old: Bundle, new: Path) -> None:
+    """The new manifest has only what is to replace the old one's entries.
+
+    The networks stay in float32, as there is no dev set on which to try int8.
+    """
+    stored = load_checkpoint(old.file(BUNDLED_NETWORK))
+    check_is_trusted(old.path, stored["task"].get("network", {}).get("name", ""), old.trust_code)
+    old.copy_files(new, but=[ENCODER])
+    entries = write_network(stored, new, old.trust_code)
+    write_manifest(new, old["task"], old["sample_rate"], **entries, **_front_end(old, new))
+
+
+def _front_end(old: Bundle, new: Path) -> dict[str, Any]:
+    stored = old.manifest.get("front_end")
+    if not stored:
+        return {"front_end": {"name": "mfcc"}} if old.has("mfcc.conf") else {}
+    if stored["name"] != ENCODER:
+        return {}
+    layers = (stored.get("outputs", 1), stored.get("tuned_layers", 0))
+    encoder = PretrainedEncoder(old.file(ENCODER), old["sample_rate"], "fp32", *layers)
+    return {"front_end": write_encoder(encoder, new)}
+
+
+def _main(arguments: Sequence[str]) -> int:
+    old, new = map(Path, arguments[:2])
+    upgrade(Bundle(old, read_manifest(old), "--trust-code" in arguments[2:]), new)
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(exit_status(_main, sys.argv[1:]))

@@ -1,0 +1,1 @@
+"""Fetches pretrained encoders of the Whisper and wav2vec 2.0 families, and converts them."""
