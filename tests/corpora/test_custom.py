@@ -9,6 +9,7 @@ from chainlab.corpora.custom.layouts import read_corpus
 from chainlab.corpora.custom.preparation import prepare, read_sets
 from chainlab.data.overlap import check
 from chainlab.errors import ChainlabError
+from chainlab.files.trust import trusting
 from chainlab.kaldi.data_dir import Utterance, read_data_dir, write_data_dir
 from chainlab.kaldi.tables import read_table
 from chainlab.lang.dictionary import Dictionary
@@ -65,7 +66,8 @@ def test_kaldi_directories_with_paths_relative_to_their_recipe(tmp_path):
     }
     write_files(tmp_path, files)
 
-    found = read_corpus(tmp_path / "data")[1]
+    with trusting(True):
+        found = read_corpus(tmp_path / "data")[1]
 
     audio = [each.audio for each in found.sets["train"].values()]
     assert audio == [f"{tmp_path}/wav/a.wav", f"cd {tmp_path} && cat wav/a.wav |"]
