@@ -85,7 +85,7 @@ class Benchmark:
         print(f"{sum(right)} of {len(right)} right; {sum(rejected)} of {len(rejected)} rejected")
 
     def hotwords(self) -> None:
-        known = read_symbols(self.model / "graph/words.txt")
+        known = read_symbols(self.model / "lang/words.txt")
         unknown = Counter(w for words in self.said.values() for w in words if w not in known)
         favoured = self._transcribe(self._load("hotwords", list(unknown)))
         for name, transcripts in {"without": self._plain, "with": favoured}.items():

@@ -7,8 +7,10 @@ import subprocess
 
 import pytest
 
+from chainlab.bundle.opening import open_bundle
 from chainlab.config.schema import Config
 from chainlab.errors import ChainlabError
+from chainlab.export.kaldi_files import write_graph
 from chainlab.kaldi.tables import read_table
 from chainlab.steps import get_egs as egs
 from jobs.processes import CHAINLAB, run, succeed
@@ -135,7 +137,8 @@ def test_the_bundle_works_without_its_work_directory(tiny_run, tmp_path, kaldi):
     assert not any(bytes(tiny_run) in content for content in snapshot(bundle).values())
 
     succeed([CHAINLAB, "infer", bundle, tiny_run / "data/dev_hires", "ark:out.ark"], cwd=tmp_path)
-    graph = ("bundle/0.trans_mdl", "bundle/graph/HCLG.fst")
+    write_graph(open_bundle(bundle), tmp_path / "graph")
+    graph = ("bundle/0.trans_mdl", "graph/HCLG.fst")
     succeed(["decode-faster-mapped", *graph, "ark:out.ark", "ark,t:words"], cwd=tmp_path)
 
     assert read_table(tmp_path / "words").keys() == read_table(tiny_run / "data/dev/text").keys()

@@ -34,7 +34,7 @@ def model(bundle, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def sentences(bundle, tiny_run):
-    known = read_symbols(bundle / "graph/words.txt").keys()
+    known = read_symbols(bundle / "lang/words.txt").keys()
     return [each for each in learnt(tiny_run) if len(each.words) > 2 and known >= {*each.words}]
 
 

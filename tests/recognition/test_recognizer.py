@@ -11,6 +11,8 @@ import torch
 from chainlab import ChainlabError, Recognizer
 from chainlab.acoustics.scores import Acoustics
 from chainlab.audio.pauses import levels
+from chainlab.bundle.opening import open_bundle
+from chainlab.export.kaldi_files import write_graph
 from chainlab.kaldi.archive import write_matrix
 from chainlab.scoring.error_rate import count_errors
 from chainlab.transcripts.boundaries import fit_to_loudness
@@ -64,10 +66,11 @@ def test_a_word_spoken_at_three_seconds_is_timed_so(bundle, tiny_run, tmp_path, 
 
     late = Recognizer.load(model).transcribe(samples, RATE)
 
+    write_graph(open_bundle(model), model / "kaldi")
     script = """set -eo pipefail
     latgen-faster-mapped --acoustic-scale=1 --beam=13 --lattice-beam=0.001 --allow-partial \\
-        0.trans_mdl graph/HCLG.fst ark:../output ark:- | lattice-1best ark:- ark:- |
-        lattice-align-words graph/phones/word_boundary.int 0.trans_mdl ark:- ark:- |
+        0.trans_mdl kaldi/HCLG.fst ark:../output ark:- | lattice-1best ark:- ark:- |
+        lattice-align-words kaldi/phones/word_boundary.int 0.trans_mdl ark:- ark:- |
         nbest-to-ctm --frame-shift=0.03 ark:- -
     """
     rows = map(str.split, succeed(["bash", "-c", script], cwd=model).splitlines())
@@ -163,11 +166,11 @@ def test_a_bundle_that_cannot_be_used_is_explained(bundle, tmp_path):
     with pytest.raises(ChainlabError, match="no model bundle"):
         Recognizer.load(tmp_path)
     copy = shutil.copytree(bundle, tmp_path / "model")
-    (copy / "graph/HCLG.fst").write_text("damaged")
-    with pytest.raises(ChainlabError, match=r"HCLG.fst: is cut short"):
+    (copy / "graph/HCLG.arrays").write_text("damaged")
+    with pytest.raises(ChainlabError, match=r"HCLG.arrays: is cut short"):
         Recognizer.load(copy)
-    (copy / "graph/HCLG.fst").unlink()
-    with pytest.raises(ChainlabError, match=r"HCLG.fst: is missing"):
+    (copy / "graph/HCLG.arrays").unlink()
+    with pytest.raises(ChainlabError, match=r"HCLG.arrays: is missing"):
         Recognizer.load(tmp_path)
     (copy / "bundle.json").write_text('{"version": 2}')
     with pytest.raises(ChainlabError, match="newer chainlab"):
@@ -180,6 +183,6 @@ def test_a_bundle_with_only_the_first_releases_contents_works(bundle, utterance,
     manifest = json.loads((copy / "bundle.json").read_text())
     del manifest["files"], manifest["lexicon_source"], manifest["punctuation"]
     (copy / "bundle.json").write_text(json.dumps(manifest))
-    for name in ("global_cmvn.stats", "graph/phones/word_boundary.int"):
+    for name in ("global_cmvn.stats", "lang/phones/word_boundary.int"):
         (copy / name).unlink()
     assert Recognizer.load(copy).transcribe(utterance.audio).text == " ".join(utterance.words)

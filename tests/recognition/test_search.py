@@ -93,7 +93,7 @@ def test_scores_that_are_not_finite_are_refused():
 @pytest.fixture
 def rescoring(bundle, tmp_path):
     """Ours and Kaldi's, with a random trigram of the bundle's words in a file that Kaldi wrote."""
-    generator, symbols = np.random.default_rng(0), read_symbols(bundle / "graph/words.txt")
+    generator, symbols = np.random.default_rng(0), read_symbols(bundle / "lang/words.txt")
     start, end = symbols["<s>"], symbols["</s>"]
     words = list(range(1, symbols["#0"]))
     pairs = [p for p in itertools.product([start, *words[:20]], words) if generator.random() < 0.5]
@@ -150,15 +150,16 @@ def test_best_paths_and_their_costs_are_kaldis(bundle, tiny_run, rescoring, tmp_
     clean = [acoustics.scores(soundfile.read(u.audio)[0]) for u in learnt(tiny_run)[:25]]
     scores = [(0.4 * each + generator.normal(size=each.shape)).astype("f") for each in clean]
     (tmp_path / "model").symlink_to(bundle)
+    fst = shutil.copy(tiny_run / "exp/chain/graph/HCLG.fst", tmp_path / "HCLG.fst")
     with (tmp_path / "scores").open("wb") as archive:
         for key, matrix in enumerate(scores):
             write_matrix(archive, str(key), matrix)
     options = ("--acoustic-scale=1", "--beam=20", "--lattice-beam=6", "model/0.trans_mdl")
-    decode = ["latgen-faster-mapped", *options, "model/graph/HCLG.fst", "ark:scores", "ark:-"]
+    decode = ["latgen-faster-mapped", *options, "HCLG.fst", "ark:scores", "ark:-"]
     theirs = (*kaldis_best(tmp_path, decode), *kaldis_best(tmp_path, decode, rescoring[1]))
 
     pdfs = Transitions.read(bundle / "0.trans_mdl").pdfs
-    graph = search_graph(read_transducer(bundle / "graph/HCLG.fst"), pdfs)
+    graph = search_graph(read_transducer(fst), pdfs)
     changed = 0
     for matrix, words, cost, new_words, new_cost in zip(scores, *theirs, strict=True):
         search = BeamSearch(graph, Beams(20, 6, 7000))

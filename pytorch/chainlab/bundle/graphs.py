@@ -5,14 +5,10 @@ import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from chainlab.bundle.lexicon import (
-    ALIGN_LEXICON,
-    STORED_LEXICON_FST,
-    align_lexicon_lines,
-    store_lexicon,
-)
+from chainlab.bundle.lexicon import STORED_LEXICON_FST, store_lexicon
 from chainlab.bundle.manifest import Bundle
 from chainlab.files.folders import visible_files
+from chainlab.files.text import read_entries
 from chainlab.kaldi.fst import Transducer, write_transducer
 from chainlab.kaldi.tables import read_symbols, read_table, write_symbols
 from chainlab.kaldi.transitions import Transitions
@@ -71,10 +67,10 @@ def import_graphs(graph: Path, lang: Path, bundle: Path) -> None:
         copy = bundle / "lang" / table.relative_to(lang)
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(table, copy)
-    if (lang / ALIGN_LEXICON).exists():
-        store_lexicon(bundle, align_lexicon_lines(lang))
-    packed = lzma.compress((lang / "L_disambig.fst").read_bytes(), preset=0)
-    (bundle / STORED_LEXICON_FST).write_bytes(packed)
+    if (aligned := lang / "phones/align_lexicon.txt").exists():  # which has each word twice
+        store_lexicon(bundle, (" ".join(line.split()[1:]) for _, line in read_entries(aligned)))
+    if (fst := lang / "L_disambig.fst").exists():
+        (bundle / STORED_LEXICON_FST).write_bytes(lzma.compress(fst.read_bytes(), preset=0))
 
 
 def _write_language_models(bundle: Path, model: NgramModel, labels: dict[str, int]) -> Transducer:

@@ -11,18 +11,14 @@ from pathlib import Path
 from chainlab.bundle.manifest import Bundle
 from chainlab.files.arrays import damaged
 from chainlab.files.atomic import atomic_writer
-from chainlab.files.text import read_entries
 from chainlab.lang.lexicon import Pronunciation
 from chainlab.lang.lexicon_fst import EPSILON
 
 STORED_LEXICON, STORED_LEXICON_FST = "lang/lexicon.txt.gz", "lang/L_disambig.fst.xz"
-ALIGN_LEXICON = "phones/align_lexicon.txt"
 
 
 def lexicon_lines(bundle: Bundle) -> list[str]:
     """Each has a word and its phones, with one space between any two."""
-    if not bundle.has(STORED_LEXICON):
-        return align_lexicon_lines(bundle.path / "lang")
     path = bundle.file(STORED_LEXICON)
     try:
         return gzip.decompress(path.read_bytes()).decode().split("\n")[:-1]
@@ -40,8 +36,3 @@ def store_lexicon(bundle: Path, lines: Iterable[str]) -> None:
     text = "".join(f"{line}\n" for line in lines)
     with atomic_writer(bundle / STORED_LEXICON) as stream:
         stream.write(gzip.compress(text.encode(), compresslevel=6, mtime=0))
-
-
-def align_lexicon_lines(lang: Path) -> list[str]:
-    """The same lines from Kaldi's lang directory, which has each word twice."""
-    return [" ".join(line.split()[1:]) for _, line in read_entries(lang / ALIGN_LEXICON)]

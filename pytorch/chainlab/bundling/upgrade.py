@@ -3,6 +3,7 @@
 usage: python -m chainlab.bundling.upgrade OLD NEW [--trust-code]
 """
 
+import shutil
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any
 
 from chainlab.acoustics.own_network import check_is_trusted
 from chainlab.bundle.front_end import ENCODER
+from chainlab.bundle.graphs import import_graphs
 from chainlab.bundle.manifest import (
     BUNDLED_NETWORK,
     Bundle,
@@ -20,6 +22,7 @@ from chainlab.bundling.front_end import write_encoder
 from chainlab.bundling.network import write_network
 from chainlab.encoders.pretrained import PretrainedEncoder
 from chainlab.errors import exit_status
+from chainlab.text.g2p import G2p
 from chainlab.training.checkpoint import load_checkpoint
 
 
@@ -30,7 +33,14 @@ def upgrade(old: Bundle, new: Path) -> None:
     """
     stored = load_checkpoint(old.file(BUNDLED_NETWORK))
     check_is_trusted(old.path, stored["task"].get("network", {}).get("name", ""), old.trust_code)
-    old.copy_files(new, but=[ENCODER])
+    old.copy_files(new, but=[ENCODER, "graph", "lang"])
+    if old.has("graph"):
+        import_graphs(old.file("graph"), old.file("lang"), new)
+        for name in filter(old.has, ("lang/G.fst", "lang/G.carpa")):
+            shutil.copyfile(old.file(name), new / name)
+    if old.has("g2p/model.fst"):
+        G2p(old.file("g2p")).save(new / "g2p")
+        (new / "g2p/model.fst").unlink()
     entries = write_network(stored, new, old.trust_code)
     write_manifest(new, old["task"], old["sample_rate"], **entries, **_front_end(old, new))
 
