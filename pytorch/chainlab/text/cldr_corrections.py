@@ -1,6 +1,6 @@
 """Where the words that CLDR and unicode-rbnf give are wrong, missing, or not a speaker's."""
 
-MAX_NUMBERS = {"ff": 10_000, "ga": 19_999, "sw": 10_000, "zu": 10_000}
+MAX_NUMBERS = {"ff": 10_000, "ga": 19_999, "zu": 10_000}
 """Above these, the rules give the same words for different numbers."""
 
 PLAIN_YEARS = ("ak", "et", "fr", "ja", "ru")
