@@ -1,13 +1,11 @@
-"""Whether enhancement helps recognition: the WER of each recogniser, with it and without.
+"""Whether enhancement helps recognition: the WER of each recogniser, with `--enhancer` and without.
 
 usage: python benchmarks/enhancement.py ENHANCER_WORK_DIR RECOGNISER...
 
 The sets are the enhancer's test speech, and its mixtures with unseen noises and rooms.
 """
 
-import subprocess
 import sys
-import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -20,21 +18,12 @@ def main(work_dir: Path, recognisers: list[Path]) -> None:
     references = caseless({each.id: each.words for each in read_data_dir(work_dir / "data/test")})
     for name in ("test", "test_noisy", "test_reverberant"):
         data = work_dir / "data" / name
-        with tempfile.TemporaryDirectory() as enhanced:
-            command = [
-                "chainlab",
-                "enhance",
-                str(work_dir / "exp/enhance/model"),
-                str(data),
-                enhanced,
-            ]
-            subprocess.run(command, check=True)
-            for model in recognisers:
-                before, after = (
-                    count_errors(references, caseless(transcribe(model, Path(each)))).rate
-                    for each in (data, enhanced)
-                )
-                print(f"{name}, {model}: {before:.2f}% as it is, {after:.2f}% enhanced", flush=True)
+        for model in recognisers:
+            before, after = (
+                count_errors(references, caseless(transcribe(model, data, *flags))).rate
+                for flags in ((), ("--enhancer", str(work_dir / "exp/enhance/model")))
+            )
+            print(f"{name}, {model}: {before:.2f}% as it is, {after:.2f}% enhanced", flush=True)
 
 
 def caseless(texts: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:

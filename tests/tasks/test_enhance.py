@@ -16,7 +16,7 @@ from chainlab.kaldi.tables import read_table
 from chainlab.tasks.enhance.task import EnhanceTask
 from chainlab.training.updater import Updater
 from jobs.processes import succeed
-from speech import RATE, learnt, parse_text
+from speech import RATE, error_rate, learnt, parse_text
 from tiny import recipe_command, set_flags
 from training import hooks
 from training.runs import ONE_THREAD, assert_same_training, info, load, run_training
@@ -190,7 +190,7 @@ def test_the_bundle_knows_what_is_clean_and_a_flag_prevails(chainlab, work_dir, 
     assert "must be above 0" in refusal.err
 
 
-def test_transcribe_hears_the_enhanced_audio(
+def test_an_enhancer_lowers_the_errors_in_noise(
     chainlab, work_dir, bundle, tiny_run, tmp_path_factory
 ):
     tmp_path = tmp_path_factory.mktemp("noisy")
@@ -205,10 +205,5 @@ def test_transcribe_hears_the_enhanced_audio(
         chainlab("transcribe", bundle, tmp_path, *flags).out for flags in ((), enhancer)
     )
 
-    chainlab("enhance", enhancer[1], tmp_path, cleaned := tmp_path_factory.mktemp("cleaned"))
-    expected = parse_text(chainlab("transcribe", bundle, cleaned).out).items()
-    agreeing = [
-        sum(parse_text(each)[key] == words for key, words in expected) for each in (plain, enhanced)
-    ]
-    assert agreeing[0] < 8 <= agreeing[1]
+    assert error_rate(utterances, parse_text(enhanced)) < error_rate(utterances, parse_text(plain))
     assert "name a recogniser" in chainlab("transcribe", enhancer[1], tmp_path, status=1).err

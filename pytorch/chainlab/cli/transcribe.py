@@ -2,7 +2,6 @@
 
 from argparse import Namespace
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -48,16 +47,13 @@ def main(arguments: Sequence[str]) -> int:
         check_targets((each.place_in(folder, suffix) for each in recordings), given.force)
 
     from chainlab.cli.enhancers import load_enhancer
-    from chainlab.enhancement.enhancing import enhanced_blocks
-    from chainlab.recognition.recognizer import Audio, transcribe_all
+    from chainlab.recognition.recognizer import transcribe_all, with_enhancer
 
     recognizer = _load(given)
     failures = Failures(parser.prog, len(recordings))
-    audio: list[Audio] = [each.blocks for each in recordings]
     if given.enhancer:
-        enhancer = load_enhancer(given.enhancer, given.device)
-        audio = [partial(enhanced_blocks, enhancer, each) for each in recordings]
-    results = transcribe_all(recognizer, audio, given.nj)
+        recognizer = with_enhancer(recognizer, load_enhancer(given.enhancer, given.device))
+    results = transcribe_all(recognizer, [each.blocks for each in recordings], given.nj)
     for recording, result in zip(recordings, results, strict=True):
         if isinstance(result, Exception):
             failures.report(recording.key, result)
@@ -117,7 +113,7 @@ def _parser() -> Parser:
     add("--format", choices=_SUFFIXES, default="text", help="default: text")
     add("--output-dir", type=Path, metavar="DIR", help="write a file for each recording here")
     add("--force", action="store_true", help="replace files that are in DIR")
-    add("--enhancer", type=Path, metavar="MODEL", help="enhance the audio with this model first")
+    add("--enhancer", type=Path, metavar="MODEL", help="denoise with this model, where that helps")
     add(
         "--grammar",
         type=Path,

@@ -1,4 +1,4 @@
-"""Recordings through an enhancer: into a recogniser, or into files."""
+"""Recordings through an enhancer, into files."""
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -17,10 +17,14 @@ from chainlab.errors import AudioError, ChainlabError
 from chainlab.kernels.cores import usable_cores
 from chainlab.kernels.prefetch import prefetch
 from chainlab.recognition.engines import Engine, engine_for
+from chainlab.recognition.enhanced import EnhancedEngine
 from chainlab.recognition.stream import Stream
 from chainlab.search.phrases import Given, Phrases
 from chainlab.transcripts.boundaries import place_in_recording
 from chainlab.transcripts.words import Transcript, Word
+
+if TYPE_CHECKING:
+    from chainlab.enhancement.enhancer import Enhancer
 
 Audio = Callable[[int], Iterable[Signal]]
 """Gives a recording's blocks at a sample rate."""
@@ -151,6 +155,12 @@ def _joined(pieces: Iterable[Signal], most_samples: float) -> Iterator[Signal]:
         held.append(piece)
     if held:
         yield np.concatenate(held)
+
+
+def with_enhancer(recognizer: Recognizer, enhancer: "Enhancer") -> Recognizer:
+    """One that hears the enhanced audio wherever that makes it surer of the words."""
+    rate = recognizer._rate
+    return Recognizer(EnhancedEngine(recognizer._engine, enhancer, rate), rate, recognizer._threads)
 
 
 def transcribe_all(
