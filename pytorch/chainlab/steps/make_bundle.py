@@ -16,6 +16,7 @@ from chainlab.models.registry import NetworkSpec
 from chainlab.scoring.grid import Point
 from chainlab.steps.lib.command import main
 from chainlab.tasks.chain.calibrating import DevTrial, try_on_dev
+from chainlab.tasks.chain.first_pass import tune_first_pass
 from chainlab.text.stored_rules import corpus_rules
 from chainlab.training.checkpoint import load_checkpoint
 
@@ -56,6 +57,8 @@ def write(
     else:
         settings["precision"] = choose_precision(bundle, error_rate)
     kept = trials[-1] if settings["precision"] == "int8" else trials[0]
+    if draft.has("lang/G.carpa") and draft.has("mfcc.conf"):  # Vosk can run it, without that LM
+        settings["first_pass"] = tune_first_pass(draft, data, config.decode.metric)._asdict()
     write_manifest(bundle, **settings, confidence=kept.confidence)
 
 
