@@ -41,7 +41,7 @@ def engine_hearing(words_at):
 def test_the_surest_attempt_is_kept(original, mixed, enhanced, chosen, enhancer_rate):
     inner = engine_hearing({1.0: original, 0.5: mixed, 0.0: enhanced})
     engine = EnhancedEngine(inner, silencing_enhancer(enhancer_rate), 16000)
-    (words,) = engine.recognise([np.ones(8001, np.float32)])
+    (words,) = engine.recognise([np.ones(round(8001 * engine.sample_rate / 16000), np.float32)])
     assert {word.text for word in words} == {chosen}
 
 

@@ -180,3 +180,14 @@ def test_the_hinges():
 
     assert discriminator_loss(scores(-2.0, 0.5), scores(3.0, 0.0)) == 0.75 + 0.5
     assert adversarial_loss(scores(-2.0, 1.5)) == 1.5
+
+
+@pytest.mark.slow
+def test_a_model_with_an_encoder_hears_the_audio_as_it_is(chainlab, shared, tmp_path):
+    random_enhancer(tmp_path / "enhancer.pt", 64)
+    clip = min((shared / "corpora/an4/wav").rglob("cen*.flac"))
+    plain = chainlab("transcribe", "english", clip, "--format=json")
+    told = chainlab(
+        "transcribe", "english", clip, "--format=json", "--enhancer", tmp_path / "enhancer.pt"
+    )
+    assert told.out == plain.out and "the enhancer is not used" in told.err

@@ -1,5 +1,6 @@
 """`chainlab transcribe`."""
 
+import sys
 from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
@@ -25,6 +26,10 @@ if TYPE_CHECKING:
 
 _SUFFIXES = {"text": ".txt", "json": ".json", "ctm": ".ctm", "srt": ".srt"}
 _MAX_DEFAULT_JOBS = 4  # they are threads, and part of their work holds Python's lock
+_ENCODER_NEEDS_NO_ENHANCER = (
+    "the enhancer is not used, since this model's encoder copes better with noise than with "
+    "what an enhancer leaves"
+)
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -46,13 +51,18 @@ def main(arguments: Sequence[str]) -> int:
     if folder:
         check_targets((each.place_in(folder, suffix) for each in recordings), given.force)
 
+    from chainlab.bundle.opening import open_bundle
     from chainlab.cli.enhancers import load_enhancer
     from chainlab.recognition.recognizer import transcribe_all, with_enhancer
 
     recognizer = _load(given)
     failures = Failures(parser.prog, len(recordings))
     if given.enhancer:
-        recognizer = with_enhancer(recognizer, load_enhancer(given.enhancer, given.device))
+        enhancer = load_enhancer(given.enhancer, given.device)
+        if open_bundle(given.model, given.trust_code).has("encoder"):
+            print(f"{parser.prog}: {_ENCODER_NEEDS_NO_ENHANCER}", file=sys.stderr)
+        else:
+            recognizer = with_enhancer(recognizer, enhancer)
     results = transcribe_all(recognizer, [each.blocks for each in recordings], given.nj)
     for recording, result in zip(recordings, results, strict=True):
         if isinstance(result, Exception):

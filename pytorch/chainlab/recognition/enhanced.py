@@ -23,26 +23,29 @@ _STRENGTHS = (0.0, 0.5, 1.0)
 
 
 class EnhancedEngine:
-    def __init__(self, engine: Engine, enhancer: "Enhancer", sample_rate: int) -> None:
-        self._engine, self._enhancer, self._rate = engine, enhancer, sample_rate
+    def __init__(self, engine: Engine, enhancer: "Enhancer", model_rate: int) -> None:
+        self._engine, self._enhancer, self._model_rate = engine, enhancer, model_rate
         self.batch_seconds, self.joined_seconds = engine.batch_seconds, engine.joined_seconds
+        self.sample_rate = max(model_rate, enhancer.sample_rate)
+        """Of the pieces that it takes. An enhancer does worse without the top of its band."""
 
     def recognise(self, pieces: Sequence[Signal]) -> list[list[Word]]:
-        pairs = [(piece, self._enhanced(piece)) for piece in pieces]
-        attempts = (
-            self._engine.recognise([old + strength * (new - old) for old, new in pairs])
-            for strength in _STRENGTHS
-        )
+        mixtures = zip(*map(self._mixtures, pieces), strict=True)
+        attempts = map(self._engine.recognise, mixtures)
         return [max(each, key=_sureness) for each in zip(*attempts, strict=True)]
 
     def listener(self) -> Listener:
-        return PauseListener(self.recognise, self._rate)
+        return PauseListener(self.recognise, self.sample_rate)
 
-    def _enhanced(self, piece: Signal) -> Signal:
+    def _mixtures(self, piece: Signal) -> list[Signal]:
+        """One for each strength, at the model's rate."""
         own_rate = self._enhancer.sample_rate
-        blocks = self._enhancer.stream([soxr.resample(piece, self._rate, own_rate)])
-        enhanced = soxr.resample(np.concatenate(list(blocks)), own_rate, self._rate)[: len(piece)]
-        return np.append(enhanced, piece[len(enhanced) :])  # resampling may lose a sample
+        blocks = self._enhancer.stream([soxr.resample(piece, self.sample_rate, own_rate)])
+        plain = soxr.resample(piece, self.sample_rate, self._model_rate)
+        enhanced = soxr.resample(np.concatenate(list(blocks)), own_rate, self._model_rate)
+        # Resampling twice may gain or lose a sample.
+        enhanced = np.append(enhanced[: len(plain)], plain[len(enhanced) :])
+        return [plain + strength * (enhanced - plain) for strength in _STRENGTHS]
 
 
 def _sureness(words: Sequence[Word]) -> float:

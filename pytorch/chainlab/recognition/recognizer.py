@@ -159,8 +159,8 @@ def _joined(pieces: Iterable[Signal], most_samples: float) -> Iterator[Signal]:
 
 def with_enhancer(recognizer: Recognizer, enhancer: "Enhancer") -> Recognizer:
     """One that hears the enhanced audio wherever that makes it surer of the words."""
-    rate = recognizer._rate
-    return Recognizer(EnhancedEngine(recognizer._engine, enhancer, rate), rate, recognizer._threads)
+    engine = EnhancedEngine(recognizer._engine, enhancer, recognizer._rate)
+    return Recognizer(engine, engine.sample_rate, recognizer._threads)
 
 
 def transcribe_all(
