@@ -26,18 +26,17 @@ begin "$bundle" --settings decode lm.rescoring_arpa text.{rules,language} lexico
   --owns network.{py,onnx,weights} tree 0.trans_mdl monophones.mdl mfcc.conf global_cmvn.stats sum.log \
   graph/{HCLG.{arrays,fst},words.txt} g2p/{model.fst{,.gz},symbols.json,cmudict.{dict.gz,LICENSE}} \
   "${phone_files[@]/#/graph/}" "${lang_files[@]/#/lang/}" lang/{G.carpa,lexicon.txt.gz,L_disambig.fst.xz} \
-  encoder/{encoder.json,network.{onnx,weights}} \
+  lm/{graph,rescoring}.lm encoder/{encoder.json,network.{onnx,weights}} \
   ivector/{final.{ie,dubm,mat},global_cmvn.stats,{splice,online_cmvn}.conf}
 
-mkdir -p "$bundle/lang"
 cp "$chain"/{tree,0.trans_mdl} ${mfcc_config:+"$mfcc_config"} "$bundle"
-cp "$lang/G.fst" ${large_lm:+"$large_lm"} "$bundle/lang"
 ((${#adaptation[@]} == 0)) || install -D -m 644 -t "$bundle/ivector" "${adaptation[@]}"
 logged "$bundle/sum.log" matrix-sum --binary=false "scp:$data/cmvn.scp" "$bundle/global_cmvn.stats"
 # It is no input of this step, since another GMM would have given another network.
 [[ ! -f $mono ]] || logged "$bundle/sum.log" gmm-copy --binary=false "$mono" "$bundle/monophones.mdl"
 rm "$bundle/sum.log"
-python -m chainlab.steps.store_graphs import-graphs --graph "$graph" --lang "$lang" --bundle "$bundle"
+python -m chainlab.steps.store_graphs import-graphs --graph "$graph" --lang "$lang" \
+  --bundle "$bundle" ${large_lm:+--large-lm "$large_lm"}
 python -m chainlab.steps.make_bundle write --corpus "$corpus" --checkpoint "$checkpoint" \
   --data "$data" --dev-dir "$dev" --bundle "$bundle"
 finish

@@ -6,14 +6,16 @@
 
 # shellcheck source=steps/lib/step.sh
 source "$(dirname "$0")/lib/step.sh"
-units=$1 ctc=$2 dev=$3 bundle=$4 files=("$1/units.txt")
-[[ ${config[decode.use_lm]} == false ]] || files+=("$units/lm.arpa")
+units=$1 ctc=$2 dev=$3 bundle=$4 arpa=
+[[ ${config[decode.use_lm]} == false ]] || arpa=$units/lm.arpa
 checkpoint=$(decoding_checkpoint "$ctc")
 
 begin "$bundle" --settings decode.{beam_size,use_lm} --makes bundle.json network.pt \
-  --owns units.txt lm.arpa {,encoder/,spectra/}network.{onnx,weights} encoder/encoder.json \
-  --needs "$checkpoint" "${files[@]}" "$dev/scoring_kaldi/best_point"
-cp "${files[@]}" "$bundle"
+  --owns units.txt lm.arpa lm/units.lm {,encoder/,spectra/}network.{onnx,weights} \
+  encoder/encoder.json \
+  --needs "$checkpoint" "$units/units.txt" ${arpa:+"$arpa"} "$dev/scoring_kaldi/best_point"
+cp "$units/units.txt" "$bundle"
 python -m chainlab.steps.make_ctc_bundle write --checkpoint "$checkpoint" --dev-dir "$dev" \
-  --bundle "$bundle" --beam-size "${config[decode.beam_size]}" ${5:+--corpus "$5"} ${6:+--data "$6"}
+  --bundle "$bundle" --beam-size "${config[decode.beam_size]}" ${5:+--corpus "$5"} ${6:+--data "$6"} \
+  ${arpa:+--arpa "$arpa"}
 finish

@@ -194,7 +194,7 @@ def test_a_model_with_a_rescoring_lm_adapts(chainlab, bundle, tiny_run, tmp_path
     monkeypatch.setattr("chainlab.bundle.graphs.GRAPH_NGRAMS", 100)
     (text := tmp_path / "text").write_text("Goodbye messages.\n\n" * 20)
     chainlab("adapt", bundle, tmp_path / "first", "--text", text)
-    assert (tmp_path / "first/lang/G.carpa").exists()
+    assert (tmp_path / "first/lm/rescoring.lm").exists()
 
     chainlab("adapt", tmp_path / "first", tmp_path / "second", "--text", text)
 

@@ -11,8 +11,8 @@ from chainlab.adaptation.output import filling
 from chainlab.bundle.manifest import write_manifest
 from chainlab.errors import ChainlabError
 
-OLD = ("tree", "graph/HCLG.fst", "lang/G.carpa", "ivector/final.ie")
-NEW = ("tree", "graph/HCLG.fst", "lang/G.fst")
+OLD = ("tree", "graph/HCLG.fst", "lm/rescoring.lm", "ivector/final.ie")
+NEW = ("tree", "graph/HCLG.fst", "lm/graph.lm")
 
 
 def write_bundle(folder, names, content):
@@ -41,14 +41,14 @@ def replace(folder, then=lambda: None):
 @pytest.fixture
 def folder(tmp_path):
     write_bundle(tmp_path / "model", OLD, "old")
-    (tmp_path / "model/lang/notes").write_text("mine")
+    (tmp_path / "model/lm/notes").write_text("mine")
     return tmp_path / "model"
 
 
 @pytest.fixture
 def replaced(tmp_path):
     write_bundle(tmp_path / "expected", NEW, "new")
-    return contents(tmp_path / "expected") | {"lang/notes": "mine"}
+    return contents(tmp_path / "expected") | {"lm/notes": "mine"}
 
 
 @pytest.mark.parametrize(

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from chainlab.bundle.language_models import GRAPH_LM, import_language_models
 from chainlab.files.text import write_lines
 from chainlab.kaldi.const_arpa import read_const_arpa
 from chainlab.kaldi.fst import read_transducer
 from chainlab.kaldi.pipes import run_kaldi
+from chainlab.lang.lm.bundled import GRAPH_LM, import_language_models
 from chainlab.lang.ngram.flat_grammar import read_grammar
 from chainlab.lang.ngram.flat_trie import read_table, write_flat_trie
 from chainlab.lang.ngram.listing import list_grammar, list_table, on_trie

@@ -8,8 +8,10 @@ from chainlab.errors import InputError
 from chainlab.files.text import write_lines
 from chainlab.kaldi.tables import read_symbols
 from chainlab.lang.lm import of_units
+from chainlab.lang.lm.unit_table import write_unit_lm
 from chainlab.recipe.resolving import Request, resolve
-from chainlab.recognition.ctc.search import BeamSearch
+from chainlab.recognition.ctc.paths import collapse
+from chainlab.search.prefix_search import PrefixSearch
 from chainlab.steps.prepare_units import estimate, write_units
 from stepping import step
 
@@ -39,7 +41,8 @@ def test_the_text_decides_between_words_that_sound_alike(work_dir):
         units = list(read_symbols(work_dir / "units/units.txt"))
         frames = ["t", "h", "e", "<space>", "b c", "a", "t", "<space>"]
         chances = np.array([[unit in each.split() for unit in units] for each in frames]) + 1e-6
-        found = BeamSearch(units, 8, work_dir / "units/lm.arpa")(np.log(chances), 0.5)
+        write_unit_lm(work_dir / "units/lm.arpa", units, work_dir / "lm")
+        found = collapse(PrefixSearch(8, work_dir / "lm").best_path(np.log(chances), 0.5))
         return units[found[4].unit]
 
     assert (heard(), heard("lm.text=book")) == ("c", "b")

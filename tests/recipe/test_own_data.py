@@ -147,7 +147,8 @@ def test_the_bundle_has_the_averaged_network_the_extractor_and_the_large_lm(outc
         load_checkpoint(chain / name) for name in ("model/network.pt", "averaged.pt")
     )
     assert network["task"]["network"]["ivector_dim"] == 8 and network["objf"] == averaged["objf"]
-    assert (chain / "model/ivector/final.ie").exists() and (chain / "model/lang/G.carpa").exists()
+    assert (chain / "model/ivector/final.ie").exists()
+    assert (chain / "model/lm/rescoring.lm").exists()
 
 
 def test_the_bundle_transcribes_and_streams_with_all_these_options(outcome, chainlab, tmp_path):

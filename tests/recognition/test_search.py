@@ -15,6 +15,7 @@ from chainlab.kaldi.fst import ARC, Transducer, read_transducer
 from chainlab.kaldi.pipes import run_kaldi
 from chainlab.kaldi.tables import read_symbols
 from chainlab.kaldi.transitions import Transitions
+from chainlab.lang.lm.bundled import GRAPH_LM, RESCORING_LM, import_language_models
 from chainlab.search import beam_search
 from chainlab.search.beam_search import BeamSearch
 from chainlab.search.graph import search_graph
@@ -91,7 +92,7 @@ def test_scores_that_are_not_finite_are_refused():
 
 
 @pytest.fixture
-def rescoring(bundle, tmp_path):
+def rescoring(bundle, tiny_run, tmp_path):
     """Ours and Kaldi's, with a random trigram of the bundle's words in a file that Kaldi wrote."""
     generator, symbols = np.random.default_rng(0), read_symbols(bundle / "lang/words.txt")
     start, end = symbols["<s>"], symbols["</s>"]
@@ -109,9 +110,10 @@ def rescoring(bundle, tmp_path):
     (tmp_path / "arpa").write_text("\n".join([*lines, "", "\\end\\", ""]))
     edges = (f"--bos-symbol={start}", f"--eos-symbol={end}")
     run_kaldi(["arpa-to-const-arpa", *edges, "arpa", "carpa"], cwd=tmp_path)
-    shutil.copy(bundle / "lang/G.fst", tmp_path)
+    shutil.copy(tiny_run / "data/lang_test/G.fst", tmp_path)
+    import_language_models(tmp_path / "G.fst", tmp_path / "carpa", tmp_path)
     command = ["lattice-lmrescore-pruned", "--add-const-arpa", "G.fst", "carpa", "ark:-", "ark:-"]
-    return Rescorer(tmp_path / "G.fst", tmp_path / "carpa"), command
+    return Rescorer(tmp_path / GRAPH_LM, tmp_path / RESCORING_LM), command
 
 
 def kaldis_best(folder, *commands):

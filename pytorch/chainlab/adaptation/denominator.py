@@ -12,9 +12,11 @@ import numpy as np
 
 from chainlab.bundle.manifest import Bundle
 from chainlab.files.text import write_lines
-from chainlab.kaldi.fst import Transducer, read_transducer
+from chainlab.kaldi.fst import Transducer
 from chainlab.kaldi.pipes import run_kaldi
+from chainlab.lang.lm.bundled import GRAPH_LM
 from chainlab.lang.lm.symbols import Symbols
+from chainlab.lang.ngram.flat_grammar import read_grammar
 from chainlab.search.vocabulary import Vocabulary
 
 _DRAWN_WORDS = 10_000
@@ -27,7 +29,7 @@ def write_denominator(
 ) -> None:
     """`heard` has the phones that the network is to learn from."""
     draw, names = random.Random(0), Symbols.read(bundle.file("lang")).by_number
-    labels = _random_words(read_transducer(bundle.file("lang/G.fst")), draw)
+    labels = _random_words(read_grammar(bundle.file(GRAPH_LM)), draw)
     words = [names[label] for label in labels]
     lexicon, drawn = vocabulary.pronounce(words), [pause]
     for word in filter(lexicon.__contains__, words):

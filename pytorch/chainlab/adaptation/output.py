@@ -16,9 +16,9 @@ from chainlab.files.folders import visible_files
 from chainlab.files.merging import check_move, move_into
 from chainlab.jobs.lock import DirectoryLock
 from chainlab.jobs.process import STOP_SIGNALS, handling
+from chainlab.lang.lm.bundled import RESCORING_LM
 
 _SCRATCH, _REQUEST = ".adapting", "request"
-_RESCORING_LM = "lang/G.carpa"
 
 
 def check_output(model: Bundle, output: Path, force: bool) -> None:
@@ -77,7 +77,7 @@ def filling(path: Path, settings: object, inputs: Iterable[Path]) -> Iterator[Ou
 
 def _remove_bundle(folder: Path) -> None:
     """Remove the files that its manifest lists, and the folders that this empties."""
-    names = [_RESCORING_LM]  # listed or not, it would be used with the new graph
+    names = [RESCORING_LM]  # listed or not, it would be used with the new graph
     with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
         names += json.loads((folder / MANIFEST).read_bytes())["files"]
     for name in map(Path, names):

@@ -9,14 +9,14 @@ from chainlab.bundle.lexicon import STORED_LEXICON_FST, store_lexicon
 from chainlab.bundle.manifest import Bundle
 from chainlab.files.folders import visible_files
 from chainlab.files.text import read_entries
-from chainlab.kaldi.fst import Transducer, write_transducer
+from chainlab.kaldi.fst import Transducer
 from chainlab.kaldi.tables import read_symbols, read_table, write_symbols
 from chainlab.kaldi.transitions import Transitions
 from chainlab.lang.directory import word_symbols
 from chainlab.lang.lexicon import Pronunciation
 from chainlab.lang.lexicon_fst import BACKOFF, EPSILON
 from chainlab.lang.lm.arpa import END, START
-from chainlab.lang.ngram.const_arpa import write_const_arpa
+from chainlab.lang.lm.bundled import import_language_models, write_language_models
 from chainlab.lang.ngram.grammar import grammar_fst
 from chainlab.lang.ngram.model import NgramModel
 from chainlab.lang.ngram.pruning import history_frequencies, prune, pruning_losses
@@ -53,14 +53,15 @@ def write_graphs(
     DecodingGraph.of(fst, list(labels), hmms.transitions).save(bundle)
 
 
-def import_graphs(graph: Path, lang: Path, bundle: Path) -> None:
-    """From Kaldi's graph and lang directories, less their LMs. `bundle` has its `0.trans_mdl`.
+def import_graphs(graph: Path, lang: Path, bundle: Path, large_lm: Path | None = None) -> None:
+    """From Kaldi's graph and lang directories, and a `G.carpa`. `bundle` has its `0.trans_mdl`.
 
     L_disambig.fst may hold probabilities of pauses and pronunciations, which no other file has. So
     it is kept, for the export to Vosk.
     """
     transitions = Transitions.read(bundle / "0.trans_mdl")
     DecodingGraph.from_kaldi(graph / "HCLG.fst", graph / "words.txt", transitions).save(bundle)
+    import_language_models(lang / "G.fst", large_lm, bundle)
     tables = [lang / name for name in ("words.txt", "phones.txt", "oov.txt")]
     tables += (each for each in visible_files(lang / "phones") if each.stem != "align_lexicon")
     for table in tables:
@@ -76,11 +77,11 @@ def import_graphs(graph: Path, lang: Path, bundle: Path) -> None:
 def _write_language_models(bundle: Path, model: NgramModel, labels: dict[str, int]) -> Transducer:
     """Return the one that is small enough for the graph."""
     start, end = labels[START], labels[END]
-    (bundle / "lang/G.carpa").unlink(missing_ok=True)
+    rescoring = None
     if model.size > GRAPH_NGRAMS:
-        write_const_arpa(bundle / "lang/G.carpa", NgramTable.of_model(model, start, end))
+        rescoring = NgramTable.of_model(model, start, end)
         losses = pruning_losses(model, history_frequencies(model, start, end))
         model = prune(model, losses, GRAPH_NGRAMS)
     grammar = grammar_fst(model, start, end, labels[BACKOFF])
-    write_transducer(bundle / "lang/G.fst", grammar)
+    write_language_models(bundle, grammar, rescoring)
     return grammar

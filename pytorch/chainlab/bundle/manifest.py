@@ -20,7 +20,7 @@ CURE = "copy the whole bundle again"
 CONTENTS = (
     *(BUNDLED_NETWORK, "network.py", "network.onnx", "network.weights", "spectra", "encoder"),
     *("tree", "0.trans_mdl", "mfcc.conf", "global_cmvn.stats"),
-    *("graph", "lang", "ivector", "g2p", "units.txt", "lm.arpa", BUNDLED_GMM),
+    *("graph", "lang", "lm", "ivector", "g2p", "units.txt", "lm.arpa", BUNDLED_GMM),
 )
 
 _Section = TypeVar("_Section")

@@ -3,7 +3,6 @@
 usage: python -m chainlab.bundling.upgrade OLD NEW [--trust-code]
 """
 
-import shutil
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -22,6 +21,8 @@ from chainlab.bundling.front_end import write_encoder
 from chainlab.bundling.network import write_network
 from chainlab.encoders.pretrained import PretrainedEncoder
 from chainlab.errors import exit_status
+from chainlab.lang.lm.bundled import UNIT_LM
+from chainlab.lang.lm.unit_table import write_unit_lm
 from chainlab.text.g2p import G2p
 from chainlab.training.checkpoint import load_checkpoint
 
@@ -33,15 +34,16 @@ def upgrade(old: Bundle, new: Path) -> None:
     """
     stored = load_checkpoint(old.file(BUNDLED_NETWORK))
     check_is_trusted(old.path, stored["task"].get("network", {}).get("name", ""), old.trust_code)
-    old.copy_files(new, but=[ENCODER, "graph", "lang"])
+    old.copy_files(new, but=[ENCODER, "graph", "lang", "lm.arpa"])
     if old.has("graph"):
-        import_graphs(old.file("graph"), old.file("lang"), new)
-        for name in filter(old.has, ("lang/G.fst", "lang/G.carpa")):
-            shutil.copyfile(old.file(name), new / name)
+        large_lm = old.file("lang/G.carpa") if old.has("lang/G.carpa") else None
+        import_graphs(old.file("graph"), old.file("lang"), new, large_lm)
     if old.has("g2p/model.fst"):
         G2p(old.file("g2p")).save(new / "g2p")
         (new / "g2p/model.fst").unlink()
     entries = write_network(stored, new, old.trust_code)
+    if old.has("lm.arpa"):
+        write_unit_lm(old.file("lm.arpa"), entries["network"]["units"], new / UNIT_LM)
     write_manifest(new, old["task"], old["sample_rate"], **entries, **_front_end(old, new))
 
 

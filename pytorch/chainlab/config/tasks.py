@@ -58,7 +58,7 @@ class ChainRules(TaskRules):
 
 class CtcRules(TaskRules):
     name = "ctc"
-    extra_modules = ("flashlight", "pypinyin")
+    extra_modules = ("pypinyin",)
     error_rates = ("wer", "cer", "uer")
     lm_text_settings: ClassVar = {"decode.use_lm": True, "decode.beam_size": 20}
     learned_settings = ("ctc.", "spec_augment.")

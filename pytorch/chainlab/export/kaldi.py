@@ -10,7 +10,7 @@ import torch
 from chainlab.bundle.front_end import read_front_end
 from chainlab.bundle.manifest import Bundle
 from chainlab.errors import InputError
-from chainlab.export.kaldi_files import write_graph
+from chainlab.export.kaldi_files import write_grammar, write_graph
 from chainlab.export.nnet3.tracing import translate
 from chainlab.features.front_end import FrontEnd
 from chainlab.features.ivectors import extractor_options
@@ -20,8 +20,12 @@ from chainlab.kaldi.archive import read_matrices, write_matrix
 from chainlab.kaldi.pipes import run_kaldi
 from chainlab.kaldi.tables import read_symbols
 from chainlab.lang.lexicon_fst import BACKOFF
+from chainlab.lang.lm.bundled import RESCORING_LM
+from chainlab.lang.ngram.const_arpa import write_const_arpa
+from chainlab.lang.ngram.flat_trie import read_table
 from chainlab.networks.agreement import check_agreement, random_inputs
 from chainlab.recognition.chain.decoder import acoustic_scale
+from chainlab.search.decoding_graph import is_rescored
 from chainlab.tasks.chain.acoustic_model import AcousticModel, Features, Matrix
 
 _EXAMPLE_FRAMES = 200
@@ -112,10 +116,10 @@ def write_static_graph(bundle: Bundle, folder: Path) -> None:
     )
     (graph / "loop.txt").unlink()
     (graph / "penalised.fst").replace(graph / "HCLG.fst")
-    if bundle.has("lang/G.carpa"):
+    if is_rescored(bundle):
         (folder / "rescore").mkdir()
-        for name in ("G.fst", "G.carpa"):
-            shutil.copyfile(bundle.file(f"lang/{name}"), folder / "rescore" / name)
+        write_grammar(bundle, folder / "rescore/G.fst")
+        write_const_arpa(folder / "rescore/G.carpa", read_table(bundle.file(RESCORING_LM)))
 
 
 def decoding_options(bundle: Bundle, model: AcousticModel, scale: float) -> list[str]:

@@ -1,4 +1,4 @@
-"""Kaldi's lang directory and `HCLG.fst`, written again from what a bundle stores."""
+"""Kaldi's lang directory, `HCLG.fst` and `G.fst`, written again from what a bundle stores."""
 
 import lzma
 import shutil
@@ -14,6 +14,8 @@ from chainlab.kaldi.fst import write_transducer
 from chainlab.kaldi.pipes import run_kaldi
 from chainlab.kaldi.transitions import Transitions
 from chainlab.lang.directory import rewrite_word_tables, write_align_lexicon
+from chainlab.lang.lm.bundled import GRAPH_LM
+from chainlab.lang.ngram.flat_grammar import read_grammar
 from chainlab.search.decoding_graph import DecodingGraph
 from chainlab.search.graph import as_transducer
 
@@ -47,6 +49,11 @@ def write_graph(bundle: Bundle, folder: Path) -> None:
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         write_lang(bundle, Path(scratch))
         Path(scratch, "phones").rename(folder / "phones")
+
+
+def write_grammar(bundle: Bundle, path: Path) -> None:
+    """`G.fst` as an acceptor, so that its back-offs are epsilons, as rescoring needs them."""
+    write_transducer(path, read_grammar(bundle.file(GRAPH_LM)))
 
 
 def _unpacked(path: Path) -> bytes:

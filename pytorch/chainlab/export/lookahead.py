@@ -11,7 +11,7 @@ from pathlib import Path
 from chainlab.bundle.manifest import Bundle
 from chainlab.errors import ChainlabError
 from chainlab.export.kaldi import write_word_loop
-from chainlab.export.kaldi_files import write_lang
+from chainlab.export.kaldi_files import write_grammar, write_lang
 from chainlab.files.text import write_lines
 from chainlab.kaldi.pipes import run_kaldi
 from chainlab.kaldi.programs import find_program
@@ -62,10 +62,10 @@ def _compile(bundle: Bundle, scratch: Path) -> None:
         [*convert, "--save_relabel_opairs=pairs", "-", "HCLr.fst"],
         cwd=scratch,
     )
+    write_grammar(bundle, scratch / "G.fst")
     run_kaldi(
-        ["fstsymbols", "--clear_isymbols", "--clear_osymbols", "model/lang/G.fst"],
-        ["fstrelabel", "--relabel_opairs=pairs"],
-        ["fstproject", "--project_type=output"],  # which turns the back-off's #0 into epsilon
+        ["fstrelabel", "--relabel_opairs=pairs", "G.fst"],
+        ["fstproject", "--project_type=output"],
         ["fstarcsort"],
         ["fstconvert", "--fst_type=const", "-", "Gr.fst"],
         cwd=scratch,

@@ -15,6 +15,7 @@ from chainlab.files.arrays import damaged, map_arrays, write_arrays
 from chainlab.kaldi.fst import Transducer, read_transducer
 from chainlab.kaldi.tables import read_symbols
 from chainlab.kaldi.transitions import Transitions
+from chainlab.lang.lm.bundled import RESCORING_LM
 from chainlab.search.graph import FINAL, Graph, record_types, search_graph
 from chainlab.search.hubs import find_hubs
 
@@ -28,6 +29,11 @@ _HUB = np.dtype([("phone", "<u4"), ("state", "<u4")])
 def words_file(bundle: Bundle) -> Path:
     """The symbol table of the graph in use."""
     return bundle.file(OWN_WORDS if bundle.has(OWN_WORDS) else "lang/words.txt")
+
+
+def is_rescored(bundle: Bundle) -> bool:
+    """Rescoring takes out the costs of the stored graph's LM, which a user's graph may not have."""
+    return bundle.has(RESCORING_LM) and not bundle.has(OWN_GRAPH)
 
 
 class DecodingGraph(NamedTuple):

@@ -11,10 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from chainlab.kaldi.const_arpa import HEAD_CELLS, NO_RECORD, ConstArpa, read_const_arpa
-from chainlab.kaldi.fst import read_transducer
 from chainlab.kernels.compilation import inlined, kernel, subroutine
+from chainlab.lang.ngram.flat_grammar import FlatGrammar, map_flat_grammar
+from chainlab.lang.ngram.flat_trie import FlatTrie, map_flat_trie
 from chainlab.search.lattice import LATTICE_ARC, Lattice
+from chainlab.search.lm_lookup import NO_HISTORY, grammar_cost, naming_damage, ngram_cost
 
 OUTSIDE_LM = 1 << 30
 """A flag on the label of a word that no LM paid for. Both forget the words before it."""
@@ -24,23 +25,12 @@ _NONE = -1
 _FIRST_GROWTH = 8
 
 
-class _GraphLm(NamedTuple):
-    """G, with each state's arcs in order of their words, so that a back-off comes first."""
-
-    start: int
-    no_history: int
-    final_costs: NDArray[np.float32]
-    bounds: NDArray[np.int64]
-    words: NDArray[np.int32]
-    arcs: NDArray[Any]
-
-
 class _Expansion(NamedTuple):
     nodes: NDArray[Any]
     arcs: NDArray[Any]
     final_costs: NDArray[np.float32]
     histories: NDArray[np.int64]
-    """A row has G's state, and then the large LM's records of the last word, two words, ..."""
+    """A row has G's state, and then the large LM's histories of one word, two words, ..."""
     first_nodes: NDArray[np.int32]
     """For each old node, one of its new ones. That names the next as its sibling."""
     best_by_frame: NDArray[np.float64]
@@ -48,7 +38,8 @@ class _Expansion(NamedTuple):
 
 class Rescorer:
     def __init__(self, graph_lm: Path, large_lm: Path) -> None:
-        self._old, self._new = _read_graph_lm(graph_lm), read_const_arpa(large_lm)
+        self._old, self._new = map_flat_grammar(graph_lm), map_flat_trie(large_lm)
+        self._folder = large_lm.parent
 
     def __call__(self, lattice: Lattice, beam: float) -> Lattice:
         if not len(lattice.arcs):
@@ -63,40 +54,27 @@ class Rescorer:
                 np.full(len(lattice.frames), _NONE, np.int32),
                 np.full(lattice.frames.max() + 1, np.inf),
             )
-            logs = self._new.cells.view(np.float32)
-            nodes, arcs = _expand(self._old, self._new, logs, lattice, remaining, float(beam), new)
+            with naming_damage(self._folder):
+                nodes, arcs = _expand(self._old, self._new, lattice, remaining, float(beam), new)
             if nodes:
                 frames = lattice.frames[new.nodes["origin"][:nodes]]
                 return Lattice(frames, new.final_costs[:nodes], new.arcs[:arcs])
             size *= 4
 
 
-def _read_graph_lm(path: Path) -> _GraphLm:
-    fst = read_transducer(path)
-    keys = fst.sources.astype(np.int64) << 32 | fst.arcs["output"]
-    arcs = fst.arcs.take(keys.argsort(kind="stable"))
-    state, passed = fst.start, set()
-    while state not in passed:
-        passed.add(state)
-        first = arcs[fst.bounds[state] : fst.bounds[state + 1]][:1]
-        state = int(first["target"][0]) if 0 in first["output"] else state
-    return _GraphLm(fst.start, state, fst.final_costs, fst.bounds, arcs["output"].copy(), arcs)
-
-
 @kernel
 def _expand(
-    old: _GraphLm,
-    large: ConstArpa,
-    logs: Any,
+    old: FlatGrammar,
+    large: FlatTrie,
     lattice: Lattice,
     remaining: Any,
     beam: float,
     new: _Expansion,
 ) -> tuple[int, int]:
-    """Return the numbers of nodes and arcs, or zeros for lack of room. `logs` is the cells."""
+    """Return the numbers of nodes and arcs, or zeros for lack of room."""
     nodes, histories = new.nodes, new.histories
     _forget(old, histories[1])
-    _large_lm_cost(large, logs, histories[1], large.sentence_start, histories[0])
+    ngram_cost(large, histories[1], large.start, histories[0])
     histories[0, 0] = old.start
     nodes[0].origin, nodes[0].sibling, nodes[0].history, nodes[0].cost = 0, _NONE, 0, 0
     new.first_nodes[0], num_nodes, num_arcs, num_histories = 0, 1, 0, 1
@@ -111,7 +89,7 @@ def _expand(
             if nodes[source].cost + step <= limit:
                 if arc.output > 0:
                     before, history = histories[history], num_histories
-                    step += _change(old, large, logs, before, arc.output, histories[history])
+                    step += _change(old, large, before, np.int64(arc.output), histories[history])
                 target = _node_with(new, arc.target, history)
                 if target == _NONE:
                     target, node = num_nodes, nodes[num_nodes]
@@ -131,7 +109,7 @@ def _expand(
     for number in range(num_nodes):
         cost, before = lattice.final_costs[nodes[number].origin], histories[nodes[number].history]
         if cost < np.inf:
-            cost += _change(old, large, logs, before, large.sentence_end, histories[num_histories])
+            cost += _change(old, large, before, large.end, histories[num_histories])
         new.final_costs[number] = cost
     return num_nodes, num_arcs
 
@@ -150,74 +128,18 @@ def _node_with(new: _Expansion, origin: int, history: int) -> int:
 
 
 @subroutine
-def _forget(old: _GraphLm, history: Any) -> None:
+def _forget(old: FlatGrammar, history: Any) -> None:
     history[0] = old.no_history
     for length in range(1, len(history)):
-        history[length] = NO_RECORD
+        history[length] = NO_HISTORY
 
 
 @subroutine
-def _change(old: _GraphLm, large: ConstArpa, logs: Any, before: Any, word: int, after: Any) -> Any:
+def _change(old: FlatGrammar, large: FlatTrie, before: Any, word: int, after: Any) -> Any:
     """What `word` costs more under the large LM; nothing if either lacks it. Fills `after`."""
     if word & OUTSIDE_LM:
         _forget(old, after)
         return np.float32(0)
-    lost, after[0] = _graph_lm_cost(old, before[0], word, word == large.sentence_end)
-    gained = _large_lm_cost(large, logs, before, word, after)
+    lost, after[0] = grammar_cost(old, before[0], word, word == large.end)
+    gained = ngram_cost(large, before, word, after)
     return np.float32(gained - lost if max(gained, lost) < np.inf else 0)
-
-
-@subroutine
-def _graph_lm_cost(old: _GraphLm, state: int, word: int, is_end: bool) -> tuple[float, int]:
-    """And the state after the word."""
-    cost = 0.0
-    while True:
-        first, end = old.bounds[state], old.bounds[state + 1]
-        if is_end and old.final_costs[state] < np.inf:
-            return cost + old.final_costs[state], state
-        found = _find(old.words, first, end - first, 1, word)
-        if found != _NONE:
-            return cost + old.arcs[found].cost, old.arcs[found].target
-        if state == old.no_history or first == end or old.words[first]:
-            return np.inf, old.no_history
-        cost, state = cost + old.arcs[first].cost, old.arcs[first].target
-
-
-@subroutine
-def _large_lm_cost(large: ConstArpa, logs: Any, before: Any, word: int, after: Any) -> float:
-    """From the unigram up, each longer n-gram replaces the estimate, or adds its back-off."""
-    cells = large.cells
-    if word >= len(large.unigrams) or large.unigrams[word] == NO_RECORD:
-        word = large.unknown_word
-    record = large.unigrams[word] if 0 <= word < len(large.unigrams) else NO_RECORD
-    log = -np.inf if record == NO_RECORD else logs[record]
-    for length in range(1, large.order):
-        after[length], record, parent = record, NO_RECORD, before[length]
-        if parent == NO_RECORD:
-            continue
-        found = _find(cells, parent + HEAD_CELLS, cells[parent + 2], 2, word)
-        if found == _NONE:
-            log += logs[parent + 1]
-        elif cells[found + 1] & 1:
-            distance = cells[found + 1] >> 1
-            record = (
-                parent + distance
-                if distance > 0
-                else large.overflow[-((cells[found + 1] + 1) >> 1)]
-            )
-            log = logs[record]
-        else:
-            log = logs[found + 1]
-    return -log
-
-
-@inlined
-def _find(values: Any, first: int, count: int, stride: int, wanted: int) -> int:
-    """Binary search among `count` sorted values, `stride` apart."""
-    if not count:
-        return _NONE
-    while count > 1:
-        half = count // 2
-        first += half * stride if values[first + half * stride] <= wanted else 0
-        count -= half
-    return first if values[first] == wanted else _NONE

@@ -6,9 +6,10 @@ from pathlib import Path
 import torch
 
 from chainlab.kaldi.tables import write_table
+from chainlab.lang.lm.unit_table import write_unit_lm
 from chainlab.recognition.ctc.engine import lm_scale
-from chainlab.recognition.ctc.paths import LogProbabilities, greedy_search
-from chainlab.recognition.ctc.search import BeamSearch
+from chainlab.recognition.ctc.paths import LogProbabilities, collapse, greedy_search
+from chainlab.search.prefix_search import PrefixSearch
 from chainlab.steps.lib.command import main
 from chainlab.tasks.ctc.description import CtcDescription
 from chainlab.tasks.ctc.examples import padded, read_examples
@@ -22,7 +23,9 @@ def decode(checkpoint: Path, data: Path, beam_size: int, arpa: Path | None = Non
     """Write `data/found/greedy`, and beside it the beam's words at each LM weight."""
     description, network = CtcDescription.load(checkpoint)
     outputs = description.outputs(network)
-    beam = BeamSearch(outputs.units, beam_size, arpa) if beam_size > 1 else None
+    if arpa:
+        write_unit_lm(arpa, outputs.units, data / "units.lm")
+    beam = PrefixSearch(beam_size, data / "units.lm" if arpa else None)
     examples = sorted(read_examples(data, TOKENISERS["characters"]), key=lambda each: each.frames)
     found: dict[str, dict[str, str]] = {}
     for start in range(0, len(examples), _AT_ONCE):
@@ -30,7 +33,8 @@ def decode(checkpoint: Path, data: Path, beam_size: int, arpa: Path | None = Non
         for example, output in zip(batch, _infer(network, [e.read() for e in batch]), strict=True):
             paths = {"greedy": greedy_search(output)}
             for weight in _LM_WEIGHTS if arpa else (0,):
-                paths[str(weight)] = beam(output, lm_scale(weight)) if beam else paths["greedy"]
+                best = beam.best_path(output, lm_scale(weight)) if beam_size > 1 else None
+                paths[str(weight)] = paths["greedy"] if best is None else collapse(best)
             for name, path in paths.items():
                 text = " ".join(word.text for word in outputs.words(path, output))
                 found.setdefault(name, {})[example.key] = text

@@ -9,6 +9,8 @@ from chainlab.bundle.manifest import write_manifest
 from chainlab.bundling.front_end import write_front_end
 from chainlab.bundling.network import choose_precision, write_network
 from chainlab.config.schema import Config
+from chainlab.lang.lm.bundled import UNIT_LM
+from chainlab.lang.lm.unit_table import write_unit_lm
 from chainlab.networks.session import NETWORK, Network
 from chainlab.recognition.ctc.engine import log_probabilities
 from chainlab.recognition.ctc.outputs import CtcOutputs
@@ -31,16 +33,19 @@ def write(
     config: Config,
     corpus: Path | None = None,
     data: Path | None = None,
+    arpa: Path | None = None,
 ) -> None:
     """Write them in `bundle`, with the LM weight that is best in `dev_dir`.
 
-    The network's precision is chosen on the stored features of `data`.
+    The network's precision is chosen on the stored features of `data`. `arpa` is the units' LM.
     """
     stored = load_checkpoint(checkpoint)
     search: dict[str, Any] = {"beam_size": beam_size, "lm_weight": Point.best_in(dev_dir).lm_weight}
     search |= write_network(stored, bundle, trust_code=False)
+    outputs = CtcOutputs(**search["network"])
+    if arpa:
+        write_unit_lm(arpa, outputs.units, bundle / UNIT_LM)
     if data:
-        outputs = CtcOutputs(**search["network"])
         search["precision"] = choose_precision(bundle, partial(_error_rate, bundle, outputs, data))
     if stored["task"].get("encoder_dim"):
         search["front_end"] = write_front_end(config, bundle)

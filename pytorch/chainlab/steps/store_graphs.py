@@ -1,4 +1,4 @@
-"""Stores stage 7's graph and its lexicon in a bundle."""
+"""Stores stage 7's graph, its lexicon and its language models in a bundle."""
 
 from chainlab.bundle.graphs import import_graphs
 from chainlab.steps.lib.command import main

@@ -1,4 +1,4 @@
-"""The language model of a finished lang directory, read back to be changed."""
+"""The language model of a bundle, read back to be changed."""
 
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -6,18 +6,18 @@ from pathlib import Path
 import numpy as np
 
 from chainlab.errors import InputError
-from chainlab.kaldi.const_arpa import read_const_arpa
-from chainlab.kaldi.fst import read_transducer
 from chainlab.lang.lexicon_fst import BACKOFF, EPSILON
 from chainlab.lang.lm.arpa import END, START
+from chainlab.lang.lm.bundled import GRAPH_LM, RESCORING_LM
 from chainlab.lang.lm.symbols import Symbols
 from chainlab.lang.lm.texts import Text
+from chainlab.lang.ngram.flat_grammar import read_grammar
+from chainlab.lang.ngram.flat_trie import read_table
 from chainlab.lang.ngram.kneser_ney import kneser_ney
 from chainlab.lang.ngram.listing import Ngrams, list_grammar, list_table, on_trie
 from chainlab.lang.ngram.mixing import mix
 from chainlab.lang.ngram.model import NgramModel
 from chainlab.lang.ngram.pruning import frequent_ngrams, select
-from chainlab.lang.ngram.table import NgramTable
 from chainlab.lang.ngram.trie import Values, count_ngrams
 
 _LEAST_ORDER = 3
@@ -27,17 +27,16 @@ _NEW_WORD_PROBABILITY, _MOST_FOR_NEW_WORDS = 3e-5, 0.2
 
 
 def read_ngrams(lang: Path, symbols: Symbols) -> list[Ngrams]:
-    """Of the larger model, if there are two. Words get their numbers in `symbols`."""
-    old = Symbols.read(lang)
-    if (lang / "G.carpa").exists():
-        orders = list_table(NgramTable.of_const_arpa(read_const_arpa(lang / "G.carpa")))
+    """Of the larger model in a bundle's `lang`. Words get their numbers in `symbols`."""
+    old, rescoring, graph = Symbols.read(lang), lang.parent / RESCORING_LM, lang.parent / GRAPH_LM
+    if rescoring.exists():
+        orders = list_table(read_table(rescoring))
     else:
         try:
-            marks = (old.numbers[START], old.numbers[END])
-            orders = list_grammar(read_transducer(lang / "G.fst"), *marks)
+            orders = list_grammar(read_grammar(graph), old.numbers[START], old.numbers[END])
         except ValueError as error:
             problem = f"is no n-gram model ({error}), so no words or text can be added to it"
-            raise InputError(lang / "G.fst", f"{problem}; train with lm.text instead") from None
+            raise InputError(graph, f"{problem}; train with lm.text instead") from None
     numbers = np.array([symbols.numbers.get(word, 0) for word in old.by_number], np.int32)
     return [each._replace(words=numbers[each.words]) for each in orders]
 
@@ -71,7 +70,7 @@ def _with_words(unigrams: Ngrams, symbols: Symbols, wanted: Collection[str]) -> 
     backoffs: Values = np.ones(size)
     probabilities[unigrams.words[:, 0]] = unigrams.probabilities
     backoffs[unigrams.words[:, 0]] = unigrams.backoffs
-    # G.carpa cannot hold a zero, so it gives these a trace.
+    # A stored table gives these a trace in place of a zero.
     probabilities[[symbols.numbers[mark] for mark in (EPSILON, BACKOFF, START)]] = 0
     if rows := [symbols.numbers[word] for word in wanted]:
         # In a small vocabulary, even a rare word is likelier than our constant.

@@ -36,6 +36,7 @@ def write_unit_lm(arpa: Path, units: Sequence[str], target: Path) -> None:
         costs = _costs([listed[order][ngram] for ngram in ngrams])
         orders.append(Rows(histories, words, costs[:, 0], costs[:, 1]))
         rows = {ngram: row for row, ngram in enumerate(ngrams)}
+    target.parent.mkdir(exist_ok=True)
     write_flat_trie(target, NgramTable(orders, len(units), len(units) + 1))
 
 

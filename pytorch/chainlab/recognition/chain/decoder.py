@@ -9,10 +9,11 @@ from chainlab.bundle.manifest import Bundle
 from chainlab.errors import InputError
 from chainlab.kaldi.tables import read_table
 from chainlab.kaldi.transitions import Transitions
+from chainlab.lang.lm.bundled import GRAPH_LM, RESCORING_LM
 from chainlab.recognition.chain.hotwords import with_hotwords
 from chainlab.scoring.calibration import Calibration
 from chainlab.search.beam_search import BeamSearch
-from chainlab.search.decoding_graph import DecodingGraph
+from chainlab.search.decoding_graph import DecodingGraph, is_rescored
 from chainlab.search.graph import Graph
 from chainlab.search.lattice import Lattice
 from chainlab.search.phone_graph import Hmms
@@ -115,8 +116,8 @@ class LmDecoder(Decoder):
         self.texts = ["" if word in hidden else word for word in words]
         self._find_spans = span_finder(bundle, words, added)
         self._rescore = None
-        if bundle.has("lang/G.carpa"):
-            self._rescore = Rescorer(bundle.file("lang/G.fst"), bundle.file("lang/G.carpa"))
+        if is_rescored(bundle):
+            self._rescore = Rescorer(bundle.file(GRAPH_LM), bundle.file(RESCORING_LM))
 
     def _lattice(self, search: BeamSearch) -> Lattice:
         lattice = search.lattice(self._scale, self._penalty)

@@ -10,11 +10,12 @@ from chainlab.audio.pauses import without_quiet_edges
 from chainlab.bundle.front_end import read_front_end
 from chainlab.bundle.manifest import Bundle
 from chainlab.features.front_end import Frames
+from chainlab.lang.lm.bundled import UNIT_LM
 from chainlab.networks.session import NETWORK, Network
 from chainlab.recognition.ctc.outputs import CtcOutputs
-from chainlab.recognition.ctc.paths import LogProbabilities, greedy_search
-from chainlab.recognition.ctc.search import BeamSearch
+from chainlab.recognition.ctc.paths import Emission, LogProbabilities, collapse, greedy_search
 from chainlab.recognition.listening import PauseListener
+from chainlab.search.prefix_search import PrefixSearch
 from chainlab.transcripts.words import Word
 
 SPECTRA = f"spectra/{NETWORK}"
@@ -45,8 +46,8 @@ class CtcEngine:
         )
         self._lm_scale, self._beam = lm_scale(bundle["lm_weight"]), None
         if bundle["beam_size"] > 1:
-            arpa = bundle.file("lm.arpa") if self._lm_scale else None
-            self._beam = BeamSearch(self._outputs.units, bundle["beam_size"], arpa)
+            lm = bundle.file(UNIT_LM) if self._lm_scale else None
+            self._beam = PrefixSearch(bundle["beam_size"], lm)
 
     def recognise(self, pieces: Sequence[Signal]) -> list[list[Word]]:
         return list(map(self._words_in, pieces))
@@ -60,9 +61,13 @@ class CtcEngine:
         if not len(frames := self._frames(piece[span])):
             return []
         output, delay = log_probabilities(self._network, frames), span.start / self._rate
-        path = self._beam(output, self._lm_scale) if self._beam else greedy_search(output)
-        words = self._outputs.words(path, output)
+        words = self._outputs.words(self._search(output), output)
         return [replace(word, start=word.start + delay, end=word.end + delay) for word in words]
+
+    def _search(self, output: LogProbabilities) -> list[Emission]:
+        if self._beam:
+            return collapse(self._beam.best_path(output, self._lm_scale))
+        return greedy_search(output)
 
     def _frames(self, samples: Signal) -> Frames:
         if not isinstance(self._front_end, Network):
