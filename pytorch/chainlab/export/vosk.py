@@ -13,6 +13,7 @@ from chainlab.export import kaldi
 from chainlab.export.lookahead import write_lookahead_graph
 from chainlab.files.text import write_lines
 from chainlab.recognition.chain.decoder import acoustic_scale
+from chainlab.search.decoding_graph import is_rescored
 from chainlab.tasks.chain.acoustic_model import AcousticModel
 
 # Vosk scales the graph's costs by this, so the acoustic ones follow, to keep the LM weight.
@@ -27,7 +28,7 @@ _FRAME_SHIFT_MS, _SUBSAMPLING = 10, 3
 def export(checkpoint: Path, bundle: Bundle | None, folder: Path) -> None:
     """Small, and open to Vosk's run-time grammars. It leaves out the rescoring LM."""
     assert bundle, "a network alone has no graph"
-    has_rescoring = bundle.has("lang/G.carpa")
+    has_rescoring = is_rescored(bundle)
     first_pass = bundle.manifest.get("first_pass", {}) if has_rescoring else {}
     bundle = _with_search(bundle, _BEAMS, first_pass)
     _write_all_but_the_graph(checkpoint, bundle, folder)
@@ -46,7 +47,7 @@ def export(checkpoint: Path, bundle: Bundle | None, folder: Path) -> None:
 
 def export_static(checkpoint: Path, bundle: Bundle | None, folder: Path) -> None:
     assert bundle, "a network alone has no graph"
-    bundle = _with_search(bundle, _RESCORING_BEAMS if bundle.has("lang/G.carpa") else _BEAMS, {})
+    bundle = _with_search(bundle, _RESCORING_BEAMS if is_rescored(bundle) else _BEAMS, {})
     _write_all_but_the_graph(checkpoint, bundle, folder)
     kaldi.write_static_graph(bundle, folder)
 

@@ -14,6 +14,7 @@ from chainlab.lang.dictionary import Dictionary
 from chainlab.lang.pronouncer import Pronouncer, original_lexicon, recorded_source
 from chainlab.models.registry import NetworkSpec
 from chainlab.scoring.grid import Point
+from chainlab.search.decoding_graph import is_rescored
 from chainlab.steps.lib.command import main
 from chainlab.tasks.chain.calibrating import DevTrial, try_on_dev
 from chainlab.tasks.chain.first_pass import tune_first_pass
@@ -57,7 +58,7 @@ def write(
     else:
         settings["precision"] = choose_precision(bundle, error_rate)
     kept = trials[-1] if settings["precision"] == "int8" else trials[0]
-    if draft.has("lang/G.carpa") and draft.has("mfcc.conf"):  # Vosk can run it, without that LM
+    if is_rescored(draft) and draft.has("mfcc.conf"):  # Vosk can run it, without that LM
         settings["first_pass"] = tune_first_pass(draft, data, config.decode.metric)._asdict()
     write_manifest(bundle, **settings, confidence=kept.confidence)
 
