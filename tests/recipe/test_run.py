@@ -133,7 +133,7 @@ def test_too_little_disk_for_the_egs_is_refused_with_the_estimate(work_dir, monk
 def test_the_bundle_works_without_its_work_directory(tiny_run, tmp_path, kaldi):
     bundle = shutil.copytree(tiny_run / "exp/chain/model", tmp_path / "bundle")
     manifest = json.loads((bundle / "bundle.json").read_text())
-    assert (manifest["version"], manifest["sample_rate"]) == (1, 8000)
+    assert (manifest["version"], manifest["sample_rate"]) == (2, 8000)
     assert not any(bytes(tiny_run) in content for content in snapshot(bundle).values())
 
     succeed([CHAINLAB, "infer", bundle, tiny_run / "data/dev_hires", "ark:out.ark"], cwd=tmp_path)

@@ -172,7 +172,7 @@ def test_a_bundle_that_cannot_be_used_is_explained(bundle, tmp_path):
     (copy / "graph/HCLG.arrays").unlink()
     with pytest.raises(ChainlabError, match=r"HCLG.arrays: is missing"):
         Recognizer.load(tmp_path)
-    (copy / "bundle.json").write_text('{"version": 2}')
+    (copy / "bundle.json").write_text('{"version": 99}')
     with pytest.raises(ChainlabError, match="newer chainlab"):
         Recognizer.load(copy)
 
