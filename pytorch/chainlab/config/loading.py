@@ -70,6 +70,18 @@ def flatten(config: Config) -> dict[str, Any]:
     return dict(_leaves(config.model_dump(mode="json")))
 
 
+def nested(values: Mapping[str, Any]) -> dict[str, Any]:
+    """From values by dotted key to a dictionary for each section."""
+    tree: dict[str, Any] = {}
+    for key, value in values.items():
+        *sections, name = key.split(".")
+        branch = tree
+        for section in sections:
+            branch = branch.setdefault(section, {})
+        branch[name] = value
+    return tree
+
+
 def write_config(path: Path, config: Config) -> None:
     tree = config.model_dump(mode="json")
     write_text(path, yaml.safe_dump(tree, sort_keys=False, allow_unicode=True))
@@ -156,15 +168,8 @@ def config_from(settings: list[Setting]) -> Config:
             raise ChainlabError(f"{setting.origin}: {_unknown_key(setting.key, list(values))}")
         elif setting.value is not None:
             raise ChainlabError(f"{setting.origin}: {setting.key} is a section; set a key in it")
-    tree: dict[str, Any] = {}
-    for key, value in values.items():
-        *sections, name = key.split(".")
-        branch = tree
-        for section in sections:
-            branch = branch.setdefault(section, {})
-        branch[name] = value
     try:
-        return Config.model_validate(tree)
+        return Config.model_validate(nested(values))
     except ValidationError as error:
         raise ChainlabError(_explain(error, settings)) from None
 
