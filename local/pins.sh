@@ -4,7 +4,8 @@
 # usage: local/pins.sh update [UV_OPTION]... | check
 #   update  resolve pyproject.toml again, keeping each pin that still fits.
 #           Add --upgrade, or --upgrade-package NAME, for newer versions.
-#   check   fail unless the pins resolve with PyPI's torch on each Python that we support. An
+#   check   fail unless the pins resolve with PyPI's torch on each Python that we support, and
+#           all that users install has a wheel there, so that they need no compiler. An
 #           environment with torch's CPU build cannot show that, as it needs fewer packages.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -15,20 +16,21 @@ usage() {
 }
 
 resolve() {
-  .venv/bin/uv pip compile pyproject.toml --extra dev --python .venv/bin/python --quiet \
+  .venv/bin/uv pip compile pyproject.toml --python .venv/bin/python --quiet \
     --no-header --no-annotate "$@"
 }
 
 case ${1:-} in
   update)
-    resolve --universal --python-version 3.11 --output-file $pins "${@:2}" >/dev/null
+    resolve --extra dev --universal --python-version 3.11 --output-file $pins "${@:2}" >/dev/null
     # Each CUDA build of torch asks for its own versions of these.
     sed -i -E -e '/^(nvidia|cuda)-/d' -e '1i # Written by local/pins.sh. pyproject.toml has the ranges.' $pins
     ;;
   check)
     for version in 3.11 3.12 3.13; do
-      resolve --python-version $version --python-platform x86_64-manylinux_2_28 \
-        --constraint $pins >/dev/null
+      target=(--python-version "$version" --python-platform x86_64-manylinux_2_28 --constraint "$pins")
+      resolve "${target[@]}" --extra dev >/dev/null
+      resolve "${target[@]}" --extra encoder --extra enhance --only-binary :all: >/dev/null
     done
     ;;
   --help) usage ;;

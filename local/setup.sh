@@ -2,9 +2,10 @@
 # Makes the checkout's Python environment, .venv, at the versions in local/constraints.txt.
 # It returns at once if the environment is current. run.sh and path.sh call it.
 #
-# usage: local/setup.sh [--ctc | --encoder | --enhance | --onnx | --dev]
-#   --ctc, --encoder, --enhance, --onnx  also install what that task, front end or export needs
-#   --dev                                all of those, and the tools for tests and linters
+# usage: local/setup.sh [--encoder | --enhance | --dev]
+#   With no flag it installs the extra `train`, which has all that CTC and ONNX need too.
+#   --encoder, --enhance  also install what training on an encoder, or an enhancer, needs
+#   --dev                 both of those, and the tools for tests and linters
 #
 # CHAINLAB_TORCH=cpu, cu126 or cu130 chooses the build of torch, and is remembered. `system` uses
 # the torch of the Python on PATH, and `auto` asks this machine's driver, as the first run does.
@@ -14,10 +15,10 @@ root=$(cd "$(dirname "$0")/.." && pwd)
 venv=$root/.venv
 log=$venv/setup.log
 case ${1:-} in
-  "") part=base extras= ;;
-  --ctc | --encoder | --enhance | --onnx | --dev) part=${1#--} extras="[${1#--}]" ;;
+  "" | --train | --ctc | --onnx) part=train ;;
+  --encoder | --enhance | --dev) part=${1#--} ;;
   -h | --help) sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0" && exit ;;
-  *) echo "usage: $0 [--ctc | --encoder | --enhance | --onnx | --dev]" >&2 && exit 2 ;;
+  *) echo "usage: $0 [--encoder | --enhance | --dev]" >&2 && exit 2 ;;
 esac
 
 # A virtual environment cannot be moved, so its place is part of its version.
@@ -111,11 +112,11 @@ if [[ ! $glibc =~ ^glibc\ 2\.([0-9]+) ]] || ((BASH_REMATCH[1] < 28)); then
 fi
 install_torch 2>&1 || fail "could not install torch's build $build; CHAINLAB_TORCH chooses another"
 echo "$build" >"$venv/torch_build"
-(cd "$root" && install --editable ".$extras") 2>&1 || fail "could not install chainlab"
+(cd "$root" && install --editable ".[$part]") 2>&1 || fail "could not install chainlab"
 # Most of pip's time would go on this, on one core. Some packages hold files for other Pythons.
 "$venv/bin/python" -m compileall -qq -j 0 -x '/site-packages/.*/tests/' "$venv/lib" 2>&1 || true
 if nvidia-smi -L 2>/dev/null && ! "$venv/bin/python" -c \
   'import torch; torch.ones(1, device="cuda").add(1).item()' 2>&1; then
   echo "warning: torch cannot use this machine's GPU; 'chainlab doctor' says why" >&2
 fi
-echo "$wanted" | tee "$venv/base.done" >"$venv/$part.done"
+echo "$wanted" | tee "$venv/train.done" >"$venv/$part.done"

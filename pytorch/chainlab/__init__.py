@@ -4,6 +4,7 @@
 """
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
 __all__ = ["ChainLoss", "ChainlabError", "DenominatorGraph", "Recognizer", "read_egs"]
 
-# Imported on first use, so that commands which need no network start without loading torch.
+# Imported on first use, so that a program loads only the libraries that it needs.
 _HOMES = {
     "ChainLoss": "chainlab.lfmmi.loss",
     "ChainlabError": "chainlab.errors",
@@ -23,13 +24,18 @@ _HOMES = {
     "Recognizer": "chainlab.recognition.recognizer",
     "read_egs": "chainlab.data.egs.stream",
 }
+_NEED_NO_TORCH = ("ChainlabError", "Recognizer")
 
 
 def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name not in _NEED_NO_TORCH:
+        from chainlab.errors import require_extra
+
+        require_extra("train", "torch", needer=f"chainlab.{name}")
     return getattr(import_module(_HOMES[name]), name)
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *__all__})
+    return sorted({*globals(), *(__all__ if find_spec("torch") else _NEED_NO_TORCH)})

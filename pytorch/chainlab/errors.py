@@ -9,6 +9,8 @@ from collections.abc import Callable, Sequence
 from importlib.util import find_spec
 from os import PathLike
 
+_TORCH_FOR_CPU = "https://download.pytorch.org/whl/cpu"
+
 
 class ChainlabError(Exception):
     """Says what is wrong and what to do about it."""
@@ -48,14 +50,29 @@ def note_or_raise(error: ChainlabError, faults: list[str] | None) -> None:
     faults.append(str(error))
 
 
+class MissingExtra(ChainlabError, ImportError):
+    """Libraries that the base package lacks."""
+
+
 def require_extra(extra: str, *modules: str, needer: str = "this") -> None:
-    """For libraries that the base package lacks."""
-    if lacking := [module for module in modules if not find_spec(module)]:
-        # pip takes the extra's list from the chainlab that is installed, so no checkout is needed.
-        raise ChainlabError(
-            f"{needer} needs {', '.join(lacking)}; run: "
-            f"{shlex.quote(sys.executable)} -m pip install 'chainlab[{extra}]'"
+    """Unless `modules` are installed, raise an error with the line that installs them."""
+    if not (lacking := [module for module in modules if not find_spec(module)]):
+        return
+    python = shlex.quote(sys.executable)
+    install = f"{python} -m pip install" if find_spec("pip") else f"uv pip install -p {python}"
+    # The installer takes the extra's list from the chainlab that is here, and not from an index.
+    message = f"{needer} needs {', '.join(lacking)}; run:\n  {install} 'chainlab[{extra}]'"
+    if not find_spec("torch"):
+        message += (
+            "\nThat fetches torch for CUDA, which takes several GB. If you have no GPU, first run:"
+            f"\n  {install} torch --index-url {_TORCH_FOR_CPU}"
         )
+    raise MissingExtra(message)
+
+
+def require_training(needer: str) -> None:
+    """For whatever enters the training half of the package."""
+    require_extra("train", "torch", "onnxscript", "rattler", needer=needer)
 
 
 def exit_status(command: Callable[[Sequence[str]], int], arguments: Sequence[str]) -> int:

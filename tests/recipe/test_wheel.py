@@ -26,9 +26,9 @@ def test_the_wheel_runs_the_recipe_and_english_outside_the_checkout(tiny_corpus,
     shipped = {path.name for path in packages.glob("chainlab/share/steps/**/*.sh")}
     assert shipped == {path.name for path in ROOT.glob("steps/**/*.sh")}
 
-    lacking = "from chainlab.errors import require_extra; require_extra('ctc', 'absent')"
-    cure = run([tmp_path / "venv/bin/python", "-c", lacking]).stderr.split("; run: ")[-1]
-    assert "pypinyin" in succeed([*shlex.split(cure), "--no-index", "--dry-run"], cwd=tmp_path)
+    lacking = "from chainlab.errors import require_extra; require_extra('train', 'absent')"
+    cure = run([tmp_path / "venv/bin/python", "-c", lacking]).stderr.splitlines()[-1]
+    assert "onnxscript" in succeed([*shlex.split(cure), "--no-index", "--dry-run"], cwd=tmp_path)
 
     command = [tmp_path / "venv/bin/chainlab", "transcribe", "english"]
     said = succeed([*command, tiny_corpus / "vm-nomore.wav"], seconds=900, cwd=tmp_path)

@@ -39,7 +39,7 @@ class UnconvertedNetwork:
     """Runs on torch a network that ONNX cannot express."""
 
     def __init__(self, checkpoint: Path, device: str, trust_code: bool) -> None:
-        require_extra("train", "torch")
+        require_extra("train", "torch", needer=f"{checkpoint.parent} has no ONNX network, and so")
         import torch
 
         stored = torch.load(checkpoint, map_location="cpu", weights_only=True)

@@ -8,12 +8,11 @@ import sys
 from pathlib import Path
 
 from chainlab.bundle.manifest import Bundle
-from chainlab.errors import ChainlabError, require_extra
+from chainlab.errors import ChainlabError, require_training
 
 
 def upgrade_in_subprocess(old: Bundle, target: Path) -> None:
-    reason = f"{old.path} is from an older chainlab, and converting it"
-    require_extra("train", "torch", "onnxscript", needer=reason)
+    require_training(f"{old.path} is from an older chainlab, and converting it")
     print(f"Converting {old.path} to today's format, once, into {target}", file=sys.stderr)
     command = [sys.executable, "-P", "-m", "chainlab.bundling.upgrade", str(old.path), str(target)]
     done = subprocess.run(

@@ -1,6 +1,6 @@
 """The `chainlab` command. Each subcommand is a module with `main(arguments) -> int`.
 
-Only the chosen module is imported, so commands that need no network never load torch.
+Only the chosen module is imported, so that a command loads no library that it does not need.
 """
 
 import importlib
@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 
 from chainlab.cli.parsing import Parser
-from chainlab.errors import exit_status
+from chainlab.errors import exit_status, require_training
 from chainlab.files.trust import is_trusted, trusting
 from chainlab.jobs.environment import limit_spinning
 
@@ -28,6 +28,7 @@ COMMANDS = {
     "doctor": "check this machine, and time the loss on it",
     "dispatch": "run an array of jobs here, on Grid Engine or on Slurm",
 }
+_TRAINING_COMMANDS = ("run", "train", "infer", "adapt", "report", "info", "doctor")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -38,9 +39,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a word that the terminal cannot show is no error
         sys.stdout.reconfigure(errors="backslashreplace")
     limit_spinning()
-    command = importlib.import_module(f"chainlab.cli.{arguments[0]}")
     with trusting(is_trusted()):  # so that --trust-code holds for this command alone
-        return exit_status(command.main, arguments[1:])
+        return exit_status(_run, arguments)
+
+
+def _run(arguments: Sequence[str]) -> int:
+    name, *rest = arguments
+    if name in _TRAINING_COMMANDS:
+        require_training(f"chainlab {name}")
+    status: int = importlib.import_module(f"chainlab.cli.{name}").main(rest)
+    return status
 
 
 def _explain(arguments: Sequence[str]) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from chainlab.bundle.manifest import BUNDLED_NETWORK, MANIFEST, Bundle, write_manifest
 from chainlab.bundle.opening import find_bundle, open_bundle
-from chainlab.errors import InputError, require_extra
+from chainlab.errors import InputError, require_training
 from chainlab.files.disk import explaining_full_disk
 from chainlab.files.merging import move_into
 
@@ -45,7 +45,7 @@ def _copy(bundle: Bundle, target: Path) -> None:
 
 
 def _writer(source: Path, format: str) -> Callable[[Path], None]:
-    require_extra("train", "torch", "onnxscript", needer=f"exporting to {format}")
+    require_training(f"exporting to {format}")
     from chainlab.training.checkpoint import load_checkpoint
     from chainlab.training.directory import checkpoint_at
 

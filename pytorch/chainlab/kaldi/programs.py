@@ -6,7 +6,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from chainlab.errors import ChainlabError
+from chainlab.errors import ChainlabError, require_extra
 from chainlab.files.cache import cache_dir, cached
 
 # Without the build string, a CUDA build of several gigabytes may be chosen.
@@ -42,6 +42,7 @@ def find_program(name: str) -> str:
 
 
 def _install(specs: list[str], prefix: Path) -> None:
+    require_extra("train", "rattler", needer="fetching Kaldi")
     import asyncio
 
     import rattler

@@ -5,8 +5,6 @@ import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 
-from chainlab.errors import require_extra
-
 BLANK, SPACE = "<blank>", "<space>"
 
 
@@ -74,7 +72,6 @@ class Pinyin(Tokeniser):
 
     def split(self, words: Sequence[str]) -> list[str]:
         """Text that is pinyin already stays as it is."""
-        require_extra("ctc", "pypinyin")
         from pypinyin import Style, lazy_pinyin
 
         text = "".join(
