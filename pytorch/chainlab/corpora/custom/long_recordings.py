@@ -81,14 +81,13 @@ def cut_long_recordings(
             if whole.span.end - whole.span.start > MAX_SECONDS:
                 found.left_out.append(fault)
                 continue
-            pieces, cuts = (
-                [ScoredPiece(replace(whole, words=split_words(" ".join(lines))), fault)],
-                [],
-            )
+            uncut = replace(whole, words=split_words(" ".join(lines)))
+            pieces, trusted = [ScoredPiece(uncut, fault)], []
         else:
             pieces = [_scored_piece(whole, cut, starts[_track(whole)]) for cut in cuts]
+            trusted = [_trimmed(whole, cut) for cut in cuts if not cut.fault]
         if name == "train":
-            sets[name] += (_trimmed(whole, cut) for cut in cuts if not cut.fault)
+            sets[name] += trusted
             training.append(pieces)
         else:
             sets[name] += (piece.scored for piece in pieces)
