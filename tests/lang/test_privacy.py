@@ -57,13 +57,17 @@ def ngrams_in(lines):
 
 
 def recurring_ngrams(sentences, order):
+    """Those that occur twice, and the pairs of words that each have many neighbours."""
     counts = Counter(
         tuple(marked[start : start + n])
         for marked in (["<s>", *each, "</s>"] for each in sentences)
         for n in range(2, order + 1)
         for start in range(len(marked) - n + 1)
     )
-    return {ngram for ngram, count in counts.items() if count > 1}
+    pairs = [ngram for ngram in counts if len(ngram) == 2]
+    before, after = (Counter(words) for words in zip(*pairs, strict=True))
+    common = {(a, b) for a, b in pairs if min(before[a], after[b]) >= 3}
+    return common | {ngram for ngram, count in counts.items() if count > 1}
 
 
 def test_by_default_the_graph_lists_only_what_recurs(tmp_path, transcripts):
@@ -75,7 +79,9 @@ def test_by_default_the_graph_lists_only_what_recurs(tmp_path, transcripts):
     (remark,) = transcript_remarks(tmp_path / "corpus", tmp_path / "lang", 2)
     assert "can be read back" in remark and "lm.min_count=2" in remark
 
-    assert grammar() == recurring_ngrams(transcripts, 3)
+    listed = grammar()
+    assert listed == recurring_ngrams(transcripts, 3)
+    assert not set(SECRET.split()) & {word for ngram in listed for word in ngram}
     assert not [*transcript_remarks(tmp_path / "corpus", tmp_path / "lang", 2)]
 
 

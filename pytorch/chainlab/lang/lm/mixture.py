@@ -10,10 +10,11 @@ from chainlab.config.data import LmConfig
 from chainlab.lang.lm.arpa import END, START
 from chainlab.lang.lm.symbols import Symbols
 from chainlab.lang.lm.texts import Progress
+from chainlab.lang.ngram.cutoff import reach_any_cutoff
 from chainlab.lang.ngram.kneser_ney import kneser_ney
 from chainlab.lang.ngram.mixing import mix, tune_weights, weighted_sum
 from chainlab.lang.ngram.model import NgramModel
-from chainlab.lang.ngram.pruning import frequent_ngrams, prune, pruning_losses, select
+from chainlab.lang.ngram.pruning import prune, pruning_losses, select
 from chainlab.lang.ngram.trie import Indices, Values, count_ngrams
 
 _EVEN_SHARE = 0.1
@@ -62,7 +63,7 @@ class Mixture:
         progress(2, 3, "pruning")
         per_word = weights / [max(1, each[0].sum()) for each in counts]
         histories = [weighted_sum(each, per_word) for each in [*zip(*counts, strict=True)][:-1]]
-        kept = frequent_ngrams(counts, min_counts)
+        kept = reach_any_cutoff(trie, counts, min_counts)
         model = select(model, kept)
         histories[1:] = (each[rows] for each, rows in zip(histories[1:], kept, strict=False))
         return cls(model, weights, pruning_losses(model, histories))

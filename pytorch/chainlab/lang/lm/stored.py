@@ -11,13 +11,14 @@ from chainlab.lang.lm.arpa import END, START
 from chainlab.lang.lm.bundled import GRAPH_LM, RESCORING_LM
 from chainlab.lang.lm.symbols import Symbols
 from chainlab.lang.lm.texts import Text
+from chainlab.lang.ngram.cutoff import reach_any_cutoff
 from chainlab.lang.ngram.flat_grammar import read_grammar
 from chainlab.lang.ngram.flat_trie import read_table
 from chainlab.lang.ngram.kneser_ney import kneser_ney
 from chainlab.lang.ngram.listing import Ngrams, list_grammar, list_table, on_trie
 from chainlab.lang.ngram.mixing import mix
 from chainlab.lang.ngram.model import NgramModel
-from chainlab.lang.ngram.pruning import frequent_ngrams, select
+from chainlab.lang.ngram.pruning import select
 from chainlab.lang.ngram.trie import Values, count_ngrams
 
 _LEAST_ORDER = 3
@@ -61,7 +62,7 @@ def adapted_model(
         for text, each in zip(texts, counts[1:], strict=True)
     )
     mixed = mix(models, np.array([1 - _TEXT_WEIGHT, *[_TEXT_WEIGHT / len(texts)] * len(texts)]))
-    return select(mixed, frequent_ngrams(counts, [1, *(text.min_count for text in texts)]))
+    return select(mixed, reach_any_cutoff(trie, counts, [1, *(text.min_count for text in texts)]))
 
 
 def _with_words(unigrams: Ngrams, symbols: Symbols, wanted: Collection[str]) -> Ngrams:

@@ -8,6 +8,7 @@ different words that precede an n-gram. Below the unigrams is a distribution tha
 
 import numpy as np
 
+from chainlab.lang.ngram.cutoff import reach_cutoff
 from chainlab.lang.ngram.model import NgramModel
 from chainlab.lang.ngram.trie import Indices, Trie, Values, sums
 
@@ -20,9 +21,10 @@ def kneser_ney(
 ) -> NgramModel:
     """`prior` has a probability for each word, and `start` is the number of <s>.
 
-    An n-gram of two words or more that occurs fewer than `min_count` times is discounted in full,
-    and so is no likelier than one that never occurs.
+    An n-gram that misses the cutoff `min_count` is discounted in full, and so is no likelier than
+    one that never occurs.
     """
+    is_listed = reach_cutoff(trie, counts, min_count)
     probabilities: list[Values] = []
     for n, level in enumerate(trie.levels):
         adjusted = _adjusted_counts(trie, counts, n)
@@ -30,7 +32,7 @@ def kneser_ney(
             adjusted[start] = 0
         discounts = _discounts(adjusted)[np.minimum(adjusted, 3)]
         if n:
-            discounts = np.where(counts[n] < min_count, adjusted, discounts)
+            discounts = np.where(is_listed[n - 1], discounts, adjusted)
         histories = len(probabilities[-1]) if n else 1
         totals = sums(level.histories, adjusted, histories)
         # After a history that this text lacks, all is left to the shorter one.

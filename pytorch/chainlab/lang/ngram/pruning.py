@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chainlab.lang.ngram.model import NgramModel
-from chainlab.lang.ngram.trie import Indices, Level, Trie, Values, sums
+from chainlab.lang.ngram.trie import Level, Trie, Values, sums
 
 _ROUNDS = 10
 
@@ -53,16 +53,6 @@ def prune(model: NgramModel, losses: list[Values], size: int) -> NgramModel:
     everything = np.concatenate(losses)
     everything.partition(-size - 1)
     return select(model, [loss > everything[-size - 1] for loss in losses])
-
-
-def frequent_ngrams(
-    counts: Sequence[list[Indices]], min_counts: Sequence[int]
-) -> list[NDArray[np.bool_]]:
-    """For each order above the first, mark the n-grams that reach some text's minimum count."""
-    return [
-        np.logical_or.reduce([own >= least for own, least in zip(order, min_counts, strict=True)])
-        for order in [*zip(*counts, strict=True)][1:]
-    ]
 
 
 def select(model: NgramModel, kept: Sequence[NDArray[np.bool_]]) -> NgramModel:
