@@ -32,7 +32,7 @@ def test_a_text_rebuilds_only_the_lm_and_the_bundle_rescores_as_the_recipe_does(
     chain = work_dir / "exp/chain"
     assert "lattice-lmrescore" in (chain / "decode_test/log/decode.1.log").read_text()
     assert "WEATHER" in read_table(chain / "model/lang/words.txt")
-    assert (chain / "model/lang/G.carpa").exists()
+    assert (chain / "model/lm/rescoring.lm").exists()
     expected = parse_text((chain / "decode_test/hyp.txt").read_text())
     output, _ = chainlab("transcribe", chain / "model", work_dir / "data/test")
     heard = parse_text(output)
