@@ -116,7 +116,7 @@ def test_a_name_in_a_list_of_words_is_not_read_as_phones(tmp_path):
     ("line", "problem"),
     [
         ("vitamin D", "may be a name"),
-        ("Kaldi K AA1 L D IY0", "'AA1'"),
+        ("Kaldi K AA7 L D IY0", "'AA7'"),
         ("Kaldi k aa l d iy", "'k'"),
     ],
 )

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from chainlab.errors import InputError
 from chainlab.files.text import read_entries, split_words, write_lines
+from chainlab.lang.stress import as_model_has
 
 _VARIANT_MARK = re.compile(r"(?<=.)\(\d+\)$")
 _RESERVED = re.compile(r"<eps>|</?s>|#\d+")
@@ -89,6 +90,8 @@ def _entries(
             phones += comment
         if _RESERVED.fullmatch(word) and " ".join(phones).upper() == SILENCE:
             continue
+        if allowed_phones:
+            phones = as_model_has(phones, allowed_phones)
         if problem := _fault(word, phones, allowed_phones):
             raise InputError(path, problem, line=number)
         entries.add(Pronunciation(strip_variant(word), phones))

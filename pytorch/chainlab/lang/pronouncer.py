@@ -17,10 +17,11 @@ from chainlab.files.text import write_lines
 from chainlab.lang.cmudict import copy_cmudict, is_plain_word, look_up, read_cmudict
 from chainlab.lang.dictionary import Dictionary
 from chainlab.lang.lexicon import Pronunciation, write_lexicon
+from chainlab.lang.stress import as_model_has
 from chainlab.text.g2p import MIN_WORDS, G2p
 from chainlab.text.graphemes import graphemes, is_mark
 
-_BUNDLED = "g2p"
+BUNDLED_G2P = "g2p"
 _SOURCE_FILE = "lexicon_source"
 _NO_WORD_STARTS = ("<", "[", "#")
 
@@ -60,10 +61,10 @@ class Pronouncer:
 
     @classmethod
     def for_bundle(cls, bundle: Path, manifest: Mapping[str, Any], phones: Collection[str]) -> Self:
-        """For words that the bundle's lexicon lacks. The starter model trains G2P when asked."""
+        """For words that the bundle's lexicon lacks. One with no G2P model trains it when asked."""
         source, guesses = manifest.get("lexicon_source"), manifest.get("g2p", False)
-        is_saved = guesses and (source != "cmudict" or (bundle / _BUNDLED).exists())
-        return cls((), phones, source, guesses, saved=bundle / _BUNDLED if is_saved else None)
+        is_saved = guesses and (source != "cmudict" or (bundle / BUNDLED_G2P).exists())
+        return cls((), phones, source, guesses, saved=bundle / BUNDLED_G2P if is_saved else None)
 
     def __call__(self, words: Collection[str]) -> Pronounced:
         found = {word: self._known[word] for word in words if word in self._known}
@@ -71,6 +72,7 @@ class Pronouncer:
         offered = self._from_source(new) if new else {}
         found |= {word: ways for word in offered if (ways := self._usable(offered[word]))}
         guessed = self._guess(new - found.keys()) if self.guesses else {}
+        guessed = {word: as_model_has(way, self.phones) for word, way in guessed.items()}
         guessed = {word: way for word, way in guessed.items() if self._usable([way])}
         entries = [Pronunciation(word, way) for word, ways in found.items() for way in ways]
         return Pronounced(
@@ -81,9 +83,9 @@ class Pronouncer:
         """Write all that it needs into a bundle, and return its entries for the manifest."""
         g2p = self._g2p if self.guesses and self.source != "graphemes" else None
         if g2p:
-            g2p.save(bundle / _BUNDLED)
+            g2p.save(bundle / BUNDLED_G2P)
             if self.source == "cmudict":
-                copy_cmudict(bundle / _BUNDLED)
+                copy_cmudict(bundle / BUNDLED_G2P)
         guesses = bool(g2p) or (self.guesses and self.source == "graphemes")
         return {"lexicon_source": self.source, "g2p": guesses}
 
@@ -138,11 +140,11 @@ class Pronouncer:
         return G2p.trained_on(examples) if is_enough else None
 
 
-def cmudict_examples() -> list[Pronunciation]:
+def cmudict_examples(*, stressed: bool = False) -> list[Pronunciation]:
     """Its few words with digits would teach G2P to read numbers wrongly."""
     return [
         Pronunciation(word, phones)
-        for word, ways in read_cmudict().items()
+        for word, ways in read_cmudict(stressed=stressed).items()
         if is_plain_word(word) and not any(map(str.isdigit, word))
         for phones in ways
     ]
