@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Makes DATA: a copy of SOURCE at each of features.speeds, with each recording at a random volume.
+# With augment.noise_alone_share, it also has utterances of noise, with no words.
 #
 # usage: steps/perturb_data.sh SOURCE DATA
 
@@ -7,11 +8,13 @@
 source "$(dirname "$0")/lib/step.sh"
 source=$1 data=$2
 read -ra speeds <<<"${config[features.speeds]}"
+noises=
+[[ ${config[augment.noise_alone_share]} == 0.0 ]] || noises=${config[augment.noise_dir]}
 
 begin "$data" --settings features.{sample_rate,speeds,min_volume,max_volume} \
-  --lists-audio "$source/wav.scp" \
-  --needs "$source/text" --uses "$source"/{utt2spk,segments} --makes wav.scp text utt2spk \
-  --owns "${data_files[@]}"
+  augment.noise_alone_share --lists-audio "$source/wav.scp" \
+  --needs "$source/text" ${noises:+"$noises"} --uses "$source"/{utt2spk,segments} \
+  --makes wav.scp text utt2spk --owns "${data_files[@]}"
 python -m chainlab.steps.perturb_data perturb --source "$source" --target "$data" \
   --sample-rate "${config[features.sample_rate]}" --speeds "${speeds[@]}" \
   --min-volume "${config[features.min_volume]}" --max-volume "${config[features.max_volume]}"

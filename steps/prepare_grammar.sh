@@ -18,6 +18,7 @@ texts=() made=() mixing=()
 if [[ ${config[lm.text]} ]]; then
   python -m chainlab.steps.prepare_grammar check-texts
   readarray -d '' texts < <(python -m chainlab.steps.prepare_grammar print-texts)
+  [[ ! ${config[lm.mixed_arpa]} ]] || texts+=("${config[lm.mixed_arpa]}")
   [[ ${config[lm.rescoring_arpa]} ]] || made=(G.carpa)
 fi
 adds_words=
@@ -36,7 +37,7 @@ compile_grammar() {
   arpa2fst --disambig-symbol='#0' --read-symbol-table="$lang/words.txt" "$lang/lm.arpa" "$lang/G.fst"
 }
 
-begin "$lang" --settings lm.{order,smoothing,min_count,from_corpus,arpa} \
+begin "$lang" --settings lm.{order,smoothing,min_count,from_corpus,arpa,mixed_arpa,min_weight,guessed_words} \
   lm.{text,text_weight,text_words,common_words,whole_dictionary,graph_ngrams,rescoring_ngrams} \
   lexicon.{g2p,lang_dir,extra_words,silence_probability} ${mixing:+text} \
   --needs "${own_lang:-$dict}" "${arpa:-$data/text}" ${extra_words:+"$extra_words"} "${texts[@]}" \

@@ -3,6 +3,7 @@
 import gzip
 import random
 import re
+from types import SimpleNamespace
 
 import pytest
 
@@ -12,12 +13,14 @@ from chainlab.errors import ChainlabError
 from chainlab.files.text import write_lines
 from chainlab.kaldi.data_dir import Utterance
 from chainlab.kaldi.tables import read_symbols
-from chainlab.lang.lm.arpa import read_arpa_words, read_unigrams
+from chainlab.lang.lexicon import Pronunciation
+from chainlab.lang.lm.arpa import read_arpa, read_arpa_words, read_unigrams
 from chainlab.lang.lm.builder import LmBuilder
 from chainlab.lang.lm.remarks import transcript_remarks, vocabulary_remarks
-from chainlab.lang.lm.texts import read_text, text_files
+from chainlab.lang.lm.texts import Text, read_text, text_files
+from chainlab.lang.lm.vocabulary import words_of_texts
 from chainlab.lang.new_words import prepare_dict
-from chainlab.lang.pronouncer import write_corpus_lexicon
+from chainlab.lang.pronouncer import Pronouncer, write_corpus_lexicon
 from chainlab.tasks.chain.sizing import lm_settings_for
 from chainlab.text.normalisation import Normaliser
 from chainlab.text.rules import TextRules
@@ -249,3 +252,53 @@ def test_a_lang_directory_of_the_users_keeps_its_words(work_dir):
 def test_a_language_with_no_list_of_common_words_is_said(work_dir):
     record_rules(work_dir / "corpus", TextRules("lower", language="sw"))
     assert "no list for text.language=sw" in estimate(work_dir, "lm.common_words=10")
+
+
+GIVEN = """\\data\\
+ngram 1=7
+ngram 2=3
+
+\\1-grams:
+-99 <s> -0.3
+-0.7 </s>
+-0.7 Purple -0.5
+-3.0 purple
+-0.7 Rain -0.2
+-0.7 well-known
+-0.7 Dr.
+
+\\2-grams:
+-0.1 Purple Rain
+-0.2 <s> Purple
+-0.1 well-known Rain
+
+\\end\\
+"""
+
+
+def weights_in(summary):
+    return [float(weight) for weight in re.findall(r"weight (\S+)", summary)]
+
+
+def test_a_finished_model_is_mixed_in_with_its_words_respelled(work_dir):
+    (work_dir / "given").write_text(GIVEN)
+
+    summary = estimate(work_dir, "lm.text=@book", "lm.mixed_arpa=@given", "lm.min_weight=0.3")
+
+    arpa = work_dir / "lang/lm.arpa"
+    assert "given: 7 n-grams" in summary and weights_in(summary)[1] == 0.3
+    assert read_arpa_words(arpa) >= {"purple", "rain", "cats"}
+    logs = {tuple(x[1 : n + 1]): float(x[0]) for n, x in read_arpa(arpa) if n}
+    assert 10 ** logs["purple", "rain"] == pytest.approx(0.3 * 10**-0.1, abs=0.02)
+
+
+def test_only_confirmed_words_are_guessed():
+    texts = [Text.of("a", [["shared", "listed", "garbled"]]), Text.of("b", [["shared", "old"]])]
+    known = [Pronunciation("old", ("o",))]
+    pronouncer = Pronouncer(known, set("abcdefghijklmnopqrstuvwxyz"), None, True)
+    object.__setattr__(pronouncer, "_g2p", SimpleNamespace(guess=lambda x: {w: (*w,) for w in x}))
+
+    found = words_of_texts(texts, pronouncer, 10, ["typo"], word_list={"listed"})
+
+    assert {entry.word for entry in found.entries} == {"shared", "listed", "old"}
+    assert len(words_of_texts(texts, pronouncer, 10, ["typo"]).entries) == 5

@@ -116,6 +116,9 @@ class LmConfig(Section):
     rescoring_arpa: Path | None = None
     text: list[Path] = []
     text_weight: Annotated[Positive, Field(lt=1)] | None = None
+    min_weight: Annotated[Positive, Field(lt=1)] | None = None
+    mixed_arpa: Path | None = None
+    guessed_words: Literal["all", "confirmed"] = "all"
     text_words: Count = 100_000
     common_words: CountOrZero = 0
     whole_dictionary: bool = False
@@ -126,6 +129,8 @@ class LmConfig(Section):
     def _check(self) -> Self:
         if self.text and self.arpa:
             raise ValueError("arpa is a finished model, so text would not be used; drop one")
+        if self.mixed_arpa and not self.text:
+            raise ValueError("mixed_arpa joins the models of text; set that, or give it as arpa")
         return self
 
 
@@ -156,6 +161,7 @@ class FeaturesConfig(Section):
 class AugmentConfig(Section):
     noise_dir: Path | None = None
     noise_share: Share = 0.3
+    noise_alone_share: Share = 0.0
     min_snr: float = 5.0
     max_snr: float = 25.0
     reverb_share: Share = 0.0
@@ -166,4 +172,6 @@ class AugmentConfig(Section):
     def _check(self) -> Self:
         if self.min_snr > self.max_snr:
             raise ValueError("min_snr must not exceed max_snr")
+        if self.noise_alone_share and not self.noise_dir:
+            raise ValueError("noise_alone_share needs recordings of noise; name them in noise_dir")
         return self

@@ -39,6 +39,12 @@ class TaskRules:
             raise ValueError(f"the {self.name} task cannot use lm.text; only recognisers can")
         if config.corpus.untranscribed and not self.needs_lexicon:
             raise ValueError("only chain recipes can use corpus.untranscribed")
+        mixes = config.lm.mixed_arpa or config.lm.min_weight
+        if (mixes or augment.noise_alone_share) and not self.needs_lexicon:
+            names = "lm.mixed_arpa, lm.min_weight and augment.noise_alone_share"
+            raise ValueError(f"only chain recipes can use {names}")
+        if augment.noise_alone_share and config.tree.flat_start:
+            raise ValueError("augment.noise_alone_share needs the GMMs; drop tree.flat_start")
         is_tunable = config.model.encoder and config.model.network in self.networks_that_tune
         if config.encoder.tuned_layers and not is_tunable:
             raise ValueError("encoder.tuned_layers needs model.encoder and a chain model's tdnnf")

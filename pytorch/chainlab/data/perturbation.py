@@ -1,12 +1,18 @@
 """Copies of a data directory at other speeds and volumes. No audio is written."""
 
 import random
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
+from itertools import count
 from pathlib import Path
 
+from chainlab.audio.reading import inspect
 from chainlab.audio.source import AudioSource
 from chainlab.kaldi.data_dir import Segment, Utterance, read_data_dir, write_data_dir
 from chainlab.kaldi.tables import write_table
+
+_NOISE_SPEEDS, _NOISE_DECIBELS, _NOISE_SECONDS = (0.7, 1.4), (-45, 5), (0.5, 15)
 
 
 def perturb(
@@ -16,8 +22,13 @@ def perturb(
     min_volume: float,
     max_volume: float,
     *speeds: float,
+    noises: Sequence[str] = (),
+    noise_share: float = 0.0,
 ) -> None:
-    """Write one copy of each utterance per speed; `utt2uniq` names each copy's original."""
+    """Write one copy of each utterance per speed; `utt2uniq` names each copy's original.
+
+    Copies of the recordings `noises` are added, with no words, for `noise_share` of that time.
+    """
     copies, originals = [], {}
     for utterance in read_data_dir(source):
         for speed in speeds:
@@ -25,8 +36,27 @@ def perturb(
             volume = random.Random(f"{utterance.recording} {speed}").uniform(min_volume, max_volume)
             copies.append(_copy(utterance, sample_rate, speed, round(volume, 3)))
             originals[copies[-1].id] = utterance.id
-    write_data_dir(target, copies)
-    write_table(target / "utt2uniq", originals)
+    seconds = noise_share * sum(each.duration or 0 for each in copies)
+    wordless = list(_noise_alone(noises, seconds, sample_rate))
+    write_data_dir(target, copies + wordless)
+    write_table(target / "utt2uniq", originals | {each.id: each.id for each in wordless})
+
+
+def _noise_alone(noises: Sequence[str], seconds: float, sample_rate: int) -> Iterator[Utterance]:
+    """Each is a stretch of one of `noises`, at a speed and a volume of its own."""
+    draw = random.Random(0)
+    length_of = cache(lambda noise: inspect(AudioSource(noise)).duration)
+    for number in count():
+        if seconds <= 0:
+            return
+        name, noise = f"noise-alone-{number:06d}", draw.choice(noises)
+        speed, decibels = round(draw.uniform(*_NOISE_SPEEDS), 2), draw.uniform(*_NOISE_DECIBELS)
+        audio = AudioSource(noise, sample_rate, speed, round(10 ** (decibels / 20), 4)).entry()
+        whole = length_of(noise) / speed
+        length = min(whole, draw.uniform(*_NOISE_SECONDS))
+        start = draw.uniform(0, whole - length)
+        yield Utterance(name, name, audio, (), Segment(name, start, start + length), length)
+        seconds -= length
 
 
 def _copy(utterance: Utterance, sample_rate: int, speed: float, volume: float) -> Utterance:

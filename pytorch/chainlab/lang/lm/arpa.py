@@ -38,12 +38,16 @@ def read_arpa_words(arpa: Path) -> set[str]:
     return read_unigrams(arpa).keys() - {START, END, *UNKNOWN_SPELLINGS}
 
 
-def check_arpa(arpa: Path, vocabulary: Collection[str]) -> None:
-    """Refuse a model that is of no use with these words, and warn of words that are lost."""
-    unigrams = read_unigrams(arpa)
+def check_marks(arpa: Path, unigrams: Collection[str]) -> None:
     if lacking := [mark for mark in (START, END) if mark not in unigrams]:
         problem = f"has no {' and no '.join(lacking)} among its 1-grams"
         raise InputError(arpa, f"{problem}; estimate it again with the marks for a sentence's ends")
+
+
+def check_arpa(arpa: Path, vocabulary: Collection[str]) -> None:
+    """Refuse a model that is of no use with these words, and warn of words that are lost."""
+    unigrams = read_unigrams(arpa)
+    check_marks(arpa, unigrams)
     words = unigrams.keys() - {START, END, *UNKNOWN_SPELLINGS}
     missing = sorted(word for word in words if word not in vocabulary)
     shared = len(words) - len(missing)

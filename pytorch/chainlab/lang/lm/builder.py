@@ -13,6 +13,7 @@ from chainlab.lang.dictionary import Dictionary, describe_unknown
 from chainlab.lang.lexicon import write_lexicon
 from chainlab.lang.lm import vocabulary
 from chainlab.lang.lm.arpa import END, START
+from chainlab.lang.lm.given_model import GivenModel
 from chainlab.lang.lm.leakage import without_held_out
 from chainlab.lang.lm.mixture import Mixture
 from chainlab.lang.lm.privacy import choose_min_count, describe_min_count
@@ -43,6 +44,8 @@ class LmBuilder:
         if recorded_source(corpus) == "cmudict":
             self._cmudict, self._language = cmudict_words(rules), "en"
         self._normalise = Normaliser(rules, known | self._cmudict)
+        arpa = config.lm.mixed_arpa
+        self._given = GivenModel.read(arpa, self._normalise) if arpa else None
         self._summary: list[str] = []
 
     def write(self, training_text: Path) -> None:
@@ -62,12 +65,16 @@ class LmBuilder:
         counted = [training.numbered(symbols.known, symbols.numbers[symbols.unknown])]
         counted += (text.numbered(symbols.known) for text in texts)
         held_out = dev.numbered(symbols.known)
+        given = self._given.ngrams(symbols.known, lm.order) if self._given else []
         mixture = Mixture.estimate(
-            counted, held_out, symbols, frequencies, lm, min_count, self._progress
+            counted, held_out, symbols, frequencies, lm, min_count, self._progress, given
         )
 
-        for text, weight in zip(texts, mixture.weights[1:], strict=True):
-            self._say(f"{text.name}: {sum(text.counts().values()):,} words, weight {weight:.2f}")
+        parts = [f"{text.name}: {sum(text.counts().values()):,} words" for text in texts]
+        if given:
+            parts.append(f"{lm.mixed_arpa}: {sum(len(each.words) for each in given):,} n-grams")
+        for part, weight in zip(parts, mixture.weights[1:], strict=True):
+            self._say(f"{part}, weight {weight:.2f}")
         if spoken := Counter(dev.counts()):
             self._say(f"dev: {describe_unknown(spoken, symbols.words)}")
         self._write_models(mixture, symbols, held_out)
@@ -96,7 +103,11 @@ class LmBuilder:
         lm, lexicon = self._config.lm, self._config.lexicon
         guesses = lexicon.g2p is not False
         pronouncer = Pronouncer.for_corpus(self._corpus, dictionary, guesses, lexicon.file)
-        found = vocabulary.words_of_texts(texts, pronouncer, lm.text_words)
+        given = self._given.spellings.keys() if self._given else set[str]()
+        word_list = None
+        if lm.guessed_words == "confirmed":
+            word_list = frequencies or vocabulary.word_frequencies(self._language, self._normalise)
+        found = vocabulary.words_of_texts(texts, pronouncer, lm.text_words, given, word_list)
         common = vocabulary.listed_words(frequencies, pronouncer, self._normalise, lm.common_words)
         if found.guessed:
             listed = self._lang / _GUESSED_FILE

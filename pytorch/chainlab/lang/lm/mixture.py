@@ -12,9 +12,10 @@ from chainlab.lang.lm.symbols import Symbols
 from chainlab.lang.lm.texts import Progress
 from chainlab.lang.ngram.cutoff import reach_any_cutoff
 from chainlab.lang.ngram.kneser_ney import kneser_ney
+from chainlab.lang.ngram.listing import Ngrams, on_trie
 from chainlab.lang.ngram.mixing import mix, tune_weights, weighted_sum
 from chainlab.lang.ngram.model import NgramModel
-from chainlab.lang.ngram.pruning import prune, pruning_losses, select
+from chainlab.lang.ngram.pruning import history_frequencies, prune, pruning_losses, select
 from chainlab.lang.ngram.trie import Indices, Values, count_ngrams
 
 _EVEN_SHARE = 0.1
@@ -42,27 +43,36 @@ class Mixture:
         config: LmConfig,
         min_count: int,
         progress: Progress,
+        given: Sequence[Ngrams] = (),
     ) -> Self:
         """The first of `texts` is the transcripts, whose n-grams must occur `min_count` times.
 
-        `frequencies`, if any, shape the prior.
+        `frequencies`, if any, shape the prior. A finished model that is `given` counts as the
+        last text.
         """
         prior = _prior(symbols, frequencies)
         progress(0, 3, "counting n-grams")
-        trie, counts = count_ngrams(texts, len(prior), config.order)
+        listed = [np.concatenate([each.as_text for each in given])] if given else []
+        trie, counts = count_ngrams([*texts, *listed], len(prior), config.order)
         progress(1, 3, "smoothing and mixing")
-        start, min_counts = symbols.numbers[START], [min_count, *[1] * len(texts[1:])]
+        start, min_counts = symbols.numbers[START], [min_count, *[1] * len(counts[1:])]
         models = [
             kneser_ney(trie, each, prior, start, least)
-            for each, least in zip(counts, min_counts, strict=True)
+            for each, least in zip(counts[: len(texts)], min_counts, strict=False)
         ]
+        if given:
+            models.append(on_trie(list(given), trie))
         models.append(NgramModel(trie, [prior[level.words] for level in trie.levels]))
-        weights = _weights(models, dev, config.text_weight)
+        weights = _weights(models, dev, config)
         model, weights = mix(models, weights), weights[:-1]
         del models  # they are the largest arrays
         progress(2, 3, "pruning")
         per_word = weights / [max(1, each[0].sum()) for each in counts]
+        per_word[len(texts) :] = 0
         histories = [weighted_sum(each, per_word) for each in [*zip(*counts, strict=True)][:-1]]
+        if given and len(trie.levels) > 1:  # it has no counts, so the mixture stands in for it
+            likely = history_frequencies(model, start, symbols.numbers[END])
+            histories = [own + weights[-1] * x for own, x in zip(histories, likely, strict=True)]
         kept = reach_any_cutoff(trie, counts, min_counts)
         model = select(model, kept)
         histories[1:] = (each[rows] for each, rows in zip(histories[1:], kept, strict=False))
@@ -83,12 +93,25 @@ def _prior(symbols: Symbols, frequencies: Mapping[str, float]) -> Values:
     return prior
 
 
-def _weights(models: Sequence[NgramModel], dev: Indices, text_weight: float | None) -> Values:
+def _weights(models: Sequence[NgramModel], dev: Indices, config: LmConfig) -> Values:
     """For the transcripts, each other text, and the prior."""
     texts = len(models) - 1
     weights = tune_weights(models, dev, np.append(np.ones(texts), _FIRST_WEIGHT_OF_PRIOR))
     weights[:texts] = np.maximum(weights[:texts], _RESERVED_WEIGHT / texts)
-    if text_weight and texts > 1:
+    if least := config.min_weight:
+        weights = _with_floor(weights / weights.sum(), slice(1, texts), least)
+    if (text_weight := config.text_weight) and texts > 1:
         odds = text_weight / (1 - text_weight)
         weights[1:texts] *= odds * (weights[0] + weights[-1]) / weights[1:texts].sum()
     return weights / float(weights.sum())
+
+
+def _with_floor(weights: Values, parts: slice, least: float) -> Values:
+    """Those of `parts` are raised to `least`, or an even share if that is less. The rest shrink."""
+    floors, is_raised = np.zeros_like(weights), np.zeros(len(weights), bool)
+    floors[parts] = min(least, 1 / (len(floors[parts]) + 1))
+    while (is_low := ~is_raised & (weights < floors)).any():
+        is_raised |= is_low
+        scale = (1 - floors[is_raised].sum()) / weights[~is_raised].sum()
+        weights = np.where(is_raised, floors, scale * weights)
+    return weights

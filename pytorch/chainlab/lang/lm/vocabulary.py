@@ -21,20 +21,35 @@ _FLATTENING = 0.7
 _CANDIDATES_PER_COMMON_WORD = 3
 
 
-def words_of_texts(texts: Sequence[Text], pronouncer: Pronouncer, limit: int) -> Pronounced:
-    """Up to `limit` words, commonest first in whichever text uses them most."""
+def words_of_texts(
+    texts: Sequence[Text],
+    pronouncer: Pronouncer,
+    limit: int,
+    given: Collection[str] = (),
+    word_list: Collection[str] | None = None,
+) -> Pronounced:
+    """Up to `limit` words, commonest first in whichever text uses them most, and then `given`.
+
+    With a `word_list`, a word is guessed only if that has it, or two of the sources do. The others
+    are mostly misprints, garbled letters, and the names in one novel.
+    """
     shares: dict[str, float] = {}
-    doubtful, trusted = set[str](), set[str]()
+    doubtful, trusted, sources = set[str](), set[str](), Counter(list(given))
     for text in texts:
         counts = text.counts()
         total = sum(counts.values())
+        sources.update(counts.keys())
         for word, count in counts.items():
             shares[word] = max(shares.get(word, 0), count / total)
             (doubtful if count == 1 and total > _LARGE_TEXT else trusted).add(word)
-    listed = {entry.word for entry in replace(pronouncer, guesses=False)(doubtful).entries}
-    chosen = sorted(trusted | listed, key=lambda word: (-shares[word], word))[:limit]
-    found = pronouncer(chosen)
-    return Pronounced(sorted(found.entries, key=lambda each: -shares[each.word]), found.guessed)
+    lone = set[str]()
+    if word_list is not None:
+        lone = {word for word, count in sources.items() if count == 1 and word not in word_list}
+    listed = {entry.word for entry in replace(pronouncer, guesses=False)(doubtful | lone).entries}
+    ranked = sorted(shares.keys() & (trusted - lone | listed), key=lambda x: (-shares[x], x))
+    found = pronouncer({*ranked[:limit], *({*given} - (lone - listed))})
+    entries = sorted(found.entries, key=lambda each: -shares.get(each.word, 0))
+    return Pronounced(entries, found.guessed)
 
 
 def check_known(text: Text, vocabulary: Collection[str]) -> None:
