@@ -13,7 +13,7 @@ import sys
 import tempfile
 import unicodedata
 import zlib
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -27,6 +27,8 @@ from chainlab.files.text import write_lines
 from chainlab.kaldi.pipes import run_kaldi
 
 Entry = tuple[str, Sequence[str]]
+Estimator = Callable[[Path, Path], None]
+"""From a file with each word's pairs on a line, it writes their n-gram model as an ARPA file."""
 
 MIN_WORDS = 500
 """Fewer teach too little."""
@@ -53,12 +55,15 @@ class G2p:
             raise InputError(folder, "is damaged; copy it again, or delete it if it is a cache")
 
     @classmethod
-    def trained_on(cls, entries: Iterable[Entry]) -> Self:
-        """From the cache, if these entries were learnt before."""
+    def trained_on(
+        cls, entries: Iterable[Entry], estimate: Estimator | None = None, kind: object = _ORDER
+    ) -> Self:
+        """From the cache, if these entries were learnt before. `kind` tells estimators apart."""
         examples = sorted({(_letters_of(word), tuple(phones)) for word, phones in entries})
         examples = [each for each in examples if 0 < len(each[0]) <= _MAX_LETTERS]
-        content = hashlib.sha256(json.dumps([_ORDER, _ITERATIONS, examples]).encode())
-        return cls(cached(f"g2p/{content.hexdigest()[:24]}", partial(_train, examples)))
+        content = hashlib.sha256(json.dumps([kind, _ITERATIONS, examples]).encode())
+        train = partial(_train, examples, estimate or _estimate_whole)
+        return cls(cached(f"g2p/{content.hexdigest()[:24]}", train))
 
     def guess(self, words: Collection[str]) -> dict[str, tuple[str, ...]]:
         """A word is left out if it has a letter or digit that the dictionary never had."""
@@ -76,11 +81,11 @@ class G2p:
         }
         return {word: found[safe] for word, safe in encoded.items() if found.get(safe)}
 
-    def save(self, folder: Path) -> None:
+    def save(self, folder: Path, *, packed: bool = True) -> None:
         folder.mkdir(exist_ok=True)
-        packed = gzip.compress(self._model_content(), compresslevel=5, mtime=0)
-        (folder / _PACKED_MODEL).write_bytes(packed)
-        _write_symbols(folder / _PACKED_MODEL, self._letters, self._phones)
+        model, content = folder / (_PACKED_MODEL if packed else _MODEL), self._model_content()
+        model.write_bytes(gzip.compress(content, compresslevel=5, mtime=0) if packed else content)
+        _write_symbols(model, self._letters, self._phones)
 
     def _model_content(self) -> bytes:
         content = self._model.read_bytes()
@@ -99,7 +104,7 @@ class G2p:
         return "".join(map(self._letters.__getitem__, letters))
 
 
-def _train(examples: Sequence[Entry], folder: Path) -> None:
+def _train(examples: Sequence[Entry], estimate: Estimator, folder: Path) -> None:
     print(f"Training G2P on {len(examples)} pronunciations, once, into {folder}", file=sys.stderr)
     letters = _safe_letters(sorted({letter for word, _ in examples for letter in word}))
     phones = sorted({phone for _, spoken in examples for phone in spoken})
@@ -111,19 +116,17 @@ def _train(examples: Sequence[Entry], folder: Path) -> None:
         )
         write_lines(Path(scratch, "lexicon"), rows)
         limits = ["--seq1_del=false", "--seq1_max=1", f"--seq2_max={_phones_per_letter(examples)}"]
-        for name, *flags in (
-            [
-                "phonetisaurus-align",
-                "--input=lexicon",
-                "--ofile=pairs",
-                f"--iter={_ITERATIONS}",
-                *limits,
-            ],
-            ["estimate-ngram", "-order", str(_ORDER), "-text", "pairs", "-write-lm", "arpa"],
-            ["phonetisaurus-arpa2wfst", "--lm=arpa", f"--ofile=../{_MODEL}"],
-        ):
-            run_kaldi([_program(name), *flags], cwd=Path(scratch))
+        aligning = ["--input=lexicon", "--ofile=pairs", f"--iter={_ITERATIONS}", *limits]
+        run_kaldi([_program("phonetisaurus-align"), *aligning], cwd=Path(scratch))
+        estimate(Path(scratch, "pairs"), Path(scratch, "arpa"))
+        compiling = ["--lm=arpa", f"--ofile=../{_MODEL}"]
+        run_kaldi([_program("phonetisaurus-arpa2wfst"), *compiling], cwd=Path(scratch))
     _write_symbols(folder / _MODEL, letters, phones)
+
+
+def _estimate_whole(pairs: Path, arpa: Path) -> None:
+    flags = ["-order", str(_ORDER), "-text", pairs.name, "-write-lm", arpa.name]
+    run_kaldi([_program("estimate-ngram"), *flags], cwd=pairs.parent)
 
 
 def _write_symbols(model: Path, letters: Iterable[str], phones: Sequence[str]) -> None:
