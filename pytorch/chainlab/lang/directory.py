@@ -145,6 +145,10 @@ def with_positions(phones: tuple[str, ...]) -> tuple[str, ...]:
     return (f"{phones[0]}_B", *(f"{phone}_I" for phone in phones[1:-1]), f"{phones[-1]}_E")
 
 
+def without_position(phone: str) -> str:
+    return phone[:-2] if phone.endswith(("_B", "_E", "_I", "_S")) else phone
+
+
 def _variants(phones: Iterable[str], suffixes: Sequence[str]) -> tuple[str, ...]:
     return tuple(phone + suffix for phone in phones for suffix in suffixes)
 

@@ -1,6 +1,5 @@
 """From text as a person wrote it to a bundle's words, and from any word to its phones."""
 
-import re
 import textwrap
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -12,7 +11,7 @@ from chainlab.bundle.lexicon import lexicon_lines
 from chainlab.bundle.manifest import Bundle
 from chainlab.errors import InputError
 from chainlab.kaldi.tables import read_symbols
-from chainlab.lang.directory import with_positions
+from chainlab.lang.directory import with_positions, without_position
 from chainlab.lang.lexicon import Pronunciation, read_word_list
 from chainlab.lang.lexicon_fst import EPSILON
 from chainlab.lang.pronouncer import Pronounced, Pronouncer
@@ -22,7 +21,6 @@ from chainlab.text.normalisation import Normaliser
 from chainlab.text.rules import UNKNOWN_WORD
 from chainlab.text.stored_rules import bundle_rules
 
-_POSITION = re.compile("_[BEIS]$")
 _SHOWN_CHARACTERS = 120
 
 
@@ -38,7 +36,7 @@ class Vocabulary:
         """With `bare_words`, a line of `extra_words` that has no phones is passed over."""
         self.unknown_word = bundle.file("lang/oov.txt").read_text("utf-8").strip()
         self._phones = read_symbols(bundle.file("lang/phones.txt"))
-        self.phone_names = {n: _POSITION.sub("", name) for name, n in self._phones.items()}
+        self.phone_names = {n: without_position(name) for name, n in self._phones.items()}
         # A word's pronunciations stay as lines of text, since most are never asked for.
         self._lexicon: dict[str, str] = defaultdict(str)
         for line in lexicon_lines(bundle):
