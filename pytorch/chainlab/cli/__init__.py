@@ -3,8 +3,10 @@
 Only the chosen module is imported, so that a command loads no library that it does not need.
 """
 
+import gc
 import importlib
 import io
+import os
 import sys
 from collections.abc import Sequence
 
@@ -29,6 +31,7 @@ COMMANDS = {
     "dispatch": "run an array of jobs here, on Grid Engine or on Slurm",
 }
 _TRAINING_COMMANDS = ("run", "train", "infer", "adapt", "report", "info", "doctor")
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -47,8 +50,17 @@ def _run(arguments: Sequence[str]) -> int:
     name, *rest = arguments
     if name in _TRAINING_COMMANDS:
         require_training(f"chainlab {name}")
+    elif name != "dispatch":  # whose jobs would inherit the variable
+        _start_quickly()
     status: int = importlib.import_module(f"chainlab.cli.{name}").main(rest)
     return status
+
+
+def _start_quickly() -> None:
+    """Call it before NumPy is loaded."""
+    # These commands share out their own work. BLAS would start a thread to spin on every core.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)  # importing makes many, and frees few
 
 
 def _explain(arguments: Sequence[str]) -> None:

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
 
-import kaldi_native_fbank
 import numpy as np
 
 from chainlab.audio.distortion import Signal
@@ -92,6 +91,8 @@ class _MfccStream(FrameStream):
 
     def __init__(self, front_end: Mfcc, options: Any) -> None:
         super().__init__(front_end)
+        import kaldi_native_fbank  # a model with another front end starts without it
+
         self._computer, self._given = kaldi_native_fbank.OnlineMfcc(options), 0
 
     def accept(self, samples: Signal) -> Frames:
@@ -112,6 +113,8 @@ class _MfccStream(FrameStream):
 
 
 def _library_options(values: dict[str, str]) -> Any:
+    import kaldi_native_fbank
+
     options = kaldi_native_fbank.MfccOptions()
     options.frame_opts.dither = 0
     for key, value in values.items():

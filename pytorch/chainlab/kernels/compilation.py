@@ -2,11 +2,14 @@
 
 import hashlib
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numba
 from llvmlite import binding
+from numba.core.caching import FunctionCache
 
 _Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -25,13 +28,23 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile on the first call, and cache beside the source or else in the user's cache folder."""
     # Numba names the cache's files after this.
     function.__qualname__ += f"_{_build_digest(Path(function.__code__.co_filename).parent)}"
-    try:
-        compiled: Callable[..., Any] = numba.njit(cache=True, **_OPTIONS)(function)
-    except RuntimeError:  # Neither can be written.
-        compiled = numba.njit(**_OPTIONS)(function)
-    return compiled
+    compiled: Any = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # Neither can be written.
+        compiled._cache = _KernelCache(function)
+    return cast(Callable[..., Any], compiled)
 
 
+class _KernelCache(FunctionCache):  # type: ignore[misc]
+    """Loads machine code without first setting up Numba's compiler, which takes half a second.
+
+    Cached code needs nothing of the compiler but its allocator, and a kernel allocates nothing.
+    """
+
+    def load_overload(self, signature: Any, target_context: Any) -> Any:
+        return self._load_overload(signature, target_context)
+
+
+@cache
 def _build_digest(folder: Path) -> str:
     """What the machine code of a kernel in `folder` depends on.
 

@@ -126,13 +126,10 @@ class WordRules:
     @cached_property
     def _odd_spellings(self) -> dict[str, str]:
         """The lexicon's words that have another apostrophe or case, by their usual form."""
-        case, language = self._rules.case, self._rules.language
-        pairs = (
-            (change_case(word, case, language).translate(APOSTROPHES), word)
-            for word in self._known
-            if not word.startswith(MARKER_SIGNS)
-        )
-        return dict(sorted(pair for pair in pairs if pair[0] != pair[1]))
+        written = "\n".join(self._known)  # converted in one piece, which is many times quicker
+        usual = change_case(written, self._rules.case, self._rules.language).translate(APOSTROPHES)
+        pairs = zip(usual.split("\n"), written.split("\n"), strict=True) if usual != written else ()
+        return dict(sorted(x for x in pairs if x[0] != x[1] and not x[1].startswith(MARKER_SIGNS)))
 
 
 def _plain(token: str) -> str:
