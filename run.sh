@@ -113,19 +113,28 @@ if stage 6 "Training"; then
   step train_chain $chain/egs $chain
 fi
 
+# A second pass is tuned on the first, so then Kaldi decodes only dev, and the bundle is scored.
+decoded=(dev test) first_pass=$chain/decode
+[[ ${config[decode.second_pass]} == false ]] || decoded=(dev) first_pass=$chain/first_pass
+
 if stage 7 "Decoding"; then
   step make_graph $data/lang_test $chain $chain/graph
-  for set in dev test; do
-    step decode $chain $chain/graph $data/${set}_hires $chain/decode_$set ${rescores:+"$rescoring"}
+  for set in "${decoded[@]}"; do
+    step decode $chain $chain/graph $data/${set}_hires ${first_pass}_$set ${rescores:+"$rescoring"}
   done
 fi
 
 if stage 8 "Scoring and model bundle"; then
-  for set in dev test; do
-    step score $data/$set $chain/graph $chain/decode_$set $chain/decode_dev
+  for set in "${decoded[@]}"; do
+    step score $data/$set $chain/graph ${first_pass}_$set ${first_pass}_dev
   done
   step make_bundle $corpus $data/lang_test $rescoring $data/dev_hires $extractor $chain \
-    $chain/decode_dev $chain/model $monophones
+    ${first_pass}_dev $chain/model $monophones
+  if [[ ${config[decode.second_pass]} == true ]]; then
+    for set in dev test; do
+      step score $data/${set}_hires $chain/graph $chain/decode_$set $chain/decode_dev $chain/model
+    done
+  fi
   report $chain
   remark $data/lang_test
   result dev $chain/decode_dev

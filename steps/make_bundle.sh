@@ -27,6 +27,7 @@ begin "$bundle" --settings decode lm.rescoring_arpa text.{rules,language} lexico
   graph/{HCLG.{arrays,fst},words.txt} g2p/{model.fst{,.gz},symbols.json,cmudict.{dict.gz,LICENSE}} \
   "${phone_files[@]/#/graph/}" "${lang_files[@]/#/lang/}" lang/{G.carpa,lexicon.txt.gz,L_disambig.fst.xz} \
   lm/{graph,rescoring}.lm encoder/{encoder.json,network.{onnx,weights}} \
+  decoder/{{network,memory}.{onnx,weights},padding.npz,tokenizer.json} \
   ivector/{final.{ie,dubm,mat},global_cmvn.stats,{splice,online_cmvn}.conf}
 
 cp "$chain"/{tree,0.trans_mdl} ${mfcc_config:+"$mfcc_config"} "$bundle"

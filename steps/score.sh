@@ -4,12 +4,24 @@
 # is scored first and may be DIR itself. scoring_kaldi/best_wer and best_cer are the best on this
 # set; wer_details and cer_details there go by speaker and by utterance.
 #
-# usage: steps/score.sh DATA GRAPH DIR DEV_DIR
+# With BUNDLE, there need be no lattices: it recognises the features in DATA as it does for users,
+# with any second pass. first_pass_wer is then the error rate without that.
+#
+# usage: steps/score.sh DATA GRAPH DIR DEV_DIR [BUNDLE]
 
 # shellcheck source=steps/lib/step.sh
 source "$(dirname "$0")/lib/step.sh"
-data=$1 graph=$2 dir=$3 dev=$4
+data=$1 graph=$2 dir=$3 dev=$4 bundle=${5:-}
 scoring=$dir/scoring_kaldi
+
+if [[ $bundle ]]; then
+  begin "$dir" --settings decode.metric --needs "$data"/{text,feats.scp} "$bundle/bundle.json" \
+    --makes wer hyp.txt first_pass_wer scoring_kaldi/best_wer --owns "${score_files[@]}" "$logs"
+  $decode_cmd "$dir/log/recognise.log" python -m chainlab.steps.score score-bundle --data "$data" \
+    --bundle "$bundle" --decode-dir "$dir" --metric "${config[decode.metric]}"
+  finish
+  exit
+fi
 
 tuning=()
 [[ $dir == "$dev" ]] || tuning=("$dev/scoring_kaldi/best_point")

@@ -20,8 +20,8 @@ training_files=(
   epoch-\#{,-interrupted}{.pt,-info} step-\#.pt {best_model,final,averaged}.pt best-epoch-info
   config.yaml .egs-index 'tensorboard/events.out.tfevents.*' log/train{,_job}.\#.log
 )
-results_of_training=(model 'decode_*' 'scores_*' report.html)
+results_of_training=(model 'decode_*' 'first_pass_*' 'scores_*' report.html)
 score_files=(
-  {w,c,u}er{,_greedy,_#_#.#} hyp.txt scoring_kaldi/{best_{wer,cer,uer,point},metric}
+  {w,c,u}er{,_greedy,_#_#.#} first_pass_wer hyp.txt scoring_kaldi/{best_{wer,cer,uer,point},metric}
   scoring_kaldi/{{w,c,u}er_details/{interval,per_spk,per_utt},penalty_#.#/#.{txt,int},"$logs"}
 )

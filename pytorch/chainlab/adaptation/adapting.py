@@ -1,9 +1,11 @@
 """The steps of an adaptation, in order."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import torch
 
 from chainlab.adaptation.fine_tuning import FineTuning
@@ -13,12 +15,15 @@ from chainlab.adaptation.speech import Speech, errors_of
 from chainlab.bundle.manifest import Bundle, write_manifest
 from chainlab.config.loading import flatten
 from chainlab.config.schema import Config
+from chainlab.kaldi.data_dir import Utterance
 from chainlab.lang.lm.leakage import without_held_out
 from chainlab.lang.lm.privacy import describe_min_count, min_count_for_adapting
 from chainlab.recognition.chain.engine import ChainEngine
 from chainlab.recognition.recognizer import Recognizer
 from chainlab.recognition.references import ReferenceRules, chain_rules
 from chainlab.scoring.error_rate import ErrorCounts
+from chainlab.tasks.chain.second_pass_tuning import compare_passes, tune_weights
+from chainlab.transcripts.recordings import Recording
 
 
 @dataclass(frozen=True)
@@ -57,15 +62,33 @@ def adapt(request: Request, say: Callable[[str], None]) -> None:
             if manifest["precision"] == "int8":  # too little is held out to try that on
                 manifest["precision"] = "fp32"
             draft = Bundle(output.draft.absolute(), manifest)
+            if "second_pass" in manifest:
+                manifest["second_pass"] = _tuned_again(draft, speech, rules, say)
             output.once("comparison", lambda: _compare(draft, speech, rules, request, say))
         output.once("manifest", lambda: write_manifest(output.draft, **manifest))
+
+
+def _tuned_again(
+    bundle: Bundle, speech: Speech, rules: ReferenceRules, say: Callable[[str], None]
+) -> dict[str, Any]:
+    """The weights of the second pass. The first has learnt, and deserves more trust than it did."""
+    say(f"tuning the second pass on {len(speech.dev)} utterances of dev")
+    engine = ChainEngine(bundle, "cpu")
+    assert engine.second_pass
+    audio = (Recording.of_utterance(each).blocks(bundle["sample_rate"]) for each in speech.dev)
+    frames = (engine.acoustics.frames(np.concatenate([*blocks])) for blocks in audio)
+    said = (rules.as_output(each.words) for each in speech.dev)
+    trials = list(compare_passes(engine, zip(said, frames, strict=True)))
+    return asdict(tune_weights(engine.second_pass, trials).weights)
 
 
 def _compare(
     new: Bundle, speech: Speech, rules: ReferenceRules, request: Request, say: Callable[[str], None]
 ) -> None:
-    say(f"recognising the {len(speech.held_out)} utterances that were held out")
-    before, after = (_errors(each, speech, rules, request) for each in (request.model, new))
+    is_dev_used = "second_pass" in new.manifest and speech.test
+    held_out = speech.test if is_dev_used else speech.held_out
+    say(f"recognising the {len(held_out)} utterances that were held out")
+    before, after = (_errors(each, held_out, rules, request) for each in (request.model, new))
     say(f"before: {before}\nafter:  {after}")
     if after.errors > before.errors:
         say(
@@ -91,7 +114,9 @@ def _add_transcripts(
         say(describe_min_count(min_count))
 
 
-def _errors(bundle: Bundle, speech: Speech, rules: ReferenceRules, request: Request) -> ErrorCounts:
+def _errors(
+    bundle: Bundle, held_out: Sequence[Utterance], rules: ReferenceRules, request: Request
+) -> ErrorCounts:
     engine = ChainEngine(bundle, request.config.train.device)
     recognizer = Recognizer(engine, bundle["sample_rate"])
-    return errors_of(recognizer, speech.held_out, rules, request.threads)
+    return errors_of(recognizer, held_out, rules, request.threads)

@@ -1,12 +1,15 @@
 """Adds words to a bundle's lexicon, and mixes text into its language model."""
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 
 from chainlab.adaptation.output import Output
+from chainlab.bundle.decoder import DECODER, FAVOURED
 from chainlab.bundle.graphs import write_graphs
 from chainlab.bundle.manifest import Bundle
 from chainlab.errors import InputError
+from chainlab.files.text import read_entries, write_lines
 from chainlab.lang.lexicon import read_word_list, write_lexicon
 from chainlab.lang.lm.stored import adapted_model, read_ngrams
 from chainlab.lang.lm.symbols import Symbols
@@ -27,6 +30,7 @@ class Language:
         for path in texts:
             text_files(path)
         self.vocabulary = Vocabulary(bundle, words, bare_words=True)
+        self._spellings: dict[str, str] = {}
         self._wanted = self._listed_words(words) if words else set[str]()
         self.texts: list[Text] = []
         if texts:
@@ -49,6 +53,14 @@ class Language:
         stored = read_ngrams(self._bundle.file("lang"), symbols)
         model = adapted_model(stored, symbols, self.texts, self._wanted & symbols.words)
         write_graphs(output.draft, lexicon, model, say)
+        if self._bundle.has(DECODER):
+            self._write_favoured(output.draft, self._wanted | (symbols.words - self._old_words))
+
+    def _write_favoured(self, bundle: Path, words: set[str]) -> None:
+        """After those of earlier adaptations. A listed word keeps the user's spelling."""
+        earlier = read_entries(self._bundle.path / FAVOURED) if self._bundle.has(FAVOURED) else ()
+        spelt = (self._spellings.get(word, word.lower()) for word in sorted(words))
+        write_lines(bundle / FAVOURED, dict.fromkeys([*(line for _, line in earlier), *spelt]))
 
     def _add(self, text: Text) -> None:
         self.vocabulary.add(words_of_texts([text], self.vocabulary.pronouncer(), _MAX_NEW_WORDS))
@@ -60,6 +72,8 @@ class Language:
             self.vocabulary.normalise,
             read_word_list(path, self.vocabulary.plain_phones),
         )
+        written = [*(entry.word for entry in listed.entries), *chain(*listed.bare.values())]
+        self._spellings = {normalise.in_case(word): word for word in written}
         given = {normalise.in_case(entry.word) for entry in listed.entries}
         bare = {word: n for n, words in listed.bare.items() for word in normalise(" ".join(words))}
         if len(given) + len(bare) > _MAX_NEW_WORDS:

@@ -17,6 +17,7 @@ from chainlab.recognition.references import ReferenceRules
 from chainlab.scoring.error_rate import ErrorCounts, count_errors
 from chainlab.text.omissions import describe_omissions
 from chainlab.transcripts.recordings import Recording
+from chainlab.transcripts.words import as_spoken
 
 MAX_MINUTES, _MAX_UTTERANCE_SECONDS = 120, 120
 _MOST_HELD_OUT = 250
@@ -58,7 +59,6 @@ class Speech:
 
     @property
     def held_out(self) -> list[Utterance]:
-        """Nothing is chosen on dev, so it counts too."""
         return self.dev + self.test
 
 
@@ -79,5 +79,9 @@ def errors_of(
 ) -> ErrorCounts:
     audio = [Recording.of_utterance(each).blocks for each in utterances]
     results = enumerate(transcribe_all(recognizer, audio, threads))
-    heard = {str(n): each.text.split() for n, each in results if not isinstance(each, AudioError)}
+    heard = {
+        str(n): [word.text for word in as_spoken(each.words)]
+        for n, each in results
+        if not isinstance(each, AudioError)
+    }
     return count_errors({str(n): rules.as_output(x.words) for n, x in enumerate(utterances)}, heard)

@@ -54,7 +54,8 @@ def place_words(hmms: WildcardHmms, stretch: Stretch) -> Placed | None:
         return None
     arcs = search.best_path(complete=True)
     path = Path.of(arcs, hmms.transitions)
-    spans = by_label((hmms.pause, hmms.wildcard), path)
+    is_forced = stretch.starts_sentence is None  # then a wildcard is always part of a word
+    spans = by_label([hmms.pause, *[hmms.wildcard] * (not is_forced)], path)
     ids = arcs["label"][arcs["label"] > 0]
     gains = _gains(hmms.transitions.pdfs[ids], stretch.scores()) - hmms.transitions.costs[ids]
     margins = [gains[path.starts[at.start] : path.starts[at.stop]].sum() / len(at) for at in spans]

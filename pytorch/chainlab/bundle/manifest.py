@@ -18,7 +18,8 @@ MANIFEST = "bundle.json"
 CURE = "copy the whole bundle again"
 # What we put in a bundle. Anything else there is the user's own, and may change.
 CONTENTS = (
-    *(BUNDLED_NETWORK, "network.py", "network.onnx", "network.weights", "spectra", "encoder"),
+    *(BUNDLED_NETWORK, "network.py", "network.onnx", "network.weights", "spectra"),
+    *("encoder", "decoder"),
     *("tree", "0.trans_mdl", "mfcc.conf", "global_cmvn.stats"),
     *("graph", "lang", "lm", "ivector", "g2p", "units.txt", "lm.arpa", BUNDLED_GMM),
 )

@@ -1,21 +1,21 @@
 """`english`, the starter model. The package has a seed of it, from which first use builds a bundle.
 
-The seed is the bundle less what can be fetched or compiled: the encoder, the graphs and the G2P
+The seed is the bundle less what can be fetched or compiled: Whisper, the graphs and the G2P
 model. Its LM is packed. local/build_english.sh makes it.
 """
 
 import json
 import sys
 from pathlib import Path
-from typing import Any
 
 from safetensors.numpy import load_file
 
+from chainlab.bundle.decoder_writing import PUBLISHED_FILES, write_decoder
 from chainlab.bundle.front_end import ENCODER
 from chainlab.bundle.graphs import write_graphs
-from chainlab.bundle.manifest import read_manifest, write_manifest
+from chainlab.bundle.manifest import Bundle, read_manifest, write_manifest
 from chainlab.errors import ChainlabError
-from chainlab.features.encoder import Description
+from chainlab.features.encoder import Description, Encoder
 from chainlab.files.archives import unpack
 from chainlab.files.text import read_entries, split_words
 from chainlab.lang.lexicon import Pronunciation
@@ -24,7 +24,7 @@ from chainlab.networks.hub import HubError, fetch_files, fetch_weights
 from chainlab.networks.quantisation import quantise
 from chainlab.networks.session import NETWORK
 from chainlab.networks.storage import save_model
-from chainlab.networks.whisper_encoder import whisper_encoder
+from chainlab.networks.whisper_encoder import Weights, whisper_encoder
 
 LEXICON, LM = "lexicon.txt", "lm.npz"
 
@@ -34,7 +34,7 @@ def build_starter(seed: Path, bundle: Path) -> None:
     _say(f"Preparing the starter model, once, in {bundle}")
     unpack(seed, bundle)
     manifest = read_manifest(bundle)
-    _write_encoder(bundle / ENCODER, manifest["front_end"]["outputs"])
+    _write_whisper(Bundle(bundle, manifest))
     rows = (split_words(line) for _, line in read_entries(bundle / LEXICON))
     lexicon = [Pronunciation(word, tuple(phones)) for word, *phones in rows]
     write_graphs(bundle, lexicon, unpack_model(bundle / LM), _say)
@@ -43,21 +43,34 @@ def build_starter(seed: Path, bundle: Path) -> None:
     write_manifest(bundle, **manifest)
 
 
-def _write_encoder(folder: Path, outputs: int) -> None:
-    found = Description.read(folder)
-    config, weights = _fetch(found)
-    _say("converting the encoder")
-    own = {name.removeprefix("model.encoder."): each for name, each in weights.items()}
-    heads, lower = config["encoder_attention_heads"], found.lower_outputs(outputs)
-    model = whisper_encoder(own, heads, found.layers, lower, ends_in_norm=True)
-    save_model(quantise(model), folder / NETWORK)
+def _write_whisper(bundle: Bundle) -> None:
+    """Its encoder, and its decoder for the second pass."""
+    found = Description.read(bundle.file(ENCODER))
+    _say(f"fetching {found.source} from the Hugging Face hub")
+    published, weights = _fetch(found)
+    _say("converting it to int8")
+    config = json.loads((published / "config.json").read_bytes())
+    heads, lower = (
+        config["encoder_attention_heads"],
+        found.lower_outputs(bundle["front_end"]["outputs"]),
+    )
+    model = whisper_encoder(
+        _part(weights, "encoder"), heads, found.layers, lower, ends_in_norm=True
+    )
+    save_model(quantise(model), file := bundle.path / ENCODER / NETWORK)
+    encoder = Encoder(file, bundle["sample_rate"], bundle["front_end"]["dim"])
+    write_decoder(published, _part(weights, "decoder"), encoder, bundle.path)
 
 
-def _fetch(found: Description) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The config and the weights of the very revision that the model was trained on."""
+def _part(weights: Weights, name: str) -> Weights:
+    return {key.removeprefix(f"model.{name}."): each for key, each in weights.items()}
+
+
+def _fetch(found: Description) -> tuple[Path, Weights]:
+    """The folder of the small files, and the weights, at the revision that it was trained on."""
     assert found.revision, "the seed's encoder is from the hub"
     try:
-        config = fetch_files(found.source, "config.json", revision=found.revision) / "config.json"
+        published = fetch_files(found.source, *PUBLISHED_FILES, revision=found.revision)
         (weights,) = fetch_weights(found.source, found.revision)
     except HubError as error:
         raise ChainlabError(
@@ -65,7 +78,7 @@ def _fetch(found: Description) -> tuple[dict[str, Any], dict[str, Any]]:
             f"({error}). Check the network. Or on a machine that has one, run `chainlab export "
             "--format bundle english DIR`, and name a copy of DIR here."
         ) from None
-    return json.loads(config.read_bytes()), load_file(weights)
+    return published, load_file(weights)
 
 
 def _say(line: str) -> None:

@@ -39,6 +39,15 @@ def add_model_argument(parser: Parser) -> None:
     parser.add_argument("model", type=Path, metavar="MODEL", help=help)
 
 
+def add_second_pass_option(parser: Parser) -> None:
+    parser.add_argument(
+        "--no-second-pass",
+        dest="second_pass",
+        action="store_false",
+        help="the first pass alone: faster, less accurate, and in the lexicon's spelling",
+    )
+
+
 def add_device_option(parser: Parser) -> None:
     choices = ("auto", "cpu", "cuda")
     parser.add_argument("--device", choices=choices, default="auto", help="default: auto")

@@ -12,6 +12,7 @@ from chainlab.cli.parsing import (
     add_device_option,
     add_jobs_option,
     add_model_argument,
+    add_second_pass_option,
     add_trust_option,
 )
 from chainlab.cli.results import Failures
@@ -25,6 +26,7 @@ from chainlab.data.faults import by_reason
 from chainlab.errors import InputError
 from chainlab.kaldi.data_dir import Utterance
 from chainlab.text.omissions import describe_omissions
+from chainlab.transcripts.words import as_spoken
 
 _MAX_DEFAULT_JOBS = 4
 
@@ -43,7 +45,9 @@ def main(arguments: Sequence[str]) -> int:
     from chainlab.transcripts.recordings import Recording
 
     bundle = open_bundle(given.model)
-    recognizer = Recognizer(engine_for(bundle, given.device), bundle["sample_rate"])
+    recognizer = Recognizer(
+        engine_for(bundle, given.device, None, given.second_pass), bundle["sample_rate"]
+    )
     rules = reference_rules(bundle)
     for each in utterances:
         if not each.words:
@@ -63,7 +67,7 @@ def main(arguments: Sequence[str]) -> int:
         if isinstance(result, Exception):
             failures.report(f"{each.audio_origin or each.id}, whose words count as deleted", result)
         else:
-            heard[each.id] = result.words
+            heard[each.id] = as_spoken(result.words)
     lines = summary(
         {each.id: rules.as_output(each.words) for each in utterances},
         {key: [word.text for word in words] for key, words in heard.items()},
@@ -112,6 +116,7 @@ def _parser() -> Parser:
     add_config_options(parser)
     add_corpus_track_option(parser)
     add_jobs_option(parser, _MAX_DEFAULT_JOBS)
+    add_second_pass_option(parser)
     add_device_option(parser)
     add_trust_option(parser)
     return parser

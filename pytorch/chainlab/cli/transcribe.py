@@ -13,6 +13,7 @@ from chainlab.cli.parsing import (
     add_device_option,
     add_jobs_option,
     add_model_argument,
+    add_second_pass_option,
     add_track_option,
     add_trust_option,
     positive_int,
@@ -96,7 +97,11 @@ def _load(given: Namespace) -> "Recognizer":
     from chainlab.recognition.recognizer import Recognizer
 
     return Recognizer.load(
-        given.model, device=given.device, grammar=given.grammar, hotwords=given.hotwords
+        given.model,
+        device=given.device,
+        grammar=given.grammar,
+        hotwords=given.hotwords,
+        second_pass=given.second_pass,
     )
 
 
@@ -136,6 +141,7 @@ def _parser() -> Parser:
     add_track_option(parser)
     add_channel_option(parser)
     add_jobs_option(parser, _MAX_DEFAULT_JOBS)
+    add_second_pass_option(parser)
     add_device_option(parser)
     add_trust_option(parser)
     return parser

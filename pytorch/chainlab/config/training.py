@@ -62,6 +62,7 @@ class DecodeConfig(Section):
     max_active: Annotated[Count, Field(ge=201)] = 7000
     beam_size: Annotated[Count, Field(le=10000)] = 1
     use_lm: bool = False
+    second_pass: bool = False
 
     @model_validator(mode="after")
     def _check(self) -> Self:

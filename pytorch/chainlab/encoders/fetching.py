@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -30,12 +31,15 @@ def fetch_encoder(name: str, layers: int | None, target: Path) -> None:
 
 def _fetch(name: str, layers: int | None, target: Path) -> None:
     is_local = Path(name).is_dir()
-    folder = Path(name) if is_local else fetch_files(name, "*config.json", "README.md")
+    folder = (
+        Path(name) if is_local else fetch_files(name, "*config.json", "tokenizer.json", "README.md")
+    )
     config = _read_json(name, folder / "config.json")
     preprocessor = _read_json(name, folder / "preprocessor_config.json")
     layers = _checked_layers(name, config, preprocessor, layers)
     revision = None if is_local else folder.name
     if revision:
+        print(f"Fetching {name} from the Hugging Face hub", file=sys.stderr)
         fetch_weights(name, revision)
     _save(_load(name, folder, layers), target)
     with (target / WEIGHTS).open("rb") as weights:

@@ -24,16 +24,23 @@ def fetch_files(name: str, *files: str, revision: str | None = None) -> Path:
 
 def fetch_weights(name: str, revision: str) -> list[Path]:
     """One file, or its shards. A model may also have other copies, as in another precision."""
-    print(f"Fetching {name} from the Hugging Face hub", file=sys.stderr, flush=True)
     for whole in _WEIGHTS_BY_PREFERENCE:
-        folder = fetch_files(name, whole, index := f"{whole}.index.json", revision=revision)
+        folder = fetch_files(name, whole, f"{whole}.index.json", revision=revision)
+        if files := weights_in(folder):
+            fetch_files(name, *(file.name for file in files), revision=revision)
+            return files
+    raise HubError(f"it has no {' or '.join(_WEIGHTS_BY_PREFERENCE)}")
+
+
+def weights_in(folder: Path) -> list[Path]:
+    """The file of weights that it has, or the shards that its index lists."""
+    for whole in _WEIGHTS_BY_PREFERENCE:
         if (folder / whole).exists():
             return [folder / whole]
-        if (folder / index).exists():
-            shards = sorted(set(json.loads((folder / index).read_bytes())["weight_map"].values()))
-            fetch_files(name, *shards, revision=revision)
-            return [folder / each for each in shards]
-    raise HubError(f"it has no {' or '.join(_WEIGHTS_BY_PREFERENCE)}")
+        if (index := folder / f"{whole}.index.json").exists():
+            shards = json.loads(index.read_bytes())["weight_map"].values()
+            return [folder / each for each in sorted(set(shards))]
+    return []
 
 
 class HubError(ChainlabError):

@@ -26,12 +26,14 @@ class Engine(Protocol):
         """A new one, for one stream."""
 
 
-def engine_for(bundle: Bundle, device: str, phrases: Phrases | None = None) -> Engine:
+def engine_for(
+    bundle: Bundle, device: str, phrases: Phrases | None = None, second_pass: bool = True
+) -> Engine:
     match bundle["task"]:
         case "chain":
             from chainlab.recognition.chain.engine import ChainEngine
 
-            return ChainEngine(bundle, device, phrases)
+            return ChainEngine(bundle, device, phrases, second_pass)
         case "ctc" if not phrases:
             from chainlab.recognition.ctc.engine import CtcEngine
 

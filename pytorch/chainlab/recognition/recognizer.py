@@ -62,6 +62,7 @@ class Recognizer:
         device: str = "auto",
         grammar: Given | None = None,
         hotwords: Given | None = None,
+        second_pass: bool = True,
         threads: int | None = None,
         trust_code: bool = False,
     ) -> Self:
@@ -69,13 +70,14 @@ class Recognizer:
 
         With `grammar`, only those phrases are recognised. `hotwords` are favoured in open speech.
         Either is a list of phrases, or the `Path` of a file with one on each line.
+        Without its `second_pass`, a model on Whisper gives words as its lexicon spells them.
         A long recording is shared among `threads`; by default, one for each core up to four.
         `trust_code` lets a bundle run its own Python, if it needs to.
         """
         phrases = Phrases.of(grammar, hotwords)
         bundle = open_bundle(Path(model), trust_code)
         threads = threads or min(usable_cores(), MAX_DEFAULT_THREADS)
-        return cls(engine_for(bundle, device, phrases), bundle["sample_rate"], threads)
+        return cls(engine_for(bundle, device, phrases, second_pass), bundle["sample_rate"], threads)
 
     def transcribe(
         self, audio: GivenAudio, sample_rate: float | None = None, *, track: int | None = None

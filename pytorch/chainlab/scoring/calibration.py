@@ -28,15 +28,7 @@ class Calibration(NamedTuple):
 
     @classmethod
     def fit(cls, posteriors: ArrayLike, seconds: ArrayLike, is_right: ArrayLike) -> Self:
-        inputs = _inputs(posteriors, seconds)
-        weights = unchanged = np.array([1.0, 0.0, 0.0])
-        # A bound on the curvature gives shorter steps than Newton's, which never overshoot.
-        curvature = inputs.T @ inputs / 4 + _PRIOR_WEIGHT * np.eye(len(weights))
-        for _ in range(_MOST_STEPS):
-            errors = _sigmoid(inputs @ weights) - np.asarray(is_right)
-            gradient = errors @ inputs + _PRIOR_WEIGHT * (weights - unchanged)
-            weights = weights - np.linalg.solve(curvature, gradient)
-        return cls(*weights.round(4).tolist())
+        return cls(*fit_logistic(_inputs(posteriors, seconds), is_right, (1, 0, 0), _PRIOR_WEIGHT))
 
     def __call__(self, posteriors: ArrayLike, seconds: ArrayLike) -> NDArray[np.float64]:
         return _sigmoid(_inputs(posteriors, seconds) @ np.array(self))
@@ -48,6 +40,23 @@ class Bin(NamedTuple):
     right: float
     """The share of them that were right."""
     words: int
+
+
+def fit_logistic(
+    inputs: NDArray[np.float64],
+    outcomes: ArrayLike,
+    prior: Sequence[float],
+    prior_weight: float,
+    importance: ArrayLike = 1.0,
+) -> list[float]:
+    """The weights of a logistic regression, drawn towards `prior`. `importance` is by row."""
+    weights, weighted = np.array(prior, float), inputs * np.reshape(importance, (-1, 1))
+    # A bound on the curvature gives shorter steps than Newton's, which never overshoot.
+    curvature = weighted.T @ inputs / 4 + prior_weight * np.eye(len(weights))
+    for _ in range(_MOST_STEPS):
+        errors = _sigmoid(inputs @ weights) - np.asarray(outcomes)
+        weights -= np.linalg.solve(curvature, errors @ weighted + prior_weight * (weights - prior))
+    return list(weights.round(4).tolist())
 
 
 def reliability(confidences: ArrayLike, is_right: ArrayLike) -> list[Bin]:

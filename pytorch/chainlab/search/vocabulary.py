@@ -81,6 +81,14 @@ class Vocabulary:
         self.add(self._pronouncer({word for word in words if word not in self._lexicon}))
         return {word: self._ways(word) for word in sorted(set(words)) if word in self._lexicon}
 
+    def look_up(self, word: str) -> list[PhoneIds]:
+        """Its pronunciations, if they are known without a search or a guess. Nothing is added."""
+        if word in self._lexicon:
+            return self._ways(word)
+        is_spelt = self._pronouncer.source == "graphemes"
+        entries = self._pronouncer([word]).entries if is_spelt else []
+        return [tuple(map(self._phones.__getitem__, self._marked(each.phones))) for each in entries]
+
     def speak(self, phrases: Phrases) -> Spoken:
         """Each distinct phrase's words, which all have pronunciations."""
         said = {number: self.normalise(text) for number, text in phrases.lines.items()}
@@ -102,9 +110,12 @@ class Vocabulary:
 
     def _add(self, entries: Sequence[Pronunciation]) -> None:
         for word, phones in entries:
-            marked = with_positions(phones)
-            spoken = marked if marked[0] in self._phones else phones
-            self._lexicon[word] += f"{' '.join(spoken)}\n"
+            self._lexicon[word] += f"{' '.join(self._marked(phones))}\n"
+
+    def _marked(self, phones: tuple[str, ...]) -> tuple[str, ...]:
+        """By their places in the word, if the model's phones are."""
+        marked = with_positions(phones)
+        return marked if marked[0] in self._phones else phones
 
     def _ways(self, word: str) -> list[PhoneIds]:
         lines = dict.fromkeys(self._lexicon[word].splitlines())

@@ -18,6 +18,7 @@ from chainlab.errors import AudioError, ChainlabError, InputError
 from chainlab.kaldi.data_dir import read_data_dir
 from chainlab.steps.lib.command import main
 from chainlab.transcripts.recordings import Recording, find_recordings
+from chainlab.transcripts.words import as_spoken
 
 if TYPE_CHECKING:
     from chainlab.recognition.recognizer import Recognizer
@@ -74,8 +75,9 @@ def _labels(recognizer: "Recognizer", recording: Recording) -> list[Label]:
     for span, heard in zip(spans, transcribe_all(recognizer, pieces, threads=1), strict=True):
         if isinstance(heard, AudioError):
             raise heard
-        confidence = statistics.fmean([word.confidence for word in heard.words] or [0])
-        labels.append(Label(*span, heard.text, round(confidence, 3)))
+        words = as_spoken(heard.words)
+        confidence = statistics.fmean([word.confidence for word in words] or [0])
+        labels.append(Label(*span, " ".join(word.text for word in words), round(confidence, 3)))
     return labels
 
 

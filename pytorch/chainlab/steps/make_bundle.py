@@ -8,6 +8,7 @@ from typing import Any
 from chainlab.bundle.manifest import Bundle, write_manifest
 from chainlab.bundling.front_end import write_front_end
 from chainlab.bundling.network import choose_precision, write_network
+from chainlab.bundling.second_pass import add_second_pass
 from chainlab.config.schema import Config
 from chainlab.kaldi.tables import read_symbols
 from chainlab.lang.dictionary import Dictionary
@@ -16,6 +17,7 @@ from chainlab.models.registry import NetworkSpec
 from chainlab.scoring.grid import Point
 from chainlab.search.decoding_graph import is_rescored
 from chainlab.steps.lib.command import main
+from chainlab.tasks.chain.acoustic_model import with_source_found
 from chainlab.tasks.chain.calibrating import DevTrial, try_on_dev
 from chainlab.tasks.chain.first_pass import tune_first_pass
 from chainlab.text.stored_rules import corpus_rules
@@ -27,11 +29,11 @@ def write(
 ) -> None:
     """Write them in `bundle`, with the LM weight and penalty that are best in `dev_dir`.
 
-    The network's precision is chosen on `data`, and confidences are calibrated there.
+    The network's precision, the confidences and any second pass are tuned on `data`.
     """
     stored = load_checkpoint(checkpoint)
     network = stored["task"]["network"]
-    if source := NetworkSpec(**network).source_file:
+    if source := with_source_found(NetworkSpec(**network), checkpoint.parent).source_file:
         shutil.copyfile(source, bundle / "network.py")
         network["name"] = f"network.py:{network['name'].rpartition(':')[2]}"
     settings: dict[str, Any] = dict(
@@ -60,7 +62,8 @@ def write(
     kept = trials[-1] if settings["precision"] == "int8" else trials[0]
     if is_rescored(draft) and draft.has("mfcc.conf"):  # Vosk can run it, without that LM
         settings["first_pass"] = tune_first_pass(draft, data, config.decode.metric)._asdict()
-    write_manifest(bundle, **settings, confidence=kept.confidence)
+    settings["confidence"] = kept.confidence
+    write_manifest(bundle, **settings | add_second_pass(draft, config, data, print))
 
 
 def _save_pronouncer(corpus: Path, bundle: Path, config: Config) -> dict[str, Any]:

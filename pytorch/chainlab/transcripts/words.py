@@ -1,7 +1,7 @@
 """Words with times, and the files that other tools read them from."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 
 _CUE_COLUMNS, _CUE_SECONDS, _CUE_PAUSE = 42, 6.0, 0.7
@@ -14,6 +14,23 @@ class Word:
     end: float
     """Seconds from the start of the recording."""
     confidence: float = 1.0
+
+
+@dataclass(frozen=True)
+class WrittenWord(Word):
+    """A word with its case, punctuation and digits."""
+
+    spoken: tuple[str, ...] = ()
+    """The words that were said for it, as the model's lexicon spells them."""
+
+
+def as_spoken(words: Iterable[Word]) -> list[Word]:
+    """Those that were said for one written word all have its times and its confidence."""
+    return [
+        Word(text, word.start, word.end, word.confidence)
+        for word in words
+        for text in (word.spoken if isinstance(word, WrittenWord) else [word.text])
+    ]
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -21,21 +22,31 @@ from chainlab.search.phrases import Phrases
 from chainlab.search.vocabulary import Vocabulary
 from chainlab.transcripts.words import Word
 
+if TYPE_CHECKING:
+    from chainlab.recognition.second_pass.passes import SecondPass
+
 _GRAMMAR_SECONDS = 120.0  # a phrase that is cut in two is lost
 
 
 class ChainEngine:
     batch_seconds, joined_seconds = 10.0, 0.0
 
-    def __init__(self, bundle: Bundle, device: str, phrases: Phrases | None = None) -> None:
-        spoken = Vocabulary(bundle).speak(phrases) if phrases else None
-        self._bundle, self.acoustics = bundle, Acoustics(bundle, device)
+    def __init__(
+        self, bundle: Bundle, device: str, phrases: Phrases | None = None, second_pass: bool = True
+    ) -> None:
+        """A second pass runs if it is wanted and the bundle has one, but never with a grammar."""
+        self._bundle = bundle
+        spoken = self._vocabulary.speak(phrases) if phrases else None
+        self.acoustics = Acoustics(bundle, device)
+        self.second_pass: SecondPass | None = None
         self._decoder: Decoder
         if phrases and spoken and phrases.kind == "grammar":
             self._decoder = GrammarDecoder(bundle, spoken, self.acoustics.frame_seconds)
             self.joined_seconds = _GRAMMAR_SECONDS
         else:
             self._decoder = LmDecoder(bundle, spoken)
+            if second_pass and "second_pass" in bundle.manifest:
+                self.second_pass = self._load_second_pass(phrases, device)
         if (given := self.acoustics.num_pdfs) < (needed := self._decoder.graph.num_pdfs):
             problem = f"its network has {given} outputs, but its graph needs {needed}"
             raise InputError(bundle.path, f"{problem}; use the files of one training")
@@ -60,7 +71,26 @@ class ChainEngine:
         return self._decoder.words(search, self.acoustics.frame_seconds)
 
     def _words_in(self, piece: Signal) -> list[Word]:
-        words, front_end = self.decode(self.acoustics.scores(piece)), self.acoustics.front_end
-        if self._bundle.manifest.get("voice_check", isinstance(front_end, Encoder)):
-            return voiced_words(words, piece, front_end.sample_rate)
-        return words
+        frames, front_end = self.acoustics.frames(piece), self.acoustics.front_end
+        words = self.decode(scores := self.acoustics.scores_of_frames(frames))
+        checks_voice = self._bundle.manifest.get("voice_check", isinstance(front_end, Encoder))
+        voiced = voiced_words(words, piece, front_end.sample_rate) if checks_voice else words
+        if not (self.second_pass and voiced):
+            return voiced
+        unvoiced = [word for word in words if word not in voiced]
+        return [
+            word
+            for word in self.second_pass(words, frames, scores)
+            if not any(each.start <= (word.start + word.end) / 2 <= each.end for each in unvoiced)
+        ]
+
+    @cached_property
+    def _vocabulary(self) -> Vocabulary:
+        return Vocabulary(self._bundle)
+
+    def _load_second_pass(self, hotwords: Phrases | None, device: str) -> "SecondPass":
+        from chainlab.recognition.second_pass.passes import SecondPass
+
+        favoured = [*hotwords.lines.values()] if hotwords else []
+        parts = (self.acoustics, self._vocabulary, self._decoder.texts)
+        return SecondPass(self._bundle, *parts, favoured, device)

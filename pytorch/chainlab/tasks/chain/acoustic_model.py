@@ -46,7 +46,7 @@ class AcousticModel:
         task = checkpoint["task"]
         if task["name"] != "chain":
             raise InputError(path, f"holds a {task['name']} model; name a chain model")
-        self.spec = _with_source_found(NetworkSpec(**task["network"]), path.parent)
+        self.spec = with_source_found(NetworkSpec(**task["network"]), path.parent)
         check_is_trusted(path, self.spec.name, trust_code)
         self.subsampling: int = task["subsampling"]
         self.cmvn_options: list[str] | None = task["cmvn_options"]
@@ -115,7 +115,7 @@ class AcousticModel:
             )
 
 
-def _with_source_found(spec: NetworkSpec, directory: Path) -> NetworkSpec:
+def with_source_found(spec: NetworkSpec, directory: Path) -> NetworkSpec:
     """If the user's source file has moved, stage 6 has left a link to it in `directory`."""
     link = directory / ".network.py"
     if spec.source_file and not (directory / spec.source_file).exists() and link.exists():

@@ -10,6 +10,7 @@ from chainlab.bundle.manifest import Bundle
 from chainlab.features.front_end import Frames
 from chainlab.files.text import split_words
 from chainlab.kaldi.archive import read_matrices
+from chainlab.kaldi.commands import check_script
 from chainlab.kaldi.pipes import kaldi_pipe
 from chainlab.kaldi.tables import read_table, write_table
 from chainlab.recognition.chain.decoder import LmDecoder
@@ -53,9 +54,17 @@ def scored_utterances(
     acoustics: Acoustics, data: Path, limit: int
 ) -> Iterator[tuple[str, list[str], Frames]]:
     """The id, words and network output of up to `limit` utterances, spread evenly over `data`."""
+    for key, words, frames in stored_utterances(data, limit):
+        yield key, words, acoustics.scores_of_frames(frames)
+
+
+def stored_utterances(data: Path, limit: int | None) -> Iterator[tuple[str, list[str], Frames]]:
+    """The id, words and features of up to `limit` utterances, spread evenly over `data`."""
+    check_script(data / "feats.scp")
     texts, features = read_table(data / "text"), list(read_table(data / "feats.scp").items())
     with tempfile.TemporaryDirectory() as folder:
-        write_table(Path(folder, "feats.scp"), dict(features[:: -(-len(features) // limit)]))
+        step = -(-len(features) // limit) if limit else 1
+        write_table(Path(folder, "feats.scp"), dict(features[::step]))
         with kaldi_pipe("from", ["copy-feats", f"scp:{folder}/feats.scp", "ark:-"]) as archive:
             for key, frames in read_matrices(archive, str(data / "feats.scp")):
-                yield key, split_words(texts[key]), acoustics.scores_of_frames(frames)
+                yield key, split_words(texts[key]), frames

@@ -18,6 +18,7 @@ def settings_with_encoder(defaults: Mapping[str, Any]) -> dict[str, Any]:
         "ivectors.dim": 0,
         "encoder.outputs": 2,
         "encoder.precision": "int8",
+        "decode.second_pass": True,
         "model.network": "tdnnf",
         "model.input": "batch_norm",
         "model.input_frames": 1,
