@@ -8,10 +8,12 @@ from typing import NamedTuple
 
 from chainlab.errors import ChainlabError
 from chainlab.text.normalisation import Normaliser
+from chainlab.text.words import UNSPACED
 from chainlab.transcripts.words import Word
 
 MAX_WORDS = 1_000_000
 _SENTENCE_END = re.compile(r"[.?!…。？！]")
+_SPACED_MARKS = re.compile(r"(?:\s[!?;:»][!?;:».,]*(?!\S))*")  # as French sets them
 
 
 class _Token(NamedTuple):
@@ -83,8 +85,21 @@ def _with_punctuation(line: str, start: int, end: int) -> tuple[int, int]:
     def is_mark(place: int) -> bool:
         return 0 <= place < len(line) and unicodedata.category(line[place])[0] == "P"
 
-    while is_mark(start - 1):
-        start -= 1
-    while is_mark(end):
-        end += 1
-    return start, end
+    def parting(first: int, stop: int) -> int | None:
+        """Without spaces, marks between two words go with the first, up to one that opens."""
+        sides = line[max(0, first - 1) : first] + line[stop : stop + 1]
+        if len(sides.strip()) < 2 or not UNSPACED.search(sides):
+            return None
+        opening = (n for n in range(first, stop) if unicodedata.category(line[n]) in ("Ps", "Pi"))
+        return next(opening, stop)
+
+    first, stop = start, end
+    while is_mark(first - 1):
+        first -= 1
+    while is_mark(stop):
+        stop += 1
+    if line[max(0, first - 3) : first].strip() == "«":  # set apart, as in French
+        first -= 2
+    if spaced := _SPACED_MARKS.match(line, stop):
+        stop = spaced.end()
+    return parting(first, start) or first, parting(end, stop) or stop
