@@ -105,8 +105,15 @@ def test_all_formats_say_the_same(chainlab, bundle, tiny_run, tmp_path):
         for w in words
     ]
     cues = list(srt.parse(subtitles))
-    assert " ".join(cue.content for cue in cues) == record["text"] and len(cues) > 1
-    assert cues[-1].end.total_seconds() == words[-1]["end"]
+    assert " ".join(cue.content for cue in cues).split() == record["text"].split() and len(cues) > 1
+    assert words[-1]["end"] - 0.01 <= cues[-1].end.total_seconds() <= record["duration"]
+
+    formats = [f"--format={each}" for each in ("json", "ctm", "srt", "vtt", "srt")]
+    assert "need --output-dir" in chainlab("transcribe", bundle, audio, *formats, status=2).err
+    chainlab("transcribe", bundle, audio, *formats, "--output-dir", tmp_path / "out")
+    written = {path.suffix: path.read_text() for path in (tmp_path / "out").iterdir()}
+    assert written.pop(".vtt").count(" --> ") == len(cues)
+    assert written == {".json": as_json, ".ctm": ctm, ".srt": subtitles}
 
 
 def test_no_file_is_replaced_unasked(chainlab, bundle, utterance, tmp_path):

@@ -104,6 +104,11 @@ class Decoder:
         """From the header, or FFmpeg's guess, or else 0."""
         return float((self._track.duration or 0) * (self._track.time_base or 0))
 
+    @property
+    def expected_duration(self) -> float:
+        """As `stated_duration`, or else that of the whole file, which is all that some state."""
+        return self.stated_duration or (self._container.duration or 0) / av.time_base
+
     def blocks(self, start: float = 0) -> Iterator[Block]:
         """From `start` seconds on. Silence fills the track's gaps, as in a player."""
         runs = groupby(self._placed_frames(start), lambda each: _shape_of(each[1]))

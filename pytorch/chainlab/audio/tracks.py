@@ -51,6 +51,14 @@ def has_several_tracks(source: AudioSource) -> bool:
     return False
 
 
+def expected_duration(source: AudioSource) -> float:
+    """The seconds that a file's header promises, or else 0. A pipe or a command is left unread."""
+    if version_of(source):
+        with suppress(AudioError), open_audio(replace(source, track=source.track or 0)) as audio:
+            return audio.expected_duration / source.speed
+    return 0
+
+
 def announce_track(audio: "Decoder", source: AudioSource) -> None:
     """Tell the user which track was chosen for them, if there was a choice."""
     if source.track is None and len(audio.track_names) > 1:

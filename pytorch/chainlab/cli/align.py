@@ -7,7 +7,8 @@ import tempfile
 import textwrap
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote
@@ -23,12 +24,15 @@ from chainlab.cli.parsing import (
     add_track_option,
     add_trust_option,
 )
+from chainlab.cli.progress import Progress, showing_progress
 from chainlab.cli.results import Failures, check_targets, select_audio, write_result
 from chainlab.errors import ChainlabError, InputError
 from chainlab.files.disk import explaining_full_disk
 from chainlab.kernels.prefetch import prefetch
 from chainlab.text.omissions import describe_omissions
-from chainlab.transcripts.words import as_ctm, as_srt, as_srt_cues, as_textgrid
+from chainlab.transcripts.subtitles.cues import Cue, make_cues
+from chainlab.transcripts.subtitles.formats import as_srt
+from chainlab.transcripts.words import as_ctm, as_textgrid
 
 if TYPE_CHECKING:
     from chainlab.transcripts.recordings import Recording
@@ -56,11 +60,12 @@ def main(arguments: Sequence[str]) -> int:
 
     aligner = aligner_for(open_bundle(given.model), given.device, given.extra_words)
 
-    def align(recording: "Recording") -> Alignment | ChainlabError:
+    def align(progress: Progress, recording: "Recording") -> Alignment | ChainlabError:
         try:
             transcript = read_transcript(recording, given.text, given.tiers)
             _check_is_no_target(transcript.path, recording, folder)
-            blocks, threads = recording.blocks(aligner.sample_rate), given.nj // len(recordings)
+            blocks = progress.blocks(recording, aligner.sample_rate)
+            threads = given.nj // len(recordings)
             with explaining_full_disk(Path(tempfile.gettempdir())):  # where the scores are kept
                 found = aligner.align(
                     blocks, transcript.lines, verbatim=given.verbatim, threads=max(1, threads)
@@ -71,15 +76,17 @@ def main(arguments: Sequence[str]) -> int:
         return found
 
     failures, unknown = Failures(parser.prog, len(recordings)), set[str]()
-    for recording, found in zip(recordings, prefetch(align, recordings, given.nj), strict=True):
-        if isinstance(found, ChainlabError):
-            failures.report(recording.key, found)
-        else:
-            unknown.update(found.unknown)
-            for line in describe_omissions(found.omissions):
-                print(f"{recording.key}: {line}", file=sys.stderr)
-            for line in _differences(found, recording.place_in(folder, _PAGE)):
-                print(f"warning: {recording.key}: {line}", file=sys.stderr)
+    with showing_progress(parser.prog, recordings) as progress:
+        results = prefetch(partial(align, progress), recordings, given.nj)
+        for recording, found in zip(recordings, results, strict=True):
+            if isinstance(found, ChainlabError):
+                failures.report(recording.key, found)
+            else:
+                unknown.update(found.unknown)
+                for line in describe_omissions(found.omissions):
+                    print(f"{recording.key}: {line}", file=sys.stderr)
+                for line in _differences(found, recording.place_in(folder, _PAGE)):
+                    print(f"warning: {recording.key}: {line}", file=sys.stderr)
     if unknown:
         print(
             f"warning: {len(unknown)} word(s) have no pronunciation, so their times are rough: "
@@ -101,14 +108,17 @@ def _write(recording: "Recording", found: Alignment, has_cues: bool, given: Name
     key, source, words = recording.key, recording.source, found.words
     if given.as_written:
         words = found.written
-    unspaced = [replace(word, text="_".join(word.text.split())) for word in words]
+    if has_cues:
+        cues = [Cue([line.text], line.start, line.end) for line in found.lines]
+    else:
+        cues = make_cues(found.written, found.duration)
     page = recording.place_in(given.output_dir, _PAGE).resolve()
     address = quote(os.fsencode(os.path.relpath(Path(source.location).resolve(), page.parent)))
     texts = (
-        as_ctm(key, unspaced, with_confidence=False),
+        as_ctm(key, words, with_confidence=False),
         as_ctm(key, found.phones, with_confidence=False),
         as_textgrid({"words": words, "phones": found.phones}, found.duration),
-        as_srt_cues(found.lines) if has_cues else as_srt(found.written),
+        as_srt(cues),
         json.dumps({"id": key, **asdict(found)}, ensure_ascii=False) + "\n",
         render_alignment(key, found, None if source.is_command else address, recording.start),
     )

@@ -15,6 +15,7 @@ from chainlab.cli.parsing import (
     add_second_pass_option,
     add_trust_option,
 )
+from chainlab.cli.progress import showing_progress
 from chainlab.cli.results import Failures
 from chainlab.config.data import CorpusConfig
 from chainlab.config.loading import load_config
@@ -62,12 +63,15 @@ def main(arguments: Sequence[str]) -> int:
 
     recordings = list(map(Recording.of_utterance, utterances))
     failures, heard = Failures(parser.prog, len(recordings)), {}
-    results = transcribe_all(recognizer, [each.blocks for each in recordings], given.nj)
-    for each, result in zip(utterances, results, strict=True):
-        if isinstance(result, Exception):
-            failures.report(f"{each.audio_origin or each.id}, whose words count as deleted", result)
-        else:
-            heard[each.id] = as_spoken(result.words)
+    with showing_progress(parser.prog, recordings) as progress:
+        results = transcribe_all(recognizer, progress.audio(), given.nj)
+        for each, result in zip(utterances, results, strict=True):
+            if isinstance(result, Exception):
+                failures.report(
+                    f"{each.audio_origin or each.id}, whose words count as deleted", result
+                )
+            else:
+                heard[each.id] = as_spoken(result.words)
     lines = summary(
         {each.id: rules.as_output(each.words) for each in utterances},
         {key: [word.text for word in words] for key, words in heard.items()},

@@ -18,14 +18,15 @@ from chainlab.cli.parsing import (
     add_trust_option,
     positive_int,
 )
+from chainlab.cli.progress import showing_progress
 from chainlab.cli.results import Failures, check_targets, print_result, select_audio, write_result
 from chainlab.errors import InputError
-from chainlab.transcripts.words import Transcript, as_ctm, as_json, as_srt
+from chainlab.transcripts.words import Transcript, as_ctm, as_json
 
 if TYPE_CHECKING:
     from chainlab.recognition.recognizer import Recognizer
 
-_SUFFIXES = {"text": ".txt", "json": ".json", "ctm": ".ctm", "srt": ".srt"}
+_SUFFIXES = {"text": ".txt", "json": ".json", "ctm": ".ctm", "srt": ".srt", "vtt": ".vtt"}
 _MAX_DEFAULT_JOBS = 4  # they are threads, and part of their work holds Python's lock
 _ENCODER_NEEDS_NO_ENHANCER = (
     "the enhancer is not used, since this model's encoder copes better with noise than with "
@@ -38,19 +39,23 @@ def main(arguments: Sequence[str]) -> int:
     given = parser.parse_intermixed_args(arguments)
     if given.grammar and given.hotwords:
         parser.error("a grammar leaves nothing for hotwords to do; give one of the two")
+    given.formats = list(dict.fromkeys(given.formats or ["text"]))
     if given.stream:
         return _stream(parser, given)
     if given.sample_rate:
         parser.error("--sample-rate is for --stream; a file says its own rate")
+    if len(given.formats) > 1 and not given.output_dir:
+        parser.error("several formats need --output-dir")
 
     from chainlab.transcripts.recordings import find_recordings
 
     recordings = select_audio(find_recordings(given.audio), given.track, given.channel)
-    folder, suffix = given.output_dir, _SUFFIXES[given.format]
-    if given.format == "srt" and len(recordings) > 1 and not folder:
-        parser.error("subtitles for several recordings need --output-dir")
+    folder, formats = given.output_dir, given.formats
     if folder:
-        check_targets((each.place_in(folder, suffix) for each in recordings), given.force)
+        targets = (each.place_in(folder, _SUFFIXES[x]) for each in recordings for x in formats)
+        check_targets(targets, given.force)
+    elif formats[0] in ("srt", "vtt") and len(recordings) > 1:
+        parser.error("subtitles for several recordings need --output-dir")
 
     from chainlab.bundle.opening import open_bundle
     from chainlab.cli.enhancers import load_enhancer
@@ -64,26 +69,28 @@ def main(arguments: Sequence[str]) -> int:
             print(f"{parser.prog}: {_ENCODER_NEEDS_NO_ENHANCER}", file=sys.stderr)
         else:
             recognizer = with_enhancer(recognizer, enhancer)
-    results = transcribe_all(recognizer, [each.blocks for each in recordings], given.nj)
-    for recording, result in zip(recordings, results, strict=True):
-        if isinstance(result, Exception):
-            failures.report(recording.key, result)
-            continue
-        text = _rendered(given.format, recording.key, result)
-        if not folder:
-            print_result(f"{recording.key}\t{text}" if given.format == "text" else text)
-            continue
-        try:
-            write_result(recording.place_in(folder, suffix), text)
-        except InputError as error:
-            failures.report(recording.key, error)
+    with showing_progress(parser.prog, recordings) as progress:
+        results = transcribe_all(recognizer, progress.audio(), given.nj)
+        for recording, result in zip(recordings, results, strict=True):
+            if isinstance(result, Exception):
+                failures.report(recording.key, result)
+            elif not folder:
+                text = _rendered(formats[0], recording.key, result)
+                print_result(f"{recording.key}\t{text}" if formats == ["text"] else text)
+            else:
+                try:
+                    for format in formats:
+                        text = _rendered(format, recording.key, result)
+                        write_result(recording.place_in(folder, _SUFFIXES[format]), text)
+                except InputError as error:
+                    failures.report(recording.key, error)
     return failures.exit_status()
 
 
 def _stream(parser: Parser, given: Namespace) -> int:
     if given.audio != [Path(STANDARD_INPUT)] or not given.sample_rate:
         parser.error("--stream reads the standard input: give - as AUDIO, and --sample-rate N")
-    is_for_files = given.output_dir or given.enhancer or given.format in ("ctm", "srt")
+    is_for_files = given.output_dir or given.enhancer or given.formats not in (["text"], ["json"])
     if is_for_files or given.channel is not None or given.track is not None:
         parser.error(
             "--stream reads one channel and prints JSON lines; leave out --channel, --enhancer, "
@@ -111,8 +118,12 @@ def _rendered(format: str, key: str, transcript: Transcript) -> str:
             return as_json(key, transcript)
         case "ctm":
             return as_ctm(key, transcript.words, with_confidence=True)
-        case "srt":
-            return as_srt(transcript.words)
+        case "srt" | "vtt":
+            from chainlab.transcripts.subtitles.cues import make_cues
+            from chainlab.transcripts.subtitles.formats import as_srt, as_vtt
+
+            cues = make_cues(transcript.words, transcript.duration)
+            return as_srt(cues) if format == "srt" else as_vtt(cues)
     return f"{transcript.text}\n"
 
 
@@ -125,7 +136,13 @@ def _parser() -> Parser:
     add = parser.add_argument
     add_model_argument(parser)
     add("audio", type=Path, nargs="+", metavar="AUDIO", help="a file, folder or data directory")
-    add("--format", choices=_SUFFIXES, default="text", help="default: text")
+    add(
+        "--format",
+        dest="formats",
+        action="append",
+        choices=_SUFFIXES,
+        help="default: text; with --output-dir, it may be repeated",
+    )
     add("--output-dir", type=Path, metavar="DIR", help="write a file for each recording here")
     add("--force", action="store_true", help="replace files that are in DIR")
     add("--enhancer", type=Path, metavar="MODEL", help="denoise with this model, where that helps")

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
-from unicodedata import east_asian_width
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from chainlab.files.text import read_entries, write_lines
 from chainlab.scoring.error_rate import ErrorCounts, Transcripts, count_errors
+from chainlab.text.width import display_width
 
 _GAP = "***"
 _REPLICATIONS = 2000
@@ -95,7 +95,8 @@ def _alignments(references: Transcripts, hypotheses: Transcripts) -> Iterator[st
         columns = [(said or _GAP, heard or _GAP, operation) for said, heard, operation in found]
         for row, name in enumerate(("ref", "hyp", "op ")):
             cells = (
-                each[row] + " " * (max(map(_width, each)) - _width(each[row])) for each in columns
+                each[row] + " " * (max(map(display_width, each)) - display_width(each[row]))
+                for each in columns
             )
             yield f"{key} {name} {' '.join(cells)}".rstrip()
 
@@ -104,7 +105,3 @@ def _operation(said: str, heard: str) -> str:
     if said and heard:
         return "C" if said == heard else "S"
     return "D" if said else "I"
-
-
-def _width(text: str) -> int:
-    return len(text) + sum(east_asian_width(character) in "WF" for character in text)

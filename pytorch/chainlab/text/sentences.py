@@ -39,7 +39,7 @@ _BOOK_END = re.compile(r"\W*END OF (?:THE |THIS )?PROJECT GUTENBERG", re.IGNOREC
 def read_sentences(lines: Iterable[str], language: str | None = None) -> Iterator[str]:
     for block in _blocks(_without_licences(map(str.strip, lines)), language):
         for paragraph in _paragraphs(block) if _is_prose(block, language) else filter(None, block):
-            spans = pairwise([0, *_ends(paragraph, language), len(paragraph)])
+            spans = pairwise([0, *sentence_ends(paragraph, language), len(paragraph)])
             sentences = (paragraph[start:end].rstrip() for start, end in spans)
             yield from filterfalse(_NOTICE.search, sentences)
 
@@ -69,7 +69,7 @@ def _blocks(lines: Iterator[str], language: str | None) -> Iterator[list[str]]:
     for line in lines:
         if len(block) >= _BLOCK_LINES and (
             not line
-            or len(block[-1]) + 1 in _ends(f"{block[-1]} {line}", language)
+            or len(block[-1]) + 1 in sentence_ends(f"{block[-1]} {line}", language)
             or len(block) >= 2 * _BLOCK_LINES
         ):
             yield block
@@ -83,7 +83,7 @@ def _is_prose(block: list[str], language: str | None) -> bool:
     lines = list(filter(None, block))
     sample = lines[:: 1 + len(lines) // _SAMPLED_LINES]
     long = sum(len(line.encode()) >= _LONG_LINE_BYTES for line in sample)
-    inner_ends = sum(any(_ends(line, language)) for line in sample)
+    inner_ends = sum(any(sentence_ends(line, language)) for line in sample)
     return long > _MIN_LONG_SHARE * len(sample) and inner_ends > _MIN_INNER_SHARE * len(sample)
 
 
@@ -129,7 +129,7 @@ def _is_heading(line: str, is_mixed_case: bool) -> bool:
     return bool(_HEADING.fullmatch(line)) or (is_mixed_case and line.isupper())
 
 
-def _ends(text: str, language: str | None) -> Iterator[int]:
+def sentence_ends(text: str, language: str | None) -> Iterator[int]:
     """Where one sentence gives way to the next."""
     has_capitals = not text.islower()
     for stop in _STOP.finditer(text):

@@ -13,6 +13,7 @@ from chainlab.audio.commands import check_audio_script
 from chainlab.audio.distortion import Signal
 from chainlab.audio.source import AudioSource, is_audio
 from chainlab.audio.streaming import read_blocks
+from chainlab.audio.tracks import expected_duration
 from chainlab.corpora.custom.inventory import MAX_TRANSCRIPT_BYTES, check_size
 from chainlab.data.waveforms import source_of
 from chainlab.errors import InputError
@@ -48,6 +49,10 @@ class Recording:
 
     def blocks(self, sample_rate: int) -> Iterator[Signal]:
         return read_blocks(self.source, sample_rate, self.start, self.end)
+
+    def expected_duration(self) -> float:
+        """In seconds, without decoding, so it may be wrong. It is 0 if nothing says."""
+        return max(0, (self.end or expected_duration(self.source)) - self.start)
 
     def place_in(self, folder: Path, suffix: str) -> Path:
         """An id from a table may hold anything, but does not lead out of the folder."""

@@ -4,8 +4,6 @@ import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 
-_CUE_COLUMNS, _CUE_SECONDS, _CUE_PAUSE = 42, 6.0, 0.7
-
 
 @dataclass(frozen=True)
 class Word:
@@ -49,22 +47,11 @@ def as_json(key: str, transcript: Transcript) -> str:
 
 
 def as_ctm(key: str, words: Sequence[Word], with_confidence: bool) -> str:
+    """Spaces part the columns, so one within a word becomes `_`."""
     return "".join(
-        f"{key} 1 {word.start:.2f} {word.end - word.start:.2f} {word.text}"
+        f"{key} 1 {word.start:.2f} {word.end - word.start:.2f} {'_'.join(word.text.split())}"
         + (f" {word.confidence:.2f}\n" if with_confidence else "\n")
         for word in words
-    )
-
-
-def as_srt(words: Sequence[Word]) -> str:
-    cues = _cues(words)
-    return as_srt_cues([Word(" ".join(w.text for w in x), x[0].start, x[-1].end) for x in cues])
-
-
-def as_srt_cues(cues: Sequence[Word]) -> str:
-    return "".join(
-        f"{number}\n{_clock(cue.start)} --> {_clock(cue.end)}\n{cue.text}\n\n"
-        for number, cue in enumerate(cues, 1)
     )
 
 
@@ -83,27 +70,6 @@ def as_textgrid(tiers: Mapping[str, Sequence[Word]], duration: float) -> str:
             fields = (f"xmin = {word.start}", f"xmax = {word.end}", f'text = "{text}"')
             lines += [f"        intervals [{number}]:", *(" " * 12 + field for field in fields)]
     return "\n".join(lines) + "\n"
-
-
-def _cues(words: Sequence[Word]) -> Iterator[list[Word]]:
-    """A subtitle is one line, and ends at a pause."""
-    cue: list[Word] = []
-    for word in words:
-        if cue and (
-            word.start - cue[-1].end > _CUE_PAUSE
-            or word.end - cue[0].start > _CUE_SECONDS
-            or sum(len(each.text) + 1 for each in cue) + len(word.text) > _CUE_COLUMNS
-        ):
-            yield cue
-            cue = []
-        cue.append(word)
-    if cue:
-        yield cue
-
-
-def _clock(seconds: float) -> str:
-    whole, milliseconds = divmod(round(seconds * 1000), 1000)
-    return f"{whole // 3600:02}:{whole // 60 % 60:02}:{whole % 60:02},{milliseconds:03}"
 
 
 def _without_gaps(words: Sequence[Word], duration: float) -> Iterator[Word]:

@@ -1,0 +1,1 @@
+"""Subtitles from words with times: where text may break, the cues, and their files."""
