@@ -4,7 +4,8 @@ import unicodedata
 import pytest
 
 from chainlab.errors import InputError
-from chainlab.text import g2p
+from chainlab.kaldi.pipes import run_kaldi
+from chainlab.text import g2p, g2p_search
 from chainlab.text.g2p import G2p
 from chainlab.text.graphemes import graphemes
 
@@ -34,6 +35,21 @@ def test_a_regular_spelling_is_learnt(syllables):
     held_out = dict(entries[:50])
     guessed = G2p.trained_on(entries[50:]).guess(held_out)
     assert guessed == held_out
+
+
+def test_our_search_finds_what_phonetisaurus_does(tmp_path, monkeypatch):
+    draw, ways = random.Random(1), {"a": ["a", "e i", ""], "b": ["b", "p"], "c": ["k", "s", "k s"]}
+    words = sorted({"".join(draw.choices("abc", k=draw.randint(2, 9))) for _ in range(900)})
+    draw.shuffle(words)
+    entries = [(w, ["x", *" ".join(draw.choice(ways[x]) for x in w).split()]) for w in words[100:]]
+    model = G2p.trained_on(entries)
+    (tmp_path / "words").write_text("".join(f"{model._encode(word)}\n" for word in words[:100]))
+    flags = [f"--model={model._model}", f"--wordlist={tmp_path}/words"]
+    rows = run_kaldi([g2p._program("phonetisaurus-g2pfst"), *flags]).decode().splitlines()
+    theirs = [tuple(model._phones[int(x)] for x in row.split()[2:]) for row in rows]
+
+    monkeypatch.setattr(g2p_search, "_WORDS_AT_ONCE", 30)
+    assert list(model.guess(words[:100]).values()) == theirs
 
 
 def test_strange_words():

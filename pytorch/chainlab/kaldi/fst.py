@@ -20,7 +20,7 @@ ARC = np.dtype([("label", "<i4"), ("output", "<i4"), ("cost", "<f4"), ("target",
 
 _MAGIC = struct.pack("<i", 2125659606)
 _HEADER = struct.Struct("<iiQqqq")  # version, flags, properties, start, states, arcs
-_LENGTH = struct.Struct("<i")
+_LENGTH, _LABEL = struct.Struct("<i"), struct.Struct("<q")
 _SYMBOL_TABLE_SIZES = struct.Struct("<qq")  # next free key, symbols
 _SYMBOL_TABLE_FLAGS = (1, 2)  # input, output
 _VECTOR_STATE = struct.Struct("<fq")  # final cost, arcs
@@ -82,6 +82,7 @@ class _Header(NamedTuple):
     start: int
     num_states: int
     num_arcs: int
+    symbols: list[dict[int, str]]
 
 
 def read_fst_file(path: str | PathLike[str]) -> Acceptor:
@@ -115,6 +116,15 @@ def read_transducer(path: Path) -> Transducer:
     return Transducer(header.start, final_costs, bounds, arcs)
 
 
+def read_with_symbols(reader: BinaryReader) -> tuple[Transducer, dict[int, str], dict[int, str]]:
+    """Read a `vector` FST, and the names that it stores for its input and its output labels."""
+    header = _read_header(reader, ("vector",))
+    final_costs, sources, arcs = _read_vector_body(reader, header.num_states)
+    _check_body(reader, 0, final_costs, arcs)
+    inputs, outputs = header.symbols
+    return Transducer.of(header.start, final_costs, sources, arcs), inputs, outputs
+
+
 def write_transducer(path: Path, fst: Transducer) -> None:
     """In the `vector` layout, which every Kaldi program reads."""
     num_states, head = len(fst.final_costs), np.dtype([("final", "<f4"), ("arcs", "<i8")])
@@ -142,8 +152,8 @@ def _read_header(reader: BinaryReader, layouts: tuple[str, ...]) -> _Header:
     _, flags, _, start, num_states, num_arcs = reader.unpack(_HEADER)
     if num_states < 0 or not NO_STATE <= start < num_states:
         raise reader.corrupt(f"an FST of {num_states} states starts in state {start}", offset)
-    _skip_symbol_tables(reader, flags)
-    return _Header(layout, bool(flags & _IS_ALIGNED), start, num_states, num_arcs)
+    symbols = _read_symbol_tables(reader, flags)
+    return _Header(layout, bool(flags & _IS_ALIGNED), start, num_states, num_arcs, symbols)
 
 
 def _check_body(
@@ -164,7 +174,7 @@ def is_whole_fst(path: Path) -> bool:
             reader.expect(_MAGIC)
             layout, arc_type = _read_string(reader), _read_string(reader)
             _, flags, _, _, num_states, num_arcs = reader.unpack(_HEADER)
-            _skip_symbol_tables(reader, flags)
+            _read_symbol_tables(reader, flags)
         except InputError:
             return False
         end = reader.offset
@@ -238,16 +248,13 @@ def _read_string(reader: BinaryReader) -> str:
     return reader.take(length).decode("utf-8", "replace")
 
 
-def _skip_symbol_tables(reader: BinaryReader, flags: int) -> None:
-    for flag in _SYMBOL_TABLE_FLAGS:
-        if flags & flag:
-            _skip_symbol_table(reader)
+def _read_symbol_tables(reader: BinaryReader, flags: int) -> list[dict[int, str]]:
+    return [_read_symbol_table(reader) if flags & flag else {} for flag in _SYMBOL_TABLE_FLAGS]
 
 
-def _skip_symbol_table(reader: BinaryReader) -> None:
+def _read_symbol_table(reader: BinaryReader) -> dict[int, str]:
     reader.take(len(_MAGIC))
     _read_string(reader)
     _, num_symbols = reader.unpack(_SYMBOL_TABLE_SIZES)
-    for _ in range(num_symbols):
-        _read_string(reader)
-        reader.take(8)
+    entries = [(_read_string(reader), reader.unpack(_LABEL)[0]) for _ in range(num_symbols)]
+    return {label: name for name, label in entries}
