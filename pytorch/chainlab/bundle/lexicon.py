@@ -5,7 +5,9 @@ They may be marked by their place in the word. The word `<eps>` is the pause bet
 
 import gzip
 import zlib
-from collections.abc import Iterable
+from bisect import bisect_left
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 
 from chainlab.bundle.manifest import Bundle
@@ -26,10 +28,42 @@ def lexicon_lines(bundle: Bundle) -> list[str]:
         raise damaged(path) from None
 
 
+class Lexicon(Collection[str]):
+    """Words and their pronunciations. It is ready at once, as it parses only what is asked for."""
+
+    def __init__(self, lines: Iterable[str]) -> None:
+        self._lines = sorted(lines)
+
+    def __contains__(self, word: object) -> bool:
+        return bool(self.ways(str(word)))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._words)
+
+    def __len__(self) -> int:
+        return len(self._words)
+
+    def ways(self, word: str) -> list[tuple[str, ...]]:
+        """The distinct pronunciations of `word`."""
+        start, end = (bisect_left(self._lines, word + mark) for mark in " !")  # "!" follows " "
+        lines = () if " " in word else dict.fromkeys(self._lines[start:end])
+        return [tuple(line.split(" ")[1:]) for line in lines]
+
+    def entries(self) -> Iterator[Pronunciation]:
+        return (Pronunciation(word, tuple(phones)) for word, *phones in map(str.split, self._lines))
+
+    def with_entries(self, entries: Iterable[Pronunciation]) -> "Lexicon":
+        new = [" ".join((word, *phones)) for word, phones in entries]
+        return Lexicon(self._lines + new) if new else self
+
+    @cached_property
+    def _words(self) -> dict[str, None]:
+        return dict.fromkeys([line.partition(" ")[0] for line in self._lines])
+
+
 def read_lexicon_of(bundle: Bundle) -> list[Pronunciation]:
     """Without the pause."""
-    rows = map(str.split, lexicon_lines(bundle))
-    return [Pronunciation(word, tuple(phones)) for word, *phones in rows if word != EPSILON]
+    return [each for each in Lexicon(lexicon_lines(bundle)).entries() if each.word != EPSILON]
 
 
 def store_lexicon(bundle: Path, lines: Iterable[str]) -> None:

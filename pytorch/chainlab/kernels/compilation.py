@@ -1,6 +1,7 @@
 """How the kernels are compiled, and where the machine code is kept."""
 
 import hashlib
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -41,7 +42,16 @@ class _KernelCache(FunctionCache):  # type: ignore[misc]
     """
 
     def load_overload(self, signature: Any, target_context: Any) -> Any:
-        return self._load_overload(signature, target_context)
+        compiled = self._load_overload(signature, target_context)
+        if compiled is None:
+            _explain_the_wait()
+        return compiled
+
+
+@cache
+def _explain_the_wait() -> None:
+    if sys.stderr and sys.stderr.isatty():
+        print("Compiling for this processor, once; this takes some seconds", file=sys.stderr)
 
 
 @cache

@@ -1,13 +1,12 @@
 """From text as a person wrote it to a bundle's words, and from any word to its phones."""
 
 import textwrap
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from chainlab.bundle.lexicon import lexicon_lines
+from chainlab.bundle.lexicon import Lexicon, lexicon_lines
 from chainlab.bundle.manifest import Bundle
 from chainlab.errors import InputError
 from chainlab.kaldi.tables import read_symbols
@@ -37,11 +36,7 @@ class Vocabulary:
         self.unknown_word = bundle.file("lang/oov.txt").read_text("utf-8").strip()
         self._phones = read_symbols(bundle.file("lang/phones.txt"))
         self.phone_names = {n: without_position(name) for name, n in self._phones.items()}
-        # A word's pronunciations stay as lines of text, since most are never asked for.
-        self._lexicon: dict[str, str] = defaultdict(str)
-        for line in lexicon_lines(bundle):
-            word, _, phones = line.partition(" ")
-            self._lexicon[word] += f"{phones}\n"
+        self._lexicon = Lexicon(lexicon_lines(bundle))
         plain = {name for name in self.phone_names.values() if name[0] not in "<#"}
         self.plain_phones, self.guessed = sorted(plain), list[Pronunciation]()
         rules = bundle_rules(bundle.manifest, self._lexicon)
@@ -54,17 +49,16 @@ class Vocabulary:
                 raise InputError(extra_words, problem, line=min(bare, default=None))
             in_case = Normaliser(rules).in_case
             self._add([each._replace(word=in_case(each.word)) for each in entries])
-        self.normalise = Normaliser(rules, set(self._lexicon))
+        self.normalise = Normaliser(rules, self._lexicon)
         self._pronouncer = Pronouncer.for_bundle(bundle.path, bundle.manifest, plain)
 
     @property
     def words(self) -> Collection[str]:
-        return self._lexicon.keys()
+        return self._lexicon
 
     def lexicon(self) -> list[Pronunciation]:
         """With the phones as the model has them, which may be marked by their place in the word."""
-        lines = ((word, x) for word, ways in self._lexicon.items() for x in {*ways.splitlines()})
-        return sorted(Pronunciation(word, tuple(x.split())) for word, x in lines if word != EPSILON)
+        return sorted({each for each in self._lexicon.entries() if each.word != EPSILON})
 
     def pronouncer(self) -> Pronouncer:
         """One that also knows the lexicon."""
@@ -109,8 +103,8 @@ class Vocabulary:
         return Spoken(list(dict.fromkeys(said.values())), known)
 
     def _add(self, entries: Sequence[Pronunciation]) -> None:
-        for word, phones in entries:
-            self._lexicon[word] += f"{' '.join(self._marked(phones))}\n"
+        marked = (Pronunciation(word, self._marked(phones)) for word, phones in entries)
+        self._lexicon = self._lexicon.with_entries(marked)
 
     def _marked(self, phones: tuple[str, ...]) -> tuple[str, ...]:
         """By their places in the word, if the model's phones are."""
@@ -118,5 +112,4 @@ class Vocabulary:
         return marked if marked[0] in self._phones else phones
 
     def _ways(self, word: str) -> list[PhoneIds]:
-        lines = dict.fromkeys(self._lexicon[word].splitlines())
-        return [tuple(self._phones[phone] for phone in line.split()) for line in lines]
+        return [tuple(self._phones[phone] for phone in way) for way in self._lexicon.ways(word)]
