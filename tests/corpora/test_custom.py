@@ -7,6 +7,7 @@ from chainlab.config.loading import load_config
 from chainlab.corpora.custom.holding_out import hold_out
 from chainlab.corpora.custom.layouts import read_corpus
 from chainlab.corpora.custom.preparation import prepare, read_sets
+from chainlab.corpora.text_rules import corpus_rules
 from chainlab.data.overlap import check
 from chainlab.errors import ChainlabError
 from chainlab.files.trust import trusting
@@ -16,7 +17,6 @@ from chainlab.lang.dictionary import Dictionary
 from chainlab.lang.new_words import add_words
 from chainlab.lang.pronouncer import write_corpus_lexicon
 from chainlab.text.normalisation import Normaliser
-from chainlab.text.stored_rules import corpus_rules
 from corpora.writing import write_files
 
 

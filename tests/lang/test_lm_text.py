@@ -9,6 +9,7 @@ import pytest
 
 from chainlab.config.data import LexiconConfig
 from chainlab.config.loading import load_config
+from chainlab.corpora.text_rules import record_rules
 from chainlab.errors import ChainlabError
 from chainlab.files.text import write_lines
 from chainlab.kaldi.data_dir import Utterance
@@ -24,7 +25,6 @@ from chainlab.lang.pronouncer import Pronouncer, write_corpus_lexicon
 from chainlab.tasks.chain.sizing import lm_settings_for
 from chainlab.text.normalisation import Normaliser
 from chainlab.text.rules import TextRules
-from chainlab.text.stored_rules import record_rules
 from saving import every_way_of_saving
 from stepping import run_step, step
 

@@ -8,6 +8,7 @@ from chainlab.config.data import TextConfig
 from chainlab.corpora.custom.account import describe
 from chainlab.corpora.custom.layouts import read_corpus
 from chainlab.corpora.custom.preparation import normalised, without_repeated
+from chainlab.corpora.text_rules import corpus_rules
 from chainlab.data.copies import converted_copies
 from chainlab.data.faults import by_reason, read_faults
 from chainlab.data.overlap import overlapping
@@ -16,7 +17,6 @@ from chainlab.kaldi.data_dir import Utterance, read_data_dir
 from chainlab.text.normalisation import Normaliser
 from chainlab.text.omissions import describe_omissions
 from chainlab.text.rules import case_of
-from chainlab.text.stored_rules import corpus_rules
 
 
 def add_corpora(source: Path, target: Path, others: Sequence[Path], config: TextConfig) -> None:

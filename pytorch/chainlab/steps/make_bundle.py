@@ -10,6 +10,7 @@ from chainlab.bundling.front_end import write_front_end
 from chainlab.bundling.network import choose_precision, write_network
 from chainlab.bundling.second_pass import add_second_pass
 from chainlab.config.schema import Config
+from chainlab.corpora.text_rules import corpus_rules
 from chainlab.kaldi.tables import read_symbols
 from chainlab.lang.dictionary import Dictionary
 from chainlab.lang.pronouncer import Pronouncer, original_lexicon, recorded_source
@@ -20,7 +21,6 @@ from chainlab.steps.lib.command import main
 from chainlab.tasks.chain.acoustic_model import with_source_found
 from chainlab.tasks.chain.calibrating import DevTrial, try_on_dev
 from chainlab.tasks.chain.first_pass import tune_first_pass
-from chainlab.text.stored_rules import corpus_rules
 from chainlab.training.checkpoint import load_checkpoint
 
 

@@ -9,6 +9,7 @@ from chainlab.bundle.manifest import write_manifest
 from chainlab.bundling.front_end import write_front_end
 from chainlab.bundling.network import choose_precision, write_network
 from chainlab.config.schema import Config
+from chainlab.corpora.text_rules import corpus_rules
 from chainlab.lang.lm.bundled import UNIT_LM
 from chainlab.lang.lm.unit_table import write_unit_lm
 from chainlab.networks.session import NETWORK, Network
@@ -19,7 +20,6 @@ from chainlab.scoring.error_rate import count_errors
 from chainlab.scoring.grid import Point
 from chainlab.steps.lib.command import main
 from chainlab.tasks.ctc.examples import read_examples
-from chainlab.text.stored_rules import corpus_rules
 from chainlab.training.checkpoint import load_checkpoint
 
 _MAX_UTTERANCES = 1000

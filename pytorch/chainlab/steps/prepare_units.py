@@ -4,6 +4,7 @@ from collections import Counter
 from pathlib import Path
 
 from chainlab.config.schema import Config
+from chainlab.corpora.text_rules import corpus_rules
 from chainlab.errors import InputError
 from chainlab.files.text import split_words, write_lines
 from chainlab.kaldi.tables import read_symbols, read_table, write_symbols
@@ -11,7 +12,6 @@ from chainlab.lang.lm.arpa import plain_lines, read_arpa_words
 from chainlab.steps.lib.command import main
 from chainlab.steps.lib.events import show_progress
 from chainlab.text.normalisation import Normaliser
-from chainlab.text.stored_rules import corpus_rules
 from chainlab.text.units import TOKENISERS
 
 _SHOWN = 8

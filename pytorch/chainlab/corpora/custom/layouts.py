@@ -19,8 +19,8 @@ from chainlab.corpora.custom.kaldi_dirs import read_kaldi_dirs
 from chainlab.corpora.custom.lhotse import read_lhotse
 from chainlab.corpora.custom.librispeech import read_librispeech
 from chainlab.corpora.custom.manifests import SHEET_SUFFIXES, read_manifests
+from chainlab.corpora.text_rules import RULES_FILE
 from chainlab.errors import ChainlabError, InputError
-from chainlab.text.stored_rules import RULES_FILE
 from chainlab.transcripts.timed.formats import TIMED_SUFFIXES
 
 _PACKED_SUFFIXES = {".parquet", ".arrow", ".zip", ".tar", ".tgz"}

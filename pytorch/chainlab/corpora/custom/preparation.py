@@ -17,6 +17,7 @@ from chainlab.corpora.custom.long_recordings import (
     cut_long_recordings,
     place_doubtful_pieces,
 )
+from chainlab.corpora.text_rules import choose_rules, record_rules
 from chainlab.data.copies import converted_copies
 from chainlab.data.faults import by_reason
 from chainlab.data.overlap import overlapping
@@ -31,7 +32,6 @@ from chainlab.text.g2p import MIN_WORDS
 from chainlab.text.normalisation import Normaliser
 from chainlab.text.omissions import describe_omissions
 from chainlab.text.rules import UNKNOWN_WORD, TextRules, guess_language
-from chainlab.text.stored_rules import choose_rules, record_rules
 
 _MIN_CMUDICT_COVERAGE = 0.9
 _LONGEST_CLIP_WORDS = 300

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from chainlab.config.schema import Config
+from chainlab.corpora.text_rules import corpus_rules
 from chainlab.files.text import write_lines
 from chainlab.lang.cmudict import cmudict_words
 from chainlab.lang.dictionary import Dictionary, describe_unknown
@@ -26,7 +27,6 @@ from chainlab.lang.ngram.table import NgramTable
 from chainlab.lang.ngram.trie import Indices
 from chainlab.lang.pronouncer import Pronouncer, recorded_source
 from chainlab.text.normalisation import Normaliser
-from chainlab.text.stored_rules import corpus_rules
 
 _GUESSED_FILE = "guessed_for_lm.txt"
 
