@@ -1,15 +1,15 @@
 #!/usr/bin/env bash
 # Lists in DIR/units.txt the ctc.units of DATA's text. With decode.use_lm, DIR/lm.arpa is an n-gram
 # model of those units: lm.arpa if set, or else one that counts that text. Any lm.text is mixed in,
-# with a weight that is tuned on CORPUS/dev. CORPUS is data/local/corpus by default.
+# with a weight that is tuned on CORPUS/dev.
 #
-# usage: steps/prepare_units.sh DATA DIR [CORPUS]
+# usage: steps/prepare_units.sh DATA DIR CORPUS
 
 # shellcheck source=steps/lib/step.sh
 source "$(dirname "$0")/lib/step.sh"
 # shellcheck source=steps/lib/lang.sh
 source "$lib/lang.sh"
-data=$1 dir=$2 corpus=${3:-data/local/corpus} arpa=${config[lm.arpa]}
+data=$1 dir=$2 corpus=$3 arpa=${config[lm.arpa]}
 
 texts=() mixing=()
 if [[ ${config[lm.text]} ]]; then

@@ -8,7 +8,7 @@ from chainlab.config.sections import Sections
 
 class TaskRules:
     name: ClassVar[str]
-    """As in `task: NAME`. It also names its extra, and steps/tasks/NAME.sh if it has one."""
+    """As in `task: NAME`. It also names its extra and steps/tasks/NAME.sh, if it has them."""
     extra_modules: ClassVar[tuple[str, ...]] = ()
     """What it imports from that extra."""
     takes_encoder: ClassVar[bool] = True
@@ -64,7 +64,6 @@ class ChainRules(TaskRules):
 
 class CtcRules(TaskRules):
     name = "ctc"
-    extra_modules = ("pypinyin",)
     error_rates = ("wer", "cer", "uer")
     lm_text_settings: ClassVar = {"decode.use_lm": True, "decode.beam_size": 20}
     learned_settings = ("ctc.", "spec_augment.")

@@ -31,8 +31,8 @@ def write(
     bundle: Path,
     beam_size: int,
     config: Config,
-    corpus: Path | None = None,
-    data: Path | None = None,
+    corpus: Path,
+    data: Path,
     arpa: Path | None = None,
 ) -> None:
     """Write them in `bundle`, with the LM weight that is best in `dev_dir`.
@@ -45,12 +45,10 @@ def write(
     outputs = CtcOutputs(**search["network"])
     if arpa:
         write_unit_lm(arpa, outputs.units, bundle / UNIT_LM)
-    if data:
-        search["precision"] = choose_precision(bundle, partial(_error_rate, bundle, outputs, data))
+    search["precision"] = choose_precision(bundle, partial(_error_rate, bundle, outputs, data))
     if stored["task"].get("encoder_dim"):
         search["front_end"] = write_front_end(config, bundle)
-    if corpus:
-        search["text_rules"] = asdict(corpus_rules(corpus, config.text, ()))
+    search["text_rules"] = asdict(corpus_rules(corpus, config.text, ()))
     write_manifest(bundle, "ctc", stored["task"]["sample_rate"], **search)
 
 
