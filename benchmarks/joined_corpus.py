@@ -12,8 +12,8 @@ import pysubs2
 from numpy.typing import NDArray
 
 from chainlab.audio.reading import read_samples
+from chainlab.audio.waveforms import source_of
 from chainlab.corpora.custom.layouts import read_corpus
-from chainlab.data.waveforms import source_of
 
 RATE = 16000
 

@@ -18,8 +18,8 @@ import soundfile
 import chainlab
 from chainlab.audio.reading import find_audio, inspect, read_signal
 from chainlab.audio.source import AudioSource
+from chainlab.audio.waveforms import source_of
 from chainlab.corpora.custom.layouts import read_corpus
-from chainlab.data.waveforms import source_of
 from loose_transcript import RATE, Faults, join, mark
 
 _KINDS = ("plain", "one-line", "wrong-words", "noise")

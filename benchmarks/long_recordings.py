@@ -16,8 +16,8 @@ import numpy as np
 import soundfile
 
 from chainlab.audio.reading import read_samples
+from chainlab.audio.waveforms import source_of
 from chainlab.corpora.custom.layouts import read_corpus
-from chainlab.data.waveforms import source_of
 from chainlab.kaldi.data_dir import Utterance
 
 RATE = 16000

@@ -12,7 +12,7 @@ import soundfile
 from chainlab.alignment.result import Alignment
 from chainlab.audio.distortion import Signal
 from chainlab.audio.reading import read_signal
-from chainlab.data.waveforms import source_of
+from chainlab.audio.waveforms import source_of
 from chainlab.kaldi.data_dir import Utterance
 
 RATE = 16000

@@ -22,8 +22,8 @@ import soundfile
 from praatio import textgrid
 
 from chainlab.audio.reading import read_samples
+from chainlab.audio.waveforms import source_of
 from chainlab.corpora.custom.layouts import read_corpus
-from chainlab.data.waveforms import source_of
 from chainlab.kaldi.data_dir import Utterance
 from chainlab.lang.cmudict import read_cmudict
 from chainlab.transcripts.words import Word

@@ -20,8 +20,8 @@ import numpy as np
 from chainlab.audio.distortion import Signal
 from chainlab.audio.reading import find_audio, read_signal
 from chainlab.audio.source import AudioSource
+from chainlab.audio.waveforms import source_of
 from chainlab.corpora.custom.layouts import read_corpus
-from chainlab.data.waveforms import source_of
 from chainlab.scoring.error_rate import count_errors
 
 RATE, WHISPER = 16000, "openai/whisper-base"

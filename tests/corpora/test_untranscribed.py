@@ -9,11 +9,11 @@ import soundfile
 from chainlab import ChainlabError
 from chainlab.audio.reading import read_signal
 from chainlab.audio.voice_activity import SAMPLE_RATE, find_speech
+from chainlab.audio.waveforms import source_of
 from chainlab.config.loading import load_config
 from chainlab.corpora.custom.layouts import read_corpus
 from chainlab.corpora.labels import Label, Labelled, add_labels
 from chainlab.data.validation import write_unvalidated
-from chainlab.data.waveforms import source_of
 from chainlab.kaldi.data_dir import Utterance, read_data_dir
 from chainlab.steps.label_audio import check, label
 from speech import error_rate

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import soundfile
 
+from chainlab.audio.waveforms import read_utterances
 from chainlab.config.loading import load_config
-from chainlab.data.waveforms import read_utterances
 from chainlab.errors import ChainlabError
 from chainlab.kaldi.data_dir import Utterance, read_data_dir, write_data_dir
 from chainlab.steps.perturb_data import perturb

@@ -14,10 +14,10 @@ from chainlab import ChainlabError, Recognizer
 from chainlab.alignment.aligner import Aligner
 from chainlab.audio.reading import find_audio, read_signal
 from chainlab.audio.source import AudioSource
+from chainlab.audio.waveforms import source_of
 from chainlab.bundle.opening import STARTER_SEED
 from chainlab.config.loading import load_config
 from chainlab.corpora.custom.layouts import read_corpus
-from chainlab.data.waveforms import source_of
 from chainlab.kaldi.data_dir import Utterance, read_data_dir
 from chainlab.steps.custom_data import prepare
 from prerequisites import require

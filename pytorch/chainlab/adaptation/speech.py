@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Self
 
 from chainlab.audio.reading import inspect
+from chainlab.audio.waveforms import source_of
 from chainlab.config.data import CorpusConfig
 from chainlab.corpora.custom.account import describe
 from chainlab.corpora.custom.preparation import normalised, read_sets
 from chainlab.data.faults import by_reason
-from chainlab.data.waveforms import source_of
 from chainlab.errors import AudioError, ChainlabError
 from chainlab.kaldi.data_dir import Utterance
 from chainlab.recognition.recognizer import Recognizer, transcribe_all

@@ -15,7 +15,7 @@ from chainlab.audio.pauses import LEVELS_PER_SECOND, levels
 from chainlab.audio.reading import inspect
 from chainlab.audio.source import AudioSource
 from chainlab.audio.streaming import read_excerpt
-from chainlab.data.waveforms import source_of
+from chainlab.audio.waveforms import source_of
 from chainlab.errors import AudioError
 from chainlab.kaldi.data_dir import Utterance
 

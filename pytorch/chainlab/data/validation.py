@@ -8,8 +8,8 @@ from pathlib import Path
 
 from chainlab.audio.reading import AudioInfo, inspect
 from chainlab.audio.source import AudioSource
+from chainlab.audio.waveforms import source_of
 from chainlab.data.faults import Fault, by_reason, read_faults, write_faults
-from chainlab.data.waveforms import source_of
 from chainlab.errors import AudioError, ChainlabError, InputError
 from chainlab.kaldi.data_dir import ORIGINS, Segment, Utterance, read_data_dir, write_data_dir
 from chainlab.kaldi.tables import write_table

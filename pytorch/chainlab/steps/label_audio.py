@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 
 from chainlab.audio.streaming import read_blocks
 from chainlab.audio.voice_activity import SAMPLE_RATE, find_speech
+from chainlab.audio.waveforms import source_of
 from chainlab.bundle.opening import open_bundle
 from chainlab.config.loading import load_config
 from chainlab.config.schema import Config
 from chainlab.corpora.labels import Label, Labelled
 from chainlab.data.copies import KnownRecordings
-from chainlab.data.waveforms import source_of
 from chainlab.errors import AudioError, ChainlabError, InputError
 from chainlab.kaldi.data_dir import read_data_dir
 from chainlab.steps.lib.command import main

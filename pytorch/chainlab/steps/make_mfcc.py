@@ -60,8 +60,8 @@ def print_kaldi_options(config: "Config") -> None:
 def print_frames(data: Path, settings: Path) -> None:
     """Print the frames that the front end in the config `settings` gives, as an archive."""
     from chainlab.audio.reading import FULL_SCALE
+    from chainlab.audio.waveforms import read_utterances
     from chainlab.config.loading import load_config
-    from chainlab.data.waveforms import read_utterances
     from chainlab.features.front_end import dithered
     from chainlab.kaldi.archive import write_matrix
     from chainlab.tasks.front_ends import network_front_end
@@ -75,7 +75,7 @@ def print_frames(data: Path, settings: Path) -> None:
 
 def print_audio(data: Path, sample_rate: int) -> None:
     """Print each utterance of `data`, as an archive of WAV files."""
-    from chainlab.data.waveforms import write_wav_archive
+    from chainlab.audio.waveforms import write_wav_archive
 
     write_wav_archive(data, sample_rate)
 

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from chainlab.audio.reading import FULL_SCALE
+from chainlab.audio.waveforms import read_utterances
 from chainlab.audio.writing import write_audio
 from chainlab.config.schema import Config
 from chainlab.data.mixing import Mixer
-from chainlab.data.waveforms import read_utterances
 from chainlab.files.text import write_lines
 from chainlab.kaldi.data_dir import read_speakers, write_speaker_maps
 from chainlab.kaldi.tables import read_table, write_table

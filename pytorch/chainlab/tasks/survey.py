@@ -10,7 +10,7 @@ from typing import NamedTuple
 from chainlab.audio.reading import find_audio, inspect
 from chainlab.audio.source import AudioSource
 from chainlab.audio.tracks import open_audio
-from chainlab.data.waveforms import source_of
+from chainlab.audio.waveforms import source_of
 from chainlab.errors import AudioError
 from chainlab.kaldi.data_dir import Utterance
 

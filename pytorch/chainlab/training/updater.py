@@ -6,10 +6,10 @@ from typing import Any
 import torch
 
 from chainlab.config.training import TrainConfig
-from chainlab.kernels.precision import autocast_type
 from chainlab.training.distributed.group import Group
 from chainlab.training.muon import Muon
 from chainlab.training.passes import Losses, Passes
+from chainlab.training.precision import autocast_type
 from chainlab.training.replica import Buffers, Gradients
 from chainlab.training.task import Task
 

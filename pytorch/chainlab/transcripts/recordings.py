@@ -14,8 +14,8 @@ from chainlab.audio.distortion import Signal
 from chainlab.audio.source import AudioSource, is_audio
 from chainlab.audio.streaming import read_blocks
 from chainlab.audio.tracks import expected_duration
+from chainlab.audio.waveforms import source_of
 from chainlab.corpora.custom.inventory import MAX_TRANSCRIPT_BYTES, check_size
-from chainlab.data.waveforms import source_of
 from chainlab.errors import InputError
 from chainlab.files.folders import exists, visible_files
 from chainlab.files.text import read_entries

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from chainlab.audio.waveforms import source_of
 from chainlab.corpora.custom.long_recordings import Cut, LongRecording
-from chainlab.data.waveforms import source_of
 from chainlab.files.atomic import write_text
 from chainlab.files.hashes import content_hash
 

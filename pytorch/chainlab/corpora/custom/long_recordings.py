@@ -8,11 +8,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from chainlab.audio.reading import inspect
+from chainlab.audio.waveforms import source_of
 from chainlab.config.data import CorpusConfig
 from chainlab.corpora.custom.found import Found
 from chainlab.data.faults import Fault
 from chainlab.data.validation import MAX_SECONDS
-from chainlab.data.waveforms import source_of
 from chainlab.errors import AudioError, ChainlabError
 from chainlab.files.text import split_words
 from chainlab.kaldi.data_dir import Segment, Utterance
