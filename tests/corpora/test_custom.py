@@ -14,8 +14,8 @@ from chainlab.files.trust import trusting
 from chainlab.kaldi.data_dir import Utterance, read_data_dir, write_data_dir
 from chainlab.kaldi.tables import read_table
 from chainlab.lang.dictionary import Dictionary
-from chainlab.lang.new_words import add_words
 from chainlab.lang.pronouncer import write_corpus_lexicon
+from chainlab.lang_building.new_words import add_words
 from chainlab.text.normalisation import Normaliser
 from corpora.writing import write_files
 

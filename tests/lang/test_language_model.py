@@ -8,7 +8,7 @@ from chainlab.config.data import LexiconConfig
 from chainlab.kaldi.pipes import run_kaldi
 from chainlab.kaldi.tables import read_symbols
 from chainlab.lang.lm.arpa import plain_lines
-from chainlab.lang.new_words import prepare_dict
+from chainlab.lang_building.new_words import prepare_dict
 from stepping import run_step, step
 
 GRAMMAR = ("prepare_grammar", "corpus", "train", "dict", "lang")

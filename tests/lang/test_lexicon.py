@@ -4,8 +4,8 @@ from chainlab.config.data import LexiconConfig
 from chainlab.errors import InputError
 from chainlab.lang.dictionary import Dictionary
 from chainlab.lang.lexicon import read_lexicon, read_word_list
-from chainlab.lang.new_words import add_words, prepare_dict
 from chainlab.lang.pronouncer import write_corpus_lexicon
+from chainlab.lang_building.new_words import add_words, prepare_dict
 from saving import every_way_of_saving
 
 

@@ -10,14 +10,14 @@ import pytest
 from chainlab.config.data import LexiconConfig
 from chainlab.config.loading import load_config
 from chainlab.files.text import write_lines
-from chainlab.lang.lm.privacy import choose_min_count, min_count_for_adapting
-from chainlab.lang.lm.remarks import transcript_remarks
 from chainlab.lang.lm.stored import adapted_model
 from chainlab.lang.lm.symbols import Symbols
 from chainlab.lang.lm.texts import Text
-from chainlab.lang.new_words import prepare_dict
 from chainlab.lang.ngram.listing import Ngrams
 from chainlab.lang.pronouncer import write_corpus_lexicon
+from chainlab.lang_building.new_words import prepare_dict
+from chainlab.lang_building.privacy import choose_min_count, min_count_for_adapting
+from chainlab.lang_building.remarks import transcript_remarks
 from chainlab.steps import prepare_units
 from chainlab.text.units import Characters
 from stepping import step

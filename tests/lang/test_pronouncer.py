@@ -8,8 +8,8 @@ from chainlab.lang import pronouncer as module
 from chainlab.lang.cmudict import read_cmudict
 from chainlab.lang.dictionary import Dictionary
 from chainlab.lang.lexicon import read_lexicon, write_lexicon
-from chainlab.lang.new_words import add_words, prepare_dict
 from chainlab.lang.pronouncer import Pronouncer, cmudict_examples, write_corpus_lexicon
+from chainlab.lang_building.new_words import add_words, prepare_dict
 
 
 @pytest.fixture(scope="module")

@@ -7,8 +7,8 @@ from chainlab.config.loading import load_config
 from chainlab.errors import InputError
 from chainlab.files.text import write_lines
 from chainlab.kaldi.tables import read_symbols
-from chainlab.lang.lm import of_units
 from chainlab.lang.lm.unit_table import write_unit_lm
+from chainlab.lang_building import of_units
 from chainlab.recipe.resolving import Request, resolve
 from chainlab.recognition.ctc.paths import collapse
 from chainlab.search.prefix_search import PrefixSearch

@@ -16,8 +16,8 @@ from chainlab.bundle.manifest import Bundle, write_manifest
 from chainlab.config.loading import flatten
 from chainlab.config.schema import Config
 from chainlab.kaldi.data_dir import Utterance
-from chainlab.lang.lm.leakage import without_held_out
-from chainlab.lang.lm.privacy import describe_min_count, min_count_for_adapting
+from chainlab.lang_building.leakage import without_held_out
+from chainlab.lang_building.privacy import describe_min_count, min_count_for_adapting
 from chainlab.recognition.chain.engine import ChainEngine
 from chainlab.recognition.recognizer import Recognizer
 from chainlab.recognition.references import ReferenceRules, chain_rules

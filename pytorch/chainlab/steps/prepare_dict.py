@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from chainlab.config.schema import Config
-from chainlab.lang.new_words import prepare_dict
+from chainlab.lang_building.new_words import prepare_dict
 from chainlab.steps.lib.command import main
 
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from chainlab.config.schema import Config
 from chainlab.lang import new_words
 from chainlab.lang.lm.arpa import check_arpa, plain_lines
-from chainlab.lang.lm.opengrm import write_lm_text
-from chainlab.lang.lm.privacy import choose_min_count
 from chainlab.lang.lm.symbols import read_vocabulary
+from chainlab.lang_building.opengrm import write_lm_text
+from chainlab.lang_building.privacy import choose_min_count
 from chainlab.steps.lib.command import main
 from chainlab.steps.lib.events import announce, show_progress
 
@@ -49,14 +49,14 @@ def print_min_count(data: Path, config: Config) -> None:
 
 def estimate(corpus: Path, text: Path, lang: Path, config: Config) -> None:
     """Estimate the LM of `text` and `lm.text`, and add their words to `lang/dict` if it exists."""
-    from chainlab.lang.lm.builder import LmBuilder  # the other actions start without NumPy
+    from chainlab.lang_building.builder import LmBuilder  # the other actions start without NumPy
 
     LmBuilder(corpus, lang, config, show_progress).write(text)
 
 
 def remark(data: Path, lm_dir: Path, config: Config) -> None:
     """Say, at the end of a run, what spoils the error rates on `data`, or leaks from the LM."""
-    from chainlab.lang.lm import remarks  # as in `estimate`
+    from chainlab.lang_building import remarks  # as in `estimate`
 
     lm, lang_dir, lines = config.lm, config.lexicon.lang_dir, list[str]()
     is_given = lm.arpa or lm.from_corpus or (lang_dir and (lang_dir / "G.fst").exists())

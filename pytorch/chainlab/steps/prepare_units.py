@@ -38,8 +38,10 @@ def write_units(data: Path, target: Path, kind: str) -> None:
 
 def estimate(corpus: Path, data: Path, units: Path, config: Config) -> None:
     """Write `units/lm.arpa`, from the text of `data` and `lm.text`."""
-    from chainlab.lang.lm.of_units import UnitLmBuilder  # the other actions start without NumPy
-    from chainlab.lang.lm.remarks import SUMMARY_FILE
+    from chainlab.lang_building.of_units import (
+        UnitLmBuilder,  # the other actions start without NumPy
+    )
+    from chainlab.lang_building.remarks import SUMMARY_FILE
 
     spoken = list(read_symbols(units / "units.txt"))[1:]
     normalise = Normaliser(corpus_rules(corpus, config.text, ()))

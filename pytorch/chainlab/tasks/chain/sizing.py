@@ -5,8 +5,8 @@ from typing import Any
 from chainlab.config.data import CorpusConfig
 from chainlab.corpora.custom.preparation import read_sets
 from chainlab.kaldi.data_dir import Utterance
-from chainlab.lang.lm.privacy import MIN_OPEN_VOCABULARY, MIN_SENTENCE_SECONDS
-from chainlab.lang.lm.remarks import HIGH_UNKNOWN_SHARE
+from chainlab.lang_building.privacy import MIN_OPEN_VOCABULARY, MIN_SENTENCE_SECONDS
+from chainlab.lang_building.remarks import HIGH_UNKNOWN_SHARE
 from chainlab.tasks.survey import survey
 from chainlab.text.normalisation import Normaliser
 from chainlab.text.rules import TextRules

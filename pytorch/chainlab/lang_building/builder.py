@@ -12,13 +12,8 @@ from chainlab.files.text import write_lines
 from chainlab.lang.cmudict import cmudict_words
 from chainlab.lang.dictionary import Dictionary, describe_unknown
 from chainlab.lang.lexicon import write_lexicon
-from chainlab.lang.lm import vocabulary
 from chainlab.lang.lm.arpa import END, START
 from chainlab.lang.lm.given_model import GivenModel
-from chainlab.lang.lm.leakage import without_held_out
-from chainlab.lang.lm.mixture import Mixture
-from chainlab.lang.lm.privacy import choose_min_count, describe_min_count
-from chainlab.lang.lm.remarks import SUMMARY_FILE
 from chainlab.lang.lm.symbols import Symbols, read_vocabulary
 from chainlab.lang.lm.texts import Progress, Text, read_held_out, read_texts, read_transcripts
 from chainlab.lang.ngram.const_arpa import write_const_arpa
@@ -26,6 +21,11 @@ from chainlab.lang.ngram.model import NgramModel
 from chainlab.lang.ngram.table import NgramTable
 from chainlab.lang.ngram.trie import Indices
 from chainlab.lang.pronouncer import Pronouncer, recorded_source
+from chainlab.lang_building import vocabulary
+from chainlab.lang_building.leakage import without_held_out
+from chainlab.lang_building.mixture import Mixture
+from chainlab.lang_building.privacy import choose_min_count, describe_min_count
+from chainlab.lang_building.remarks import SUMMARY_FILE
 from chainlab.text.normalisation import Normaliser
 
 _GUESSED_FILE = "guessed_for_lm.txt"
