@@ -16,11 +16,12 @@ from chainlab.kaldi.data_dir import Utterance
 from chainlab.kaldi.tables import read_symbols
 from chainlab.lang.lexicon import Pronunciation
 from chainlab.lang.lm.arpa import read_arpa, read_arpa_words, read_unigrams
-from chainlab.lang.lm.texts import Text, read_text, text_files
+from chainlab.lang.lm.texts import Text
 from chainlab.lang.pronouncer import Pronouncer, write_corpus_lexicon
 from chainlab.lang_building.builder import LmBuilder
 from chainlab.lang_building.new_words import prepare_dict
 from chainlab.lang_building.remarks import transcript_remarks, vocabulary_remarks
+from chainlab.lang_building.sources import read_text, text_files
 from chainlab.lang_building.vocabulary import words_of_texts
 from chainlab.tasks.chain.sizing import lm_settings_for
 from chainlab.text.normalisation import Normaliser

@@ -8,7 +8,7 @@ import pytest
 from chainlab.config.data import TextConfig
 from chainlab.corpora.text_rules import choose_rules, corpus_rules
 from chainlab.files.archives import unpack
-from chainlab.lang.lm.texts import read_text
+from chainlab.lang_building.sources import read_text
 from chainlab.text.normalisation import Normaliser
 from chainlab.text.rules import TextRules
 from chainlab.text.stored_rules import bundle_rules

@@ -13,7 +13,8 @@ from chainlab.files.text import read_entries, write_lines
 from chainlab.lang.lexicon import read_word_list, write_lexicon
 from chainlab.lang.lm.stored import adapted_model, read_ngrams
 from chainlab.lang.lm.symbols import Symbols
-from chainlab.lang.lm.texts import Text, read_text, text_files
+from chainlab.lang.lm.texts import Text
+from chainlab.lang_building.sources import read_text, text_files
 from chainlab.lang_building.vocabulary import check_known, words_of_texts
 from chainlab.search.vocabulary import Vocabulary
 

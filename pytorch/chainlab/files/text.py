@@ -15,6 +15,7 @@ from pathlib import Path
 from chainlab.errors import InputError
 from chainlab.files.atomic import write_text
 
+MAX_TRANSCRIPT_BYTES = 50 * 10**6
 _BZIP2_MAGIC = re.compile(rb"BZh[1-9](1AY&SY|\x17rE8P\x90)")
 _UNDECODED_BYTE = re.compile("[\x00\udc80-\udcff]")
 _SNIFFED_CHARACTERS = 2**16
@@ -28,6 +29,11 @@ def read_lines(path: Path) -> Iterator[tuple[int, str]]:
                 raise InputError(path, "this is not UTF-8 text; save it as UTF-8", line=number)
             # Files joined with `cat` carry byte order marks in the middle.
             yield number, line.removeprefix("\ufeff").removesuffix("\n")
+
+
+def check_size(path: Path, limit: int) -> None:
+    if path.stat().st_size > limit:
+        raise InputError(path, f"is larger than {limit // 10**6:,} MB; split it into several files")
 
 
 def is_binary(path: Path) -> bool:

@@ -15,7 +15,7 @@ from chainlab.lang.lexicon import write_lexicon
 from chainlab.lang.lm.arpa import END, START
 from chainlab.lang.lm.given_model import GivenModel
 from chainlab.lang.lm.symbols import Symbols, read_vocabulary
-from chainlab.lang.lm.texts import Progress, Text, read_held_out, read_texts, read_transcripts
+from chainlab.lang.lm.texts import Text
 from chainlab.lang.ngram.const_arpa import write_const_arpa
 from chainlab.lang.ngram.model import NgramModel
 from chainlab.lang.ngram.table import NgramTable
@@ -26,6 +26,7 @@ from chainlab.lang_building.leakage import without_held_out
 from chainlab.lang_building.mixture import Mixture
 from chainlab.lang_building.privacy import choose_min_count, describe_min_count
 from chainlab.lang_building.remarks import SUMMARY_FILE
+from chainlab.lang_building.sources import Progress, read_held_out, read_texts, read_transcripts
 from chainlab.text.normalisation import Normaliser
 
 _GUESSED_FILE = "guessed_for_lm.txt"

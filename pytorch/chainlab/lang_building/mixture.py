@@ -9,7 +9,6 @@ import numpy as np
 from chainlab.config.data import LmConfig
 from chainlab.lang.lm.arpa import END, START
 from chainlab.lang.lm.symbols import Symbols
-from chainlab.lang.lm.texts import Progress
 from chainlab.lang.ngram.cutoff import reach_any_cutoff
 from chainlab.lang.ngram.kneser_ney import kneser_ney
 from chainlab.lang.ngram.listing import Ngrams, on_trie
@@ -17,6 +16,7 @@ from chainlab.lang.ngram.mixing import mix, tune_weights, weighted_sum
 from chainlab.lang.ngram.model import NgramModel
 from chainlab.lang.ngram.pruning import history_frequencies, prune, pruning_losses, select
 from chainlab.lang.ngram.trie import Indices, Values, count_ngrams
+from chainlab.lang_building.sources import Progress
 
 _EVEN_SHARE = 0.1
 _FIRST_WEIGHT_OF_PRIOR = 0.01

@@ -9,10 +9,11 @@ from chainlab.files.text import write_lines
 from chainlab.lang.lexicon_fst import EPSILON
 from chainlab.lang.lm.arpa import END, START
 from chainlab.lang.lm.symbols import Symbols
-from chainlab.lang.lm.texts import Progress, Text, read_held_out, read_texts, read_transcripts
+from chainlab.lang.lm.texts import Text
 from chainlab.lang_building.leakage import without_held_out
 from chainlab.lang_building.mixture import Mixture
 from chainlab.lang_building.privacy import choose_min_count, describe_min_count
+from chainlab.lang_building.sources import Progress, read_held_out, read_texts, read_transcripts
 from chainlab.text.normalisation import Normaliser
 from chainlab.text.rules import UNKNOWN_WORD
 from chainlab.text.units import Tokeniser

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from chainlab.files.text import read_entries
 from chainlab.lang.lm.symbols import read_vocabulary
-from chainlab.lang.lm.texts import read_transcripts
 from chainlab.lang_building.leakage import describe_heard
 from chainlab.lang_building.privacy import describe_min_count
+from chainlab.lang_building.sources import read_transcripts
 
 SUMMARY_FILE = "lm_summary.txt"
 HIGH_UNKNOWN_SHARE = 0.02

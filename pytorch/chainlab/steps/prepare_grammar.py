@@ -31,7 +31,7 @@ def print_arpa(arpa: Path, lang: Path) -> None:
 
 def check_texts(config: Config) -> None:
     """Refuse an `lm.text` that is missing, empty or binary."""
-    from chainlab.lang.lm.texts import text_files  # as in `estimate`
+    from chainlab.lang_building.sources import text_files  # as in `estimate`
 
     for path in config.lm.text:
         text_files(path)

@@ -15,10 +15,9 @@ from chainlab.audio.source import AudioSource, is_audio
 from chainlab.audio.streaming import read_blocks
 from chainlab.audio.tracks import expected_duration
 from chainlab.audio.waveforms import source_of
-from chainlab.corpora.custom.inventory import MAX_TRANSCRIPT_BYTES, check_size
 from chainlab.errors import InputError
 from chainlab.files.folders import exists, visible_files
-from chainlab.files.text import read_entries
+from chainlab.files.text import MAX_TRANSCRIPT_BYTES, check_size, read_entries
 from chainlab.kaldi.data_dir import Utterance, read_segments
 from chainlab.kaldi.tables import read_table
 from chainlab.transcripts.timed.formats import TIMED_SUFFIXES, read_timed

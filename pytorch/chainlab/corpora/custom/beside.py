@@ -7,12 +7,12 @@ from pathlib import Path
 from chainlab.audio.source import AudioSource
 from chainlab.config.data import CorpusConfig
 from chainlab.corpora.custom.found import Ambiguous, Found, agree, as_id
-from chainlab.corpora.custom.inventory import MAX_TRANSCRIPT_BYTES, Inventory, best_copy, check_size
+from chainlab.corpora.custom.inventory import Inventory, best_copy
 from chainlab.corpora.custom.pairing import PLAIN_SUFFIXES, by_stem, pair_transcripts
 from chainlab.corpora.custom.set_names import SetNames
 from chainlab.data.validation import MIN_SECONDS
 from chainlab.errors import InputError
-from chainlab.files.text import read_entries, split_words
+from chainlab.files.text import MAX_TRANSCRIPT_BYTES, check_size, read_entries, split_words
 from chainlab.kaldi.data_dir import Segment, Utterance
 from chainlab.transcripts.timed.cue import Cue, TimedTranscript
 from chainlab.transcripts.timed.formats import TIMED_SUFFIXES, read_timed

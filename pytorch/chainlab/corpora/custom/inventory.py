@@ -15,7 +15,7 @@ from chainlab.errors import InputError
 from chainlab.files.folders import visible_files
 
 MAX_FILES = 5_000_000
-MAX_MANIFEST_BYTES, MAX_TRANSCRIPT_BYTES = 10**9, 50 * 10**6
+MAX_MANIFEST_BYTES = 10**9
 _AUDIO_FOLDERS = ("", "clips", "wavs", "audio", "..")
 _DRIVE = re.compile(r"(file://)?/?[A-Za-z]:(?=/)|file://")
 _LOSSLESS_SUFFIXES = (".wav", ".flac")
@@ -94,11 +94,6 @@ def suffix_of(path: Path) -> str:
 def best_copy(copies: Sequence[Path]) -> Path:
     """Of one recording in several formats."""
     return min(copies, key=lambda path: path.suffix.lower() not in _LOSSLESS_SUFFIXES)
-
-
-def check_size(path: Path, limit: int) -> None:
-    if path.stat().st_size > limit:
-        raise InputError(path, f"is larger than {limit // 10**6:,} MB; split it into several files")
 
 
 def _folded(text: str) -> str:

@@ -9,11 +9,11 @@ from typing import Any
 from chainlab.audio.source import AudioSource
 from chainlab.config.data import CorpusConfig
 from chainlab.corpora.custom.found import Found, as_id
-from chainlab.corpora.custom.inventory import MAX_MANIFEST_BYTES, Inventory, as_path, check_size
+from chainlab.corpora.custom.inventory import MAX_MANIFEST_BYTES, Inventory, as_path
 from chainlab.corpora.custom.set_names import SetNames
 from chainlab.errors import InputError
 from chainlab.files.json_objects import first_keys, read_objects
-from chainlab.files.text import split_words
+from chainlab.files.text import check_size, split_words
 from chainlab.kaldi.data_dir import Segment, Utterance
 
 _KINDS = {

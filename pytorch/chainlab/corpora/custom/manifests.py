@@ -7,11 +7,12 @@ from pathlib import Path
 from chainlab.config.data import CorpusConfig
 from chainlab.corpora.custom.columns import choose_columns, has_audio_and_text
 from chainlab.corpora.custom.found import Found
-from chainlab.corpora.custom.inventory import MAX_MANIFEST_BYTES, Inventory, check_size, suffix_of
+from chainlab.corpora.custom.inventory import MAX_MANIFEST_BYTES, Inventory, suffix_of
 from chainlab.corpora.custom.manifest import Manifest
 from chainlab.corpora.custom.set_names import SetNames
 from chainlab.errors import InputError
 from chainlab.files.sheets import WORKBOOK_SUFFIXES, Clues, read_sheet
+from chainlab.files.text import check_size
 
 SHEET_SUFFIXES = {".csv", ".tsv", ".psv", ".json", ".jsonl", ".ndjson", *WORKBOOK_SUFFIXES}
 _REJECTED_BY_COMMON_VOICE = {"invalidated.tsv", "other.tsv", "reported.tsv"}

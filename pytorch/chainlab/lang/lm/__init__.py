@@ -1,1 +1,1 @@
-"""The language model of a lang directory: from texts, or from an ARPA file."""
+"""Language models in their files: ARPA, a lang directory's and a bundle's."""
