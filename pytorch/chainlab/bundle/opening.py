@@ -1,5 +1,6 @@
 """From the model that a user names to a bundle in today's format, whose files are whole."""
 
+import os
 import sys
 from collections.abc import Callable
 from dataclasses import replace
@@ -12,6 +13,7 @@ from chainlab.files.cache import cache_dir, cached, digest_of, discard
 
 STARTER = "english"
 STARTER_SEED = Path(__file__).with_name(f"{STARTER}.tar.xz")
+_XZ_TAIL_BYTES = 256  # they hold the checksum of all that it packs
 
 
 def open_bundle(path: Path, trust_code: bool = False) -> Bundle:
@@ -45,7 +47,9 @@ def _starter(namesake: Path) -> Bundle:
 
     if namesake.exists():
         print(f"./{namesake} is no model bundle, so the starter model is used", file=sys.stderr)
-    return _in_cache(f"models/{STARTER}-{digest_of(STARTER_SEED.read_bytes())}", build)
+    with STARTER_SEED.open("rb") as seed:
+        seed.seek(-_XZ_TAIL_BYTES, os.SEEK_END)
+        return _in_cache(f"models/{STARTER}-{digest_of(seed.read())}", build)
 
 
 def _upgraded(old: Bundle) -> Bundle:

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from kaldialign import edit_distance
 from rapidfuzz.distance import Levenshtein
 
 from chainlab.errors import ChainlabError
@@ -48,6 +47,8 @@ class ErrorCounts:
 
 def count_errors(references: Transcripts, hypotheses: Transcripts) -> ErrorCounts:
     """An utterance without a hypothesis counts as deleted, so a failure cannot flatter the rate."""
+    from kaldialign import edit_distance  # slow to import, and recognition does not need it
+
     totals = dict.fromkeys(("ins", "del", "sub"), 0)
     for key, reference in references.items():
         hypothesis = hypotheses.get(key, ())
