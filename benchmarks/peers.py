@@ -62,7 +62,7 @@ def _pieces(samples: Samples) -> Iterator[bytes]:
 def _chainlab(model: Path) -> tuple[Listen, Callable[[Samples], object]]:
     from chainlab import Recognizer
 
-    recognizer = Recognizer.load(model, device="cpu")
+    recognizer = Recognizer.load(model, device="cpu", threads=1)
 
     def listen(samples: Samples) -> Iterator[list[str]]:
         stream, shown = recognizer.stream(sample_rate=RATE), []

@@ -13,7 +13,7 @@ import subprocess
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
@@ -31,7 +31,7 @@ from chainlab.scoring.calibration import are_right, reliability
 from chainlab.scoring.details import aligned
 from chainlab.scoring.error_rate import Transcripts, count_errors
 from chainlab.scoring.summary import errors_of_unknown_words
-from chainlab.transcripts.words import Transcript
+from chainlab.transcripts.words import Transcript, as_spoken
 from peers import PIECE, RATE, Measured, Samples, measure
 
 _ENDINGS, _ENDING_SECONDS, _QUIET_SECONDS = 30, 3, 3
@@ -50,11 +50,7 @@ class Benchmark:
         endings = [self._ending(key) for key in self.audio if self._plain[key].words][:_ENDINGS]
         ours: Measured | None = None
         with tempfile.TemporaryDirectory() as folder:
-            models = {"chainlab": self.model} | {f: Path(folder, f) for f in self.given.peers}
-            for format in self.given.peers:
-                export = ["chainlab", "export", "--format", format, self.model, models[format]]
-                subprocess.run(export, check=True, stdout=subprocess.DEVNULL)
-            for name, model in models.items():
+            for name, model in self._rivals(Path(folder)):
                 with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
                     found = pool.submit(measure, model, self.audio, endings).result()
                 ours = ours or found
@@ -71,6 +67,19 @@ class Benchmark:
                     f"{found.peak_bytes / 1e6:.0f} MB, folder {size / 1e6:.0f} MB",
                     flush=True,
                 )
+
+    def _rivals(self, folder: Path) -> Iterator[tuple[str, Path]]:
+        """Ours, and then each of Vosk's exports at each of the beams."""
+        yield "chainlab", self.model
+        for format in self.given.peers:
+            export = ["chainlab", "export", "--format", format, self.model, folder / format]
+            subprocess.run(export, check=True, stdout=subprocess.DEVNULL)
+            config = folder / format / "conf/model.conf"
+            exported = config.read_text()
+            for beams in self.given.beams:
+                options = zip(("beam", "lattice-beam", "max-active"), beams.split(","), strict=True)
+                config.write_text(exported + "".join(f"--{key}={x}\n" for key, x in options))
+                yield f"{format} at {beams}", folder / format
 
     def grammar(self) -> None:
         """Each half of the transcripts in turn is the grammar, and the rest is other speech."""
@@ -148,7 +157,7 @@ class Benchmark:
 
 
 def _words(transcripts: Mapping[str, Transcript]) -> Transcripts:
-    return {key: each.text.split() for key, each in transcripts.items()}
+    return {key: [word.text for word in as_spoken(x.words)] for key, x in transcripts.items()}
 
 
 def _processor_time() -> float:
@@ -164,6 +173,8 @@ if __name__ == "__main__":
     parser.add_argument("--data", default="test")
     parser.add_argument("--every", type=int, default=1, help="take every so many utterances")
     parser.add_argument("--peers", nargs="*", default=["vosk", "vosk-static"])
+    beams = ["10,2,3000", "13,2,3000", "13,6,7000", "15,8,7000"]
+    parser.add_argument("--beams", nargs="*", default=beams, help="beam, lattice beam and states")
     parser.add_argument("--hours", type=int, default=10, help="of the part called memory")
     given = parser.parse_args()
     data = given.work_dir / "data" / given.data

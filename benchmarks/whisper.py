@@ -1,21 +1,34 @@
-"""A model with an encoder beside faster-whisper: speed, memory, WER, and words heard in noise.
+"""A model on Whisper base beside faster-whisper: errors, processor time and memory.
 
-usage: OMP_NUM_THREADS=1 python benchmarks/whisper.py MODEL CORPUS NOISE_DIR
+usage: python benchmarks/whisper.py MODEL PEER_PYTHON [PART...] --corpora DIR... [--noise DIR]
 
-It needs `pip install faster-whisper`. Both recognise CORPUS's test set on one thread, each in a
-process of its own, and both are scored after Whisper's English normaliser. faster-whisper runs the
-same base model in int8, with greedy search and no timestamps, which is its fastest way.
+It needs `pip install ctranslate2`, to convert the model, and GNU time.
+PEER_PYTHON is that of an environment with only `pip install faster-whisper`, since it starts far
+more slowly beside torch. It runs the base model in int8, with greedy search and its own retries.
+Each figure is of a whole command on one thread. Errors are counted after Whisper's normaliser.
+
+  clips  each corpus's test set, a file for each utterance
+  beam   the same, by the peer's default beam search alone
+  long   the first ten minutes of each test set as one file, where the peer also gives word times
+  start  one clip of five seconds, five times
+  noise  ten minutes of the sounds in --noise and of silence, with the peer's voice filter on
 """
 
 import argparse
-import multiprocessing
+import json
+import os
+import subprocess
+import sys
 import tempfile
-import time
-from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
+import soundfile
+from ctranslate2.converters import TransformersConverter
+from transformers import WhisperTokenizer
 
 from chainlab.audio.distortion import Signal
 from chainlab.audio.reading import find_audio, read_signal
@@ -25,80 +38,131 @@ from chainlab.corpora.custom.layouts import read_corpus
 from chainlab.scoring.error_rate import count_errors
 
 RATE, WHISPER = 16000, "openai/whisper-base"
+_TEN_MINUTES = 600 * RATE
+_GREEDY = {"beam_size": 1}
+_CLIPS = {"without_timestamps": True}  # its fastest way
 
 
-def load_chainlab(model: str) -> Callable[[Signal], str]:
-    import chainlab
-
-    recognizer = chainlab.Recognizer.load(model, device="cpu")
-    return lambda samples: recognizer.transcribe(samples, RATE).text
-
-
-def load_whisper(model: str) -> Callable[[Signal], str]:
-    from faster_whisper import WhisperModel
-
-    whisper = WhisperModel(model, device="cpu", compute_type="int8", cpu_threads=1)
-    options = {"language": "en", "beam_size": 1, "temperature": 0, "without_timestamps": True}
-    return lambda samples: "".join(x.text for x in whisper.transcribe(samples, **options)[0])
+class Outcome(NamedTuple):
+    texts: dict[str, str]
+    seconds: float
+    megabytes: int
 
 
-def measure(
-    load: Callable[[str], Callable[[Signal], str]], model: str, files: Sequence[Path]
-) -> tuple[list[str], float, int]:
-    """The texts, the processor time of all files but the last, and the peak memory in MB."""
-    transcribe, texts = load(model), list[str]()
-    began = time.process_time()
-    for path in files:
-        seconds = time.process_time() - began
-        texts.append(transcribe(np.load(path)))
-    # Unlike getrusage's, this peak does not start from the parent's.
-    status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
-    return texts, seconds, int(status["VmHWM"].split()[0]) // 1024
+@dataclass
+class Benchmark:
+    given: argparse.Namespace
+    scratch: Path
 
+    def clips(self) -> None:
+        for name, said, audio in self._test_sets():
+            self._report(f"{name}, clips", said, audio, self._all(audio, _GREEDY | _CLIPS))
 
-def noise_and_silence(folder: Path) -> Signal:
-    """Ten minutes: each clip, and then as long of digital silence or of faint hiss."""
-    generator, parts = np.random.default_rng(0), list[Signal]()
-    for number, path in enumerate(find_audio(folder)):
-        clip = read_signal(AudioSource.of_file(path), RATE)
-        parts += [clip, generator.normal(0, 0.002 * (number % 2), len(clip))]
-    return np.resize(np.concatenate(parts), 600 * RATE).astype(np.float32)
+    def beam(self) -> None:
+        for name, said, audio in self._test_sets():
+            peer = self._peer(self._files(audio), _CLIPS)
+            self._report(f"{name}, clips", said, audio, {"faster-whisper, beam 5": peer})
 
+    def long(self) -> None:
+        for name, said, audio in self._test_sets():
+            ends = np.cumsum([len(each) for each in audio.values()])
+            keys = list(audio)[: ends.searchsorted(_TEN_MINUTES)]
+            joined = {"long": np.concatenate([audio[key] for key in keys])}
+            found = self._all(joined, _GREEDY | {"word_timestamps": True})
+            self._report(
+                f"{name}, long", {"long": " ".join(map(said.__getitem__, keys))}, joined, found
+            )
 
-def main() -> None:
-    from ctranslate2.converters import TransformersConverter
-    from transformers import WhisperTokenizer
+    def start(self) -> None:
+        _, _, audio = next(self._test_sets())
+        clip = min(audio.values(), key=lambda each: abs(len(each) - 5 * RATE))
+        rounds = [self._all({"clip": clip}, _GREEDY | _CLIPS) for _ in range(6)][1:]
+        for name in rounds[0]:
+            low, *_, high = seconds = sorted(each[name].seconds for each in rounds)
+            peak = max(each[name].megabytes for each in rounds)
+            print(f"start: {name}: {np.median(seconds):.2f} s ({low:.2f} to {high:.2f}), {peak} MB")
 
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model")
-    parser.add_argument("corpus", type=Path)
-    parser.add_argument("noise_dir", type=Path)
-    given = parser.parse_args()
-    clips = list(read_corpus(given.corpus)[1].sets["test"].values())
-    signals = [read_signal(source_of(clip), RATE) for clip in clips]
-    normalise = WhisperTokenizer.from_pretrained(WHISPER).normalize
-    said = {clip.id: normalise(" ".join(clip.words)).split() for clip in clips}
-    with tempfile.TemporaryDirectory() as folder:
-        files = [Path(folder, f"{number}.npy") for number in range(len(clips) + 1)]
-        for path, samples in zip(
-            files, [*signals, noise_and_silence(given.noise_dir)], strict=True
-        ):
-            np.save(path, samples)
-        converter = TransformersConverter(WHISPER, copy_files=["tokenizer.json"])
-        converted = converter.convert(f"{folder}/whisper", quantization="int8")
-        for name, load, model in (
-            ("chainlab", load_chainlab, given.model),
-            ("faster-whisper", load_whisper, converted),
-        ):
-            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-                (*texts, in_noise), seconds, peak = pool.submit(
-                    measure, load, model, files
-                ).result()
-            heard = {key: normalise(text).split() for key, text in zip(said, texts, strict=True)}
-            speed = sum(map(len, signals)) / RATE / seconds
-            print(f"{name}: {speed:.1f} times real time, {peak} MB, {count_errors(said, heard)}")
-            print(f"  {len(in_noise.split())} word(s) in noise: {in_noise[:200]}", flush=True)
+    def noise(self) -> None:
+        """Each sound is followed by as long of digital silence or of faint hiss."""
+        generator, parts = np.random.default_rng(0), list[Signal]()
+        for number, path in enumerate(find_audio(self.given.noise)):
+            sound = read_signal(AudioSource.of_file(path), RATE)
+            parts += [sound, generator.normal(0, 0.002 * (number % 2), len(sound))]
+        audio = {"noise": np.resize(np.concatenate(parts), _TEN_MINUTES)}
+        for name, found in self._all(audio, _GREEDY | {"vad_filter": True}).items():
+            text = found.texts["noise"]
+            print(f"noise: {name}: {len(text.split())} word(s) {text[:200]}")
+
+    def _test_sets(self) -> Iterator[tuple[str, dict[str, str], dict[str, Signal]]]:
+        for corpus in self.given.corpora:
+            clips = sorted(read_corpus(corpus)[1].sets[self.given.split].items())
+            numbered = {str(number): clip for number, (_, clip) in enumerate(clips)}
+            said = {key: " ".join(clip.words) for key, clip in numbered.items()}
+            yield (
+                corpus.name,
+                said,
+                {k: read_signal(source_of(x), RATE) for k, x in numbered.items()},
+            )
+
+    def _files(self, audio: Mapping[str, Signal]) -> list[Path]:
+        for key, samples in audio.items():
+            soundfile.write(self.scratch / f"{key}.wav", samples.clip(-1, 1), RATE)
+        return [self.scratch / f"{key}.wav" for key in audio]
+
+    def _all(self, audio: Mapping[str, Signal], options: Mapping[str, Any]) -> dict[str, Outcome]:
+        files = self._files(audio)
+        ours = [sys.executable, "-m", "chainlab", "transcribe", self.given.model, "--nj=1", *files]
+        return {
+            "faster-whisper": self._peer(files, options),
+            "chainlab": self._run(ours),
+            "chainlab, first pass": self._run([*ours, "--no-second-pass"]),
+        }
+
+    def _peer(self, files: Sequence[Path], options: Mapping[str, Any]) -> Outcome:
+        script, model = Path(__file__).with_name("whisper_peer.py"), self.scratch / "whisper"
+        if not model.exists():
+            converter = TransformersConverter(WHISPER, copy_files=["tokenizer.json"])
+            converter.convert(str(model), quantization="int8")
+        return self._run([self.given.peer_python, "-P", script, model, json.dumps(options), *files])
+
+    def _run(self, command: Sequence[Any]) -> Outcome:
+        """Under GNU time, since our own child's peak memory would start from ours."""
+        timed = ["/usr/bin/time", "--format=%U %S %M", f"--output={self.scratch}/time", *command]
+        one_thread = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+        lines = subprocess.check_output(timed, env=os.environ | one_thread, text=True).splitlines()
+        user, system, peak = map(float, (self.scratch / "time").read_text().split())
+        texts = dict(line.partition("\t")[::2] for line in lines)
+        return Outcome(texts, user + system, round(peak / 1024))
+
+    def _report(
+        self,
+        title: str,
+        said: Mapping[str, str],
+        audio: Mapping[str, Signal],
+        found: Mapping[str, Outcome],
+    ) -> None:
+        normalise = WhisperTokenizer.from_pretrained(WHISPER).normalize
+        seconds, peer = sum(map(len, audio.values())) / RATE, next(iter(found.values()))
+        for name, each in found.items():
+            sides = (
+                {k: normalise(x).split() for k, x in side.items()} for side in (said, each.texts)
+            )
+            print(
+                f"{title}: {name}: {count_errors(*sides)}, {seconds / each.seconds:.1f} times real "
+                f"time, {each.seconds / peer.seconds:.2f} of the peer's, {each.megabytes} MB",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model")
+    parser.add_argument("peer_python")
+    parser.add_argument("parts", nargs="*", default=["clips", "long", "start", "noise"])
+    parser.add_argument("--corpora", type=Path, nargs="+", default=[])
+    parser.add_argument("--split", default="test")
+    parser.add_argument("--noise", type=Path)
+    given = parser.parse_intermixed_args()
+    with tempfile.TemporaryDirectory() as folder:
+        for part in given.parts:
+            getattr(Benchmark(given, Path(folder)), part)()

@@ -26,7 +26,7 @@ from speech import error_rate
 
 @pytest.fixture(scope="module")
 def english():
-    return Recognizer.load("english")
+    return Recognizer.load("english", second_pass=False)
 
 
 @pytest.fixture(scope="module")

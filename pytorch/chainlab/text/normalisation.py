@@ -95,9 +95,11 @@ class Normaliser:
 
     def _is_plain(self, text: str) -> bool:
         """Most texts have no sign of markup or of an expression, and that is quick to see."""
+        return not (self._has_clue(text) or MARKUP_SIGN.search(text))
+
+    def _has_clue(self, text: str) -> bool:
         language = self.rules.language
-        has_clue = language and _expressions(language, self.rules.version).clue.search(text)
-        return not (has_clue or MARKUP_SIGN.search(text))
+        return bool(language and _expressions_class(language, self.rules.version).clue.search(text))
 
     def _split(self, token: str) -> tuple[str, ...]:
         return tuple(word for word, _, _ in self._tokens.split(token))
@@ -121,7 +123,9 @@ class Normaliser:
         self, text: str, reached: int, limit: int
     ) -> Iterator[tuple[int, int, tuple[str, ...] | None]]:
         language, version = self.rules.language, self.rules.version
-        found = _expressions(language, version).find(text, reached, limit) if language else ()
+        found: Iterable[tuple[int, int, str]] = ()
+        if language and self._has_clue(text):
+            found = _expressions(language, version).find(text, reached, limit)
         for start, end, spoken in found:
             if not self._is_in_known_word(text, start, end):
                 yield reached, start, None
@@ -143,7 +147,12 @@ class Normaliser:
 
 @cache
 def _expressions(language: str, version: int) -> "Expressions":
-    # CLDR's data is slow to load, and most commands need none of it.
+    """CLDR's data is slow to load, so this waits for a text that has an expression."""
+    return _expressions_class(language, version)(language)
+
+
+@cache
+def _expressions_class(language: str, version: int) -> type["Expressions"]:
     from chainlab.text.chinese import ChineseExpressions, JapaneseExpressions
     from chainlab.text.english import EnglishExpressions
     from chainlab.text.expressions import Expressions
@@ -154,7 +163,7 @@ def _expressions(language: str, version: int) -> "Expressions":
     code = language.partition("_")[0]
     if version < 3:
         old = {"en": second.SecondEnglish, "ko": second.SecondKorean}
-        return old.get(code, second.SecondExpressions)(language)
+        return old.get(code, second.SecondExpressions)
     special = {
         "de": GermanExpressions,
         "en": EnglishExpressions,
@@ -163,4 +172,4 @@ def _expressions(language: str, version: int) -> "Expressions":
         "yue": ChineseExpressions,
         "zh": ChineseExpressions,
     }
-    return special.get(code, Expressions)(language)
+    return special.get(code, Expressions)
