@@ -54,11 +54,16 @@ class LiveVoiceDetector:
         self._detector, self._peak = _Detector(), 0.0
 
     def hears_speech(self, piece: Signal) -> bool:
-        samples = self._resampler.resample_chunk(piece)
+        samples = self.follow(piece)
+        return max(self._detector.chances(samples), default=0) > _HINT
+
+    def follow(self, piece: Signal) -> Signal:
+        """Return `piece` as the detector takes it. Call this alone to pass over a piece."""
+        samples: Signal = self._resampler.resample_chunk(piece)
         # The gain changes slowly, since noise that swells at once sounds like the start of a word.
         self._peak *= 0.5 ** (len(samples) / SAMPLE_RATE / _PEAK_HALF_LIFE_SECONDS)
         self._peak = max(self._peak, _peak_of(samples))
-        return max(self._detector.chances(samples * _gain(self._peak)), default=0) > _HINT
+        return samples * _gain(self._peak)
 
 
 class _Detector:

@@ -19,6 +19,7 @@ from chainlab.transcripts.words import Transcript, Word
 
 _PAUSE_SECONDS, _MOST_IDLE_SECONDS = 0.7, 3
 _LEAST_RANGE_DB, _ABOVE_FLOOR_DB = 12, 6
+_PLAINLY_LOUD_DB = 15  # above the floor
 _CLICK_LEVELS = 5
 
 
@@ -46,17 +47,19 @@ class PauseListener:
         self._recognise, self._rate = recognise, rate
         self._held: Signal = np.zeros(0, np.float32)
         self._passed = self._voiced_until = 0
+        self._plainly_loud = np.inf
         self._detector = LiveVoiceDetector(rate)
 
     def accept(self, samples: Signal) -> Transcript | None:
         self._held = np.concatenate([self._held, samples])
-        if not is_silent(samples, self._rate) and self._detector.hears_speech(samples):
+        if self._may_be_speech(samples):
             self._voiced_until = len(self._held)
         pause = round(_PAUSE_SECONDS * self._rate)
         if len(self._held) < pause:
             return None
         loudness = levels(self._held, self._rate)
         peak, floor = np.sort(loudness)[-_CLICK_LEVELS], np.percentile(loudness, 10)
+        self._plainly_loud = floor + _PLAINLY_LOUD_DB
         is_steady = peak < floor + _LEAST_RANGE_DB
         if (is_steady and not self._voiced_until) or is_silent(self._held, self._rate):
             if len(self._held) > _MOST_IDLE_SECONDS * self._rate:
@@ -75,6 +78,15 @@ class PauseListener:
 
     def finish(self) -> Transcript:
         return self._transcribe(len(self._held))
+
+    def _may_be_speech(self, samples: Signal) -> bool:
+        """The detector costs more than recognition does, so it is asked only about faint sound."""
+        if is_silent(samples, self._rate):
+            return False
+        if (levels(samples, self._rate) > self._plainly_loud).sum() < _CLICK_LEVELS:
+            return self._detector.hears_speech(samples)
+        self._detector.follow(samples)
+        return True
 
     def _transcribe(self, count: int) -> Transcript:
         start, samples = self._passed / self._rate, self._take(count)
