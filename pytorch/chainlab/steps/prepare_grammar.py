@@ -4,9 +4,9 @@ import sys
 from pathlib import Path
 
 from chainlab.config.schema import Config
-from chainlab.lang import new_words
 from chainlab.lang.lm.arpa import check_arpa, plain_lines
 from chainlab.lang.lm.symbols import read_vocabulary
+from chainlab.lang_building import new_words
 from chainlab.lang_building.opengrm import write_lm_text
 from chainlab.lang_building.privacy import choose_min_count
 from chainlab.steps.lib.command import main
