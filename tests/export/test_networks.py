@@ -18,6 +18,7 @@ from chainlab.models.registry import NetworkSpec
 from chainlab.tasks.chain.acoustic_model import AcousticModel, Features
 from chainlab.training.checkpoint import load_checkpoint, save_checkpoint
 from prerequisites import ROOT
+from tiny import TINY_SETTINGS
 
 OWN = f"model.network={Path(__file__).with_name('networks.py')}:"
 
@@ -105,6 +106,26 @@ def test_onnxruntime_agrees_at_any_size(chainlab, prepare, tmp_path, ivector_dim
             feed["ivectors"] = np.repeat(utterance.ivectors, copies, axis=0)
         (output,) = session.run(["output"], feed)
         np.testing.assert_allclose(output[-1], expected[utterance.key], atol=1e-3)
+
+
+def test_a_network_too_large_for_one_file_has_its_weights_beside_it(
+    chainlab, prepare, tmp_path, monkeypatch
+):
+    (utterance, *_), expected = prepare(0, *TINY_SETTINGS)
+    monkeypatch.setattr("chainlab.export.onnx._MAX_BYTES_IN_ONE_FILE", 1000)
+    export = ("export", "--format=onnx", tmp_path / "network.pt")
+
+    chainlab(*export, tmp_path / "out/large.onnx")
+
+    moved = (tmp_path / "out").rename(tmp_path / "moved")
+    assert sorted(path.name for path in moved.iterdir()) == ["large.onnx", "large.weights"]
+    session = onnxruntime.InferenceSession(moved / "large.onnx")
+    (output,) = session.run(["output"], {"features": utterance.frames[None]})
+    np.testing.assert_allclose(output[0], expected[utterance.key], atol=1e-3)
+
+    (own := tmp_path / "other.weights").write_text("the user's")
+    assert "other.weights" in chainlab(*export, tmp_path / "other.onnx", status=1).err
+    assert own.read_text() == "the user's"
 
 
 @pytest.mark.parametrize(
