@@ -45,6 +45,8 @@ def test_an_old_bundle_is_converted_once_and_left_as_it_was(files, capsys, chain
     chainlab("export", "--format=bundle", old, files / "new")
     (open_bundle(old).path / "network.weights").unlink()
     assert heard(files, old) == expected and "made again" in capsys.readouterr().err
+    old = old.rename(files / "moved")
+    assert [open_bundle(old).path] == [*files.glob("cache/upgraded/[!.]*")]
     shutil.rmtree(files / "cache")
     new = open_bundle(files / "new")
     assert (new["version"], new["beam"], new.upgraded_from) == (2, 7, None)

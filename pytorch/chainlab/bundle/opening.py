@@ -9,11 +9,12 @@ from pathlib import Path
 from chainlab.bundle.damage import DamagedBundle, check_files, fingerprint
 from chainlab.bundle.manifest import BUNDLE_VERSION, MANIFEST, Bundle, read_manifest
 from chainlab.errors import InputError
-from chainlab.files.cache import cache_dir, cached, digest_of, discard
+from chainlab.files.cache import cached, digest_of, discard
 
 STARTER = "english"
 STARTER_SEED = Path(__file__).with_name(f"{STARTER}.tar.xz")
 _XZ_TAIL_BYTES = 256  # they hold the checksum of all that it packs
+_ORIGIN = ".origin"
 
 
 def open_bundle(path: Path, trust_code: bool = False) -> Bundle:
@@ -54,16 +55,19 @@ def _starter(namesake: Path) -> Bundle:
 
 def _upgraded(old: Bundle) -> Bundle:
     """The copy's manifest has only what the upgrade adds, so the user's edits to theirs count."""
-    place = f"upgraded/{digest_of(bytes(old.path.resolve()))}"
+    origin = old.path.resolve()
 
     def build(folder: Path) -> None:
         from chainlab.bundle.upgrading import upgrade_in_subprocess
 
-        for outdated in set(cache_dir().glob(f"{place}-*")) - {folder}:
-            discard(outdated)
+        for link in folder.parent.glob(f"*/{_ORIGIN}"):
+            if link.readlink() == origin or not link.exists():  # changed, or deleted
+                discard(link.parent)
         upgrade_in_subprocess(old, folder)
+        (folder / _ORIGIN).symlink_to(origin)
 
-    new = _in_cache(f"{place}-{fingerprint(old)}", build)
+    name = digest_of(bytes(origin) + f" {fingerprint(old)} {BUNDLE_VERSION}".encode())
+    new = _in_cache(f"upgraded/{name}", build)
     return Bundle(new.path, {**old.manifest, **new.manifest}, old.trust_code, old.path)
 
 
