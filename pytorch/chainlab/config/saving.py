@@ -79,7 +79,7 @@ def _end(node: yaml.Node) -> int:
     """The place after its last character. A block's own mark is past the comments that follow."""
     if not _is_inline(node):
         return _end(node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1])
-    return len(node.end_mark.buffer[: node.end_mark.index].rstrip())
+    return len((node.end_mark.buffer or "")[: node.end_mark.index].rstrip())
 
 
 def _inline(value: Any) -> str:

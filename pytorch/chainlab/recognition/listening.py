@@ -59,7 +59,7 @@ class PauseListener:
             return None
         loudness = levels(self._held, self._rate)
         peak, floor = np.sort(loudness)[-_CLICK_LEVELS], np.percentile(loudness, 10)
-        self._plainly_loud = floor + _PLAINLY_LOUD_DB
+        self._plainly_loud = float(floor) + _PLAINLY_LOUD_DB
         is_steady = peak < floor + _LEAST_RANGE_DB
         if (is_steady and not self._voiced_until) or is_silent(self._held, self._rate):
             if len(self._held) > _MOST_IDLE_SECONDS * self._rate:
