@@ -9,8 +9,10 @@ import soundfile
 import yaml
 
 from chainlab import Recognizer
+from chainlab.bundle.opening import open_bundle
 from chainlab.config.loading import flatten, load_config
 from chainlab.files.archives import unpack
+from chainlab.recognition.references import reference_rules
 from compatibility.tones import without_voice_check, write_corpus
 from compatibility.versions import CURRENT
 from jobs.processes import CHAINLAB, succeed
@@ -58,6 +60,18 @@ def test_every_bundle_hears_what_it_heard(files):
             .words
         )
         assert words and list(map(vars, words)) == expected, result.stem
+
+
+@pytest.mark.parametrize("release", RELEASES[:1])
+@pytest.mark.parametrize("name", ["chain", "transformer"])
+@pytest.mark.slow
+def test_a_bundle_that_stores_no_text_rules_gets_those_that_it_had(files, name):
+    (bundle,) = files.glob(f"{name}/exp/*/model")
+    manifest = json.loads((bundle / "bundle.json").read_text())
+    manifest.pop("text_rules", None)
+    (bundle / "bundle.json").write_text(json.dumps(manifest))
+    rules = reference_rules(open_bundle(bundle)).normalise.rules
+    assert (rules.version, rules.punctuation) == (1 if name == "chain" else 2, "remove")
 
 
 def test_an_enhancer_gives_the_audio_that_it_gave(chainlab, files):

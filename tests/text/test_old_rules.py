@@ -11,7 +11,6 @@ from chainlab.files.archives import unpack
 from chainlab.lang_building.sources import read_text
 from chainlab.text.normalisation import Normaliser
 from chainlab.text.rules import TextRules
-from chainlab.text.stored_rules import bundle_rules
 
 
 @pytest.mark.parametrize(
@@ -58,7 +57,7 @@ from chainlab.text.stored_rules import bundle_rules
 )
 def test_the_second_rules_read_as_they_did_when_released(language, text, words):
     stored = {"case": "lower", "punctuation": "remove", "language": language, "version": 2}
-    normalise = Normaliser(bundle_rules({"text_rules": stored}, ())).within([text])
+    normalise = Normaliser(TextRules(**stored)).within([text])
     assert " ".join(normalise(text)) == words
 
 

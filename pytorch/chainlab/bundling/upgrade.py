@@ -5,6 +5,7 @@ usage: python -m chainlab.bundling.upgrade OLD NEW [--trust-code]
 
 import sys
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -21,9 +22,11 @@ from chainlab.bundling.front_end import write_encoder
 from chainlab.bundling.network import write_network
 from chainlab.encoders.pretrained import PretrainedEncoder
 from chainlab.errors import exit_status
+from chainlab.kaldi.tables import read_symbols
 from chainlab.lang.lm.bundled import UNIT_LM
 from chainlab.lang.lm.unit_table import write_unit_lm
 from chainlab.text.g2p import G2p
+from chainlab.text.rules import TextRules, case_of
 from chainlab.training.checkpoint import load_checkpoint
 
 
@@ -44,7 +47,18 @@ def upgrade(old: Bundle, new: Path) -> None:
     entries = write_network(stored, new, old.trust_code)
     if old.has("lm.arpa"):
         write_unit_lm(old.file("lm.arpa"), entries["network"]["units"], new / UNIT_LM)
+    if (old.has("graph") or old.has("units.txt")) and not old.manifest.get("text_rules"):
+        entries["text_rules"] = asdict(_text_rules(old, entries["network"].get("units")))
     write_manifest(new, old["task"], old["sample_rate"], **entries, **_front_end(old, new))
+
+
+def _text_rules(old: Bundle, units: Sequence[str] | None) -> TextRules:
+    """Of a bundle that stores none. A CTC model's `units` tell the case, and if marks are kept."""
+    if units:
+        has_marks = not {*units}.isdisjoint(".,!?")
+        return TextRules(case_of(units), "keep" if has_marks else "remove", version=2)
+    case = case_of(read_symbols(old.file("lang/words.txt")))
+    return TextRules(case, old.manifest.get("punctuation") or "remove", version=1)
 
 
 def _front_end(old: Bundle, new: Path) -> dict[str, Any]:

@@ -8,8 +8,7 @@ from chainlab.kaldi.tables import read_symbols, read_table
 from chainlab.recognition.ctc.outputs import CtcOutputs
 from chainlab.search.decoding_graph import words_file
 from chainlab.text.normalisation import Normaliser
-from chainlab.text.rules import UNKNOWN_WORD, TextRules, case_of
-from chainlab.text.stored_rules import bundle_rules
+from chainlab.text.rules import UNKNOWN_WORD, TextRules
 
 
 class ReferenceRules(NamedTuple):
@@ -22,18 +21,13 @@ class ReferenceRules(NamedTuple):
 def chain_rules(bundle: Bundle) -> ReferenceRules:
     known = read_symbols(words_file(bundle)).keys()
     hidden = {UNKNOWN_WORD, *read_table(bundle.file("lang/oov.txt"))}
-    normalise = Normaliser(bundle_rules(bundle.manifest, known), known)
+    normalise = Normaliser(bundle.section("text_rules", TextRules), known)
     return ReferenceRules(normalise, lambda words: [w for w in words if w not in hidden], known)
 
 
 def ctc_rules(bundle: Bundle) -> ReferenceRules:
-    """If its bundle stores no text rules, its units tell the case, and whether marks are kept."""
-    outputs = bundle.section("network", CtcOutputs)
-    tokeniser, units = outputs.tokeniser, outputs.units
-    has_marks = not {*units}.isdisjoint(".,!?")
-    rules = TextRules(case_of(units), "keep" if has_marks else "remove")
-    stored = bundle.manifest.get("text_rules")
-    normalise = Normaliser(TextRules(**stored) if stored else rules)
+    tokeniser = bundle.section("network", CtcOutputs).tokeniser
+    normalise = Normaliser(bundle.section("text_rules", TextRules))
     return ReferenceRules(normalise, lambda words: tokeniser.join(tokeniser.split(words)), None)
 
 

@@ -17,8 +17,7 @@ from chainlab.lang.pronouncer import Pronounced, Pronouncer
 from chainlab.search.phrases import Phrases
 from chainlab.search.word_spans import PhoneIds
 from chainlab.text.normalisation import Normaliser
-from chainlab.text.rules import UNKNOWN_WORD
-from chainlab.text.stored_rules import bundle_rules
+from chainlab.text.rules import UNKNOWN_WORD, TextRules
 
 _SHOWN_CHARACTERS = 120
 
@@ -39,7 +38,7 @@ class Vocabulary:
         self._lexicon = Lexicon(lexicon_lines(bundle))
         plain = {name for name in self.phone_names.values() if name[0] not in "<#"}
         self.plain_phones, self.guessed = sorted(plain), list[Pronunciation]()
-        rules = bundle_rules(bundle.manifest, self._lexicon)
+        rules = bundle.section("text_rules", TextRules)
         if extra_words:
             entries, bare = read_word_list(extra_words, plain)
             if not bare_words and (bare or not entries):
