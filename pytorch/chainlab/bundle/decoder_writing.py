@@ -40,9 +40,9 @@ def language_tokens(published: Path) -> dict[str, int]:
 
 def decoder_shape(published: Path, language_token: int | None) -> DecoderShape:
     config = json.loads((published / "config.json").read_bytes())
-    tokenizer = Tokenizer.from_file(str(published / "tokenizer.json"))
+    tokens = Tokenizer.from_file(str(published / "tokenizer.json")).get_vocab()
     names = ("startoftranscript", "transcribe", "notimestamps", "endoftext")
-    start, task, untimed, end = (tokenizer.token_to_id(f"<|{name}|>") for name in names)
+    start, task, untimed, end = (tokens[f"<|{name}|>"] for name in names)
     prompt = [start, language_token, task, untimed] if language_token else [start, untimed]
     suppressed = _generation_config(published).get("suppress_tokens") or []
     spoken = [token for token in suppressed if 0 <= token < end]

@@ -86,7 +86,7 @@ def _language_token(draft: Bundle, published: Path, dev: Path) -> int | None:
         log_softmax(decoder.listen(frames).logits([(ROOT, shape.prompt[:1])])[0, choices])
         for _, _, frames in stored_utterances(dev, _MAX_FOR_THE_LANGUAGE)
     ]
-    return choices[np.sum(logs, 0).argmax()]
+    return choices[int(np.sum(logs, 0).argmax())]
 
 
 def _beside_whisper(

@@ -93,7 +93,7 @@ def grammar_cost(lm: FlatGrammar, state: int, word: int, is_end: bool) -> tuple[
         first, end = lm.bounds[state], lm.bounds[state + 1]
         arc = _find(lm.arcs, first, end, word)
         if arc != _NONE:
-            return cost + _cost(lm.arcs, arc), lm.targets[arc]
+            return cost + _cost(lm.arcs, arc), int(lm.targets[arc])
         if state == lm.no_history or first == end or _key(lm.arcs, first):
             break
         cost, state = cost + _cost(lm.arcs, first), lm.targets[first]

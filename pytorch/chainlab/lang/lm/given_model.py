@@ -46,7 +46,8 @@ class GivenModel:
         own = {entry: numbers[word] for word, entry in spellings.items() if word in numbers}
         if own.keys() == {START, END}:
             raise InputError(self.path, "shares no word with the lexicon; check its language")
-        words, logs = defaultdict(lambda: array("i")), defaultdict(lambda: array("d"))
+        words: dict[int, array[int]] = defaultdict(lambda: array("i"))
+        logs: dict[int, array[float]] = defaultdict(lambda: array("d"))
         for length, (first, *fields) in read_arpa(self.path):
             if length > order:
                 break

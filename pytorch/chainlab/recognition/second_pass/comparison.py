@@ -85,7 +85,7 @@ class Comparer:
         starts = [*(word.steps.start for word in found.proposed), len(steps) - 1]
         variants = [self._spelling.variants(found.heard_in(each)) for each in disputed]
         owns = [steps[starts[x.proposed.start] : starts[x.proposed.stop] + 1] for x in disputed]
-        branches = []
+        branches: list[Branch] = []
         for passage, ways, own in zip(disputed, variants, owns, strict=True):
             marks = "".join(closing_marks(found.proposed[n].text) for n in passage.proposed[-1:])
             texts = ("".join(f" {word}" for word in way) + marks for way in ways)

@@ -67,4 +67,4 @@ def stored_utterances(data: Path, limit: int | None) -> Iterator[tuple[str, list
         write_table(Path(folder, "feats.scp"), dict(features[::step]))
         with kaldi_pipe("from", ["copy-feats", f"scp:{folder}/feats.scp", "ark:-"]) as archive:
             for key, frames in read_matrices(archive, str(data / "feats.scp")):
-                yield key, split_words(texts[key]), frames
+                yield key, list(split_words(texts[key])), frames

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from rapidfuzz.distance import Levenshtein
 
 from chainlab.features.front_end import Frames
@@ -50,7 +51,7 @@ def tune_weights(second_pass: SecondPass, trials: Sequence[Trial]) -> Tuned:
         _fit_disputes(start, [each for n, each in enumerate(trials) if n % _FOLDS != fold])
         for fold in range(_FOLDS)
     ]
-    inputs, is_right = [], []
+    inputs, is_right = list[NDArray[np.float64]](), list[bool]()
     for number, (said, found) in enumerate(trials):
         settled = second_pass.settle(found, folds[number % _FOLDS]) if found else []
         results.append([each for word, _ in settled for each in word.spoken])
