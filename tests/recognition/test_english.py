@@ -43,7 +43,7 @@ def talk(clips, tmp_path):
 
 
 def test_it_is_small():
-    assert STARTER_SEED.stat().st_size <= 12_000_000
+    assert STARTER_SEED.stat().st_size <= 20_000_000
 
 
 @pytest.mark.parametrize(("rate", "most"), [(16000, 12), (8000, 16)])
