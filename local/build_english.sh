@@ -1,17 +1,25 @@
 #!/usr/bin/env bash
 # Trains the starter model `english` in WORK_DIR, and writes its seed into the package.
-# docs/english.md says what the three inputs were. Further arguments go to ./run.sh.
+# docs/english.md says what INPUT_DIR holds. Further arguments go to ./run.sh.
 #
-# usage: local/build_english.sh SPEECH_DIR TEXT_DIR NOISE_DIR WORK_DIR [ARGUMENT]...
+# usage: local/build_english.sh INPUT_DIR WORK_DIR [ARGUMENT]...
 set -euo pipefail
 
-if (($# < 4)); then
+if (($# < 2)); then
   sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0"
   [[ ${1:-} == --help ]]
   exit
 fi
 
-root=$(cd "$(dirname "$0")/.." && pwd)
-"$root/run.sh" --recipe custom --corpus-dir "$1" --work-dir "$4" --config "$root/local/english.yaml" \
-  --set "lm.text=$2" --set "augment.noise_dir=$3" "${@:5}"
-"$root/.venv/bin/python" -m chainlab.bundling.seed "$4/exp/chain/model"
+root=$(cd "$(dirname "$0")/.." && pwd) inputs=$(realpath "$1") work=$(realpath -m "$2")
+python=$root/.venv/bin/python made=$work/input
+
+if [[ ! -d $made ]]; then
+  "$python" "$root/local/english_data.py" "$inputs"/{librispeech,common-voice,noise} "$made.partial"
+  mv "$made.partial" "$made"
+fi
+"$root/run.sh" --recipe custom --corpus-dir "$made/speech" --work-dir "$work" \
+  --config "$root/local/english.yaml" --set "corpus.extra_dirs=[$made/copies]" \
+  --set "augment.noise_dir=$made/noise" --set "lm.mixed_arpa=$inputs/general.arpa.gz" \
+  --set "lm.text=[$inputs/books, $inputs/conversation, $inputs/prose]" "${@:3}"
+"$python" -m chainlab.bundling.seed "$work/exp/chain/model" "$root/local/english_licences.txt"

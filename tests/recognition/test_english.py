@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pysubs2
@@ -15,10 +16,12 @@ from chainlab.alignment.aligner import Aligner
 from chainlab.audio.reading import find_audio, read_signal
 from chainlab.audio.source import AudioSource
 from chainlab.audio.waveforms import source_of
-from chainlab.bundle.opening import STARTER_SEED
+from chainlab.bundle.opening import STARTER_SEED, open_bundle
+from chainlab.bundle.starter import STRESSED_LEXICON
 from chainlab.config.loading import load_config
 from chainlab.corpora.custom.layouts import read_corpus
 from chainlab.kaldi.data_dir import Utterance, read_data_dir
+from chainlab.search.vocabulary import Vocabulary
 from chainlab.steps.custom_data import prepare
 from prerequisites import require
 from speech import error_rate
@@ -60,6 +63,35 @@ def test_it_hears_no_words_in_noise_but_hears_faint_speech_after_it(english, cli
     words = english.transcribe(np.concatenate([noise, np.zeros(RATE), speech]), RATE).words
     assert words[0].start > len(noise) / RATE
     assert error_rate(clips[:1], {clips[0].id: [word.text for word in words]}) < 30
+
+
+def test_its_lexicon_keeps_the_marks_of_stress():
+    lines = open_bundle(Path("english")).file(STRESSED_LEXICON).read_text("utf-8").splitlines()
+    assert {"INSIGHT IH1 N S AY2 T", "INCITE IH2 N S AY1 T"} <= {*lines}
+
+
+def test_it_pronounces_new_words_with_no_download_and_no_training(tmp_path, monkeypatch):
+    bundle = open_bundle(Path("english"))
+    (tmp_path / "words").write_text("ZYLKA  Z IH1 L K AH0\n")
+    monkeypatch.setenv("CHAINLAB_CACHE", str(tmp_path / "cache"))
+    vocabulary = Vocabulary(bundle, tmp_path / "words")
+
+    found = vocabulary.pronounce(["BLIMPING", "ZYLKA"])
+
+    said = [" ".join(map(vocabulary.phone_names.get, way)) for (way,) in found.values()]
+    assert said == ["B L IH M P IH NG", "Z IH L K AH"] and not (tmp_path / "cache").exists()
+
+
+def test_it_recognises_words_that_are_cut_out_tightly(english, clips):
+    audio = read_signal(source_of(clips[0]), RATE)
+    words = [
+        x for x in english.align(audio, " ".join(clips[0].words), RATE).words if len(x.text) > 4
+    ]
+    cuts = (audio[round(x.start * RATE) : round(x.end * RATE)] for x in words)
+    right = [
+        english.transcribe(cut, RATE).text == x.text for x, cut in zip(words, cuts, strict=True)
+    ]
+    assert len(right) >= 4 and np.mean(right) >= 0.5
 
 
 def test_a_bundle_of_its_name_comes_first(bundle, tiny_run, tmp_path, monkeypatch):

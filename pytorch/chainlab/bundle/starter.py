@@ -1,7 +1,7 @@
 """`english`, the starter model. The package has a seed of it, from which first use builds a bundle.
 
-The seed is the bundle less what can be fetched or compiled: Whisper, the graphs and the G2P
-model. Its LM is packed. local/build_english.sh makes it.
+The seed is the bundle less what can be fetched or compiled: Whisper and the graphs. Its LM is
+packed, and its lexicon has marks of stress. local/build_english.sh makes it.
 """
 
 import json
@@ -18,15 +18,19 @@ from chainlab.errors import ChainlabError
 from chainlab.features.encoder import Description, Encoder
 from chainlab.files.archives import unpack
 from chainlab.files.text import read_entries, split_words
+from chainlab.lang.directory import with_positions
 from chainlab.lang.lexicon import Pronunciation
 from chainlab.lang.ngram.packing import unpack_model
+from chainlab.lang.stress import without_stress
 from chainlab.networks.hub import HubError, fetch_files, fetch_weights
 from chainlab.networks.quantisation import quantise
 from chainlab.networks.session import NETWORK
 from chainlab.networks.storage import save_model
 from chainlab.networks.whisper_encoder import Weights, whisper_encoder
 
-LEXICON, LM = "lexicon.txt", "lm.npz"
+LM = "lm.npz"
+STRESSED_LEXICON = "lang/stressed_lexicon.txt"
+"""It stays in the bundle, since the model's own phones, and so its own lexicon, have no stress."""
 
 
 def build_starter(seed: Path, bundle: Path) -> None:
@@ -35,11 +39,11 @@ def build_starter(seed: Path, bundle: Path) -> None:
     unpack(seed, bundle)
     manifest = read_manifest(bundle)
     _write_whisper(Bundle(bundle, manifest))
-    rows = (split_words(line) for _, line in read_entries(bundle / LEXICON))
-    lexicon = [Pronunciation(word, tuple(phones)) for word, *phones in rows]
+    rows = (split_words(line) for _, line in read_entries(bundle / STRESSED_LEXICON))
+    plain = sorted({(word, without_stress(phones)) for word, *phones in rows})
+    lexicon = [Pronunciation(word, with_positions(phones)) for word, phones in plain]
     write_graphs(bundle, lexicon, unpack_model(bundle / LM), _say)
-    for name in (LEXICON, LM):
-        (bundle / name).unlink()
+    (bundle / LM).unlink()
     write_manifest(bundle, **manifest)
 
 
