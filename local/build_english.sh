@@ -12,14 +12,16 @@ if (($# < 2)); then
 fi
 
 root=$(cd "$(dirname "$0")/.." && pwd) inputs=$(realpath "$1") work=$(realpath -m "$2")
-python=$root/.venv/bin/python made=$work/input
+made=$work/input
+# shellcheck source=path.sh
+source "$root/path.sh"
 
 if [[ ! -d $made ]]; then
-  "$python" "$root/local/english_data.py" "$inputs"/{librispeech,common-voice,noise} "$made.partial"
+  python "$root/local/english_data.py" "$inputs"/{librispeech,common-voice,noise} "$made.partial"
   mv "$made.partial" "$made"
 fi
 "$root/run.sh" --recipe custom --corpus-dir "$made/speech" --work-dir "$work" \
   --config "$root/local/english.yaml" --set "corpus.extra_dirs=[$made/copies]" \
   --set "augment.noise_dir=$made/noise" --set "lm.mixed_arpa=$inputs/general.arpa.gz" \
   --set "lm.text=[$inputs/books, $inputs/conversation, $inputs/prose]" "${@:3}"
-"$python" -m chainlab.bundling.seed "$work/exp/chain/model" "$root/local/english_licences.txt"
+python -m chainlab.bundling.seed "$work/exp/chain/model" "$root/local/english_licences.txt"

@@ -2,7 +2,7 @@
 
 usage: python local/english_data.py LIBRISPEECH_DIR COMMON_VOICE_DIR NOISE_DIR TARGET
 
-speech/  both corpora. Its test set is a sample of dev, so that the true ones are never read.
+speech/  both corpora. Its test set is a sample of dev, so that the true ones are never used.
 copies/  Common Voice at other speeds, and short pieces of both, cut at the edges of words
 noise/   the recordings of NOISE_DIR, and synthetic noise, music and silence
 """
