@@ -46,6 +46,7 @@ def test_a_config_keeps_every_value(release):
     assert flatten(load_config([release / "config.yaml"])).items() >= stored.items()
 
 
+@pytest.mark.slow
 def test_every_bundle_hears_what_it_heard(files):
     results = sorted(files.glob("*.json"))
     assert len(results) >= 3

@@ -142,15 +142,16 @@ def test_a_tuned_layer_learns_and_is_bundled(chainlab, tones, trained, tmp_path)
 
 
 def test_an_encoder_changes_the_defaults_only_while_it_is_named(tones, tmp_path):
-    def resolved(*assignments):
-        config, memory = resolve(Request(tmp_path, "custom", tones / "corpus", (), assignments))
+    def resolved(*assignments, **options):
+        request = Request(tmp_path, "custom", tones / "corpus", (), assignments, **options)
+        config, memory = resolve(request)
         (tmp_path / ".chainlab").mkdir(exist_ok=True)
         memory.write(tmp_path)
         return config
 
     plain, own = resolved(), resolved("model.encoder=openai/whisper-tiny", "train.epochs=3")
     assert (own.model.hidden_dim, own.model.input, own.train.epochs) == (256, "batch_norm", 3)
-    assert plain.model.hidden_dim != 256 and resolved() == plain
+    assert plain.model.hidden_dim != 256 and resolved(forgotten=["all"]) == plain
 
 
 @pytest.mark.parametrize("format", ["kaldi", "vosk"])

@@ -27,7 +27,7 @@ def test_every_file_is_in_a_steps_record(tiny_run):
 
 
 def test_the_users_files_outlast_a_new_lm(tiny_corpus, work_dir):
-    names = ("model/README.md", "model/graph/phones/.mine", "graph/words.old", "decode_dev/wer.png")
+    names = ("model/README.md", "model/lang/phones/.mine", "graph/words.old", "decode_dev/wer.png")
     names += ("report.html",)
     mine = [work_dir / "data/lang_test/my.arpa", *(work_dir / "exp/chain" / n for n in names)]
     for path in mine:

@@ -19,6 +19,7 @@ from chainlab.bundle.opening import open_bundle
 from chainlab.features.cmvn import normalised
 from chainlab.features.ivector_extractor import IvectorStream
 from chainlab.files.text import write_lines
+from chainlab.files.trust import TRUST_VARIABLE
 from chainlab.kaldi.archive import read_matrices
 from chainlab.kaldi.data_dir import Utterance, read_data_dir, write_data_dir
 from chainlab.kaldi.tables import read_table
@@ -154,7 +155,7 @@ def test_the_bundle_has_the_averaged_network_the_extractor_and_the_large_lm(outc
 def test_the_bundle_transcribes_and_streams_with_all_these_options(outcome, chainlab, tmp_path):
     """With i-vectors, speaker CMVN, convolutions and the large LM."""
     model, data = outcome[0] / "exp/chain/model", outcome[0] / "data/test"
-    lines = chainlab("transcribe", model, data).out.splitlines()
+    lines = chainlab("transcribe", model, data, "--trust-code").out.splitlines()
     assert [line.split()[0] for line in lines] == list(read_table(data / "text"))
     recipes = parse_text((model.parent / "decode_test/hyp.txt").read_text())
     chainlab("infer", model, data.with_name("test_hires"), f"ark:{tmp_path}/scores")
@@ -172,9 +173,12 @@ def test_the_bundle_transcribes_and_streams_with_all_these_options(outcome, chai
     assert stream_with_vosk(tmp_path / "vosk", data).keys() == read_table(data / "text").keys()
 
 
-def test_the_bundle_computes_the_recipes_features_and_ivectors(outcome, tmp_path, kaldi):
+def test_the_bundle_computes_the_recipes_features_and_ivectors(
+    outcome, tmp_path, kaldi, monkeypatch
+):
     """Those of a speaker with one utterance, as the recipe's steps make them."""
     work_dir, bundle = outcome[0], open_bundle(outcome[0] / "exp/chain/model")
+    monkeypatch.setenv(TRUST_VARIABLE, "1")  # the corpus has commands
     rate, audio = bundle["sample_rate"], tmp_path / "one.wav"
     speech = max(dict(read_utterances(work_dir / "data/test", rate)).values(), key=len)
     # The hiss drowns the dither, which is otherwise all that the upper bands hold.

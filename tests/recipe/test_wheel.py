@@ -32,4 +32,4 @@ def test_the_wheel_runs_the_recipe_and_english_outside_the_checkout(tiny_corpus,
 
     command = [tmp_path / "venv/bin/chainlab", "transcribe", "english"]
     said = succeed([*command, tiny_corpus / "vm-nomore.wav"], seconds=900, cwd=tmp_path)
-    assert "vm-nomore\tNO MORE MESSAGES" in said
+    assert "vm-nomore\tNo more messages" in said
