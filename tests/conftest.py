@@ -12,7 +12,6 @@ import torch
 from chainlab.bundle.manifest import write_manifest
 from chainlab.bundling.network import write_network
 from chainlab.cli import main
-from chainlab.files.trust import TRUST_VARIABLE
 from chainlab.kaldi.programs import program_path
 from chainlab.training.checkpoint import load_checkpoint
 from jobs.processes import succeed
@@ -122,12 +121,11 @@ def bundle(made_once, tiny_run, tiny_egs):
 
 
 @pytest.fixture
-def chainlab(capsys, monkeypatch):
+def chainlab(capsys):
     """Runs the command in this process, which has torch loaded. Gives its output and errors."""
 
     def command(*arguments, status=0):
         threads = torch.get_num_threads()
-        monkeypatch.setenv(TRUST_VARIABLE, "")  # or --trust-code would outlast its command
         try:
             outcome = main([str(argument) for argument in arguments])
         except SystemExit as usage_error:
