@@ -16,8 +16,8 @@ scoring=$dir/scoring_kaldi
 
 if [[ $bundle ]]; then
   begin "$dir" --settings decode.metric --needs "$data"/{text,feats.scp} "$bundle/bundle.json" \
-    --makes wer hyp.txt first_pass_wer scoring_kaldi/best_wer --owns "${score_files[@]}" "$logs"
-  $decode_cmd "$dir/log/recognise.log" python -m chainlab.steps.score score-bundle --data "$data" \
+    --makes wer hyp.txt first_pass_wer scoring_kaldi/best_wer --owns "${score_files[@]}"
+  $decode_cmd "$scoring/log/recognise.log" python -m chainlab.steps.score score-bundle --data "$data" \
     --bundle "$bundle" --decode-dir "$dir" --metric "${config[decode.metric]}"
   finish
   exit
