@@ -56,8 +56,8 @@ class Support(NamedTuple):
 class Weights:
     """What `bundle.json` has under `second_pass`. The defaults were tuned for `english`."""
 
-    dispute: Sequence[float] = (0.14, 0.1, 0.45, -0.8, 0, -0.19, 0.35, 0.34)
-    confidence: Sequence[float] = (0.4, 0.4, -1, -1, 0.5, 0.3, 1)
+    dispute: Sequence[float] = (0.08, 0.09, 0.43, -0.64, 0.3, -0.19, 0.23, -0.23)
+    confidence: Sequence[float] = (0.6, 0.6, -1.45, -2.05, 0.72, -0.07, 0.64)
 
     def lead_of_proposal(self, evidence: Evidence) -> float:
         """The log odds that it has fewer errors than the first pass there."""
