@@ -31,9 +31,9 @@ monophones=${lattices:+${gmm_dirs[mono]}}
 [[ ! ${config[gmm.dir]}${config[gmm.mfcc_config]} ]] || monophones=
 
 if stage 0 "Corpus"; then
-  [[ ! ${config[lm.text]} ]] || python -m chainlab.steps.prepare_grammar check-texts
-  [[ ! ${config[model.encoder]} ]] || python -m chainlab.steps.make_mfcc fetch-encoder
-  [[ ! ${config[corpus.untranscribed]} ]] || python -m chainlab.steps.label_audio check
+  [[ ! ${config[lm.text]} ]] || call steps.prepare_grammar.check_texts
+  [[ ! ${config[model.encoder]} ]] || call steps.make_mfcc.fetch_encoder
+  [[ ! ${config[corpus.untranscribed]} ]] || call steps.label_audio.check
   "$CHAINLAB_ROOT/local/${config[corpus.name]}_data.sh" $corpus
   [[ ! ${config[corpus.extra_dirs]} ]] || step add_corpora $corpus/train $data/local/combined
   if [[ ${config[corpus.untranscribed]} ]]; then
@@ -45,7 +45,7 @@ if stage 0 "Corpus"; then
   for set in dev test; do
     step validate_data $corpus/$set $data/$set
   done
-  python -m chainlab.steps.validate_data check-overlap \
+  call data.overlap.check \
     --training $data/train --held-out $data/{dev,test}
 fi
 
@@ -57,7 +57,7 @@ if [[ -f $own_stages ]]; then
 fi
 
 # Frame rates that do not fit together are refused now, and not after the GMMs.
-python -m chainlab.steps.build_chain_graphs print-gmm-subsampling >/dev/null
+call tasks.chain.frame_rates.gmm_subsampling >/dev/null
 
 if stage 1 "Lexicon and language model"; then
   [[ ${config[lexicon.lang_dir]} ]] || step prepare_dict $corpus $data/train $data/local/dict

@@ -11,5 +11,5 @@ dir=$1 source=${config[corpus.dir]}
 begin "$dir" --settings corpus --needs ${source:+"$source"} \
   --makes {train,dev,test}/{wav.scp,text} dict/lexicon.txt \
   --owns "${corpus_files[@]}" "${dict_files[@]/#/dict/}" wav
-python -m chainlab.steps.aishell_data prepare --target "$dir" --source "$source"
+call corpora.aishell.prepare --target "$dir" --source "$source"
 finish

@@ -11,5 +11,5 @@ dir=$1 source=${config[corpus.dir]}
 begin "$dir" --settings corpus --needs ${source:+"$source"} \
   --makes {train,dev,test}/{wav.scp,text} lexicon.txt lm.arpa \
   --owns "${corpus_files[@]}"
-python -m chainlab.steps.an4_data prepare --target "$dir" --source "$source"
+call corpora.an4.prepare --target "$dir" --source "$source"
 finish

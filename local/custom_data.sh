@@ -14,5 +14,5 @@ begin "$dir" --settings task corpus text lexicon.{source,file,lang_dir} \
   --needs ${source:+"$source"} ${lexicon:+"$lexicon"} ${aligner:+"$aligner"} \
   --makes {train,dev,test}/{wav.scp,text} \
   --owns "${corpus_files[@]}"
-python -m chainlab.steps.custom_data prepare --target "$dir" --jobs "$nj"
+call steps.custom_data.prepare --target "$dir" --jobs "$nj"
 finish

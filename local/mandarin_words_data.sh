@@ -10,5 +10,5 @@ dir=$1 source=${config[corpus.dir]}
 
 begin "$dir" --settings corpus --needs ${source:+"$source"} --makes {train,dev,test}/{wav.scp,text} \
   --owns "${corpus_files[@]}"
-python -m chainlab.steps.mandarin_words_data prepare --target "$dir" --source "$source"
+call corpora.mandarin_words.prepare --target "$dir" --source "$source"
 finish

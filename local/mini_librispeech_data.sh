@@ -12,5 +12,5 @@ dir=$1 source=${config[corpus.dir]}
 begin "$dir" --settings corpus --needs ${source:+"$source"} \
   --makes {train,dev,test}/{wav.scp,text} lexicon.txt lm.arpa \
   --owns "${corpus_files[@]}"
-python -m chainlab.steps.mini_librispeech_data prepare --target "$dir" --source "$source"
+call corpora.mini_librispeech.prepare --target "$dir" --source "$source"
 finish

@@ -11,6 +11,6 @@ dir=$1 source=${config[corpus.dir]}
 begin "$dir" --settings corpus ctc.units --needs ${source:+"$source"} \
   --makes {train,dev,test}/{wav.scp,text} \
   --owns "${corpus_files[@]}"
-python -m chainlab.steps.thchs30_data prepare --target "$dir" --source "$source" \
+call corpora.thchs30.prepare --target "$dir" --source "$source" \
   --units "${config[ctc.units]}"
 finish

@@ -11,6 +11,6 @@ source=$1 labels=$2/labels corpus=$3 data=$4
 begin "$data" --settings teacher.min_confidence text.{punctuation,rules,language} \
   --needs "$source"/{wav.scp,text} "$labels" "$corpus"/{dev,test}/text --makes wav.scp text \
   --owns "${data_files[@]}" left_out.txt
-python -m chainlab.steps.add_labels combine --source "$source" --folder "$labels" \
+call corpora.labels.add_labels --source "$source" --labels "$labels" \
   --held-out "$corpus"/{dev,test} --target "$data"
 finish

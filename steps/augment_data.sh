@@ -13,5 +13,5 @@ begin "$data" --settings augment --lists-audio "$source/wav.scp" \
   --needs "$source/text" ${noises:+"$noises"} \
   ${rooms:+"$rooms"} --uses "$source"/{utt2spk,segments} --makes wav.scp text utt2spk \
   --owns "${data_files[@]}"
-python -m chainlab.steps.augment_data augment --source "$source" --target "$data"
+call steps.augment_data.augment --source "$source" --target "$data"
 finish

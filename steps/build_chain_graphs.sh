@@ -20,7 +20,7 @@ tree_from_lattices() {
     lattice-best-path --acoustic-scale=0.1 "ark:gunzip -c $lattices/lat.JOB.gz |" \
     "ark,t:$dir/aligned.JOB" "$alignments" \&\& \
     ali-to-phones "$gmm" "$alignments" "ark,t:$dir/phones.JOB.txt"
-  python -m chainlab.steps.build_chain_graphs split-as-aligned --data "$data" --chain "$dir" \
+  call steps.build_chain_graphs.split_as_aligned --data "$data" --chain "$dir" \
     --jobs "$nj"
   logged "$log/init_mono.log" gmm-init-mono --shared-phones="$lang/phones/sets.int" \
     "$dir/topo" 1 "$dir"/mono.{mdl,tree}
@@ -37,7 +37,7 @@ tree_from_lattices() {
 
 tree_from_text() {
   split_data "$data" "$split" "$lang"
-  python -m chainlab.steps.build_chain_graphs guess-phones --lang "$lang" --chain "$dir" \
+  call lang.flat_start.guess_phones --lang "$lang" --chain "$dir" \
     --leaves "${config[tree.leaves]}"
   logged "$log/tree.log" gmm-init-biphone --shared-phones="$dir/phone_sets.txt" \
     --ci-phones="$(read_options "$lang/phones/context_indep.csl")" --phone-counts="$dir/phone_counts.txt" \
@@ -59,7 +59,7 @@ make_denominator() {
 supervision=("$data/text" "$lang/L.fst") subsampling=
 if [[ $lattices ]]; then
   supervision=("$lattices"/{final.mdl,num_jobs,lat.1.gz})
-  subsampling=$(python -m chainlab.steps.build_chain_graphs print-gmm-subsampling)
+  subsampling=$(call tasks.chain.frame_rates.gmm_subsampling)
 fi
 # A network is of no use without its tree, so when this is redone they move aside together.
 begin "$dir" --settings tree ${subsampling:+"gmm_subsampling=$subsampling"} \
@@ -70,10 +70,10 @@ begin "$dir" --settings tree ${subsampling:+"gmm_subsampling=$subsampling"} \
   --keeps '**/*.pt' {,'*/'}final.mdl \
   --carries "${training_files[@]}" .train_chain.json graph "${results_of_training[@]}"
 
-python -m chainlab.steps.build_chain_graphs write-topology --lang "$lang" --target "$dir/topo"
+call lang.topology.write_chain_topology --lang "$lang" --target "$dir/topo"
 if [[ $lattices ]]; then tree_from_lattices; else tree_from_text; fi
 [[ ${config[tree.random_sentences]} == 0.0 ]] ||
-  python -m chainlab.steps.build_chain_graphs add-random-sentences --lang "$lang" --chain "$dir" \
+  call lang.phone_sequences.add_random_sentences --lang "$lang" --chain "$dir" \
     --share "${config[tree.random_sentences]}"
 logged "$log/denominator.log" make_denominator
 rm "$dir"/{1.mdl,phone*.txt}

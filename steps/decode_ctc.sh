@@ -16,7 +16,7 @@ begin "$dir" --settings decode.{beam_size,use_lm} \
 
 split_data "$data" "$dir/split"
 $decode_cmd JOB=1:"$nj" "$dir/log/decode.JOB.log" \
-  OMP_NUM_THREADS=1 python -m chainlab.steps.decode_ctc decode --checkpoint "$checkpoint" \
+  OMP_NUM_THREADS=1 python -m chainlab.steps steps.decode_ctc.decode --checkpoint "$checkpoint" \
   --data "$dir/split/JOB" --beam-size "${config[decode.beam_size]}" ${arpa:+--arpa "$arpa"}
 mkdir -p "$dir/found"
 for part in "$dir"/split/1/found/*; do

@@ -13,9 +13,9 @@ begin "$data" --settings "utterances=$utterances" --needs "$data/feats.scp" \
   --owns ivector_period ivectors/{ivector_extractor.conf,ivectors.#.{ark,scp},split,"$logs"}
 
 split_data "$data" "$dir/split"
-[[ ! $utterances ]] || python -m chainlab.steps.extract_ivectors divide-speakers \
+[[ ! $utterances ]] || call data.splitting.divide_speakers \
   --utterances "$utterances" --splits "$dir"/split/*
-python -m chainlab.steps.extract_ivectors print-options --extractor "$extractor" \
+call features.ivectors.extractor_options --extractor "$extractor" \
   >"$dir/ivector_extractor.conf"
 sed -n 's/^--ivector-period=//p' "$dir/ivector_extractor.conf" >"$data/ivector_period"
 
@@ -23,6 +23,6 @@ $feature_cmd JOB=1:"$nj" "$dir/log/extract.JOB.log" \
   ivector-extract-online2 --config="$dir/ivector_extractor.conf" --num-threads=1 \
   "ark:$dir/split/JOB/spk2utt" "scp:$dir/split/JOB/feats.scp" \
   "ark,scp:$dir/ivectors.JOB.ark,$dir/ivectors.JOB.scp"
-python -m chainlab.steps.extract_ivectors index --data "$data" --scripts "$dir"/ivectors.*.scp
+call kaldi.scripts.join_scripts --target "$data/ivector_online.scp" --scripts "$dir"/ivectors.*.scp
 rm -r "$dir"/{split,ivectors.*.scp}
 finish

@@ -11,7 +11,7 @@ data=$1 chain=$2 dir=$3 lattices=${4:-}
 ivectors=
 [[ ${config[ivectors.dim]} == 0 ]] || ivectors=$data/ivector_online.scp
 
-sizes=$(python -m chainlab.steps.get_egs print-shape)
+sizes=$(call steps.get_egs.shape)
 read -r subsampling gmm_subsampling left right <<<"$sizes"
 
 inputs=("$data"/{feats.scp,cmvn.scp,utt2num_frames} ${ivectors:+"$ivectors"})
@@ -32,7 +32,7 @@ begin "$dir" --settings egs features.cmvn ivectors.dim "subsampling=$subsampling
 
 if [[ ${config[features.cmvn]} == speaker ]]; then means=true; else means=false; fi
 echo "--norm-means=$means --norm-vars=false" >"$dir/cmvn_opts"
-python -m chainlab.steps.get_egs plan --data "$data" --split "$chain/split" --egs "$dir" \
+call steps.get_egs.plan --data "$data" --split "$chain/split" --egs "$dir" \
   --context $((left + right)) --subsampling "$subsampling"
 
 widths=$(<"$dir/info/frames_per_eg")
@@ -64,7 +64,7 @@ chunks() {
 }
 
 whole_utterances() {
-  local stretch="python -m chainlab.steps.get_egs stretch-to-whole-lengths --subsampling $subsampling"
+  local stretch="python -m chainlab.steps steps.get_egs.stretch_to_whole_lengths --subsampling $subsampling"
   maker=(
     nnet3-chain-e2e-get-egs "${shape[@]}" --length-tolerance=500 "$chain/normalization.fst"
     "$3:$4 $stretch |" "ark:gunzip -c $chain/split/$2/graphs.gz |" "$chain/0.trans_mdl" ark:-
@@ -92,7 +92,7 @@ at_feature_rate() {
     return
   fi
   feat-to-len "$1" "ark,t:$dir/plan/lengths"
-  python -m chainlab.steps.get_egs resample-alignments --lengths "$dir/plan/lengths" \
+  call steps.get_egs.resample_alignments --lengths "$dir/plan/lengths" \
     --step "$gmm_subsampling/$subsampling"
 }
 
@@ -120,7 +120,7 @@ jobs=("$chain"/split/*)
 dump ${#jobs[@]} train.JOB JOB ark,s,cs cegs.JOB.ark
 dump 1 valid.JOB '*' ark valid_diagnostic.cegs
 
-python -m chainlab.steps.get_egs write-info --egs "$dir" &
+call steps.get_egs.write_info --egs "$dir" &
 [[ ${config[model.encoder]} ]] || logged "$dir/log/lda.log" estimate_lda
 wait $!
 rm -r "$dir/plan"

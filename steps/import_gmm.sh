@@ -9,7 +9,7 @@ source "$(dirname "$0")/lib/step.sh"
 source "$lib/gmm.sh"
 lang=$1 dir=$2 source=${config[gmm.dir]}
 [[ $source ]] || usage_error "gmm.dir is not set"
-python -m chainlab.steps.import_gmm check --source "$source"
+call steps.import_gmm.check --source "$source"
 
 begin "$dir" --needs "$source"/{final.mdl,tree} "$lang/phones.txt" \
   --uses "$source"/{final.{mat,alimdl},{cmvn,splice,delta}_opts} --makes final.mdl tree \

@@ -14,9 +14,9 @@ begin "$dir" --settings teacher.model corpus.untranscribed --resumes runs=1 \
   --makes num_jobs --owns labels settings.yaml "$logs"
 
 mkdir -p "$dir/labels"
-python -m chainlab.steps.lib.training write-settings --target "$dir/settings.yaml"
+call steps.lib.settings.write_settings --target "$dir/settings.yaml"
 $decode_cmd JOB=1:"$nj" "$dir/log/label.JOB.log" \
-  OMP_NUM_THREADS=1 python -m chainlab.steps.label_audio label --teacher "$teacher" \
+  OMP_NUM_THREADS=1 python -m chainlab.steps steps.label_audio.label --teacher "$teacher" \
   --held-out "$corpus"/{dev,test} --target "$dir/labels" --job JOB --jobs "$nj" \
   --settings "$dir/settings.yaml"
 echo "$nj" >"$dir/num_jobs"

@@ -36,8 +36,8 @@ logged "$bundle/sum.log" matrix-sum --binary=false "scp:$data/cmvn.scp" "$bundle
 # It is no input of this step, since another GMM would have given another network.
 [[ ! -f $mono ]] || logged "$bundle/sum.log" gmm-copy --binary=false "$mono" "$bundle/monophones.mdl"
 rm "$bundle/sum.log"
-python -m chainlab.steps.make_graph import-graphs --graph "$graph" --lang "$lang" \
+call bundle.graphs.import_graphs --graph "$graph" --lang "$lang" \
   --bundle "$bundle" ${large_lm:+--large-lm "$large_lm"}
-python -m chainlab.steps.make_bundle write --corpus "$corpus" --checkpoint "$checkpoint" \
+call steps.make_bundle.write --corpus "$corpus" --checkpoint "$checkpoint" \
   --data "$data" --dev-dir "$dev" --bundle "$bundle"
 finish

@@ -15,7 +15,7 @@ begin "$bundle" --settings decode.{beam_size,use_lm} --makes bundle.json network
   encoder/encoder.json \
   --needs "$checkpoint" "$units/units.txt" ${arpa:+"$arpa"} "$dev/scoring_kaldi/best_point"
 cp "$units/units.txt" "$bundle"
-python -m chainlab.steps.make_ctc_bundle write --checkpoint "$checkpoint" --dev-dir "$dev" \
+call steps.make_ctc_bundle.write --checkpoint "$checkpoint" --dev-dir "$dev" \
   --bundle "$bundle" --beam-size "${config[decode.beam_size]}" --corpus "$corpus" --data "$data" \
   ${arpa:+--arpa "$arpa"}
 finish

@@ -8,5 +8,5 @@ source "$(dirname "$0")/lib/step.sh"
 checkpoint=$(decoding_checkpoint "$1") bundle=$2
 
 begin "$bundle" --needs "$checkpoint" --makes bundle.json network.pt --owns network.{onnx,weights}
-python -m chainlab.steps.make_enhancer_bundle write --checkpoint "$checkpoint" --bundle "$bundle"
+call steps.make_enhancer_bundle.write --checkpoint "$checkpoint" --bundle "$bundle"
 finish

@@ -13,10 +13,10 @@ own_config='' encoder='' settings=(features.sample_rate)
 case $kind in
   gmm)
     own_config=${config[gmm.mfcc_config]}
-    [[ ! -f $own_config ]] || python -m chainlab.steps.make_mfcc check-config --path "$own_config"
+    [[ ! -f $own_config ]] || call kaldi.commands.check_options --config "$own_config"
     ;;
   hires)
-    [[ ! ${config[model.encoder]} ]] || encoder=$(python -m chainlab.steps.make_mfcc print-encoder-digest)
+    [[ ! ${config[model.encoder]} ]] || encoder=$(call steps.make_mfcc.encoder_digest)
     settings+=(features.{front_end,dim,frame_shift_ms} "encoder_digest=$encoder" encoder.{precision,outputs,tuned_layers})
     ;;
   *) usage_error "KIND is gmm or hires, not $kind" ;;
@@ -35,12 +35,12 @@ begin "$data" --settings "${settings[@]}" "kind=$kind" "mfcc_config=$own_config"
   --needs "$source/text" ${own_config:+"$own_config"} --uses "$source"/{utt2spk,segments} \
   --makes feats.scp cmvn.scp --owns "${owned[@]}"
 
-[[ ! $encoder ]] || python -m chainlab.steps.make_mfcc check-disk --data "$source" --target "$data"
+[[ ! $encoder ]] || call steps.make_mfcc.check_disk --data "$source" --target "$data"
 [[ $source -ef $data ]] || copy_data "$source" "$data"
 out=$data/mfcc
 split_data "$data" "$out/split"
 compute=(
-  python -m chainlab.steps.make_mfcc print-audio --data "$out/split/JOB" --sample-rate "$rate" \|
+  python -m chainlab.steps audio.waveforms.write_wav_archive --data "$out/split/JOB" --sample-rate "$rate" \|
   compute-mfcc-feats --config="$data/mfcc.conf" ark:- ark:-
 )
 if [[ $own_config ]]; then
@@ -48,12 +48,12 @@ if [[ $own_config ]]; then
 elif [[ $kind == gmm ]]; then
   printf '%s\n' --sample-frequency="$rate" --use-energy=false >"$data/mfcc.conf"
 elif [[ ${config[features.front_end]} == mfcc && ! $encoder ]]; then
-  python -m chainlab.steps.make_mfcc print-kaldi-options >"$data/mfcc.conf"
+  call steps.make_mfcc.kaldi_options >"$data/mfcc.conf"
 else
   job=$out/split/JOB resolved=$out/split/config.yaml
-  python -m chainlab.steps.lib.training write-settings --target "$resolved"
+  call steps.lib.settings.write_settings --target "$resolved"
   compute=(
-    OMP_NUM_THREADS=1 python -m chainlab.steps.make_mfcc print-frames --data "$job" --settings "$resolved"
+    OMP_NUM_THREADS=1 python -m chainlab.steps steps.make_mfcc.print_frames --data "$job" --settings "$resolved"
   )
 fi
 
@@ -62,9 +62,9 @@ $feature_cmd JOB=1:"$nj" "$out/log/make_mfcc.JOB.log" "${compute[@]}" \| \
   ark:- "ark,scp:$out/feats.JOB.ark,$out/feats.JOB.scp"
 
 sort "$out"/num_frames.* >"$data/utt2num_frames"
-python -m chainlab.steps.make_mfcc index --data "$data" --scripts "$out"/feats.*.scp
+call kaldi.scripts.index_features --data "$data" --scripts "$out"/feats.*.scp
 logged "$out/log/cmvn.log" compute-cmvn-stats --spk2utt="ark:$out/spk2utt" \
   "scp:$data/feats.scp" "ark,scp:$out/cmvn.ark,$out/cmvn.scp"
-python -m chainlab.steps.make_mfcc index-statistics --data "$data" --script "$out/cmvn.scp"
+call kaldi.scripts.join_scripts --target "$data/cmvn.scp" --scripts "$out/cmvn.scp"
 rm -r "$out"/{split,spk2utt,utt2spk,num_frames.*,*.scp}
 finish

@@ -15,12 +15,12 @@ begin "$data" --settings features.sample_rate ctc.network --reads-audio "$source
 copy_data "$source" "$data"
 split_data "$data" "$out/split"
 $feature_cmd JOB=1:"$nj" "$out/log/make_spectra.JOB.log" \
-  OMP_NUM_THREADS=1 python -m chainlab.steps.make_spectra print-spectra --data "$out/split/JOB" \
+  OMP_NUM_THREADS=1 python -m chainlab.steps steps.make_spectra.print_spectra --data "$out/split/JOB" \
   --network "${config[ctc.network]}" --sample-rate "${config[features.sample_rate]}" \| \
   copy-feats --compress=true --write-num-frames="ark,t:$out/num_frames.JOB" \
   ark:- "ark,scp:$out/feats.JOB.ark,$out/feats.JOB.scp"
 
 sort "$out"/num_frames.* >"$data/utt2num_frames"
-python -m chainlab.steps.make_mfcc index --data "$data" --scripts "$out"/feats.*.scp
+call kaldi.scripts.index_features --data "$data" --scripts "$out"/feats.*.scp
 rm -r "$out"/{split,spk2utt,utt2spk,num_frames.*,*.scp}
 finish

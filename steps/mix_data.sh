@@ -15,6 +15,6 @@ begin "$data" --settings augment.{min_snr,max_snr,room_dir} enhance.{simulated_r
   --needs "$source/text" --uses "$source/segments" "${config[augment.noise_dir]}" \
   "${config[augment.room_dir]}" --makes wav.scp text \
   --owns "${data_files[@]}" noises 'audio/#.wav'
-python -m chainlab.steps.mix_data mix --part "$set" --kind "$kind" --source "$source" \
+call steps.mix_data.mix --part "$set" --kind "$kind" --source "$source" \
   --target "$data"
 finish

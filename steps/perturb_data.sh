@@ -7,7 +7,6 @@
 # shellcheck source=steps/lib/step.sh
 source "$(dirname "$0")/lib/step.sh"
 source=$1 data=$2
-read -ra speeds <<<"${config[features.speeds]}"
 noises=
 [[ ${config[augment.noise_alone_share]} == 0.0 ]] || noises=${config[augment.noise_dir]}
 
@@ -15,7 +14,5 @@ begin "$data" --settings features.{sample_rate,speeds,min_volume,max_volume} \
   augment.noise_alone_share --lists-audio "$source/wav.scp" \
   --needs "$source/text" ${noises:+"$noises"} --uses "$source"/{utt2spk,segments} \
   --makes wav.scp text utt2spk --owns "${data_files[@]}"
-python -m chainlab.steps.perturb_data perturb --source "$source" --target "$data" \
-  --sample-rate "${config[features.sample_rate]}" --speeds "${speeds[@]}" \
-  --min-volume "${config[features.min_volume]}" --max-volume "${config[features.max_volume]}"
+call data.perturbation.perturb --source "$source" --target "$data"
 finish

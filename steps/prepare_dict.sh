@@ -15,6 +15,6 @@ lexicon=${config[lexicon.file]:-$lexicon}
 begin "$dict" --settings lexicon.{file,g2p} --needs "$lexicon" "$data/text" \
   --makes {lexicon,silence_phones,nonsilence_phones,optional_silence}.txt \
   --owns "${dict_files[@]}" guessed.txt
-python -m chainlab.steps.prepare_dict prepare --corpus "$corpus" --source "$lexicon" \
+call lang_building.new_words.prepare_dict --corpus "$corpus" --source "$lexicon" \
   --target "$dict" --text "$data/text"
 finish

@@ -16,8 +16,8 @@ arpa=${config[lm.arpa]} extra_words=${config[lexicon.extra_words]}
 
 texts=() made=() mixing=()
 if [[ ${config[lm.text]} ]]; then
-  python -m chainlab.steps.prepare_grammar check-texts
-  readarray -d '' texts < <(python -m chainlab.steps.prepare_grammar print-texts)
+  call steps.prepare_grammar.check_texts
+  readarray -d '' texts < <(call steps.lib.settings.print_paths --key lm.text)
   [[ ! ${config[lm.mixed_arpa]} ]] || texts+=("${config[lm.mixed_arpa]}")
   [[ ${config[lm.rescoring_arpa]} ]] || made=(G.carpa)
 fi
@@ -26,16 +26,6 @@ adds_words=
 if [[ ${config[lm.text]} || ($adds_words && ! $arpa && ! $own_lang) ]]; then
   mixing=("$corpus"/{{dev,test}/text,text_rules.json})
 fi
-
-count_transcripts() {
-  local prior
-  prior=$(python -m chainlab.steps.prepare_grammar write-text --text "$data/text" --lang "$lang")
-  count_ngrams "$lang" "$prior"
-}
-
-compile_grammar() {
-  arpa2fst --disambig-symbol='#0' --read-symbol-table="$lang/words.txt" "$lang/lm.arpa" "$lang/G.fst"
-}
 
 begin "$lang" --settings lm.{order,smoothing,min_count,from_corpus,arpa,mixed_arpa,min_weight,guessed_words} \
   lm.{text,text_weight,text_words,common_words,whole_dictionary,graph_ngrams,rescoring_ngrams} \
@@ -48,23 +38,20 @@ begin "$lang" --settings lm.{order,smoothing,min_count,from_corpus,arpa,mixed_ar
 if [[ $own_lang ]]; then
   copy_own_lang "$lang"
 else
-  python -m chainlab.steps.prepare_grammar add-words --corpus "$corpus" --dict-dir "$dict" \
+  call lang_building.new_words.add_words --corpus "$corpus" --dict-dir "$dict" \
     --lang "$lang" --arpa "$arpa"
 fi
-if [[ ${mixing[*]} ]] || { [[ ! $arpa && ! -f $lang/G.fst ]] && has_cutoff "$data"; }; then
-  python -m chainlab.steps.prepare_grammar estimate --corpus "$corpus" --text "$data/text" \
-    --lang "$lang"
+if [[ ${mixing[*]} || ! ($arpa || -f $lang/G.fst) ]]; then
+  call steps.prepare_grammar.estimate --corpus "$corpus" --text "$data/text" --lang "$lang"
 fi
 if [[ ! $own_lang ]]; then
-  announce progress 0 0 "compiling the lexicon and the grammar"
   write_lang "$lang/dict" "$lang"
   rm -r "$lang/dict"
 fi
 
 if [[ $arpa ]]; then
-  python -m chainlab.steps.prepare_grammar print-arpa --arpa "$arpa" --lang "$lang" >"$lang/lm.arpa"
-elif [[ ! -f $lang/G.fst && ! -f $lang/lm.arpa ]]; then
-  logged "$lang/log/estimate_lm.log" count_transcripts
+  call steps.prepare_grammar.print_arpa --arpa "$arpa" --lang "$lang" >"$lang/lm.arpa"
+  logged "$lang/log/compile_grammar.log" arpa2fst --disambig-symbol='#0' \
+    --read-symbol-table="$lang/words.txt" "$lang/lm.arpa" "$lang/G.fst"
 fi
-[[ ! -f $lang/lm.arpa ]] || logged "$lang/log/compile_grammar.log" compile_grammar
 finish

@@ -14,7 +14,7 @@ number_of() {
 
 begin "$dir" --needs "$arpa" "$lang"/{G.fst,words.txt} --makes G.carpa G.fst \
   --owns numbered.arpa "$logs"
-python -m chainlab.steps.prepare_rescoring print-arpa --arpa "$arpa" --lang "$lang" >"$dir/numbered.arpa"
+call steps.prepare_rescoring.print_arpa --arpa "$arpa" --lang "$lang" >"$dir/numbered.arpa"
 logged "$dir/log/compile.log" arpa-to-const-arpa --unk-symbol="$(<"$lang/oov.int")" \
   --bos-symbol="$(number_of '<s>')" --eos-symbol="$(number_of '</s>')" "$dir"/{numbered.arpa,G.carpa}
 rm "$dir/numbered.arpa"

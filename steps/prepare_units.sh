@@ -13,7 +13,7 @@ data=$1 dir=$2 corpus=$3 arpa=${config[lm.arpa]}
 
 texts=() mixing=()
 if [[ ${config[lm.text]} ]]; then
-  readarray -d '' texts < <(python -m chainlab.steps.prepare_grammar print-texts)
+  readarray -d '' texts < <(call steps.lib.settings.print_paths --key lm.text)
   mixing=("$corpus"/{{dev,test}/text,text_rules.json})
 fi
 
@@ -21,14 +21,11 @@ begin "$dir" --settings ctc.units decode.use_lm lm.{order,smoothing,min_count,gr
   ${texts:+lm.text lm.text_weight text} --uses "${mixing[@]}" \
   --needs "$data/text" ${arpa:+"$arpa"} "${texts[@]}" --makes units.txt \
   --owns lm.arpa {sentences,vocabulary,lm_summary}.txt "$logs"
-python -m chainlab.steps.prepare_units write-units --data "$data" --target "$dir" \
+call steps.prepare_units.write_units --data "$data" --target "$dir" \
   --kind "${config[ctc.units]}"
 if [[ ${config[decode.use_lm]} == true && $arpa ]]; then
-  python -m chainlab.steps.prepare_units copy-arpa --arpa "$arpa" --units "$dir"
-elif [[ ${config[lm.text]} ]] || { [[ ${config[decode.use_lm]} == true ]] && has_cutoff "$data"; }; then
-  python -m chainlab.steps.prepare_units estimate --corpus "$corpus" --data "$data" --units "$dir"
+  call steps.prepare_units.copy_arpa --arpa "$arpa" --units "$dir"
 elif [[ ${config[decode.use_lm]} == true ]]; then
-  logged "$dir/log/estimate_lm.log" count_ngrams "$dir" 1
+  call steps.prepare_units.estimate --corpus "$corpus" --data "$data" --units "$dir"
 fi
-rm -f "$dir"/{sentences,vocabulary}.txt
 finish

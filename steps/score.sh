@@ -17,7 +17,7 @@ scoring=$dir/scoring_kaldi
 if [[ $bundle ]]; then
   begin "$dir" --settings decode.metric --needs "$data"/{text,feats.scp} "$bundle/bundle.json" \
     --makes wer hyp.txt first_pass_wer scoring_kaldi/best_wer --owns "${score_files[@]}"
-  $decode_cmd "$scoring/log/recognise.log" python -m chainlab.steps.score score-bundle --data "$data" \
+  $decode_cmd "$scoring/log/recognise.log" python -m chainlab.steps steps.score.score_bundle --data "$data" \
     --bundle "$bundle" --decode-dir "$dir" --metric "${config[decode.metric]}"
   finish
   exit
@@ -40,6 +40,6 @@ for penalty in 0.0 0.5 1.0; do
   )
 done
 $decode_cmd JOB=7:17 "$scoring/log/best_path.JOB.log" "${best_paths[@]}" true
-python -m chainlab.steps.score score --data "$data" --graph "$graph" --decode-dir "$dir" \
+call steps.score.score --data "$data" --graph "$graph" --decode-dir "$dir" \
   --dev-dir "$dev" --metric "${config[decode.metric]}"
 finish

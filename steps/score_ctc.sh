@@ -12,6 +12,6 @@ tuning=()
 [[ $dir == "$dev" ]] || tuning=("$dev/scoring_kaldi/best_point")
 begin "$dir" --settings decode.metric --needs "$data/text" "$dir/found" "${tuning[@]}" \
   --makes wer hyp.txt --owns "${score_files[@]}"
-python -m chainlab.steps.score_ctc score --data "$data" --kind "${config[ctc.units]}" \
+call steps.score_ctc.score --data "$data" --kind "${config[ctc.units]}" \
   --decode-dir "$dir" --dev-dir "$dev" --metric "${config[decode.metric]}"
 finish

@@ -7,7 +7,7 @@
 # shellcheck source=steps/lib/step.sh
 source "$(dirname "$0")/lib/step.sh"
 corpus=$1 dir=$2 encoder=${config[teacher.encoder]} own=${config[teacher.config]}
-readarray -d '' others < <(python -m chainlab.steps.add_corpora print-corpora)
+readarray -d '' others < <(call steps.lib.settings.print_paths --key corpus.extra_dirs)
 
 # Another LM does not redo this: the labels would change, and the student be trained again.
 begin "$dir" --settings teacher.{encoder,config} corpus.extra_dirs --resumes runs=1 \
@@ -15,7 +15,7 @@ begin "$dir" --settings teacher.{encoder,config} corpus.extra_dirs --resumes run
   --needs "$corpus"/{train,dev}/text --makes model/bundle.json \
   --owns model work report.html settings.yaml
 
-python -m chainlab.steps.train_teacher write-settings --target "$dir/settings.yaml"
+call steps.train_teacher.write_settings --target "$dir/settings.yaml"
 export CHAINLAB_FEATURE_CMD=$feature_cmd CHAINLAB_GMM_CMD=$gmm_cmd CHAINLAB_EGS_CMD=$egs_cmd
 export CHAINLAB_TRAIN_CMD=$train_cmd CHAINLAB_DECODE_CMD=$decode_cmd
 chainlab run --recipe custom --corpus-dir "$corpus" --work-dir "$dir/work" --nj "$nj" \

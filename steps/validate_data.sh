@@ -11,6 +11,6 @@ source=$1 data=$2
 begin "$data" --settings features.sample_rate \
   --needs "$source"/{wav.scp,text} --uses "$source"/{utt2spk,segments} --makes wav.scp text \
   --owns "${data_files[@]}"
-python -m chainlab.steps.validate_data validate --source "$source" --target "$data" \
+call data.validation.validate --source "$source" --target "$data" \
   --sample-rate "${config[features.sample_rate]}"
 finish

@@ -11,9 +11,8 @@ fi
 
 # shellcheck source=steps/lib/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
-unset CHAINLAB_SHELL_CONFIG
+unset CHAINLAB_SHELL_CONFIG CHAINLAB_STEP_FLAGS # those of a step that started this run
 load_config
-export CHAINLAB_SHELL_CONFIG # spares each step a start of Python
 
 # shellcheck disable=SC2034  # for run.sh
 {
@@ -52,7 +51,7 @@ report() {
 # remark LM_DIR: says what a reader of the results should know about that LM.
 remark() {
   [[ ${CHAINLAB_DRY_RUN:-} ]] ||
-    python -m chainlab.steps.prepare_grammar remark --data "$data" --lm-dir "$1"
+    call steps.prepare_grammar.remark --data "$data" --lm-dir "$1"
 }
 
 # result SET DECODE_DIR: shows a set's error rates at the end of the run.

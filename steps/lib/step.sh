@@ -5,7 +5,8 @@
 set -euo pipefail
 shopt -s inherit_errexit
 
-lib=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+lib=$(cd "${BASH_SOURCE[0]%/*}" && pwd)
+step_name=${0##*/}
 
 print_help() {
   sed -n '2,/^$/s/^# \{0,1\}//p' "$0"
@@ -27,7 +28,7 @@ usage_error() {
   exit 2
 }
 
-nj=${CHAINLAB_NJ:-$(nproc)} config_flags=() arguments=()
+nj=${CHAINLAB_NJ:-$(nproc)} config_flags=() arguments=() typed=("$@")
 while (($#)); do
   [[ $1 != --*=* ]] || set -- "${1%%=*}" "${1#*=}" "${@:2}"
   case $1 in
@@ -67,6 +68,8 @@ fi
 
 # shellcheck source=/dev/null
 [[ ${CHAINLAB_ROOT:-} ]] || source "$lib/../../path.sh"
+[[ -S /dev/fd/${CHAINLAB_CALL_SOCKET:-} ]] ||
+  exec python -m chainlab.steps.lib.call_server "$BASH" "$0" "${typed[@]}"
 cmd_file=$CHAINLAB_ROOT/cmd.sh
 [[ ! -f cmd.sh ]] || cmd_file=./cmd.sh
 # shellcheck source=cmd.sh
@@ -85,30 +88,37 @@ load_config "${config_flags[@]}"
 # begin DIR [--settings KEY...] [FLAG VALUE...]...: ends the step here if DIR is current, and
 # otherwise makes way for it. A KEY may be a section. chainlab/recipe/step.py has the flags.
 begin() {
-  local flag='' word key status=0
-  declaration=("$(basename "$0" .sh)")
+  local flag='' word key keys status=0
+  declaration=("${step_name%.sh}")
   for word; do
     [[ $word != --* ]] || flag=$word
     if [[ $flag =~ ^--(settings|shared-if)$ && $word != "$flag" && $word != *=* ]]; then
-      for key in "${!config[@]}"; do
+      keys=("$word")
+      [[ -v config[$word] ]] || keys=("${!config[@]}")
+      for key in "${keys[@]}"; do
         [[ $key. != "$word".* ]] || declaration+=("$key=${config[$key]}")
       done
     else
       declaration+=("$word")
     fi
   done
-  python -m chainlab.recipe.tracking begin "${declaration[@]}" || status=$?
+  CHAINLAB_STEP_PID=$$ call recipe.tracking.track begin "${declaration[@]}" || status=$?
   case $status in
     0) announce progress 0 0 "$1" ;;
     3) exit 0 ;;
     *) exit "$status" ;;
   esac
-  trap '(($? == 0)) || python -m chainlab.recipe.tracking check-disk "${declaration[@]}" || true' EXIT
+  trap '(($? == 0)) || call recipe.tracking.track check-disk "${declaration[@]}" || true' EXIT
 }
 
 # finish: the last line of a step. Only now does its result count.
 finish() {
-  python -m chainlab.recipe.tracking finish "${declaration[@]}"
+  call recipe.tracking.track finish "${declaration[@]}"
+}
+
+# is_as_written DIR STEP FILE...: true if STEP wrote these files in DIR, and nobody has changed them.
+is_as_written() {
+  [[ $(call recipe.clearing.is_as_written --directory "$1" --step "$2" --names "${@:3}") == True ]]
 }
 
 # logged LOG COMMAND...: runs a command or function here, with its chatter in LOG.
@@ -148,8 +158,7 @@ copy_data() {
 
 # split_data DATA TARGET [LANG [LIMIT]]: divides DATA among the jobs, lowering $nj if it must.
 split_data() {
-  nj=$(python -m chainlab.steps.lib.splitting split --data "$1" --target "$2" --jobs "$nj" \
-    --lang "${3:-}" --limit "${4:-}")
+  nj=$(call data.splitting.split --data "$1" --target "$2" --jobs "$nj" --lang "${3:-}" --limit "${4:-}")
 }
 
 # decoding_checkpoint CHAIN: the checkpoint that decode.checkpoint chooses.

@@ -6,10 +6,10 @@
 begin_training() {
   local learned tuned=() last=(final.pt)
   [[ ${config[train.average_last]} == 1 ]] || last+=(averaged.pt)
-  readarray -t learned < <(python -m chainlab.steps.lib.training print-learning-keys)
+  readarray -t learned < <(call steps.lib.training.learning_keys)
   # An encoder counts by what it gives, not by where it lies. Tuned layers are not in the features.
   [[ ${config[encoder.tuned_layers]} == 0 ]] ||
-    tuned=("encoder_digest=$(python -m chainlab.steps.make_mfcc print-encoder-digest)")
+    tuned=("encoder_digest=$(call steps.make_mfcc.encoder_digest)")
   begin "$1" --settings "${learned[@]}" "${tuned[@]}" --defaults "${tuned[@]}" \
     --resumes "max_steps=${config[train.max_steps]:-inf}" \
     --revises "average_last=${config[train.average_last]}" \
@@ -22,10 +22,10 @@ begin_training() {
 # train DIR FLAG...: runs `chainlab train` as train.world_size jobs.
 train() {
   local dir=$1 ranks=${config[train.world_size]:-1}
-  python -m chainlab.steps.lib.training write-settings --target "$dir/config.yaml"
+  call steps.lib.settings.write_settings --target "$dir/config.yaml"
   announce watch "$dir"
   $train_cmd --max-jobs-run "$ranks" JOB=1:"$ranks" "$dir/log/train_job.JOB.log" \
     chainlab train --config "$dir/config.yaml" --set "train.world_size=$ranks" --job JOB \
     "${@:2}" "$dir"
-  python -m chainlab.steps.lib.training summarise --directory "$dir"
+  call steps.lib.training.summarise --directory "$dir"
 }

@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 import soundfile
+from chainlab.steps.perturb_data import perturb
 
 from chainlab.audio.waveforms import read_utterances
 from chainlab.config.loading import load_config
 from chainlab.errors import ChainlabError
 from chainlab.kaldi.data_dir import Utterance, read_data_dir, write_data_dir
-from chainlab.steps.perturb_data import perturb
 
 RATE = 8000
 

@@ -95,7 +95,7 @@ def best(graph, scores):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_best_paths_and_their_costs_are_those_of_kaldis_graph(model, seed):
-    generator, hmms = np.random.default_rng(seed), Hmms(Bundle(model, {}))
+    generator, hmms = np.random.default_rng(seed), Hmms.of(Bundle(model, {}))
     symbols = word_symbols(lexicon := random_lexicon(generator))
     ngrams = random_ngrams(generator, symbols, order=seed % 4 + 1)
     grammar = grammar_fst(ngrams, *map(symbols.index, ("<s>", "</s>", "#0")))

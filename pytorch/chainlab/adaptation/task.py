@@ -41,7 +41,7 @@ class AdaptationTask(ChainObjective[Starts]):
         self.description = load_checkpoint(bundle.file(BUNDLED_NETWORK), verify=False)["task"]
         self.data_fingerprint = f"{zlib.crc32(tapes[0].phone_starts.tobytes()):08x}"
         self._training, self._validation = tapes
-        self._hmms = Hmms(bundle)
+        self._hmms = Hmms.of(bundle)
         width = round(_CHUNK_SECONDS * front_end.frames_per_second / stored.subsampling)
         self._width = min(width, *(tape.output_frames for tape in tapes))
 

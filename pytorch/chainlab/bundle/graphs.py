@@ -36,7 +36,7 @@ def write_graphs(
     bundle: Path, lexicon: Sequence[Pronunciation], model: NgramModel, say: Callable[[str], None]
 ) -> None:
     """`model` numbers its words as `Symbols.of_lexicon` does. The phones stay as they are."""
-    lang, hmms = bundle / "lang", Hmms(Bundle(bundle, {}))
+    lang, hmms = bundle / "lang", Hmms.of(Bundle(bundle, {}))
     for name in _OUTDATED:
         (bundle / name).unlink(missing_ok=True)
     labels = write_symbols(lang / "words.txt", word_symbols(lexicon))

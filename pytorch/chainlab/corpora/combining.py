@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from chainlab.config.data import TextConfig
+from chainlab.config.schema import Config
 from chainlab.corpora.custom.account import describe
 from chainlab.corpora.custom.layouts import read_corpus
 from chainlab.corpora.custom.preparation import normalised, without_repeated
@@ -19,17 +20,17 @@ from chainlab.text.omissions import describe_omissions
 from chainlab.text.rules import case_of
 
 
-def add_corpora(source: Path, target: Path, others: Sequence[Path], config: TextConfig) -> None:
-    """Only their training parts are taken, with the text in `source`'s case.
+def add_corpora(source: Path, target: Path, config: Config) -> None:
+    """Write `target`: `source`, and the training parts of `corpus.extra_dirs` in its case.
 
     Audio that is in the dev or the test set beside `source` is left out.
     """
     faults = read_faults(source / SKIPPED)
     utterances = read_data_dir(source, faults)
-    normalise = normaliser_like(utterances, source.parent, config)
+    normalise = normaliser_like(utterances, source.parent, config.text)
     folders = filter(Path.is_dir, (source.parent / "dev", source.parent / "test"))
     held_out = [each for folder in folders for each in read_data_dir(folder, [])]
-    for number, corpus in enumerate(others, 1):
+    for number, corpus in enumerate(config.corpus.extra_dirs, 1):
         layout, found = read_corpus(corpus)
         added = list(normalised(found.sets["train"].values(), normalise, found))
         repeated = [*overlapping(added, held_out), *converted_copies(added, held_out)]

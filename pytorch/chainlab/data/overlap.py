@@ -4,7 +4,7 @@ import math
 import os
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import accumulate, chain
 from pathlib import Path
@@ -54,7 +54,7 @@ def overlapping(training: Iterable[Utterance], held_out: Iterable[Utterance]) ->
     return list(filter(is_heard, training))
 
 
-def check(training: Path, *held_out: Path) -> None:
+def check(training: Path, held_out: Sequence[Path]) -> None:
     """For a training set that was adopted, and so may hold what we have split off."""
     if not all((each / "wav.scp").exists() for each in (training, *held_out)):
         return  # a dry run

@@ -9,34 +9,29 @@ from pathlib import Path
 
 from chainlab.audio.reading import inspect
 from chainlab.audio.source import AudioSource
+from chainlab.config.data import AugmentConfig, FeaturesConfig
+from chainlab.data.augmentation import sounds_in
 from chainlab.kaldi.data_dir import Segment, Utterance, read_data_dir, write_data_dir
 from chainlab.kaldi.tables import write_table
 
 _NOISE_SPEEDS, _NOISE_DECIBELS, _NOISE_SECONDS = (0.7, 1.4), (-45, 5), (0.5, 15)
 
 
-def perturb(
-    source: Path,
-    target: Path,
-    sample_rate: int,
-    min_volume: float,
-    max_volume: float,
-    *speeds: float,
-    noises: Sequence[str] = (),
-    noise_share: float = 0.0,
-) -> None:
+def perturb(source: Path, target: Path, features: FeaturesConfig, augment: AugmentConfig) -> None:
     """Write one copy of each utterance per speed; `utt2uniq` names each copy's original.
 
-    Copies of the recordings `noises` are added, with no words, for `noise_share` of that time.
+    Stretches of noise are added, with no words, for `augment.noise_alone_share` of that time.
     """
+    sample_rate, volumes = features.sample_rate, (features.min_volume, features.max_volume)
     copies, originals = [], {}
     for utterance in read_data_dir(source):
-        for speed in speeds:
+        for speed in features.speeds:
             # Seeded by name: a recording's volume does not depend on what else is in the corpus.
-            volume = random.Random(f"{utterance.recording} {speed}").uniform(min_volume, max_volume)
+            volume = random.Random(f"{utterance.recording} {speed}").uniform(*volumes)
             copies.append(_copy(utterance, sample_rate, speed, round(volume, 3)))
             originals[copies[-1].id] = utterance.id
-    seconds = noise_share * sum(each.duration or 0 for each in copies)
+    seconds = augment.noise_alone_share * sum(each.duration or 0 for each in copies)
+    noises = sounds_in(augment.noise_dir) if seconds else []
     wordless = list(_noise_alone(noises, seconds, sample_rate))
     write_data_dir(target, copies + wordless)
     write_table(target / "utt2uniq", originals | {each.id: each.id for each in wordless})

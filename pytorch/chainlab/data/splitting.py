@@ -17,8 +17,8 @@ _SPEAKERS_PER_JOB = 4
 
 def split(
     data: Path, target: Path, jobs: int, lang: Path | None = None, limit: int | None = None
-) -> None:
-    """Write the data directories `target/1` ... `target/N`, and print N, which may be below `jobs`.
+) -> int:
+    """Write the data directories `target/1` ... `target/N`, and return N, at most `jobs`.
 
     With `limit`, they hold a random subset of that many utterances in all.
     """
@@ -30,7 +30,7 @@ def split(
         utterances = random.Random(0).sample(utterances, limit)
     shares = divide(read_speakers(data, utterances), tables.get("utt2dur", {}), jobs)
     write_shares(data, target, shares, lang)
-    print(len(shares))
+    return len(shares)
 
 
 def write_shares(
@@ -71,9 +71,9 @@ def divide(speakers: dict[str, str], durations: dict[str, str], jobs: int) -> li
     return [ordered[start:end] for start, end in pairwise(sorted(chosen))]
 
 
-def divide_speakers(utterances: int, *data_dirs: Path) -> None:
+def divide_speakers(utterances: int, splits: Sequence[Path]) -> None:
     """Make a speaker of every so many utterances of each speaker."""
-    for data in data_dirs:
+    for data in splits:
         groups = map(str.split, read_table(data / "spk2utt").values())
         firsts = {key: keys[n - n % utterances] for keys in groups for n, key in enumerate(keys)}
         write_speaker_maps(data, firsts)

@@ -11,7 +11,6 @@ from chainlab.files.arrays import damaged
 from chainlab.files.folders import visible_files
 from chainlab.files.text import write_lines
 from chainlab.kaldi.fst import write_transducer
-from chainlab.kaldi.pipes import run_kaldi
 from chainlab.kaldi.transitions import Transitions
 from chainlab.lang.directory import rewrite_word_tables, write_align_lexicon
 from chainlab.lang.lm.bundled import GRAPH_LM
@@ -32,13 +31,6 @@ def write_lang(bundle: Bundle, lang: Path) -> None:
         (lang / "L_disambig.fst").write_bytes(_unpacked(bundle.file(STORED_LEXICON_FST)))
     else:
         rewrite_word_tables(lang, read_lexicon_of(bundle))
-        compile_l = [
-            "fstcompile",
-            "--isymbols=phones.txt",
-            "--osymbols=words.txt",
-            "L_disambig.txt",
-        ]
-        run_kaldi(compile_l, ["fstarcsort", "--sort_type=olabel", "-", "L_disambig.fst"], cwd=lang)
 
 
 def write_graph(bundle: Bundle, folder: Path) -> None:

@@ -29,7 +29,8 @@ _CONST_STATE = np.dtype(
     [("final", "<f4"), ("first", "<u4"), ("arcs", "<u4"), ("epsilons", "<u4", 2)]
 )
 _IS_ALIGNED, _ALIGNMENT = 4, 16
-_VECTOR_VERSION, _EXPANDED_AND_MUTABLE = 2, 3  # OpenFst finds out any other property itself
+_VERSION = 2
+_EXPANDED, _MUTABLE = 1, 2  # OpenFst finds out any other property itself
 _FINAL_LABEL = -1  # The compact layout stores a final cost as an arc with this label.
 
 
@@ -131,11 +132,28 @@ def write_transducer(path: Path, fst: Transducer) -> None:
     heads = np.empty(num_states, head)
     heads["final"], heads["arcs"] = fst.final_costs, np.diff(fst.bounds)
     places = (fst.bounds[:-1] * (ARC.itemsize // 4)).repeat(head.itemsize // 4)
-    sizes = (fst.start, num_states, len(fst.arcs))
     with atomic_writer(path) as stream:
-        stream.write(_MAGIC + b"".join(_LENGTH.pack(len(x)) + x for x in (b"vector", b"standard")))
-        stream.write(_HEADER.pack(_VECTOR_VERSION, 0, _EXPANDED_AND_MUTABLE, *sizes))
+        stream.write(fst_header("vector", "standard", fst.start, num_states, len(fst.arcs)))
         stream.write(np.insert(fst.arcs.view("<i4"), places, heads.view("<i4")).data)
+
+
+def write_const_transducer(path: Path, fst: Transducer) -> None:
+    """In the `const` layout, which Kaldi's decoders take, and which is far quicker to read."""
+    states, sources = np.empty(len(fst.final_costs), _CONST_STATE), fst.sources
+    states["final"], states["first"] = fst.final_costs, fst.bounds[:-1]
+    states["arcs"] = np.diff(fst.bounds)
+    for side, field in enumerate(("label", "output")):
+        is_epsilon = fst.arcs[field] == 0
+        states["epsilons"][:, side] = np.bincount(sources[is_epsilon], minlength=len(states))
+    with atomic_writer(path) as stream:
+        stream.write(fst_header("const", "standard", fst.start, len(states), len(fst.arcs)))
+        stream.writelines((states.data, fst.arcs.data))
+
+
+def fst_header(layout: str, arc_type: str, start: int, num_states: int, num_arcs: int) -> bytes:
+    names = b"".join(_LENGTH.pack(len(name)) + name.encode() for name in (layout, arc_type))
+    properties = _EXPANDED | _MUTABLE * (layout == "vector")
+    return _MAGIC + names + _HEADER.pack(_VERSION, 0, properties, start, num_states, num_arcs)
 
 
 def _read_header(reader: BinaryReader, layouts: tuple[str, ...]) -> _Header:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from chainlab.files.text import write_lines
+from chainlab.kaldi.fst import write_transducer
 from chainlab.kaldi.tables import read_symbols, read_table, write_symbols
 from chainlab.lang.dictionary import Dictionary, PhoneGroups
 from chainlab.lang.lexicon import Pronunciation
@@ -20,7 +21,7 @@ _USUAL_SILENCE_PROBABILITY = 0.5
 
 
 def prepare_lang(dict_dir: Path, lang: Path, silence_probability: float) -> None:
-    """Write all of `lang` but the binary FSTs, which are left as `L.txt` and `L_disambig.txt`."""
+    """Write all of `lang` but its grammar, from Kaldi's dict directory."""
     dictionary = Dictionary.read(dict_dir).with_unknown_word()
     lexicon = [Pronunciation(word, with_positions(phones)) for word, phones in dictionary.lexicon]
     marked, marks = _disambiguated(lexicon)
@@ -78,10 +79,9 @@ def _write_word_tables(
     (unknown,) = read_table(lang / "oov.txt")
     words = write_symbols(lang / "words.txt", word_symbols(lexicon))
     write_lines(lang / "oov.int", [words[unknown]])
-    write_lines(lang / "L.txt", lexicon_fst(lexicon, pause, silence_probability))
-    write_lines(
-        lang / "L_disambig.txt", lexicon_fst(marked, pause, silence_probability, silence_mark)
-    )
+    for name, entries, mark in (("L", lexicon, None), ("L_disambig", marked, silence_mark)):
+        fst = lexicon_fst(entries, phones, words, pause, silence_probability, mark)
+        write_transducer(lang / f"{name}.fst", fst)
     write_align_lexicon(lang, lexicon)
     write_lines(lang / "phones/wdisambig.txt", [BACKOFF])
     write_lines(lang / "phones/wdisambig_phones.int", [phones[BACKOFF]])

@@ -1,10 +1,13 @@
-"""The lexicon transducer L, from phones to words, in OpenFst's text format."""
+"""The lexicon transducer L, from phones to words."""
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import count
 
+import numpy as np
+
+from chainlab.kaldi.fst import ARC, Transducer
 from chainlab.lang.lexicon import Pronunciation
 
 EPSILON = "<eps>"
@@ -31,11 +34,13 @@ def disambiguate(lexicon: Sequence[Pronunciation]) -> tuple[list[Pronunciation],
 
 def lexicon_fst(
     lexicon: Sequence[Pronunciation],
+    phones: Mapping[str, int],
+    words: Mapping[str, int],
     silence: str,
     silence_probability: float,
     silence_mark: str | None = None,
-) -> Iterator[str]:
-    """Silence may come before the first word and after every word.
+) -> Transducer:
+    """Silence may come before the first word and after every word. Arcs are sorted by output.
 
     With `silence_mark`, the disambiguation symbol that follows silence, this is L_disambig, which
     also passes the grammar's back-off symbol through.
@@ -44,22 +49,28 @@ def lexicon_fst(
         (_BETWEEN_WORDS, -math.log(1 - silence_probability)),
         (_BEFORE_SILENCE, -math.log(silence_probability)),
     )
-    new_states = count(_BEFORE_SILENCE + 1)
+    new_states, sources, arcs = count(_BEFORE_SILENCE + 1), list[int](), []
+
+    def add(source: int, target: int, phone: str, word: int = 0, cost: float = 0) -> int:
+        sources.append(source)
+        arcs.append((phones[phone], word, cost, target))
+        return target
+
     for target, cost in exits:
-        yield f"{_START} {target} {EPSILON} {EPSILON} {cost}"
+        add(_START, target, EPSILON, 0, cost)
     if silence_mark:
-        after_silence = next(new_states)
-        yield f"{_BEFORE_SILENCE} {after_silence} {silence} {EPSILON}"
-        yield f"{after_silence} {_BETWEEN_WORDS} {silence_mark} {EPSILON}"
-        yield f"{_BETWEEN_WORDS} {_BETWEEN_WORDS} {BACKOFF} {BACKOFF}"
+        add(add(_BEFORE_SILENCE, next(new_states), silence), _BETWEEN_WORDS, silence_mark)
+        add(_BETWEEN_WORDS, _BETWEEN_WORDS, BACKOFF, words[BACKOFF])
     else:
-        yield f"{_BEFORE_SILENCE} {_BETWEEN_WORDS} {silence} {EPSILON}"
-    for word, phones in lexicon:
-        state, output = _BETWEEN_WORDS, word
-        for phone in phones[:-1]:
-            following = next(new_states)
-            yield f"{state} {following} {phone} {output}"
-            state, output = following, EPSILON
+        add(_BEFORE_SILENCE, _BETWEEN_WORDS, silence)
+    for word, spoken in lexicon:
+        state, output = _BETWEEN_WORDS, words[word]
+        for phone in spoken[:-1]:
+            state, output = add(state, next(new_states), phone, output), 0
         for target, cost in exits:
-            yield f"{state} {target} {phones[-1]} {output} {cost}"
-    yield str(_BETWEEN_WORDS)
+            add(state, target, spoken[-1], output, cost)
+    final_costs = np.full(next(new_states), np.inf, np.float32)
+    final_costs[_BETWEEN_WORDS] = 0
+    unsorted = np.array(arcs, ARC)
+    order = unsorted["output"].argsort(kind="stable")
+    return Transducer.of(_START, final_costs, np.array(sources)[order], unsorted[order])

@@ -1,4 +1,4 @@
-"""From `lm.text` and `lm.common_words` to a lang directory's words and language models."""
+"""From the transcripts, `lm.text` and `lm.common_words` to a lang directory's words and LMs."""
 
 import sys
 from collections import Counter
@@ -9,14 +9,17 @@ from pathlib import Path
 from chainlab.config.schema import Config
 from chainlab.corpora.text_rules import corpus_rules
 from chainlab.files.text import write_lines
+from chainlab.kaldi.fst import write_transducer
 from chainlab.lang.cmudict import cmudict_words
 from chainlab.lang.dictionary import Dictionary, describe_unknown
 from chainlab.lang.lexicon import write_lexicon
+from chainlab.lang.lexicon_fst import BACKOFF
 from chainlab.lang.lm.arpa import END, START
 from chainlab.lang.lm.given_model import GivenModel
 from chainlab.lang.lm.symbols import Symbols, read_vocabulary
 from chainlab.lang.lm.texts import Text
 from chainlab.lang.ngram.const_arpa import write_const_arpa
+from chainlab.lang.ngram.grammar import grammar_fst
 from chainlab.lang.ngram.model import NgramModel
 from chainlab.lang.ngram.table import NgramTable
 from chainlab.lang.ngram.trie import Indices
@@ -50,7 +53,7 @@ class LmBuilder:
         self._summary: list[str] = []
 
     def write(self, training_text: Path) -> None:
-        """Write `lm.arpa` for the graph, `G.carpa` for rescoring, and a summary."""
+        """Write `G.fst` and `lm.arpa` for the graph, `G.carpa` for rescoring, and a summary."""
         lm = self._config.lm
         training = Text.of("training", read_transcripts(training_text))
         sets = read_held_out(self._corpus)
@@ -127,6 +130,8 @@ class LmBuilder:
         lm, numbers = self._config.lm, symbols.numbers
         model = mixture.pruned(lm.graph_ngrams)
         write_lines(self._lang / "lm.arpa", model.arpa_lines(symbols.by_number))
+        marks = (numbers[START], numbers[END], numbers[BACKOFF])
+        write_transducer(self._lang / "G.fst", grammar_fst(model, *marks))
         self._describe("LM in the graph", model, dev)
         if lm.text and not lm.rescoring_arpa:
             model = mixture.pruned(max(lm.rescoring_ngrams, lm.graph_ngrams))

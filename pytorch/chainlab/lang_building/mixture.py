@@ -16,6 +16,7 @@ from chainlab.lang.ngram.mixing import mix, tune_weights, weighted_sum
 from chainlab.lang.ngram.model import NgramModel
 from chainlab.lang.ngram.pruning import history_frequencies, prune, pruning_losses, select
 from chainlab.lang.ngram.trie import Indices, Values, count_ngrams
+from chainlab.lang.ngram.witten_bell import witten_bell
 from chainlab.lang_building.sources import Progress
 
 _EVEN_SHARE = 0.1
@@ -56,10 +57,14 @@ class Mixture:
         trie, counts = count_ngrams([*texts, *listed], len(prior), config.order)
         progress(1, 3, "smoothing and mixing")
         start, min_counts = symbols.numbers[START], [min_count, *[1] * len(counts[1:])]
-        models = [
-            kneser_ney(trie, each, prior, start, least)
-            for each, least in zip(counts[: len(texts)], min_counts, strict=False)
-        ]
+        is_plain = len(counts) == min_count == 1 and not frequencies
+        if is_plain and config.smoothing == "witten_bell":
+            models = [witten_bell(trie, counts[0], prior, start)]
+        else:
+            models = [
+                kneser_ney(trie, each, prior, start, min_of_text)
+                for each, min_of_text in zip(counts[: len(texts)], min_counts, strict=False)
+            ]
         if given:
             models.append(on_trie(list(given), trie))
         models.append(NgramModel(trie, [prior[level.words] for level in trie.levels]))

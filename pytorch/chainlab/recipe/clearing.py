@@ -22,6 +22,11 @@ def list_files(step: Step) -> dict[str, str]:
     return {str(path.relative_to(step.directory)): fingerprint(path) for path in step.owned()}
 
 
+def is_as_written(directory: Path, step: str, names: list[str]) -> bool:
+    written = (Record.read(directory / f".{step}.json") or Record()).files or {}
+    return all(written.get(name) == fingerprint(directory / name) for name in names)
+
+
 def clear_result(step: Step, was: Record | None) -> None:
     directory, present = step.directory, list_files(step)
     # A step that was killed listed nothing, but it had cleared these names before it began.

@@ -127,7 +127,8 @@ def _run_script(run: Run, cwd: Path, home: Path, screen: Screen, extra: dict[str
         TRUST_VARIABLE: "1" if run.trusts_code else "",
         **extra,
     }
-    script = exports(home / STATE_DIR / "bin") + 'exec bash "$CHAINLAB_ROOT/run.sh"'
+    serving = 'exec python -m chainlab.steps.lib.call_server bash "$CHAINLAB_ROOT/run.sh"'
+    script = exports(home / STATE_DIR / "bin") + serving
     with _pipe_to(screen) as output:
         return run_supervised(["bash", "-c", script], cwd=cwd, env=environment, output=output)
 

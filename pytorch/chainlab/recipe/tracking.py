@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from chainlab.audio.commands import check_audio_script
-from chainlab.errors import ChainlabError, exit_status
+from chainlab.errors import ChainlabError
 from chainlab.files.disk import check_room
 from chainlab.files.folders import is_work_dir
 from chainlab.files.hashes import save_hashes
@@ -91,7 +91,7 @@ def _share_or_start(
                     )
                 if not verdict.resume:
                     clear_result(step, was)
-                process = sharing.identify(os.getppid())
+                process = sharing.identify(int(os.environ.get("CHAINLAB_STEP_PID", os.getpid())))
                 started = replace(wanted, state="started", process=process, audio=audio, files={})
                 started.write(step.record_path)
                 return 0
@@ -219,14 +219,11 @@ def _refresh(step: Step, was: Record, wanted: Record) -> None:
         now.write(step.record_path)
 
 
-def _main(arguments: Sequence[str]) -> int:
-    action = {"begin": begin, "finish": finish, "check-disk": check_disk}[arguments[0]]
+def track(*words: str) -> None:
+    """What a step calls: `begin`, `finish` or `check-disk`, and then its declaration."""
+    action = {"begin": begin, "finish": finish, "check-disk": check_disk}[words[0]]
     try:
-        return action(Step.parse(arguments[1:]))
+        sys.exit(action(Step.parse(words[1:])))
     finally:
         if not dry_run.is_on():
             save_hashes()
-
-
-if __name__ == "__main__":
-    sys.exit(exit_status(_main, sys.argv[1:]))

@@ -6,7 +6,8 @@ it, since the tree chooses a phone's pdfs by that.
 
 from collections.abc import Collection, Iterable
 from itertools import count
-from typing import NamedTuple
+from pathlib import Path
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -28,12 +29,15 @@ Place = tuple[int, int]
 class Hmms:
     """The transition-id with which each phone starts after each other."""
 
-    def __init__(self, bundle: Bundle) -> None:
-        self.transitions = Transitions.read(bundle.file("0.trans_mdl"))
-        self.pause = int(bundle.file("lang/phones/optional_silence.int").read_text())
-        self._tree_file = bundle.file("tree")
-        self._tree = Tree.read(self._tree_file)
+    def __init__(self, transitions: Path, tree: Path, optional_silence: Path) -> None:
+        self.transitions = Transitions.read(transitions)
+        self.pause = int(optional_silence.read_text())
+        self._tree_file, self._tree = tree, Tree.read(tree)
         self._known: dict[tuple[int, int], list[int]] = {}
+
+    @classmethod
+    def of(cls, bundle: Bundle) -> Self:
+        return cls(*map(bundle.file, ("0.trans_mdl", "tree", "lang/phones/optional_silence.int")))
 
     def first_frames(self, left: int, phone: int) -> list[int]:
         """One; but for any phone, one for each pair of pdfs that is not the pause's."""

@@ -1,1 +1,1 @@
-"""The Python half of each shell step, under the step's name. See `lib/command.py`."""
+"""The Python of those shell steps that need any, under the step's name. See `lib/calling.py`."""

@@ -6,7 +6,6 @@ from chainlab.config.schema import Config
 from chainlab.data import augmentation
 from chainlab.kaldi.data_dir import read_data_dir, write_data_dir
 from chainlab.kaldi.tables import read_table, write_table
-from chainlab.steps.lib.command import main
 
 
 def augment(source: Path, target: Path, config: Config) -> None:
@@ -15,7 +14,3 @@ def augment(source: Path, target: Path, config: Config) -> None:
     write_data_dir(target, augmentation.augment(clean, config.augment, config.features.sample_rate))
     if (source / "utt2uniq").exists():
         write_table(target / "utt2uniq", read_table(source / "utt2uniq"))
-
-
-if __name__ == "__main__":
-    main(augment)

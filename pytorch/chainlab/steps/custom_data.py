@@ -14,7 +14,6 @@ from chainlab.data.validation import FIRST_MODEL
 from chainlab.errors import ChainlabError
 from chainlab.kernels.cores import usable_cores
 from chainlab.kernels.prefetch import prefetch
-from chainlab.steps.lib.command import main
 from chainlab.steps.lib.events import show_progress
 
 _MOST_THREADS = 8
@@ -69,7 +68,3 @@ def _aligned_pieces(
     for done, result in enumerate(prefetch(pieces, recordings, threads), 1):
         show_progress(done, len(recordings), "aligning long recordings")
         yield result
-
-
-if __name__ == "__main__":
-    main(prepare)

@@ -10,7 +10,6 @@ from chainlab.lang.lm.unit_table import write_unit_lm
 from chainlab.recognition.ctc.engine import lm_scale
 from chainlab.recognition.ctc.paths import LogProbabilities, collapse, greedy_search
 from chainlab.search.prefix_search import PrefixSearch
-from chainlab.steps.lib.command import main
 from chainlab.tasks.ctc.description import CtcDescription
 from chainlab.tasks.ctc.examples import padded, read_examples
 from chainlab.text.units import TOKENISERS
@@ -50,7 +49,3 @@ def _infer(
     for start in range(0, len(utterances), size):
         output, lengths = network(*padded(utterances[start : start + size]))
         yield from (rows[:count].numpy() for rows, count in zip(output, lengths, strict=True))
-
-
-if __name__ == "__main__":
-    main(decode)

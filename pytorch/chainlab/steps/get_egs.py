@@ -13,8 +13,8 @@ from chainlab.files.text import write_lines
 from chainlab.kaldi.data_dir import read_speakers
 from chainlab.kaldi.tables import read_table, write_table
 from chainlab.lang.flat_start import WHOLE_LENGTHS
-from chainlab.steps.lib.command import main
-from chainlab.tasks.chain.frame_rates import FrameRates, untrained_network
+from chainlab.tasks.chain.frame_rates import FrameRates
+from chainlab.tasks.chain.measuring import measure_network
 from chainlab.tasks.front_ends import network_front_end
 
 _MAX_VALIDATION_SHARE = 0.04
@@ -22,17 +22,14 @@ _UTTERANCES_FOR_LDA = 1000
 _SUPERVISION_BYTES_PER_FRAME = 40
 
 
-def print_shape(config: Config) -> None:
-    """Print the subsampling of the features and of the alignments, and the left and right context.
+def shape(config: Config) -> str:
+    """The subsampling of the features and of the alignments, and the left and right context.
 
     Each context has frames to spare, for the frame shifts.
     """
-    from chainlab.models.registry import contexts
-
-    rates = FrameRates.of(config)
-    left, right = contexts(untrained_network(config, network_front_end(config)))
+    rates, (left, right, _) = FrameRates.of(config), measure_network(config)
     spare = rates.subsampling // 2
-    print(rates.subsampling, rates.gmm_subsampling, left + spare, right + spare)
+    return f"{rates.subsampling} {rates.gmm_subsampling} {left + spare} {right + spare}"
 
 
 def plan(
@@ -163,7 +160,3 @@ def _check_disk(egs: Path, estimate: float) -> None:
             f"the egs need about {estimate / 1e6:,.0f} MB, and {egs} has {free / 1e6:,.0f} MB "
             "free; make room, or move the work directory to a larger disk"
         )
-
-
-if __name__ == "__main__":
-    main(print_shape, plan, stretch_to_whole_lengths, resample_alignments, write_info)

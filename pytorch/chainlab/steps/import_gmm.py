@@ -4,7 +4,6 @@ import mmap
 from pathlib import Path
 
 from chainlab.errors import InputError
-from chainlab.steps.lib.command import main
 
 _END_OF_TRANSITIONS = b"</TransitionModel>"
 _START_OF_GMM = b"<DIMENSION>"
@@ -31,7 +30,3 @@ def _after_transitions(model: Path) -> bytes:
     with model.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
         start = content.find(_END_OF_TRANSITIONS)
         return b"" if start < 0 else content[start : start + 64][len(_END_OF_TRANSITIONS) :].strip()
-
-
-if __name__ == "__main__":
-    main(check)

@@ -16,7 +16,6 @@ from chainlab.corpora.labels import Label, Labelled
 from chainlab.data.copies import KnownRecordings
 from chainlab.errors import AudioError, ChainlabError, InputError
 from chainlab.kaldi.data_dir import read_data_dir
-from chainlab.steps.lib.command import main
 from chainlab.transcripts.recordings import Recording, find_recordings
 from chainlab.transcripts.words import as_spoken
 
@@ -79,7 +78,3 @@ def _labels(recognizer: "Recognizer", recording: Recording) -> list[Label]:
         confidence = statistics.fmean([word.confidence for word in words] or [0])
         labels.append(Label(*span, " ".join(word.text for word in words), round(confidence, 3)))
     return labels
-
-
-if __name__ == "__main__":
-    main(check, label)

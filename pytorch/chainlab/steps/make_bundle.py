@@ -17,7 +17,6 @@ from chainlab.lang.pronouncer import Pronouncer, original_lexicon, recorded_sour
 from chainlab.models.registry import NetworkSpec
 from chainlab.scoring.grid import Point
 from chainlab.search.decoding_graph import is_rescored
-from chainlab.steps.lib.command import main
 from chainlab.tasks.chain.acoustic_model import with_source_found
 from chainlab.tasks.chain.calibrating import DevTrial, try_on_dev
 from chainlab.tasks.chain.first_pass import tune_first_pass
@@ -73,7 +72,3 @@ def _save_pronouncer(corpus: Path, bundle: Path, config: Config) -> dict[str, An
     if not (original and guesses):
         return {"lexicon_source": recorded_source(corpus)}
     return Pronouncer.for_corpus(corpus, Dictionary.read(original), True, lexicon.file).save(bundle)
-
-
-if __name__ == "__main__":
-    main(write)

@@ -18,7 +18,6 @@ from chainlab.recognition.ctc.outputs import CtcOutputs
 from chainlab.recognition.ctc.paths import greedy_search
 from chainlab.scoring.error_rate import count_errors
 from chainlab.scoring.grid import Point
-from chainlab.steps.lib.command import main
 from chainlab.tasks.ctc.examples import read_examples
 from chainlab.training.checkpoint import load_checkpoint
 
@@ -60,7 +59,3 @@ def _error_rate(bundle: Path, outputs: CtcOutputs, data: Path) -> float:
         path = greedy_search(log_probabilities(network, example.read().numpy()))
         heard[example.key] = [outputs.units[each.unit] for each in path]
     return count_errors({each.key: each.units for each in examples}, heard).rate
-
-
-if __name__ == "__main__":
-    main(write)

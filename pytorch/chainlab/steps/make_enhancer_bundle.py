@@ -4,7 +4,6 @@ from pathlib import Path
 
 from chainlab.bundle.manifest import write_manifest
 from chainlab.bundling.network import write_network
-from chainlab.steps.lib.command import main
 from chainlab.tasks.enhance.conversion import GENERATOR
 from chainlab.training.checkpoint import load_checkpoint
 
@@ -16,7 +15,3 @@ def write(checkpoint: Path, bundle: Path) -> None:
     stored["state_dict"] = {name: each for name, each in weights if name.startswith(GENERATOR)}
     entries = write_network(stored, bundle, trust_code=False)
     write_manifest(bundle, "enhance", stored["task"]["sample_rate"], **entries)
-
-
-if __name__ == "__main__":
-    main(write)

@@ -1,7 +1,16 @@
-"""Stores stage 7's graph, its lexicon and its language models in a bundle."""
+"""Compiles a decoding graph from a lang directory that stage 1 wrote."""
 
-from chainlab.bundle.graphs import import_graphs
-from chainlab.steps.lib.command import main
+from pathlib import Path
 
-if __name__ == "__main__":
-    main(import_graphs)
+from chainlab.files.text import read_entries
+from chainlab.kaldi.fst import read_transducer, write_const_transducer
+from chainlab.search.compiler import compile_graph
+from chainlab.search.phone_graph import Hmms
+
+
+def compile_hclg(lang: Path, chain: Path, target: Path) -> None:
+    """Write `target`, from the lexicon and grammar of `lang` and the tree of `chain`."""
+    rows = (line.split()[1:] for _, line in read_entries(lang / "phones/align_lexicon.int"))
+    lexicon = [(int(word), tuple(map(int, phones))) for word, *phones in rows if word != "0"]
+    hmms = Hmms(chain / "0.trans_mdl", chain / "tree", lang / "phones/optional_silence.int")
+    write_const_transducer(target, compile_graph(read_transducer(lang / "G.fst"), lexicon, hmms))

@@ -9,7 +9,6 @@ from chainlab.audio.reading import FULL_SCALE
 from chainlab.audio.waveforms import read_utterances
 from chainlab.kaldi.archive import write_matrix
 from chainlab.models.ctc.network import spectra_for
-from chainlab.steps.lib.command import main
 
 
 def print_spectra(data: Path, network: str, sample_rate: int) -> None:
@@ -17,7 +16,3 @@ def print_spectra(data: Path, network: str, sample_rate: int) -> None:
     spectra = spectra_for(network, sample_rate)
     for key, samples in read_utterances(data, sample_rate):
         write_matrix(sys.stdout.buffer, key, spectra.of(torch.tensor(samples) / FULL_SCALE).numpy())
-
-
-if __name__ == "__main__":
-    main(print_spectra)

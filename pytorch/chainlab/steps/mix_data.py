@@ -13,7 +13,6 @@ from chainlab.data.mixing import Mixer
 from chainlab.files.text import write_lines
 from chainlab.kaldi.data_dir import read_speakers, write_speaker_maps
 from chainlab.kaldi.tables import read_table, write_table
-from chainlab.steps.lib.command import main
 
 _HIGHEST_PEAK = 0.99
 
@@ -33,7 +32,3 @@ def mix(part: str, kind: str, source: Path, target: Path, config: Config) -> Non
     write_table(target / "wav.scp", files)
     write_table(target / "text", read_table(source / "text"))
     write_speaker_maps(target, read_speakers(source, files))
-
-
-if __name__ == "__main__":
-    main(mix)

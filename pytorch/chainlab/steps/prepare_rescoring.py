@@ -6,7 +6,6 @@ from pathlib import Path
 from chainlab.kaldi.tables import read_symbols
 from chainlab.lang.lm.arpa import check_arpa, numbered_lines
 from chainlab.lang.lm.symbols import read_vocabulary
-from chainlab.steps.lib.command import main
 
 
 def print_arpa(arpa: Path, lang: Path) -> None:
@@ -14,7 +13,3 @@ def print_arpa(arpa: Path, lang: Path) -> None:
     check_arpa(arpa, words := read_vocabulary(lang))
     lines = numbered_lines(arpa, read_symbols(lang / "words.txt"), words)
     sys.stdout.writelines(f"{line}\n" for line in lines)
-
-
-if __name__ == "__main__":
-    main(print_arpa)

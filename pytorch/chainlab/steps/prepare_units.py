@@ -9,7 +9,8 @@ from chainlab.errors import InputError
 from chainlab.files.text import split_words, write_lines
 from chainlab.kaldi.tables import read_symbols, read_table, write_symbols
 from chainlab.lang.lm.arpa import plain_lines, read_arpa_words
-from chainlab.steps.lib.command import main
+from chainlab.lang_building.of_units import UnitLmBuilder
+from chainlab.lang_building.remarks import SUMMARY_FILE
 from chainlab.steps.lib.events import show_progress
 from chainlab.text.normalisation import Normaliser
 from chainlab.text.units import TOKENISERS
@@ -18,15 +19,12 @@ _SHOWN = 8
 
 
 def write_units(data: Path, target: Path, kind: str) -> None:
-    """Write `units.txt`, and `sentences.txt`: the text that can be spelled, for the LM to count."""
+    """Write `units.txt`, and warn of transcripts that those units cannot spell."""
     tokeniser = TOKENISERS[kind]
     sentences = [tokeniser.split(split_words(line)) for line in read_table(data / "text").values()]
     units = tokeniser.inventory(unit for sentence in sentences for unit in sentence)
     known = write_symbols(target / "units.txt", units)
-    # OpenGrm takes the first symbol for the empty one, and the blank is never spoken.
-    write_symbols(target / "vocabulary.txt", ["<eps>", *units[1:]])
     usable = [each for each in sentences if each and all(unit in known for unit in each)]
-    write_lines(target / "sentences.txt", map(" ".join, usable))
     print(f"{len(units) - 1} units of {kind}")
     if unknown := Counter(unit for each in sentences for unit in each if unit not in known):
         commonest = " ".join(unit for unit, _ in unknown.most_common(_SHOWN))
@@ -38,11 +36,6 @@ def write_units(data: Path, target: Path, kind: str) -> None:
 
 def estimate(corpus: Path, data: Path, units: Path, config: Config) -> None:
     """Write `units/lm.arpa`, from the text of `data` and `lm.text`."""
-    from chainlab.lang_building.of_units import (
-        UnitLmBuilder,  # the other actions start without NumPy
-    )
-    from chainlab.lang_building.remarks import SUMMARY_FILE
-
     spoken = list(read_symbols(units / "units.txt"))[1:]
     normalise = Normaliser(corpus_rules(corpus, config.text, ()))
     builder = UnitLmBuilder(TOKENISERS[config.ctc.units], spoken, config.lm)
@@ -58,7 +51,3 @@ def copy_arpa(arpa: Path, units: Path) -> None:
         problem = f"lacks most of the units in {units / 'units.txt'}; count those, and not words"
         raise InputError(arpa, problem)
     write_lines(units / "lm.arpa", plain_lines(arpa))
-
-
-if __name__ == "__main__":
-    main(write_units, estimate, copy_arpa)

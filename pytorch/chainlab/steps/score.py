@@ -7,7 +7,6 @@ from chainlab.kaldi.data_dir import read_speakers
 from chainlab.kaldi.tables import read_table
 from chainlab.scoring import grid
 from chainlab.scoring.error_rate import count_errors
-from chainlab.steps.lib.command import main
 from chainlab.transcripts.words import as_spoken
 
 
@@ -37,7 +36,3 @@ def score_bundle(data: Path, bundle: Path, decode_dir: Path, metric: str) -> Non
     results = {grid.Point(model["lm_weight"], model["insertion_penalty"]): final}
     speakers = read_speakers(data, said)
     grid.score_grid(said, results, speakers, decode_dir, decode_dir, metric, grid.VIEWS)
-
-
-if __name__ == "__main__":
-    main(score, score_bundle)

@@ -7,7 +7,6 @@ from chainlab.kaldi.data_dir import read_speakers
 from chainlab.kaldi.tables import read_table
 from chainlab.scoring.error_rate import Transcripts, count_errors
 from chainlab.scoring.grid import VIEWS, Point, score_grid
-from chainlab.steps.lib.command import main
 from chainlab.text.units import TOKENISERS
 
 
@@ -34,7 +33,3 @@ def score(data: Path, kind: str, decode_dir: Path, dev_dir: Path, metric: str) -
     hypotheses = {Point(int(weight), 0.0): said for weight, said in found.items()}
     speakers = read_speakers(data, references)
     score_grid(references, hypotheses, speakers, decode_dir, dev_dir, metric, views)
-
-
-if __name__ == "__main__":
-    main(score)

@@ -12,7 +12,6 @@ from chainlab.config.schema import Config
 from chainlab.files.text import write_lines
 from chainlab.kaldi.tables import read_table
 from chainlab.scoring.quality import si_sdr, stoi
-from chainlab.steps.lib.command import main
 from chainlab.tasks.enhance.conversion import checkpoint_enhancer
 
 
@@ -36,7 +35,3 @@ def score(directory: Path, clean: Path, mixed: Path, target: Path, config: Confi
     write_lines(
         target, (f"{name} SI-SDR {ratio:.2f} STOI {index:.3f}" for name, (ratio, index) in means)
     )
-
-
-if __name__ == "__main__":
-    main(score)

@@ -6,7 +6,6 @@ import yaml
 
 from chainlab.config.schema import Config
 from chainlab.files.atomic import write_text
-from chainlab.steps.lib.command import main
 
 
 def write_settings(target: Path, config: Config) -> None:
@@ -16,7 +15,3 @@ def write_settings(target: Path, config: Config) -> None:
     own["corpus"] = {"extra_dirs": list(map(str, config.corpus.extra_dirs))}
     own["model"] = {"encoder": config.teacher.encoder}
     write_text(target, yaml.safe_dump(own, allow_unicode=True))
-
-
-if __name__ == "__main__":
-    main(write_settings)

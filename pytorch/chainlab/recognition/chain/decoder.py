@@ -108,7 +108,7 @@ class LmDecoder(Decoder):
             labels = {word: label for label, word in enumerate(words)}
             added = {labels[word]: ways for word, ways in hotwords.pronunciations.items()}
             try:
-                self.graph = with_hotwords(self.graph, hubs, Hmms(bundle), hotwords, labels)
+                self.graph = with_hotwords(self.graph, hubs, Hmms.of(bundle), hotwords, labels)
             except ValueError as error:
                 cure = "use the graph that stage 7 wrote"
                 raise InputError(bundle.path / "graph", f"{error}; {cure}") from None

@@ -33,7 +33,7 @@ class GrammarDecoder(Decoder):
         super().__init__(bundle)
         self.beams, self.texts = _BEAMS, ["", "", "", *spoken.pronunciations]
         labels = {word: label for label, word in enumerate(self.texts)}
-        hmms = Hmms(bundle)
+        hmms = Hmms.of(bundle)
         self._pause, graph = hmms.pause, PhoneGraph(hmms)
         ready, after = graph.node(may_pause=True), graph.node(may_pause=True)
         leniency = float(bundle.manifest.get("grammar_leniency", _PHONE_COST))

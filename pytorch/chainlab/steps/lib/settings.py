@@ -1,25 +1,37 @@
-"""The config as a step sees it: the run's resolved settings, then the step's own flags.
-
-Run as a program, with those flags, it prints the shell lines that fill `${config[KEY]}`.
-"""
+"""The config as a step sees it: the run's resolved settings, then the step's own flags."""
 
 import argparse
 import os
 import shlex
-import sys
-from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
-from chainlab.config.loading import flatten, load_config
+from chainlab.config.loading import flatten, load_config, write_config
 from chainlab.config.schema import Config
-from chainlab.errors import exit_status
 
 RESOLVED_CONFIG = Path("conf", "resolved.yaml")
-_FLAGS = "CHAINLAB_STEP_FLAGS"
+_FLAGS, _BETWEEN_FLAGS = "CHAINLAB_STEP_FLAGS", "\x1f"
 
 
 def step_config() -> Config:
-    return _config_with(shlex.split(os.environ.get(_FLAGS, "")))
+    resolved = os.environ.get("CHAINLAB_RESOLVED_CONFIG", RESOLVED_CONFIG)
+    return _config_with(Path(resolved), os.environ.get(_FLAGS, ""))
+
+
+def as_shell_array(config: Config) -> list[str]:
+    """The shell lines that fill `${config[KEY]}`."""
+    return [f"config[{key}]={shlex.quote(text)}" for key, text in as_shell_text(config).items()]
+
+
+def print_paths(key: str, config: Config) -> None:
+    """Print the paths in the setting `key`, each ended by a NUL, as they may hold spaces."""
+    for path in flatten(config)[key]:
+        print(path, end="\0")
+
+
+def write_settings(target: Path, config: Config) -> None:
+    """Write the step's settings for its jobs, which may not get its environment."""
+    write_config(target, config)
 
 
 def as_shell_text(config: Config) -> dict[str, str]:
@@ -27,20 +39,13 @@ def as_shell_text(config: Config) -> dict[str, str]:
     return {key: _shell_text(value) for key, value in flatten(config).items()}
 
 
-def _config_with(flags: Sequence[str]) -> Config:
-    parser = argparse.ArgumentParser(description=__doc__)
+@cache
+def _config_with(resolved: Path, flags: str) -> Config:
+    parser = argparse.ArgumentParser()
     parser.add_argument("--config", type=Path, action="append", default=[])
     parser.add_argument("--set", action="append", default=[])
-    given = parser.parse_args(flags)
-    resolved = Path(os.environ.get("CHAINLAB_RESOLVED_CONFIG", RESOLVED_CONFIG))
+    given = parser.parse_args(flags.split(_BETWEEN_FLAGS)[:-1])
     return load_config([resolved, *given.config] if resolved.exists() else given.config, given.set)
-
-
-def _print_for_shell(flags: Sequence[str]) -> int:
-    for key, text in as_shell_text(_config_with(flags)).items():
-        print(f"config[{key}]={shlex.quote(text)}")
-    print(f"export {_FLAGS}={shlex.quote(shlex.join(flags))}")
-    return 0
 
 
 def _shell_text(value: object) -> str:
@@ -54,7 +59,3 @@ def _shell_text(value: object) -> str:
         case dict():
             return str(sorted(value.items()))
     return str(value)
-
-
-if __name__ == "__main__":
-    sys.exit(exit_status(_print_for_shell, sys.argv[1:]))

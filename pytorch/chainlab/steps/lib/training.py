@@ -3,22 +3,15 @@
 from pathlib import Path
 
 from chainlab.config.learning import learning_settings
-from chainlab.config.loading import write_config
 from chainlab.config.schema import Config
-from chainlab.steps.lib.command import main
 from chainlab.training.info import read_epochs
 
 _SHOWN = ("warning: not used", "warning: train.init_from")
 
 
-def print_learning_keys(config: Config) -> None:
-    """Print the keys of the settings that a training must keep, but for the encoder's path."""
-    print(*(key for key in learning_settings(config) if key != "model.encoder"), sep="\n")
-
-
-def write_settings(target: Path, config: Config) -> None:
-    """Write the step's settings, for `chainlab train --config`."""
-    write_config(target, config)
+def learning_keys(config: Config) -> list[str]:
+    """The keys of the settings that a training must keep, but for the encoder's path."""
+    return [key for key in learning_settings(config) if key != "model.encoder"]
 
 
 def summarise(directory: Path) -> None:
@@ -36,7 +29,3 @@ def summarise(directory: Path) -> None:
     for kind in ("sequences", "steps"):
         if skipped := sum(int(info[f"skipped_{kind}"] or 0) for info in epochs):
             print(f"warning: {skipped} {kind} were skipped; see {directory}/log/train.0.log")
-
-
-if __name__ == "__main__":
-    main(print_learning_keys, write_settings, summarise)

@@ -1,18 +1,14 @@
 """The three frame rates of the chain recipe: the front end's, the network's and the GMM's."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from chainlab.config.schema import Config
 from chainlab.errors import ChainlabError
-from chainlab.features.front_end import FrontEnd
+from chainlab.tasks.chain.measuring import measure_network
 from chainlab.tasks.front_ends import network_front_end
 
-if TYPE_CHECKING:
-    from torch import nn
-
 GMM_FRAME_MS = 10
-_ANY_NUMBER_OF_PDFS = 8
 
 
 @dataclass(frozen=True)
@@ -25,7 +21,7 @@ class FrameRates:
     def of(cls, config: Config) -> Self:
         """Refuses rates at which the GMM's alignments cannot supervise the network."""
         front_end = network_front_end(config)
-        subsampling = config.model.subsampling or _measured_subsampling(config, front_end)
+        subsampling = config.model.subsampling or measure_network(config).subsampling
         rates = cls(front_end.frame_shift_ms, subsampling)
         if not config.tree.flat_start:
             rates._check(config.egs.tolerance)
@@ -54,22 +50,6 @@ class FrameRates:
             )
 
 
-def untrained_network(config: Config, front_end: FrontEnd) -> "nn.Module":
-    """The config's network, to be measured before there is a tree."""
-    from chainlab.tasks.chain.network import network_spec
-
-    sizes = (front_end.dim, config.ivectors.dim, _ANY_NUMBER_OF_PDFS)
-    return network_spec(config, front_end, *sizes).build()
-
-
-def _measured_subsampling(config: Config, front_end: FrontEnd) -> int:
-    from chainlab.models.calling import measure_subsampling
-
-    network = untrained_network(config, front_end)
-    try:
-        return measure_subsampling(network, front_end.dim, config.ivectors.dim)
-    except (RuntimeError, TypeError) as error:
-        raise ChainlabError(
-            f"{config.model.network} cannot run on features of dimension {front_end.dim} and "
-            f"i-vectors of {config.ivectors.dim} ({error}); check features.dim and ivectors.dim"
-        ) from None
+def gmm_subsampling(config: Config) -> int:
+    """How many of the GMM's frames make one of the network's output frames."""
+    return FrameRates.of(config).gmm_subsampling
