@@ -69,9 +69,8 @@ fi
 if stage 2 "Features"; then
   step perturb_data $data/train $data/train_sp
   step augment_data $data/train_sp $data/train_aug
-  for set in train train_sp dev test; do
-    step make_mfcc gmm $data/$set $data/$set
-  done
+  [[ ! $lattices || ${config[gmm.dir]} ]] || step make_mfcc gmm $data/train $data/train
+  step make_mfcc gmm $data/train_sp $data/train_sp
   step make_mfcc hires $data/train_aug $data/train_sp_hires
   for set in dev test; do
     step make_mfcc hires $data/$set $data/${set}_hires
@@ -113,15 +112,22 @@ if stage 6 "Training"; then
   step train_chain $chain/egs $chain
 fi
 
-# A second pass is tuned on the first, so then Kaldi decodes only dev, and the bundle is scored.
+# A second pass is tuned on the first, so then only dev gets lattices, and the bundle is scored.
 decoded=(dev test) first_pass=$chain/decode
 [[ ${config[decode.second_pass]} == false ]] || decoded=(dev) first_pass=$chain/first_pass
 
 if stage 7 "Decoding"; then
   step make_graph $data/lang_test $chain $chain/graph
-  for set in "${decoded[@]}"; do
-    step decode $chain $chain/graph $data/${set}_hires ${first_pass}_$set ${rescores:+"$rescoring"}
-  done
+  if [[ ${config[decode.decoder]} == kaldi ]]; then
+    for set in "${decoded[@]}"; do
+      step decode $chain $chain/graph $data/${set}_hires ${first_pass}_$set ${rescores:+"$rescoring"}
+    done
+  else
+    step draft_bundle $data/lang_test $rescoring $data/dev_hires $extractor $chain $chain/draft
+    for set in "${decoded[@]}"; do
+      step search $chain/draft $data/${set}_hires ${first_pass}_$set
+    done
+  fi
 fi
 
 if stage 8 "Scoring and model bundle"; then

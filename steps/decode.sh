@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs CHAIN's network over DATA and searches GRAPH, which gives the lattices DIR/lat.JOB.gz.
+# Runs CHAIN's network over DATA, and has Kaldi search GRAPH, which gives the lattices DIR/lat.JOB.gz.
 # With RESCORING, from prepare_rescoring.sh, its LM takes the place of the graph's in them.
 #
 # usage: steps/decode.sh CHAIN GRAPH DATA DIR [RESCORING]
@@ -10,9 +10,10 @@ chain=$1 graph=$2 data=$3 dir=$4 rescoring=${5:-}
 checkpoint=$(decoding_checkpoint "$chain")
 
 begin "$dir" --settings decode.{beam,lattice_beam,max_active} "rescoring=$rescoring" \
-  --needs "$checkpoint" "$chain/0.trans_mdl" "$graph/HCLG.fst" "$data"/{feats.scp,cmvn.scp} \
-  ${rescoring:+"$rescoring/G.carpa"} --uses "$data/ivector_online.scp" --makes lat.1.gz num_jobs \
-  --owns lat.#.gz split "$logs"
+  decoder=kaldi --defaults decoder=kaldi \
+  --needs "$checkpoint" "$chain/0.trans_mdl" "$graph/HCLG.fst" "$data/feats.scp" \
+  ${rescoring:+"$rescoring/G.carpa"} --uses "$data"/{cmvn,ivector_online}.scp \
+  --makes lat.1.gz num_jobs --owns lat.#.gz split "$logs"
 
 rescore=()
 [[ ! $rescoring ]] ||
@@ -24,8 +25,8 @@ echo "$nj" >"$dir/num_jobs"
 # best LM weight near 10, as for Kaldi's other models.
 $decode_cmd JOB=1:"$nj" "$dir/log/decode.JOB.log" \
   OMP_NUM_THREADS=1 chainlab infer --trust-code --device cpu "$checkpoint" "$dir/split/JOB" ark:- \| \
-  latgen-faster-mapped --acoustic-scale=1.0 --allow-partial=true --beam="${config[decode.beam]}" \
-  --lattice-beam="${config[decode.lattice_beam]}" --max-active="${config[decode.max_active]}" \
+  latgen-faster-mapped --acoustic-scale=1.0 --allow-partial=true --beam="${config[decode.beam]:-15}" \
+  --lattice-beam="${config[decode.lattice_beam]:-8}" --max-active="${config[decode.max_active]:-7000}" \
   "$chain/0.trans_mdl" "$graph/HCLG.fst" ark:- ark:- \| \
   "${rescore[@]}" lattice-scale --acoustic-scale=10 ark:- "ark:| gzip -1 >$dir/lat.JOB.gz"
 rm -r "$dir/split"

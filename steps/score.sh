@@ -12,34 +12,30 @@
 # shellcheck source=steps/lib/step.sh
 source "$(dirname "$0")/lib/step.sh"
 data=$1 graph=$2 dir=$3 dev=$4 bundle=${5:-}
-scoring=$dir/scoring_kaldi
+scoring=$dir/scoring_kaldi split=$dir/scoring_kaldi/split
 
 if [[ $bundle ]]; then
   begin "$dir" --settings decode.metric --needs "$data"/{text,feats.scp} "$bundle/bundle.json" \
     --makes wer hyp.txt first_pass_wer scoring_kaldi/best_wer --owns "${score_files[@]}"
-  $decode_cmd "$scoring/log/recognise.log" python -m chainlab.steps steps.score.score_bundle --data "$data" \
-    --bundle "$bundle" --decode-dir "$dir" --metric "${config[decode.metric]}"
-  finish
-  exit
+  split_data "$data" "$split"
+  $decode_cmd JOB=1:"$nj" "$scoring/log/recognise.JOB.log" \
+    python -m chainlab.steps steps.score.recognise --data "$split/JOB" --bundle "$bundle" \
+    --target "$split/JOB.json"
+  call steps.score.score_passes --data "$data" --bundle "$bundle" --found "$split"/*.json \
+    --decode-dir "$dir" --metric "${config[decode.metric]}"
+else
+  lattices=("$dir"/lat.*.gz) tuning=()
+  [[ $dir == "$dev" ]] || tuning=("$dev/scoring_kaldi/best_point")
+  begin "$dir" --settings decode.metric \
+    --needs "$data/text" "$graph/words.txt" "$dir/lat.1.gz" "${tuning[@]}" \
+    --uses "${lattices[@]}" --makes wer hyp.txt scoring_kaldi/best_wer --owns "${score_files[@]}"
+  mkdir -p "$split"
+  for ((nj = 1; ; nj++)); do [[ -f $dir/lat.$((nj + 1)).gz ]] || break; done
+  $decode_cmd JOB=1:"$nj" "$scoring/log/best_paths.JOB.log" \
+    python -m chainlab.steps steps.score.find_best_paths --lattices "$dir/lat.JOB.gz" \
+    --target "$split/JOB.json"
+  call steps.score.score_paths --data "$data" --graph "$graph" --found "$split"/*.json \
+    --decode-dir "$dir" --dev-dir "$dev" --metric "${config[decode.metric]}"
 fi
-
-tuning=()
-[[ $dir == "$dev" ]] || tuning=("$dev/scoring_kaldi/best_point")
-begin "$dir" --settings decode.metric \
-  --needs "$data/text" "$graph/words.txt" "$dir/lat.1.gz" "${tuning[@]}" \
-  --uses "$dir"/lat.*.gz --makes wer hyp.txt scoring_kaldi/best_wer \
-  --owns "${score_files[@]}"
-
-best_paths=()
-for penalty in 0.0 0.5 1.0; do
-  mkdir -p "$scoring/penalty_$penalty"
-  best_paths+=(
-    lattice-scale --inv-acoustic-scale=JOB "ark:gunzip -c $dir/lat.*.gz |" ark:- \|
-    lattice-add-penalty --word-ins-penalty="$penalty" ark:- ark:- \|
-    lattice-best-path ark:- "ark,t:$scoring/penalty_$penalty/JOB.int" \&\&
-  )
-done
-$decode_cmd JOB=7:17 "$scoring/log/best_path.JOB.log" "${best_paths[@]}" true
-call steps.score.score --data "$data" --graph "$graph" --decode-dir "$dir" \
-  --dev-dir "$dev" --metric "${config[decode.metric]}"
+rm -r "$split"
 finish

@@ -20,8 +20,15 @@ training_files=(
   epoch-\#{,-interrupted}{.pt,-info} step-\#.pt {best_model,final,averaged}.pt best-epoch-info
   config.yaml .egs-index 'tensorboard/events.out.tfevents.*' log/train{,_job}.\#.log
 )
-results_of_training=(model 'decode_*' 'first_pass_*' 'scores_*' report.html)
+draft_files=(
+  network.{pt,py,onnx,weights} tree 0.trans_mdl mfcc.conf global_cmvn.stats
+  graph/{HCLG.{arrays,fst},words.txt} "${phone_files[@]/#/graph/}" lm/{graph,rescoring}.lm
+  "${lang_files[@]/#/lang/}" lang/{G.carpa,lexicon.txt.gz,L_disambig.fst.xz}
+  encoder/{encoder.json,network.{onnx,weights}}
+  ivector/{final.{ie,dubm,mat},global_cmvn.stats,{splice,online_cmvn}.conf}
+)
+results_of_training=(model draft draft_dev 'decode_*' 'first_pass_*' 'scores_*' report.html)
 score_files=(
   {w,c,u}er{,_greedy,_#_#.#} first_pass_wer hyp.txt scoring_kaldi/{best_{wer,cer,uer,point},metric}
-  scoring_kaldi/{{w,c,u}er_details/{interval,per_spk,per_utt},penalty_#.#/#.{txt,int},"$logs"}
+  scoring_kaldi/{{w,c,u}er_details/{interval,per_spk,per_utt},penalty_#.#/#.{txt,int},split,"$logs"}
 )

@@ -16,7 +16,7 @@ from chainlab.networks.session import NETWORK, Network, Run
 
 
 class Acoustics:
-    def __init__(self, bundle: Bundle, device: str) -> None:
+    def __init__(self, bundle: Bundle, device: str, network_file: str = NETWORK) -> None:
         shape = self._shape = bundle.section("network", NetworkShape)
         self.front_end = read_front_end(bundle, device)
         if (given := self.front_end.dim) != (taken := shape.feat_dim):
@@ -27,7 +27,7 @@ class Acoustics:
         if bundle["precision"] == "torch":
             self._run = UnconvertedNetwork(bundle.file(BUNDLED_NETWORK), device, bundle.trust_code)
         else:
-            network = self._run = Network(bundle.file(NETWORK), device)
+            network = self._run = Network(bundle.file(network_file), device)
             self._first_states = {
                 name: np.zeros((1, *sizes[1:]), np.float32)
                 for name, sizes in network.inputs.items()

@@ -63,13 +63,13 @@ def adapt(request: Request, say: Callable[[str], None]) -> None:
                 manifest["precision"] = "fp32"
             draft = Bundle(output.draft.absolute(), manifest)
             if "second_pass" in manifest:
-                manifest["second_pass"] = _tuned_again(draft, speech, rules, say)
+                manifest["second_pass"] = _tuned_again(draft, speech, rules, request.threads, say)
             output.once("comparison", lambda: _compare(draft, speech, rules, request, say))
         output.once("manifest", lambda: write_manifest(output.draft, **manifest))
 
 
 def _tuned_again(
-    bundle: Bundle, speech: Speech, rules: ReferenceRules, say: Callable[[str], None]
+    bundle: Bundle, speech: Speech, rules: ReferenceRules, threads: int, say: Callable[[str], None]
 ) -> dict[str, Any]:
     """The weights of the second pass. The first has learnt, and deserves more trust than it did."""
     say(f"tuning the second pass on {len(speech.dev)} utterances of dev")
@@ -78,7 +78,7 @@ def _tuned_again(
     audio = (Recording.of_utterance(each).blocks(bundle["sample_rate"]) for each in speech.dev)
     frames = (engine.acoustics.frames(np.concatenate([*blocks])) for blocks in audio)
     said = (rules.as_output(each.words) for each in speech.dev)
-    trials = list(compare_passes(engine, zip(said, frames, strict=True)))
+    trials = list(compare_passes(engine, zip(said, frames, strict=True), threads))
     return asdict(tune_weights(engine.second_pass, trials).weights)
 
 

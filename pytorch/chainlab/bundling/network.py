@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from chainlab.bundle.manifest import BUNDLED_NETWORK
+from chainlab.bundling.search_tuning import MAX_COST_OF_INT8
 from chainlab.networks.quantisation import quantise
 from chainlab.networks.session import NETWORK
 from chainlab.networks.storage import load_model, save_model
@@ -12,7 +13,6 @@ from chainlab.tasks.registry import stored_task
 from chainlab.training.checkpoint import Checkpoint, save_checkpoint
 
 _KEPT = ("state_dict", "task", "epoch", "learning_rate", "objf")
-_MAX_COST_OF_INT8 = 0.2  # in points of the error rate
 
 
 def write_network(stored: Checkpoint, bundle: Path, trust_code: bool) -> dict[str, Any]:
@@ -30,7 +30,7 @@ def choose_precision(bundle: Path, error_rate: Callable[[], float]) -> str:
     path, in_float = bundle / NETWORK, error_rate()
     original = load_model(path)
     save_model(quantise(load_model(path)), path)
-    if error_rate() < in_float + _MAX_COST_OF_INT8:
+    if error_rate() < in_float + MAX_COST_OF_INT8:
         return "int8"
     save_model(original, path)
     return "fp32"

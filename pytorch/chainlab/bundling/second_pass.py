@@ -12,7 +12,6 @@ from chainlab.bundle.decoder import DECODER, TRAINED_FRAMES
 from chainlab.bundle.decoder_writing import decoder_shape, language_tokens, write_decoder
 from chainlab.bundle.manifest import Bundle
 from chainlab.config.schema import Config
-from chainlab.encoders.decoder import NoDecoder, published_decoder
 from chainlab.errors import ChainlabError
 from chainlab.features.encoder import HOP, SAMPLE_RATE, WINDOW, Encoder
 from chainlab.features.front_end import Frames
@@ -23,8 +22,8 @@ from chainlab.recognition.second_pass.decoder import ROOT, WhisperDecoder, log_s
 from chainlab.recognition.second_pass.proposal import propose
 from chainlab.recognition.second_pass.weights import Weights
 from chainlab.scoring.error_rate import count_errors
-from chainlab.tasks.chain.calibrating import stored_utterances
 from chainlab.tasks.chain.second_pass_tuning import compare_passes, tune_weights
+from chainlab.tasks.chain.stored_features import stored_utterances
 from chainlab.tasks.front_ends import configured_encoder
 from chainlab.transcripts.recordings import Recording
 
@@ -32,11 +31,13 @@ _MAX_UTTERANCES, _MAX_FOR_WHISPER_ALONE, _MAX_FOR_THE_LANGUAGE = 400, 60, 20
 
 
 def add_second_pass(
-    draft: Bundle, config: Config, dev: Path, say: Callable[[str], None]
+    draft: Bundle, config: Config, dev: Path, threads: int, say: Callable[[str], None]
 ) -> dict[str, Any]:
     """Write the decoder if it is kept, and return its entries for the manifest."""
     if not (config.decode.second_pass and (encoder := configured_encoder(config))):
         return {}
+    from chainlab.encoders.decoder import NoDecoder, published_decoder  # it needs torch
+
     try:
         published = published_decoder(str(config.model.encoder), encoder)
     except NoDecoder as reason:
@@ -56,7 +57,7 @@ def add_second_pass(
             said[key] = rules.as_output(words)
             yield said[key], frames
 
-    tuned = tune_weights(engine.second_pass, list(compare_passes(engine, utterances())))
+    tuned = tune_weights(engine.second_pass, list(compare_passes(engine, utterances(), threads)))
     first, both = (dict(zip(said, x, strict=True)) for x in (tuned.first_pass, tuned.both_passes))
     before, after = count_errors(said, first), count_errors(said, both)
     is_kept = after.errors < before.errors

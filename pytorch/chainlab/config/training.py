@@ -57,9 +57,10 @@ class TrainConfig(Section):
 class DecodeConfig(Section):
     checkpoint: Literal["best", "last", "averaged"] = "best"
     metric: Literal["wer", "cer", "uer"] = "wer"
-    beam: Positive = 15.0
-    lattice_beam: Positive = 8.0
-    max_active: Annotated[Count, Field(ge=201)] = 7000
+    decoder: Literal["own", "kaldi"] = "kaldi"
+    beam: Positive | None = 15.0
+    lattice_beam: Positive | None = 8.0
+    max_active: Annotated[Count, Field(ge=201)] | None = 7000
     beam_size: Annotated[Count, Field(le=10000)] = 1
     use_lm: bool = False
     second_pass: bool = False

@@ -77,7 +77,7 @@ class Transducer(NamedTuple):
         return np.arange(len(self.final_costs), dtype=np.int32).repeat(np.diff(self.bounds))
 
 
-class _Header(NamedTuple):
+class FstHeader(NamedTuple):
     layout: str
     is_aligned: bool
     start: int
@@ -94,7 +94,7 @@ def read_fst_file(path: str | PathLike[str]) -> Acceptor:
 def read_fst(reader: BinaryReader) -> Acceptor:
     """Read a `vector` or `compact_acceptor` FST. Of a transducer, the input labels are kept."""
     offset = reader.offset
-    header = _read_header(reader, ("vector", "compact_acceptor"))
+    header = read_fst_header(reader, ("vector", "compact_acceptor"))
     read_body = _read_vector_body if header.layout == "vector" else _read_compact_body
     final_costs, sources, arcs = read_body(reader, header.num_states)
     _check_body(reader, offset, final_costs, arcs)
@@ -105,7 +105,7 @@ def read_transducer(path: Path) -> Transducer:
     """Read a `const` or `vector` FST, such as a decoding graph. Its arcs are the caller's own."""
     with open_input(path) as stream:
         reader = BinaryReader(stream, str(path))
-        header = _read_header(reader, ("const", "vector"))
+        header = read_fst_header(reader, ("const", "vector"))
         if header.layout == "const":
             final_costs, bounds, arcs = _read_const_body(reader, path, header)
         else:
@@ -119,7 +119,7 @@ def read_transducer(path: Path) -> Transducer:
 
 def read_with_symbols(reader: BinaryReader) -> tuple[Transducer, dict[int, str], dict[int, str]]:
     """Read a `vector` FST, and the names that it stores for its input and its output labels."""
-    header = _read_header(reader, ("vector",))
+    header = read_fst_header(reader, ("vector",))
     final_costs, sources, arcs = _read_vector_body(reader, header.num_states)
     _check_body(reader, 0, final_costs, arcs)
     inputs, outputs = header.symbols
@@ -156,14 +156,16 @@ def fst_header(layout: str, arc_type: str, start: int, num_states: int, num_arcs
     return _MAGIC + names + _HEADER.pack(_VERSION, 0, properties, start, num_states, num_arcs)
 
 
-def _read_header(reader: BinaryReader, layouts: tuple[str, ...]) -> _Header:
+def read_fst_header(
+    reader: BinaryReader, layouts: tuple[str, ...], arcs: str = "standard"
+) -> FstHeader:
     offset = reader.offset
     if reader.take(len(_MAGIC)) != _MAGIC:
         raise reader.corrupt("no binary FST starts here", offset)
     layout, arc_type = _read_string(reader), _read_string(reader)
-    if layout not in layouts or arc_type != "standard":
+    if layout not in layouts or arc_type != arcs:
         raise reader.error(
-            f"this FST has type {layout[:40]!r} with {arc_type[:40]!r} arcs; only standard arcs "
+            f"this FST has type {layout[:40]!r} with {arc_type[:40]!r} arcs; only {arcs} arcs "
             "are read, in the layout that `fstconvert --fst_type=vector` gives",
             offset,
         )
@@ -171,7 +173,7 @@ def _read_header(reader: BinaryReader, layouts: tuple[str, ...]) -> _Header:
     if num_states < 0 or not NO_STATE <= start < num_states:
         raise reader.corrupt(f"an FST of {num_states} states starts in state {start}", offset)
     symbols = _read_symbol_tables(reader, flags)
-    return _Header(layout, bool(flags & _IS_ALIGNED), start, num_states, num_arcs, symbols)
+    return FstHeader(layout, bool(flags & _IS_ALIGNED), start, num_states, num_arcs, symbols)
 
 
 def _check_body(
@@ -229,7 +231,7 @@ def _read_vector_body(reader: BinaryReader, num_states: int) -> _Body:
 
 
 def _read_const_body(
-    reader: BinaryReader, path: Path, header: _Header
+    reader: BinaryReader, path: Path, header: FstHeader
 ) -> tuple[NDArray[np.float32], NDArray[np.int64], NDArray[Any]]:
     """Straight from the file into arrays, since a graph may take gigabytes."""
     offset, tables = reader.offset, []

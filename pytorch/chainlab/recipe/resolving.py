@@ -119,7 +119,8 @@ def _sizes(config: Config, trusts_code: bool, is_dry_run: bool) -> dict[str, Any
 
 def _lasting_defaults(recipe: str, earlier: Memory | None) -> dict[str, Any]:
     """These decide the words and the sets, so a work directory keeps them even when resized."""
-    new: dict[str, Any] = {"text.rules": 3, "lexicon.g2p": None}
+    new: dict[str, Any] = {"text.rules": 3, "lexicon.g2p": None, "decode.decoder": "own"}
+    new |= dict.fromkeys(("decode.beam", "decode.lattice_beam", "decode.max_active"))
     if recipe == "custom":
         new |= {"lexicon.g2p": True, "corpus.hold_out": "auto", "corpus.cut_over": 60}
     return {key: earlier.defaults[key] for key in new.keys() & earlier.defaults} if earlier else new

@@ -63,7 +63,7 @@ class BeamSearch:
         costs = self._frontier["cost"]
         return float((costs + self._final_costs()).min() - costs.min()) if len(costs) else np.inf
 
-    def lattice(self, acoustic_scale: float = 1, word_cost: float = 0) -> Lattice:
+    def lattice(self) -> Lattice:
         """This ends the search. If no path is in a final state, all count as if they were."""
         is_complete = np.isfinite(self.cost_of_ending())
         costs = self._frontier["cost"] + (self._final_costs() if is_complete else 0)
@@ -75,8 +75,7 @@ class BeamSearch:
         taken, arcs = self._graph.path_arcs(links["arc"]), np.empty(len(links), LATTICE_ARC)
         arcs["source"], arcs["target"] = links["source"], links["target"]
         arcs["label"], arcs["output"] = taken["label"], taken["output"]
-        acoustic = acoustic_scale * (links["cost"] - taken["cost"])
-        arcs["cost"] = taken["cost"] + acoustic + word_cost * (taken["output"] > 0)
+        arcs["cost"], arcs["acoustic"] = links["cost"], links["cost"] - taken["cost"]
         return Lattice(tokens["frame"].copy(), final_costs, arcs)
 
     @property

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,8 +10,12 @@ from numpy.typing import NDArray
 from chainlab.kernels.compilation import inlined, kernel
 
 LATTICE_ARC = np.dtype(
-    [("source", "<u4"), ("target", "<u4"), ("label", "<i4"), ("output", "<i4"), ("cost", "<f4")]
+    [
+        *(("source", "<u4"), ("target", "<u4"), ("label", "<i4"), ("output", "<i4")),
+        *(("cost", "<f4"), ("acoustic", "<f4")),
+    ]
 )
+"""`cost` is an arc's whole cost, and `acoustic` the network's part of that."""
 _SLACK_FRAMES = 3
 
 
@@ -23,6 +27,12 @@ class Lattice(NamedTuple):
     final_costs: NDArray[np.float32]
     arcs: NDArray[Any]
 
+    def weighed(self, acoustic_scale: float, word_cost: float) -> Self:
+        """With the network's costs scaled, and a cost for each word."""
+        arcs = self.arcs.view(np.uint8).copy().view(LATTICE_ARC)  # NumPy would copy field by field
+        _weigh(arcs, np.float32(acoustic_scale), np.float32(word_cost))
+        return self._replace(arcs=arcs)
+
     def remaining_costs(self) -> tuple[NDArray[np.float64], NDArray[np.int32]]:
         """For each node, the cost of the best way to the end, and its first arc or else -1."""
         costs = self.final_costs.astype(np.float64)
@@ -32,12 +42,9 @@ class Lattice(NamedTuple):
 
     def best_path(self) -> NDArray[Any]:
         """Its arcs."""
-        first_arcs, targets = self.remaining_costs()[1], self.arcs["target"]
-        path, node = [], 0
-        while len(first_arcs) and (arc := first_arcs.item(node)) >= 0:
-            path.append(arc)
-            node = targets.item(arc)
-        return self.arcs[path]
+        first_arcs = self.remaining_costs()[1]
+        path = np.empty_like(first_arcs)
+        return self.arcs[path[: _follow(self.arcs, first_arcs, path)]]
 
     def posteriors(self) -> NDArray[np.float64]:
         """For each arc, the share of the paths' probability that goes through it."""
@@ -63,6 +70,23 @@ class Lattice(NamedTuple):
         # An arc counts for the nearest of the words with its label, and for no other.
         shares *= distances.min(0) <= _SLACK_FRAMES
         return list(np.bincount(distances.argmin(0), shares, len(words)).clip(max=1).tolist())
+
+
+@kernel
+def _weigh(arcs: Any, acoustic_scale: float, word_cost: float) -> None:
+    for number in range(len(arcs)):
+        arc = arcs[number]
+        arc.cost += (acoustic_scale - 1) * arc.acoustic + word_cost * (arc.output > 0)
+        arc.acoustic *= acoustic_scale
+
+
+@kernel
+def _follow(arcs: Any, first_arcs: Any, path: Any) -> int:
+    node = length = 0
+    while len(first_arcs) and first_arcs[node] >= 0:
+        path[length] = first_arcs[node]
+        node, length = np.int64(arcs[path[length]].target), length + 1
+    return length
 
 
 @kernel

@@ -1,38 +1,73 @@
 """Scores the best paths through a chain model's lattices, or what its bundle recognises."""
 
+import json
+from collections import ChainMap
 from pathlib import Path
+from typing import Any
 
+from chainlab.bundle.manifest import Bundle, read_manifest
 from chainlab.files.text import split_words, write_lines
 from chainlab.kaldi.data_dir import read_speakers
-from chainlab.kaldi.tables import read_table
-from chainlab.scoring import grid
-from chainlab.scoring.error_rate import count_errors
-from chainlab.transcripts.words import as_spoken
+from chainlab.kaldi.tables import read_symbols, read_table, write_table
+from chainlab.scoring.error_rate import Transcripts, count_errors
+from chainlab.scoring.grid import VIEWS, Point, score_grid
+from chainlab.scoring.lattice_grid import GRID, best_labels
+from chainlab.search.lattice_archive import read_lattices
 
 
-def score(data: Path, graph: Path, decode_dir: Path, dev_dir: Path, metric: str) -> None:
-    """Score `decode_dir` at each point of the grid, and at the one that is best in `dev_dir`."""
-    grid.score(data, graph, decode_dir, dev_dir, metric)
+def find_best_paths(lattices: Path, target: Path) -> None:
+    """A job: write each utterance's word numbers at each point of the grid."""
+    target.write_text(json.dumps({key: best_labels(each) for key, each in read_lattices(lattices)}))
 
 
-def score_bundle(data: Path, bundle: Path, decode_dir: Path, metric: str) -> None:
-    """Recognise the stored features of `data`, and score that in `decode_dir`."""
-    from chainlab.bundle.opening import open_bundle  # the other action needs none of this
-    from chainlab.recognition.chain.engine import ChainEngine
+def score_paths(
+    data: Path, graph: Path, found: list[Path], decode_dir: Path, dev_dir: Path, metric: str
+) -> None:
+    """Score what the jobs `found` at each point, and at the one that is best in `dev_dir`."""
+    unknown, paths = read_table(graph / "oov.txt"), _joined(found)
+    words = {number: word for word, number in read_symbols(graph / "words.txt").items()}
+    references = {
+        key: [word for word in split_words(text) if word not in unknown]
+        for key, text in read_table(data / "text").items()
+    }
+    hypotheses: dict[Point, Transcripts] = {}
+    for place, point in enumerate(GRID):
+        hypotheses[point] = {
+            key: [words[number] for number in labels[place] if words[number] not in unknown]
+            for key, labels in paths.items()
+        }
+        name = f"scoring_kaldi/penalty_{point.insertion_penalty}/{point.lm_weight}.txt"
+        write_table(decode_dir / name, {key: " ".join(x) for key, x in hypotheses[point].items()})
+    speakers = read_speakers(data, references)
+    score_grid(references, hypotheses, speakers, decode_dir, dev_dir, metric, VIEWS)
+
+
+def recognise(data: Path, bundle: Path, target: Path) -> None:
+    """A job: write each utterance's reference, and its words after the first and the last pass."""
+    from chainlab.recognition.chain.engine import ChainEngine  # the other job needs none of this
     from chainlab.recognition.references import chain_rules
-    from chainlab.tasks.chain.calibrating import stored_utterances
+    from chainlab.tasks.chain.stored_features import stored_utterances
+    from chainlab.transcripts.words import as_spoken
 
-    model = open_bundle(bundle, trust_code=True)
-    engine, as_output = ChainEngine(model, "cpu"), chain_rules(model).as_output
-    said = {key: as_output(split_words(text)) for key, text in read_table(data / "text").items()}
-    first: dict[str, list[str]] = {}
-    final: dict[str, list[str]] = {}
-    for key, _, frames in stored_utterances(data, None):
-        words = engine.decode(scores := engine.acoustics.scores_of_frames(frames))
-        first[key] = [word.text for word in words]
-        words = engine.second_pass(words, frames, scores) if engine.second_pass else words
-        final[key] = [word.text for word in as_spoken(words)]
+    model = Bundle(bundle, read_manifest(bundle), trust_code=True)
+    engine, as_output, found = ChainEngine(model, "cpu"), chain_rules(model).as_output, {}
+    for key, said, frames in stored_utterances(data):
+        first = engine.decode(scores := engine.acoustics.scores_of_frames(frames))
+        last = as_spoken(engine.second_pass(first, frames, scores)) if engine.second_pass else first
+        found[key] = [as_output(said), *([word.text for word in each] for each in (first, last))]
+    target.write_text(json.dumps(found))
+
+
+def score_passes(
+    data: Path, bundle: Path, found: list[Path], decode_dir: Path, metric: str
+) -> None:
+    """Score what the jobs `found` with `bundle`."""
+    rows, manifest = _joined(found), read_manifest(bundle)
+    said, first, last = ({key: row[place] for key, row in rows.items()} for place in range(3))
     write_lines(decode_dir / "first_pass_wer", [count_errors(said, first)])
-    results = {grid.Point(model["lm_weight"], model["insertion_penalty"]): final}
-    speakers = read_speakers(data, said)
-    grid.score_grid(said, results, speakers, decode_dir, decode_dir, metric, grid.VIEWS)
+    results = {Point(*(manifest[key] for key in Point._fields)): last}
+    score_grid(said, results, read_speakers(data, said), decode_dir, decode_dir, metric, VIEWS)
+
+
+def _joined(jobs: list[Path]) -> dict[str, Any]:
+    return dict(ChainMap(*(json.loads(path.read_bytes()) for path in jobs)))

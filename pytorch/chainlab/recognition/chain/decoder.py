@@ -23,7 +23,7 @@ from chainlab.search.vocabulary import Spoken
 from chainlab.search.word_spans import Path, span_finder
 from chainlab.transcripts.words import Word
 
-# Of homophones that the LM cannot tell apart, the first wins, as in stage 8.
+# Of homophones that the LM cannot tell apart, the first wins.
 _MOST_NUDGE = 0.001
 
 
@@ -40,6 +40,7 @@ class Decoder(ABC):
     texts: list[str]
     """By label. One that is not to be shown, such as the unknown word's, is empty."""
     _calibration: Calibration | None = None
+    _scale, _penalty = 1.0, 0.0
 
     def __init__(self, bundle: Bundle) -> None:
         self.transitions = Transitions.read(bundle.file("0.trans_mdl"))
@@ -61,7 +62,7 @@ class Decoder(ABC):
 
     def words(self, search: BeamSearch, frame_seconds: float) -> list[Word]:
         """This ends the search."""
-        words = self.uncalibrated_words(search, frame_seconds)
+        words = self.uncalibrated_words(self.rescored(search.lattice(), self.beams), frame_seconds)
         confidences = [word.confidence for word in words]
         if self._calibration:
             seconds = [word.end - word.start for word in words]
@@ -71,9 +72,13 @@ class Decoder(ABC):
             for word, confidence in zip(words, confidences, strict=True)
         ]
 
-    def uncalibrated_words(self, search: BeamSearch, frame_seconds: float) -> list[Word]:
-        """Each one's confidence is its posterior in the lattice."""
-        lattice = self._lattice(search)
+    def rescored(self, lattice: Lattice, beams: Beams) -> Lattice:
+        """A search's lattice with the costs that decide between its words, not yet weighed."""
+        return lattice
+
+    def uncalibrated_words(self, lattice: Lattice, frame_seconds: float) -> list[Word]:
+        """The best words of a rescored lattice. Each one's confidence is its posterior there."""
+        lattice = lattice.weighed(self._scale, self._penalty)
         path = Path.of(lattice.best_path(), self.transitions)
         found = [(label, span) for label, span in self._spans(path) if self.texts[label]]
         spans = [(label, path.starts[span.start], path.starts[span.stop]) for label, span in found]
@@ -85,15 +90,12 @@ class Decoder(ABC):
         ]
 
     @abstractmethod
-    def _lattice(self, search: BeamSearch) -> Lattice: ...
-
-    @abstractmethod
     def _spans(self, path: Path) -> list[tuple[int, range]]:
         """The labels of the words, each with its phones."""
 
 
 class LmDecoder(Decoder):
-    """Searches the bundle's graph, and rescores and weighs the lattice, as stages 7 and 8 do."""
+    """Searches the bundle's graph, and rescores the lattice with any larger LM."""
 
     def __init__(self, bundle: Bundle, hotwords: Spoken | None = None) -> None:
         super().__init__(bundle)
@@ -119,10 +121,9 @@ class LmDecoder(Decoder):
         if is_rescored(bundle):
             self._rescore = Rescorer(bundle.file(GRAPH_LM), bundle.file(RESCORING_LM))
 
-    def _lattice(self, search: BeamSearch) -> Lattice:
-        lattice = search.lattice(self._scale, self._penalty)
+    def rescored(self, lattice: Lattice, beams: Beams) -> Lattice:
         if self._rescore:
-            lattice = self._rescore(lattice, self.beams.lattice_beam)
+            lattice = self._rescore(lattice, beams.lattice_beam)
         lattice.arcs["output"] &= ~OUTSIDE_LM
         lattice.arcs["cost"] += lattice.arcs["output"] * (_MOST_NUDGE / len(self.texts))
         return lattice

@@ -12,7 +12,6 @@ from chainlab.bundle.manifest import Bundle
 from chainlab.recognition.chain.decoder import Decoder
 from chainlab.search.beam_search import BeamSearch
 from chainlab.search.graph import search_graph
-from chainlab.search.lattice import Lattice
 from chainlab.search.phone_graph import NO_PHONE, Hmms, PhoneGraph
 from chainlab.search.token_passing import Beams
 from chainlab.search.vocabulary import Spoken
@@ -61,9 +60,6 @@ class GrammarDecoder(Decoder):
         path = Path.of(search.best_path(), self.transitions)
         words = self._in_whole_phrases([*path.labels, _PHRASE_END])
         return " ".join(self.texts[path.labels[number]] for number in words)
-
-    def _lattice(self, search: BeamSearch) -> Lattice:
-        return search.lattice()
 
     def _spans(self, path: Path) -> list[tuple[int, range]]:
         spans = by_label((self._pause,), path)

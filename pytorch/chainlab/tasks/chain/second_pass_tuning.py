@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from rapidfuzz.distance import Levenshtein
 
 from chainlab.features.front_end import Frames
+from chainlab.kernels.prefetch import prefetch
 from chainlab.recognition.chain.engine import ChainEngine
 from chainlab.recognition.second_pass.comparison import Comparison
 from chainlab.recognition.second_pass.disputes import Passage
@@ -36,13 +37,17 @@ class Tuned(NamedTuple):
 
 
 def compare_passes(
-    engine: ChainEngine, utterances: Iterable[tuple[Sequence[str], Frames]]
+    engine: ChainEngine, utterances: Iterable[tuple[Sequence[str], Frames]], threads: int
 ) -> Iterator[Trial]:
     """`utterances` has the words that were said, and the encoder's frames."""
-    assert engine.second_pass
-    for said, frames in utterances:
+
+    def compare(utterance: tuple[Sequence[str], Frames]) -> Trial:
+        assert engine.second_pass
+        said, frames = utterance
         heard = engine.decode(scores := engine.acoustics.scores_of_frames(frames))
-        yield Trial(said, engine.second_pass.compare(heard, frames, scores) if heard else None)
+        return Trial(said, engine.second_pass.compare(heard, frames, scores) if heard else None)
+
+    return prefetch(compare, utterances, threads)
 
 
 def tune_weights(second_pass: SecondPass, trials: Sequence[Trial]) -> Tuned:
