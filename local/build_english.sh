@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Trains the starter model `english` in WORK_DIR, and writes its seed into the package.
+# Trains the starter model `english` in WORK_DIR, and writes its archive into the package.
 # docs/english.md says what INPUT_DIR holds. Further arguments go to ./run.sh.
 #
 # usage: local/build_english.sh INPUT_DIR WORK_DIR [ARGUMENT]...
@@ -24,4 +24,4 @@ fi
   --config "$root/local/english.yaml" --set "corpus.extra_dirs=[$made/copies]" \
   --set "augment.noise_dir=$made/noise" --set "lm.mixed_arpa=$inputs/general.arpa.gz" \
   --set "lm.text=[$inputs/books, $inputs/conversation, $inputs/prose]" "${@:3}"
-python -m chainlab.bundling.seed "$work/exp/chain/model" "$root/local/english_licences.txt"
+python -m chainlab.bundling.starter_archive "$work/exp/chain/model" "$root/local/english_licences.txt"

@@ -12,12 +12,12 @@ import soundfile
 
 from chainlab import Recognizer
 from chainlab.acoustics.scores import Acoustics
+from chainlab.adaptation.concatenation import score_copy
 from chainlab.adaptation.fine_tuning import FineTuning
 from chainlab.adaptation.language import Language
 from chainlab.adaptation.screening import Screen
 from chainlab.adaptation.speech import Speech
-from chainlab.adaptation.tape import score_copy
-from chainlab.alignment.wildcard import WildcardHmms
+from chainlab.alignment.garbage_model import GarbageModel
 from chainlab.bundle.checksums import checksums
 from chainlab.bundle.lexicon import lexicon_lines
 from chainlab.bundle.manifest import Bundle
@@ -145,13 +145,13 @@ def test_a_few_wrong_transcripts_are_left_out_and_counted(bundle, sentences, tmp
 def test_the_right_words_of_hard_speech_are_kept_and_others_are_not(bundle, sentences):
     model = open_bundle(bundle)
     acoustics = Acoustics(model, "cpu")
-    hmms, texts = WildcardHmms(model, acoustics.num_pdfs), [each.words for each in sentences]
+    hmms, texts = GarbageModel(model, acoustics.num_pdfs), [each.words for each in sentences]
     lexicon = Vocabulary(model).pronounce({word for words in texts for word in words})
     texts = [words for words in texts if lexicon.keys() >= {*words}]
     screen, clips = Screen(hmms, lexicon, texts), []
     for each in (each for each in sentences if each.words in texts):
         clips.append(score_copy(acoustics, hmms, soundfile.read(each.audio, dtype="float32")[0], 1))
-        clips[-1].scores[:, -1] += 3  # in hard speech, the wildcard fits far better than the words
+        clips[-1].scores[:, -1] += 3  # in hard speech, garbage fits far better than the words
 
     assert not any(map(screen.agrees, texts, clips))
     assert np.mean(list(map(screen.passes, texts, clips))) > 0.9

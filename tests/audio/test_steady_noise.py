@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from chainlab.audio.pauses import without_quiet_edges
-from chainlab.recognition.listening import PauseListener
+from chainlab.recognition.online import PauseDecoder
 
 RATE = 16000
 TIME = np.arange(16 * RATE) / RATE
@@ -20,9 +20,9 @@ NOISES = {
 def test_a_stream_hands_on_the_speech_under_steady_noise_when_it_ends(speech, noise, gain):
     samples, heard = NOISES[noise] * speech.std(), []
     samples[6 * RATE :][: len(speech)] += speech
-    listener = PauseListener(lambda pieces: heard.extend(pieces) or [[]], RATE)
+    online_decoder = PauseDecoder(lambda pieces: heard.extend(pieces) or [[]], RATE)
 
-    ended = map(listener.accept, np.split(np.float32(gain * samples), 80))
+    ended = map(online_decoder.accept, np.split(np.float32(gain * samples), 80))
     ends = [each.duration for each in ended if each]
 
     spans = [(end - len(piece) / RATE, end) for end, piece in zip(ends, heard, strict=True)]

@@ -8,6 +8,7 @@ from itertools import groupby
 import pytest
 import soundfile
 import vosk
+from chainlab.tasks.chain.first_pass import tune_first_pass
 
 from benchmarks.streaming import best_paths, stream_with_kaldi, stream_with_vosk
 from chainlab.acoustics.scores import Acoustics
@@ -17,7 +18,6 @@ from chainlab.recognition.chain.decoder import LmDecoder
 from chainlab.scoring.error_rate import count_errors
 from chainlab.scoring.grid import Point
 from chainlab.tasks.chain.calibrating import scored_utterances
-from chainlab.tasks.chain.first_pass import tune_first_pass
 from speech import RATE, error_rate, learnt, parse_text
 
 

@@ -49,7 +49,7 @@ def test_the_text_decides_between_words_that_sound_alike(work_dir):
 
 
 def test_a_long_text_is_sampled(work_dir, monkeypatch, capsys):
-    monkeypatch.setattr(of_units, "_MOST_UNITS", 100)
+    monkeypatch.setattr(of_units, "_MAX_UNITS", 100)
     estimate_in(work_dir)
     assert "book: 120 units" in capsys.readouterr().out  # six sentences, with their spaces
 

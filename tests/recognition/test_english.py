@@ -16,7 +16,7 @@ from chainlab.alignment.aligner import Aligner
 from chainlab.audio.reading import find_audio, read_signal
 from chainlab.audio.source import AudioSource
 from chainlab.audio.waveforms import source_of
-from chainlab.bundle.opening import STARTER_SEED, open_bundle
+from chainlab.bundle.opening import STARTER_ARCHIVE, open_bundle
 from chainlab.bundle.starter import STRESSED_LEXICON
 from chainlab.config.loading import load_config
 from chainlab.corpora.custom.layouts import read_corpus
@@ -46,7 +46,7 @@ def talk(clips, tmp_path):
 
 
 def test_it_is_small():
-    assert STARTER_SEED.stat().st_size <= 20_000_000
+    assert STARTER_ARCHIVE.stat().st_size <= 20_000_000
 
 
 @pytest.mark.parametrize(("rate", "most"), [(16000, 12), (8000, 16)])

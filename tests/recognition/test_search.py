@@ -22,7 +22,7 @@ from chainlab.search.graph import search_graph
 from chainlab.search.lattice import LATTICE_ARC, Lattice
 from chainlab.search.rescoring import Rescorer
 from chainlab.search.token_passing import Beams
-from chainlab.search.word_spans import Path, by_lexicon, by_position
+from chainlab.search.word_spans import BestPath, by_lexicon, by_position
 from speech import learnt
 
 
@@ -183,7 +183,7 @@ def test_best_paths_and_their_costs_are_kaldis(bundle, tiny_run, rescoring, tmp_
 
 
 def test_words_are_found_among_the_phones_of_a_path_that_stops_early():
-    path = Path([1, 2, 3, 1, 4, 2], list(range(7)), [7, 8, 9], [0, 0, 0])
+    path = BestPath([1, 2, 3, 1, 4, 2], list(range(7)), [7, 8, 9], [0, 0, 0])
     places = {1: "nonword", 2: "begin", 3: "end", 4: "singleton"}
     lexicon = {0: [(1,)], 7: [(2,), (2, 3)], 8: [(4,)], 9: [(2, 3)]}
     expected = [range(1, 3), range(4, 5), range(5, 6)]

@@ -7,12 +7,17 @@ from pathlib import Path
 import numpy as np
 
 from chainlab.acoustics.scores import Acoustics
+from chainlab.adaptation.concatenation import (
+    Aligned,
+    ConcatenatedUtterances,
+    align_copy,
+    score_copy,
+)
 from chainlab.adaptation.denominator import write_denominator
 from chainlab.adaptation.screening import Screen
 from chainlab.adaptation.speech import Speech
-from chainlab.adaptation.tape import Aligned, Tape, align_copy, score_copy
 from chainlab.adaptation.task import AdaptationTask
-from chainlab.alignment.wildcard import WildcardHmms
+from chainlab.alignment.garbage_model import GarbageModel
 from chainlab.audio.pauses import is_silent
 from chainlab.bundle.manifest import Bundle
 from chainlab.bundling.network import write_network
@@ -37,13 +42,13 @@ class FineTuning:
     ) -> None:
         self._bundle, self._vocabulary, self._config = bundle, vocabulary, config
         self._scratch, self._threads = scratch, threads
-        self._tapes = (scratch / "training.npz", scratch / "validation.npz")
+        self._files = (scratch / "training.npz", scratch / "validation.npz")
         self._den_fst = scratch / "den.fst"
 
     def prepare(self, speech: Speech, say: Callable[[str], None]) -> None:
         """Align the speech with the old model, and make the denominator."""
         acoustics = Acoustics(self._bundle, self._config.train.device)
-        hmms, speeds = WildcardHmms(self._bundle, acoustics.num_pdfs), self._config.features.speeds
+        hmms, speeds = GarbageModel(self._bundle, acoustics.num_pdfs), self._config.features.speeds
         say(f"aligning the speech at {len(speeds)} speed(s)")
         training = self._aligned(acoustics, hmms, speech.training, speeds)
         failed = [x for x, copies in zip(speech.training, training, strict=True) if not copies]
@@ -56,16 +61,22 @@ class FineTuning:
             say(f"warning: {problem} and are left out, such as {example}")
         validation = self._aligned(acoustics, hmms, speech.dev, [1])
         sets = (training, validation if any(validation) else training)
-        tapes = [Tape.join((x for copies in each for x in copies), hmms.pause) for each in sets]
-        for tape, path in zip(tapes, self._tapes, strict=True):
-            tape.save(path)
-        heard = [tapes[0].phones.tolist()]
+        joined = [
+            ConcatenatedUtterances.join((x for copies in each for x in copies), hmms.pause)
+            for each in sets
+        ]
+        for each, path in zip(joined, self._files, strict=True):
+            each.save(path)
+        heard = [joined[0].phones.tolist()]
         write_denominator(self._bundle, self._vocabulary, hmms.pause, heard, self._den_fst)
 
     def train(self, output: Path) -> None:
         """Write the network of the bundle `output`."""
-        tapes = (Tape.load(self._tapes[0]), Tape.load(self._tapes[1]))
-        task = partial(AdaptationTask, self._bundle, tapes, self._den_fst, self._config)
+        joined = (
+            ConcatenatedUtterances.load(self._files[0]),
+            ConcatenatedUtterances.load(self._files[1]),
+        )
+        task = partial(AdaptationTask, self._bundle, joined, self._den_fst, self._config)
         stop, directory = StopRequest(), self._scratch / "training"
         with handling(STOP_SIGNALS, stop.note):
             train(task, self._config, directory, None, stop)
@@ -74,7 +85,7 @@ class FineTuning:
     def _aligned(
         self,
         acoustics: Acoustics,
-        hmms: WildcardHmms,
+        hmms: GarbageModel,
         utterances: Sequence[Utterance],
         speeds: Sequence[float],
     ) -> list[list[Aligned]]:

@@ -11,11 +11,11 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from heapq import nsmallest
 
-from chainlab.adaptation.tape import ScoredCopy
+from chainlab.adaptation.concatenation import ScoredCopy
 from chainlab.alignment.agreement import agreement, confidence
 from chainlab.alignment.differences import chance_matches
+from chainlab.alignment.garbage_model import GarbageModel
 from chainlab.alignment.stretch import Placed, Stretch, place_words
-from chainlab.alignment.wildcard import WildcardHmms
 from chainlab.search.word_spans import PhoneIds
 
 Words = tuple[str, ...]
@@ -31,7 +31,7 @@ class Screen:
 
     def __init__(
         self,
-        hmms: WildcardHmms,
+        hmms: GarbageModel,
         lexicon: Mapping[str, Sequence[PhoneIds]],
         transcripts: Iterable[Words],
     ) -> None:

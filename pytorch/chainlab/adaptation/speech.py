@@ -20,7 +20,7 @@ from chainlab.transcripts.recordings import Recording
 from chainlab.transcripts.words import as_spoken
 
 MAX_MINUTES, _MAX_UTTERANCE_SECONDS = 120, 120
-_MOST_HELD_OUT = 250
+_MAX_HELD_OUT = 250
 """Of dev, and of test."""
 
 
@@ -36,7 +36,7 @@ class Speech:
         sets, found = read_sets(config, lambda _: None)
         kept, seconds = {name: list[Utterance]() for name in sets}, 0.0
         for name, utterances in sets.items():
-            step = 1 if name == "train" else -(-len(utterances) // _MOST_HELD_OUT)
+            step = 1 if name == "train" else -(-len(utterances) // _MAX_HELD_OUT)
             for each in normalised(utterances[::step], rules.normalise, found):
                 try:
                     length = _checked_seconds(each)

@@ -1,4 +1,4 @@
-"""Trains a bundle's network a little further by LF-MMI, on chunks of a tape."""
+"""Trains a bundle's network a little further by LF-MMI, on chunks of the joined speech."""
 
 import zlib
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from chainlab.adaptation.tape import Tape
+from chainlab.adaptation.concatenation import ConcatenatedUtterances
 from chainlab.bundle.front_end import read_front_end
 from chainlab.bundle.manifest import BUNDLED_NETWORK, Bundle
 from chainlab.config.schema import Config
@@ -31,19 +31,24 @@ Starts = NDArray[np.intp]
 
 class AdaptationTask(ChainObjective[Starts]):
     def __init__(
-        self, bundle: Bundle, tapes: tuple[Tape, Tape], den_fst: Path, config: Config, group: Group
+        self,
+        bundle: Bundle,
+        sets: tuple[ConcatenatedUtterances, ConcatenatedUtterances],
+        den_fst: Path,
+        config: Config,
+        group: Group,
     ) -> None:
-        """The second tape is for validation."""
+        """The second of `sets` is for validation."""
         stored = AcousticModel(bundle.file(BUNDLED_NETWORK), group.device)
         front_end, self._num_pdfs = read_front_end(bundle), stored.spec.num_pdfs
         super().__init__(DenominatorGraph.read(den_fst, self._num_pdfs), front_end, config, group)
         self.model, self._subsampling = stored.network, stored.subsampling
         self.description = load_checkpoint(bundle.file(BUNDLED_NETWORK), verify=False)["task"]
-        self.data_fingerprint = f"{zlib.crc32(tapes[0].phone_starts.tobytes()):08x}"
-        self._training, self._validation = tapes
+        self.data_fingerprint = f"{zlib.crc32(sets[0].phone_starts.tobytes()):08x}"
+        self._training, self._validation = sets
         self._hmms = Hmms.of(bundle)
         width = round(_CHUNK_SECONDS * front_end.frames_per_second / stored.subsampling)
-        self._width = min(width, *(tape.output_frames for tape in tapes))
+        self._width = min(width, *(joined.output_frames for joined in sets))
 
     def training_plan(self, epoch: int) -> Sequence[Starts]:
         generator = np.random.default_rng((self._config.train.seed, epoch))
@@ -56,28 +61,30 @@ class AdaptationTask(ChainObjective[Starts]):
         return self._minibatches(np.arange(0, last + 1, self._width))
 
     def load(self, selection: Starts, epoch: int | None) -> Batch:
-        tape = self._validation if epoch is None else self._training
+        joined = self._validation if epoch is None else self._training
         left, right = contexts(self.model)
         offsets = np.arange(-left, self._width * self._subsampling + right)
-        rows = (selection[:, None] * self._subsampling + offsets).clip(0, len(tape.frames) - 1)
-        owners = tape.utterance_starts.searchsorted(selection + self._width // 2, "right") - 1
+        rows = (selection[:, None] * self._subsampling + offsets).clip(0, len(joined.frames) - 1)
+        owners = joined.utterance_starts.searchsorted(selection + self._width // 2, "right") - 1
         supervision = Supervision.pack(
-            [self._numerator(tape, start) for start in selection],
+            [self._numerator(joined, start) for start in selection],
             self._num_pdfs,
             weights=np.ones(len(selection)),
             deriv_weights=np.ones((len(selection), self._width)),
         )
-        ivectors = torch.tensor(tape.ivectors[owners]).float() if tape.ivectors.size else None
-        return Batch(torch.tensor(tape.frames[rows]).float(), ivectors, supervision, left, right)
+        ivectors = torch.tensor(joined.ivectors[owners]).float() if joined.ivectors.size else None
+        return Batch(torch.tensor(joined.frames[rows]).float(), ivectors, supervision, left, right)
 
     def _minibatches(self, starts: Starts) -> list[Starts]:
         return np.array_split(starts, -(-len(starts) // self._config.train.minibatch_size))
 
-    def _numerator(self, tape: Tape, start: int) -> Acceptor:
+    def _numerator(self, joined: ConcatenatedUtterances, start: int) -> Acceptor:
         """The chunk's phones, at any times. The first may have begun before the chunk."""
-        first, last = tape.phone_starts.searchsorted([start, start + self._width - 1], "right") - 1
-        phones = tape.phones[first : last + 1].tolist()
-        lefts = [int(tape.phones[first - 1]) if first else NO_PHONE, *phones]
+        first, last = (
+            joined.phone_starts.searchsorted([start, start + self._width - 1], "right") - 1
+        )
+        phones = joined.phones[first : last + 1].tolist()
+        lefts = [int(joined.phones[first - 1]) if first else NO_PHONE, *phones]
         ids = [self._hmms.first_frames(*pair)[0] for pair in zip(lefts, phones, strict=False)]
         arcs = [(0, 1, ids[0] - 1)]
         for state, id in enumerate(ids):

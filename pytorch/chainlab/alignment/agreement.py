@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _EVEN_MARGIN, _MARGIN_SPREAD = -1.0, 1.25
-"""A word whose phones each beat the wildcard by the first has a confidence of a half."""
+"""A word whose phones each beat the garbage model by the first has a confidence of a half."""
 _MIN_AGREEMENT, _MAX_WORDS_BY_CHANCE = 0.3, 4
 
 
@@ -19,7 +19,7 @@ class Agreement(NamedTuple):
 
 
 def confidence(margin: float) -> float:
-    """The chance that a word was said, if its phones each beat the wildcard by `margin`."""
+    """The chance that a word was said, if its phones each beat the garbage model by `margin`."""
     return round((1 + math.tanh((margin - _EVEN_MARGIN) / (2 * _MARGIN_SPREAD))) / 2, 2)
 
 

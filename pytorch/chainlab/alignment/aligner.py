@@ -11,13 +11,13 @@ from chainlab.alignment import differences
 from chainlab.alignment.agreement import agreement, confidence
 from chainlab.alignment.anchors import Anchor, BiasedDecoder, Heard, find_anchors
 from chainlab.alignment.edges import PAUSE, Edges, SpectrumEdges
+from chainlab.alignment.garbage_model import GarbageModel
 from chainlab.alignment.gmm_edges import GmmEdges
 from chainlab.alignment.result import Alignment
 from chainlab.alignment.scores import ScoredPiece, ScoredRecording, score_piece
 from chainlab.alignment.script import Script
 from chainlab.alignment.stretch import Stretch, place_words
 from chainlab.alignment.timing import FramedWord, time_words
-from chainlab.alignment.wildcard import WildcardHmms
 from chainlab.audio.distortion import Signal
 from chainlab.audio.pauses import cut_at_pauses
 from chainlab.bundle.manifest import BUNDLED_GMM, Bundle
@@ -30,8 +30,8 @@ from chainlab.search.word_spans import PhoneIds
 
 Lexicon = Mapping[str, Sequence[PhoneIds]]
 
-_FEWEST_WORDS_TO_CUT, _WORDS_PER_STRETCH = 80, 25
-_MOST_WORDS_PER_SIDE = 200
+_MIN_WORDS_TO_CUT, _WORDS_PER_STRETCH = 80, 25
+_MAX_WORDS_PER_SIDE = 200
 """Where there is no anchor for longer than this, the text is not of this audio."""
 _UNKNOWN_PHONE = "SPN"
 
@@ -43,9 +43,9 @@ class Aligner:
         self, bundle: Bundle, acoustics: Acoustics, extra_words: Path | None = None
     ) -> None:
         self.sample_rate: int = bundle["sample_rate"]
-        self._acoustics, self._hmms = acoustics, WildcardHmms(bundle, acoustics.num_pdfs)
+        self._acoustics, self._hmms = acoustics, GarbageModel(bundle, acoustics.num_pdfs)
         self._vocabulary = Vocabulary(bundle, extra_words)
-        self._phone_names = self._vocabulary.phone_names | {self._hmms.wildcard: _UNKNOWN_PHONE}
+        self._phone_names = self._vocabulary.phone_names | {self._hmms.garbage: _UNKNOWN_PHONE}
         self._edges: Edges = SpectrumEdges(self.sample_rate)
         if bundle.has(BUNDLED_GMM):
             numbers = {name: n for n, name in self._phone_names.items()} | {PAUSE: self._hmms.pause}
@@ -63,7 +63,7 @@ class Aligner:
         """`lines` is the transcript, by their numbers. With `verbatim`, every word gets a time."""
         script = Script(lines, self._vocabulary.normalise)
         known = self._vocabulary.pronounce({*script.words} - {self._vocabulary.unknown_word})
-        lexicon = {word: known.get(word, [(self._hmms.wildcard,)]) for word in script.words}
+        lexicon = {word: known.get(word, [(self._hmms.garbage,)]) for word in script.words}
         with closing(ScoredRecording(self._acoustics, self._edges.dim)) as audio:
             heard, duration = self._listen(blocks, script.words, lexicon, audio, threads)
             place = partial(self._place, script, lexicon, audio, verbatim)
@@ -97,7 +97,7 @@ class Aligner:
         threads: int,
     ) -> tuple[list[Heard], float]:
         """Fill `audio`. Return what was heard, if the transcript needs cutting, and the length."""
-        is_long = len(words) >= _FEWEST_WORDS_TO_CUT
+        is_long = len(words) >= _MIN_WORDS_TO_CUT
         recognise = BiasedDecoder(self._hmms, words, lexicon) if is_long else None
 
         def listen(samples: Signal) -> tuple[ScoredPiece, list[Heard], int]:
@@ -124,7 +124,7 @@ class Aligner:
         start, end = cuts
         places = list(range(start.place, end.place))
         if not verbatim:
-            del places[_MOST_WORDS_PER_SIDE:-_MOST_WORDS_PER_SIDE]
+            del places[_MAX_WORDS_PER_SIDE:-_MAX_WORDS_PER_SIDE]
         stretch = Stretch(
             [lexicon[script.words[place]] for place in places],
             partial(audio.scores, start.frame, end.frame),

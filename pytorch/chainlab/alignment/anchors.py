@@ -7,19 +7,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from chainlab.alignment.wildcard import WildcardHmms
+from chainlab.alignment.garbage_model import GarbageModel
 from chainlab.features.front_end import Frames
 from chainlab.search.beam_search import BeamSearch
 from chainlab.search.graph import search_graph
 from chainlab.search.phone_graph import NO_PHONE, PhoneGraph
 from chainlab.search.token_passing import Beams
-from chainlab.search.word_spans import Path, PhoneIds, by_label
+from chainlab.search.word_spans import BestPath, PhoneIds, by_label
 
 _BEAMS = Beams(beam=18, lattice_beam=0, max_active=1500)
-_BACKOFF_COST, _WILDCARD_COST = 3.0, 6.0
+_BACKOFF_COST, _GARBAGE_COST = 3.0, 6.0
 _RUN = 5
 """So many words in a row do not agree by chance."""
-_MOST_MATCHES = 100
+_MAX_MATCHES = 100
 """Of one run, which keeps the time linear for a transcript that repeats itself."""
 
 
@@ -38,17 +38,17 @@ class Anchor(NamedTuple):
 
 
 class BiasedDecoder:
-    """Recognises with a bigram of the transcript. The wildcard takes what fits no word."""
+    """Recognises with a bigram of the transcript. The garbage model takes what fits no word."""
 
     def __init__(
-        self, hmms: WildcardHmms, words: Sequence[str], lexicon: Mapping[str, Sequence[PhoneIds]]
+        self, hmms: GarbageModel, words: Sequence[str], lexicon: Mapping[str, Sequence[PhoneIds]]
     ) -> None:
         self._hmms, graph, counts = hmms, PhoneGraph(hmms), Counter(words)
         self._words = ["", *counts]
         labels = {word: label for label, word in enumerate(self._words)}
         anywhere = graph.node(may_pause=True)
         after = {word: graph.node(may_pause=True) for word in counts}
-        graph.phone(anywhere, anywhere, hmms.wildcard, _WILDCARD_COST)
+        graph.phone(anywhere, anywhere, hmms.garbage, _GARBAGE_COST)
         for word, count in counts.items():
             cost = math.log(len(words) / count)
             graph.word(anywhere, after[word], labels[word], lexicon[word], cost)
@@ -62,8 +62,8 @@ class BiasedDecoder:
     def __call__(self, scores: Frames) -> list[Heard]:
         search = BeamSearch(self._graph, _BEAMS)
         search.advance(scores)
-        path = Path.of(search.best_path(), self._hmms.transitions)
-        spans = by_label((self._hmms.pause, self._hmms.wildcard), path)
+        path = BestPath.of(search.best_path(), self._hmms.transitions)
+        spans = by_label((self._hmms.pause, self._hmms.garbage), path)
         lefts = [NO_PHONE, *path.phones]
         return [
             Heard(self._words[label], path.starts[span.start], lefts[span.start])
@@ -88,8 +88,8 @@ def _matching_runs(words: Sequence[str], heard: Sequence[str]) -> Iterator[tuple
     for number in range(len(heard) - _RUN + 1):
         found = places.get(tuple(heard[number : number + _RUN]), [])
         nearest = bisect_left(found, number * len(words) // len(heard))
-        first = max(0, min(nearest - _MOST_MATCHES // 2, len(found) - _MOST_MATCHES))
-        yield from ((number, place) for place in reversed(found[first : first + _MOST_MATCHES]))
+        first = max(0, min(nearest - _MAX_MATCHES // 2, len(found) - _MAX_MATCHES))
+        yield from ((number, place) for place in reversed(found[first : first + _MAX_MATCHES]))
 
 
 class _Chain(NamedTuple):

@@ -13,7 +13,7 @@ from chainlab.audio.pauses import LEVELS_PER_SECOND
 from chainlab.transcripts.words import Word
 
 _LONGEST_CHANCE_RUN = 3
-_LEAST_SPEECH_SECONDS, _LEAST_SECONDS_TO_PART = 0.15, 0.3
+_MIN_SPEECH_SECONDS, _MIN_SECONDS_TO_PART = 0.15, 0.3
 _BELOW_WORDS_DB = 30
 
 
@@ -31,7 +31,7 @@ def runs(places: Iterable[int], breaks: Container[int] = ()) -> Iterator[range]:
 
 def after_other_speech(framed: Mapping[int, FramedWord], audio: ScoredRecording) -> set[int]:
     """The places that follow speech which no word has, whether or not their own words were said."""
-    least = _LEAST_SECONDS_TO_PART / audio.frame_seconds
+    least = _MIN_SECONDS_TO_PART / audio.frame_seconds
     places = [0, *(place + 1 for place in framed)]
     gaps = zip(places, gaps_between(framed.values(), audio.frames), strict=True)
     return {place for place, gap in gaps if audio.is_speech[gap.start : gap.stop].sum() >= least}
@@ -83,7 +83,7 @@ def untranscribed(
             continue
         start, end = audio.seconds(int(speech[0])), audio.seconds(int(speech[-1]) + 1)
         seconds = (end - start) * len(speech) / (speech[-1] + 1 - speech[0])
-        if seconds >= _LEAST_SPEECH_SECONDS and _peak(audio, start, end) > quiet:
+        if seconds >= _MIN_SPEECH_SECONDS and _peak(audio, start, end) > quiet:
             before = places[max(0, bisect_right(starts, start) - 1)]
             yield Passage("", script.line_of(before), start, end)
 

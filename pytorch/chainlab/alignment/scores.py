@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from chainlab.acoustics.scores import Acoustics
 from chainlab.alignment.edges import Edges
-from chainlab.alignment.wildcard import WildcardHmms
+from chainlab.alignment.garbage_model import GarbageModel
 from chainlab.audio.distortion import Signal
 from chainlab.audio.pauses import LEVELS_PER_SECOND, is_silent, levels
 from chainlab.features.front_end import Frames
@@ -20,7 +20,7 @@ _FRAMES_AT_ONCE = 2000
 
 class ScoredPiece(NamedTuple):
     scores: Frames
-    """By frame, with the wildcard's last."""
+    """By frame, with the garbage model's last."""
     is_speech: NDArray[np.bool_]
     loudness: Signal
     """By tick, which is a hundredth of a second. So are the spectra."""
@@ -28,7 +28,7 @@ class ScoredPiece(NamedTuple):
 
 
 def score_piece(
-    acoustics: Acoustics, hmms: WildcardHmms, edges: Edges, samples: Signal
+    acoustics: Acoustics, hmms: GarbageModel, edges: Edges, samples: Signal
 ) -> ScoredPiece:
     rate = acoustics.front_end.sample_rate
     if is_silent(samples, rate):
@@ -36,7 +36,7 @@ def score_piece(
     else:
         scores = acoustics.scores(samples)
     loudness = levels(samples, rate)
-    return ScoredPiece(*hmms.with_wildcard(scores), loudness, edges.frames(samples, len(loudness)))
+    return ScoredPiece(*hmms.with_garbage(scores), loudness, edges.frames(samples, len(loudness)))
 
 
 class ScoredRecording:

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chainlab.alignment.wildcard import WildcardHmms
+from chainlab.alignment.garbage_model import GarbageModel
 from chainlab.features.front_end import Frames
 from chainlab.search.beam_search import BeamSearch
 from chainlab.search.graph import Graph, search_graph
 from chainlab.search.phone_graph import NO_PHONE, PhoneGraph
 from chainlab.search.token_passing import Beams
-from chainlab.search.word_spans import Path, PhoneIds, by_label
+from chainlab.search.word_spans import BestPath, PhoneIds, by_label
 
 _BEAMS = (60, 2000)
 # In the units of the network's scores. A word is dropped only on strong evidence.
@@ -31,17 +31,17 @@ class Stretch(NamedTuple):
 
 
 class Placed(NamedTuple):
-    path: Path
+    path: BestPath
     """Its labels are the numbers of the words that were said, counted from 1."""
     spans: list[range]
     """Their phones."""
     margins: list[float]
-    """By how much each beats the wildcard, for each of its phones."""
+    """By how much each beats the garbage model, for each of its phones."""
     gain: float
-    """By how much the whole path, with its pauses, beats the wildcard."""
+    """By how much the whole path, with its pauses, beats the garbage model."""
 
 
-def place_words(hmms: WildcardHmms, stretch: Stretch) -> Placed | None:
+def place_words(hmms: GarbageModel, stretch: Stretch) -> Placed | None:
     """None if forced words do not fit into the audio."""
     graph = _graph(hmms, stretch)
     for beam in _BEAMS:
@@ -53,9 +53,9 @@ def place_words(hmms: WildcardHmms, stretch: Stretch) -> Placed | None:
     else:
         return None
     arcs = search.best_path(complete=True)
-    path = Path.of(arcs, hmms.transitions)
-    is_forced = stretch.starts_sentence is None  # then a wildcard is always part of a word
-    spans = by_label([hmms.pause, *[hmms.wildcard] * (not is_forced)], path)
+    path = BestPath.of(arcs, hmms.transitions)
+    is_forced = stretch.starts_sentence is None  # then a garbage model is always part of a word
+    spans = by_label([hmms.pause, *[hmms.garbage] * (not is_forced)], path)
     ids = arcs["label"][arcs["label"] > 0]
     gains = _gains(hmms.transitions.pdfs[ids], stretch.scores()) - hmms.transitions.costs[ids]
     margins = [gains[path.starts[at.start] : path.starts[at.stop]].sum() / len(at) for at in spans]
@@ -63,7 +63,7 @@ def place_words(hmms: WildcardHmms, stretch: Stretch) -> Placed | None:
 
 
 def _gains(pdfs: Sequence[int] | np.ndarray, blocks: Iterable[Frames]) -> Frames:
-    """At each frame, the score of its pdf less the wildcard's."""
+    """At each frame, the score of its pdf less the garbage model's."""
     gains, done = np.zeros(len(pdfs)), 0
     for block in blocks:
         frames = slice(done, done := done + len(block))
@@ -71,7 +71,7 @@ def _gains(pdfs: Sequence[int] | np.ndarray, blocks: Iterable[Frames]) -> Frames
     return gains
 
 
-def _graph(hmms: WildcardHmms, stretch: Stretch) -> Graph:
+def _graph(hmms: GarbageModel, stretch: Stretch) -> Graph:
     graph = PhoneGraph(hmms)
     gaps = [graph.node(may_pause=True) for _ in range(len(stretch.ways) + 1)]
     entries = gaps
@@ -84,7 +84,7 @@ def _graph(hmms: WildcardHmms, stretch: Stretch) -> Graph:
 
 
 def _allow_errors(
-    graph: PhoneGraph, hmms: WildcardHmms, gaps: Sequence[int], starts_sentence: Sequence[bool]
+    graph: PhoneGraph, hmms: GarbageModel, gaps: Sequence[int], starts_sentence: Sequence[bool]
 ) -> list[int]:
     """Return the nodes at which the words start. Each follows a gap, or a skip from any before."""
     entries = [graph.node() for _ in gaps]
@@ -92,12 +92,12 @@ def _allow_errors(
     for place, gap in enumerate(gaps):
         edge = _AT_A_SENTENCE * starts_sentence[place]
         graph.epsilon(gap, entries[place])
-        graph.phone(gap, gap, hmms.wildcard, _EXTRA_SPEECH_COST)
+        graph.phone(gap, gap, hmms.garbage, _EXTRA_SPEECH_COST)
         graph.epsilon(gap, departures[place], cost=_SKIP_COST + edge)
         graph.phone(gap, departures[place], hmms.pause, _SKIP_COST + edge + _IN_A_PAUSE)
         graph.epsilon(arrivals[place], entries[place], cost=edge)
     for entry, gap in zip(entries, gaps[1:], strict=False):
-        graph.phone(entry, gap, hmms.wildcard, _WRONG_WORD_COST)
+        graph.phone(entry, gap, hmms.garbage, _WRONG_WORD_COST)
     _join_to_all_later(graph, departures, arrivals)
     return entries
 

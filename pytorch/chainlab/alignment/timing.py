@@ -11,7 +11,7 @@ from chainlab.audio.pauses import LEVELS_PER_SECOND
 from chainlab.transcripts.boundaries import fit_to_loudness
 from chainlab.transcripts.words import Word
 
-_MOST_WORDS_AT_ONCE = 200
+_MAX_WORDS_AT_ONCE = 200
 _SHORT_PAUSE_SECONDS = 0.25
 
 
@@ -59,7 +59,7 @@ def _phrases(words: Sequence[Word]) -> Iterator[slice]:
     """Runs of words with no long pause between them. A short one may be a stop's closure."""
     start = 0
     for end in range(1, len(words) + 1):
-        is_last = end == len(words) or end - start == _MOST_WORDS_AT_ONCE
+        is_last = end == len(words) or end - start == _MAX_WORDS_AT_ONCE
         if is_last or words[end].start - words[end - 1].end > _SHORT_PAUSE_SECONDS:
             yield slice(start, start := end)
 

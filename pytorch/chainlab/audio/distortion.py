@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 Signal = NDArray[np.floating]
 
 _DIRECT_TO_REVERBERANT = 1.0
-_OCTAVES, _MOST_EQ_DB = 7, 10
+_OCTAVES, _MAX_EQ_DB = 7, 10
 _CLIPPED_AT = (0.25, 0.8)  # of the peak
 _SILENCE_BLOCK, _SILENCE_DB = 256, -70
 _TELEPHONE_LOW_HZ, _TELEPHONE_HIGH_HZ, _SLOPE_HZ = (60, 300), (3400, 3900), 100
@@ -50,7 +50,7 @@ def equalise(signal: Signal, generator: np.random.Generator) -> Signal:
     """Through a random, smooth frequency response."""
     size = 1 << len(signal).bit_length()
     octaves = np.log2(np.arange(size // 2 + 1) / (size // 2) + 2.0**-_OCTAVES)
-    gains = generator.uniform(-_MOST_EQ_DB, _MOST_EQ_DB, _OCTAVES + 1)
+    gains = generator.uniform(-_MAX_EQ_DB, _MAX_EQ_DB, _OCTAVES + 1)
     response = 10 ** (np.interp(octaves, np.arange(-_OCTAVES, 1), gains) / 20)
     return np.fft.irfft(np.fft.rfft(signal, size) * response)[: len(signal)]
 

@@ -11,7 +11,7 @@ from chainlab.audio.distortion import Signal
 SAMPLE_RATE = 16000
 _CHUNK = 512  # samples; the model takes no other number
 _THRESHOLD, _HINT = 0.5, 0.2
-_LEAST_PEAK = 0.2  # the detector misses most of the speech that is 40 dB below this
+_MIN_PEAK = 0.2  # the detector misses most of the speech that is 40 dB below this
 _PEAK_HALF_LIFE_SECONDS = 5
 # In chunks of 32 ms.
 _SYLLABLE, _MARGIN, _SHORTEST_PIECE, _LONGEST_PIECE = 4, 10, 125, 600
@@ -86,4 +86,4 @@ def _peak_of(samples: Signal) -> float:
 
 
 def _gain(peak: float) -> float:
-    return max(1.0, _LEAST_PEAK / (peak + 1e-9))
+    return max(1.0, _MIN_PEAK / (peak + 1e-9))

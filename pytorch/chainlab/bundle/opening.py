@@ -12,7 +12,7 @@ from chainlab.errors import InputError
 from chainlab.files.cache import cached, digest_of, discard
 
 STARTER = "english"
-STARTER_SEED = Path(__file__).with_name(f"{STARTER}.tar.xz")
+STARTER_ARCHIVE = Path(__file__).with_name(f"{STARTER}.tar.xz")
 _XZ_TAIL_BYTES = 256  # they hold the checksum of all that it packs
 _ORIGIN = ".origin"
 
@@ -44,13 +44,13 @@ def _starter(namesake: Path) -> Bundle:
     def build(folder: Path) -> None:
         from chainlab.bundle.starter import build_starter
 
-        build_starter(STARTER_SEED, folder)
+        build_starter(STARTER_ARCHIVE, folder)
 
     if namesake.exists():
         print(f"./{namesake} is no model bundle, so the starter model is used", file=sys.stderr)
-    with STARTER_SEED.open("rb") as seed:
-        seed.seek(-_XZ_TAIL_BYTES, os.SEEK_END)
-        return _in_cache(f"models/{STARTER}-{digest_of(seed.read())}", build)
+    with STARTER_ARCHIVE.open("rb") as archive:
+        archive.seek(-_XZ_TAIL_BYTES, os.SEEK_END)
+        return _in_cache(f"models/{STARTER}-{digest_of(archive.read())}", build)
 
 
 def _upgraded(old: Bundle) -> Bundle:

@@ -1,6 +1,6 @@
-"""`english`, the starter model. The package has a seed of it, from which first use builds a bundle.
+"""`english`, the starter model. First use builds a bundle from the package's archive of it.
 
-The seed is the bundle less what can be fetched or compiled: Whisper and the graphs. Its LM is
+The archive is the bundle less what can be fetched or compiled: Whisper and the graphs. Its LM is
 packed, and its lexicon has marks of stress. local/build_english.sh makes it.
 """
 
@@ -33,10 +33,10 @@ STRESSED_LEXICON = "lang/stressed_lexicon.txt"
 """It stays in the bundle, since the model's own phones, and so its own lexicon, have no stress."""
 
 
-def build_starter(seed: Path, bundle: Path) -> None:
+def build_starter(archive: Path, bundle: Path) -> None:
     """Fill the empty folder `bundle`."""
     _say(f"Preparing the starter model, once, in {bundle}")
-    unpack(seed, bundle)
+    unpack(archive, bundle)
     manifest = read_manifest(bundle)
     _write_whisper(Bundle(bundle, manifest))
     rows = (split_words(line) for _, line in read_entries(bundle / STRESSED_LEXICON))
@@ -72,7 +72,7 @@ def _part(weights: Weights, name: str) -> Weights:
 
 def _fetch(found: Description) -> tuple[Path, Weights]:
     """The folder of the small files, and the weights, at the revision that it was trained on."""
-    assert found.revision, "the seed's encoder is from the hub"
+    assert found.revision, "the archive's encoder is from the hub"
     try:
         published = fetch_files(found.source, *PUBLISHED_FILES, revision=found.revision)
         (weights,) = fetch_weights(found.source, found.revision)

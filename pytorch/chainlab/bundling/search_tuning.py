@@ -1,4 +1,4 @@
-"""Chooses on dev the quickest search that is as accurate: the network's precision, and the beams."""
+"""Chooses on dev the network's precision and the beams: the quickest that are as accurate."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
@@ -42,7 +42,7 @@ class Trial(NamedTuple):
 
 
 def beam_ladder(fixed: Mapping[str, Any], words: int) -> list[Beams]:
-    """The beams to try on a dev set of so many words, the widest first. All have what is `fixed`."""
+    """The beams to try on a dev set of so many words, widest first. All have what is `fixed`."""
     rungs = _LADDER if words >= _MIN_WORDS_TO_NARROW else _LADDER[:1]
     return [*dict.fromkeys(each._replace(**fixed) for each in rungs)]
 

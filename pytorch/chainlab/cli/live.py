@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from chainlab.recognition.stream import Stream
 
 STANDARD_INPUT = "-"
-_MOST_BYTES = 2**13
+_MAX_BYTES = 2**13
 
 
 def transcribe_live(stream: "Stream") -> None:
@@ -20,7 +20,7 @@ def transcribe_live(stream: "Stream") -> None:
     source, shown = cast(io.BufferedReader, sys.stdin.buffer), ""
     while True:
         try:
-            piece = source.read1(_MOST_BYTES)
+            piece = source.read1(_MAX_BYTES)
         except KeyboardInterrupt:
             print_result(as_json(STANDARD_INPUT, stream.finish()))
             raise

@@ -22,7 +22,7 @@ from chainlab.kaldi.data_dir import Utterance
 _RATE, _COMPARED_SECONDS = 8000, 60
 _PADDING_SECONDS = 0.2  # that a codec may add
 _RANGE_DB = 40
-_LEAST_CORRELATION = 0.97
+_MIN_CORRELATION = 0.97
 _MIN_SPEECH_BYTES, _SAMPLED_BYTES = 1024, 4096
 _WAVEFORM_RATE, _WAVEFORM_SECONDS = 4000, 5
 _MIN_WAVEFORM_CORRELATION = 0.8
@@ -138,6 +138,6 @@ def _are_alike(first: Signal, second: Signal) -> bool:
         count = min(len(a), len(b))
         if count > most:
             a, b = a[:count] - a[:count].mean(), b[:count] - b[:count].mean()
-            if a @ b > _LEAST_CORRELATION * np.linalg.norm(a) * np.linalg.norm(b):
+            if a @ b > _MIN_CORRELATION * np.linalg.norm(a) * np.linalg.norm(b):
                 return True
     return False

@@ -13,7 +13,7 @@ from chainlab.kaldi.programs import find_program
 from chainlab.kernels.cores import usable_cores
 
 _OLDEST_GLIBC = (2, 28)
-_LEAST_DISK, _LEAST_SHARED_MEMORY = 2 * 10**9, 32 * 2**20
+_MIN_DISK, _MIN_SHARED_MEMORY = 2 * 10**9, 32 * 2**20
 _SUBMITTERS = {"sge": "qsub", "slurm": "sbatch"}
 
 
@@ -30,8 +30,7 @@ def python() -> str:
 def kaldi() -> str:
     """It is installed now, if it is not yet."""
     run_kaldi(["copy-feats", "--help"])
-    for name in ("fstcompile", "ngramcount"):
-        find_program(name)
+    find_program("fstcompile")
     return str(Path(find_program("nnet3-chain-get-egs")).parent)
 
 
@@ -53,7 +52,7 @@ def disk() -> str:
         free = shutil.disk_usage(nearest).free
         if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
             raise ChainlabError(f"you may not write in {nearest}; {cure}")
-        if free < _LEAST_DISK:
+        if free < _MIN_DISK:
             raise ChainlabError(f"{folder} has only {free / 1e9:.1f} GB free; make room, or {cure}")
         found.append(f"{free / 1e9:.0f} GB free in {folder}")
     return ", ".join(found)
@@ -61,7 +60,7 @@ def disk() -> str:
 
 def shared_memory() -> str:
     free = shutil.disk_usage("/dev/shm").free if Path("/dev/shm").is_dir() else 0
-    if free < _LEAST_SHARED_MEMORY:
+    if free < _MIN_SHARED_MEMORY:
         raise ChainlabError(
             f"/dev/shm has {free >> 20} MB free, which ranks on one host need to talk through; "
             "start the container with --shm-size=1g"

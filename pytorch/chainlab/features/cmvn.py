@@ -7,7 +7,7 @@ import numpy as np
 from chainlab.features.front_end import Frames
 from chainlab.kaldi.options import is_true, parse_options
 
-_LEAST_VARIANCE = 1e-20
+_MIN_VARIANCE = 1e-20
 
 
 def normalised(frames: Frames, options: Sequence[str]) -> Frames:
@@ -17,7 +17,7 @@ def normalised(frames: Frames, options: Sequence[str]) -> Frames:
         return frames
     mean, variance = frames.mean(0, np.float64), np.ones(frames.shape[1])
     if is_true(given["norm-vars"]):
-        variance = frames.var(0, np.float64).clip(min=_LEAST_VARIANCE)
+        variance = frames.var(0, np.float64).clip(min=_MIN_VARIANCE)
     skipped = [int(dim) for dim in given["skip-dims"].split(":") if dim]
     mean[skipped], variance[skipped] = 0, 1
     result: Frames = ((frames - mean) / np.sqrt(variance)).astype(np.float32)

@@ -19,8 +19,8 @@ from chainlab.text.rules import UNKNOWN_WORD
 from chainlab.text.units import Tokeniser
 
 # Over all texts. A 6-gram of so many takes 2 GB to count.
-_MOST_UNITS = 10_000_000
-_LEAST_SPELLED_SHARE = 0.3
+_MAX_UNITS = 10_000_000
+_MIN_SPELLED_SHARE = 0.3
 
 
 class UnitLmBuilder:
@@ -42,7 +42,7 @@ class UnitLmBuilder:
         if (min_count := choose_min_count(data, self._config.min_count)) > 1:
             yield describe_min_count(min_count)
 
-        spelled = [self._spelled(text, _MOST_UNITS // len(texts)) for text in texts]
+        spelled = [self._spelled(text, _MAX_UNITS // len(texts)) for text in texts]
         for text in spelled:
             self._check_script(text)
         counted = [x.numbered(symbols.known) for x in (self._spelled(training), *spelled)]
@@ -56,7 +56,7 @@ class UnitLmBuilder:
         fit = f", perplexity {model.perplexity(dev):.1f} on dev" if len(dev) else ""
         yield f"LM: {model.size:,} n-grams{fit}"
 
-    def _spelled(self, text: Text, most_units: int = _MOST_UNITS) -> Text:
+    def _spelled(self, text: Text, most_units: int = _MAX_UNITS) -> Text:
         """Of a longer text, evenly spaced sentences."""
         size = sum(len(self._tokeniser.split([w])) * n for w, n in text.counts().items())
         step = max(1, -(-size // most_units))
@@ -65,6 +65,6 @@ class UnitLmBuilder:
     def _check_script(self, text: Text) -> None:
         counts = text.counts()
         known = sum(count for unit, count in counts.items() if unit in self._symbols.words)
-        if known <= _LEAST_SPELLED_SHARE * sum(counts.values()):
+        if known <= _MIN_SPELLED_SHARE * sum(counts.values()):
             problem = f"cannot be spelled in the model's {self._tokeniser.name}"
             raise InputError(text.name, f"{problem}; check its language and script, and text.case")

@@ -34,12 +34,12 @@ def clear_result(step: Step, was: Record | None) -> None:
     written = present if was_killed else (was and was.files) or {}
     ours = [directory / name for name, now in present.items() if written.get(name) == now]
     doubtful = [directory / name for name, now in present.items() if written.get(name) != now]
-    is_dear = was and any(any(directory.glob(pattern)) for pattern in step.flags["keeps"])
-    carried = list(_carried(step)) if is_dear else []
+    holds_model = was and any(any(directory.glob(pattern)) for pattern in step.flags["keeps"])
+    carried = list(_carried(step)) if holds_model else []
     _check_inputs(step, [*ours, *doubtful, *carried])
 
     replace(was or Record(), state="clearing", files=written).write(step.record_path)
-    if is_dear and (present or carried):
+    if holds_model and (present or carried):
         aside = _move_aside(step, [*carried, *ours, *doubtful])
         print(f"moved the previous model to {aside}")
     else:

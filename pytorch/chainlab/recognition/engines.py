@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from chainlab.audio.distortion import Signal
 from chainlab.bundle.manifest import Bundle
-from chainlab.recognition.listening import Listener
+from chainlab.recognition.online import OnlineDecoder
 from chainlab.search.phrases import Phrases
 from chainlab.transcripts.words import Word
 
@@ -22,7 +22,7 @@ class Engine(Protocol):
 
     def recognise(self, pieces: Sequence[Signal]) -> list[list[Word]]: ...
 
-    def listener(self) -> Listener:
+    def online_decoder(self) -> OnlineDecoder:
         """A new one, for one stream."""
 
 

@@ -12,7 +12,7 @@ import soxr
 
 from chainlab.audio.distortion import Signal
 from chainlab.recognition.engines import Engine
-from chainlab.recognition.listening import Listener, PauseListener
+from chainlab.recognition.online import OnlineDecoder, PauseDecoder
 from chainlab.transcripts.words import Word
 
 if TYPE_CHECKING:
@@ -34,8 +34,8 @@ class EnhancedEngine:
         attempts = map(self._engine.recognise, mixtures)
         return [max(each, key=_sureness) for each in zip(*attempts, strict=True)]
 
-    def listener(self) -> Listener:
-        return PauseListener(self.recognise, self.sample_rate)
+    def online_decoder(self) -> OnlineDecoder:
+        return PauseDecoder(self.recognise, self.sample_rate)
 
     def _mixtures(self, piece: Signal) -> list[Signal]:
         """One for each strength, at the model's rate."""

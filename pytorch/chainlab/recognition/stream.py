@@ -8,7 +8,7 @@ from chainlab.audio.conversion import holds_16_bits, to_floats, to_mono
 from chainlab.audio.pcm_stream import PcmStream
 from chainlab.audio.streaming import array_blocks
 from chainlab.errors import AudioError, ChainlabError
-from chainlab.recognition.listening import Listener
+from chainlab.recognition.online import OnlineDecoder
 from chainlab.transcripts.words import Transcript
 
 _BLOCK_SECONDS = 0.2
@@ -20,9 +20,9 @@ class Stream:
     It works in blocks of its own, so the result does not depend on how the audio was cut.
     """
 
-    def __init__(self, listener: Listener, given_rate: float, model_rate: int) -> None:
+    def __init__(self, online_decoder: OnlineDecoder, given_rate: float, model_rate: int) -> None:
         """Internal: use `Recognizer.stream`."""
-        self._listener, self._model_rate, self._bytes = listener, model_rate, PcmStream()
+        self._decoder, self._model_rate, self._bytes = online_decoder, model_rate, PcmStream()
         self._is_finished = self._has_32_bits = False
         self._set_rate(given_rate)
         self._held = np.zeros((0, 1), np.float32)
@@ -51,13 +51,13 @@ class Stream:
     @property
     def partial(self) -> str:
         """The current utterance's text so far. It may yet change."""
-        return "" if self._is_finished else self._listener.partial()
+        return "" if self._is_finished else self._decoder.partial()
 
     def finish(self) -> Transcript:
         """End the stream, and return what is left of it, which may have no words."""
         self._check_is_open()
         self._is_finished = True
-        ended, last = self._listen(self._held), self._listener.finish()
+        ended, last = self._listen(self._held), self._decoder.finish()
         return Transcript((ended.words if ended else ()) + last.words, last.duration)
 
     def _set_rate(self, rate: float) -> None:
@@ -70,7 +70,7 @@ class Stream:
         samples = self._as_signal(to_mono(block.T))
         if self._resampler:
             samples = self._resampler.resample_chunk(samples, last=self._is_finished)
-        return self._listener.accept(samples)
+        return self._decoder.accept(samples)
 
     def _as_signal(self, piece: ArrayLike) -> NDArray[np.float32]:
         samples = np.asarray(piece)

@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 Curve = Sequence[tuple[float, float]]
 
-_MOST_POINTS, _MOST_MARKERS = 300, 40
+_MAX_POINTS, _MAX_MARKERS = 300, 40
 _INK = "#6b7280"  # legible on the light page and the dark one
 _STYLE = {
     "svg.fonttype": "none",
@@ -33,7 +33,7 @@ def line_chart(curves: Mapping[str, Curve], x_label: str, *, zoom: bool = False)
         axes = figure.subplots()
         drawn = {label: _thinned(curve) for label, curve in curves.items() if curve}
         for label, points in drawn.items():
-            marker = "o" if len(points) <= _MOST_MARKERS else None
+            marker = "o" if len(points) <= _MAX_MARKERS else None
             axes.plot(*points.T, label=label, marker=marker, markersize=3, linewidth=1.3)
         if zoom and drawn:
             x, y = np.concatenate(list(drawn.values())).T
@@ -51,5 +51,5 @@ def line_chart(curves: Mapping[str, Curve], x_label: str, *, zoom: bool = False)
 
 
 def _thinned(curve: Curve) -> np.ndarray:
-    groups = np.array_split(np.array(curve), min(len(curve), _MOST_POINTS))
+    groups = np.array_split(np.array(curve), min(len(curve), _MAX_POINTS))
     return np.array([group.mean(axis=0) for group in groups])

@@ -12,7 +12,7 @@ from chainlab.kaldi.tables import read_table
 from chainlab.scoring.details import Column, read_alignments
 from chainlab.scoring.error_rate import ErrorCounts
 
-_MOST_CONFUSIONS, _MOST_UTTERANCES, _MOST_SPEAKERS = 12, 10, 40
+_MAX_CONFUSIONS, _MAX_UTTERANCES, _MAX_SPEAKERS = 12, 10, 40
 
 
 @dataclass(frozen=True)
@@ -40,10 +40,10 @@ class SetResults:
             _read_counts(decode_dir / metric),
             (details / "interval").read_text().strip(),
             _read_grid(decode_dir, metric),
-            sorted(speakers.items(), key=lambda pair: -pair[1].rate)[:_MOST_SPEAKERS],
+            sorted(speakers.items(), key=lambda pair: -pair[1].rate)[:_MAX_SPEAKERS],
             len(speakers),
-            Counter(each for own in errors.values() for each in own).most_common(_MOST_CONFUSIONS),
-            [(key, alignments[key]) for key in ranked[:_MOST_UTTERANCES] if errors[key]],
+            Counter(each for own in errors.values() for each in own).most_common(_MAX_CONFUSIONS),
+            [(key, alignments[key]) for key in ranked[:_MAX_UTTERANCES] if errors[key]],
         )
 
 

@@ -17,7 +17,7 @@ _SUREST = 0.995
 """Surer words are no more often right. Stored calibrations depend on this number."""
 _PRIOR_WEIGHT = 1.0
 """Of changing nothing. It decides if dev has few words, or no errors."""
-_MOST_STEPS = 1000
+_MAX_STEPS = 1000
 _BIN_EDGES = (0.15, 0.25, 0.35, 0.45, 0.55, 0.65, 0.75, 0.85, 0.95)
 
 
@@ -53,7 +53,7 @@ def fit_logistic(
     weights, weighted = np.array(prior, float), inputs * np.reshape(importance, (-1, 1))
     # A bound on the curvature gives shorter steps than Newton's, which never overshoot.
     curvature = weighted.T @ inputs / 4 + prior_weight * np.eye(len(weights))
-    for _ in range(_MOST_STEPS):
+    for _ in range(_MAX_STEPS):
         errors = _sigmoid(inputs @ weights) - np.asarray(outcomes)
         weights -= np.linalg.solve(curvature, errors @ weighted + prior_weight * (weights - prior))
     return list(weights.round(4).tolist())

@@ -8,7 +8,7 @@ from chainlab.scoring.calibration import are_right, reliability
 from chainlab.scoring.details import Column, aligned, describe_interval, errors_by_speaker
 from chainlab.scoring.error_rate import Transcripts, character_error_rate, count_errors
 
-_MOST_SPEAKERS, _MOST_CONFUSIONS, _MOST_UNKNOWN = 20, 12, 8
+_MAX_SPEAKERS, _MAX_CONFUSIONS, _MAX_UNKNOWN = 20, 12, 8
 
 
 def summary(
@@ -24,7 +24,7 @@ def summary(
     yield f"{character_error_rate(references, hypotheses):.2f}% of the characters are wrong"
 
     by_speaker = errors_by_speaker(references, hypotheses, speakers)
-    worst = sorted(by_speaker.items(), key=lambda pair: -pair[1].rate)[:_MOST_SPEAKERS]
+    worst = sorted(by_speaker.items(), key=lambda pair: -pair[1].rate)[:_MAX_SPEAKERS]
     some = f", the worst {len(worst)} of {len(by_speaker)}" if len(worst) < len(by_speaker) else ""
     yield f"\nBy speaker{some}"
     yield from (f"  {name} {counts}" for name, counts in worst)
@@ -33,7 +33,7 @@ def summary(
     errors = Counter(each for columns in alignments for each in columns if each.operation != "C")
     if errors:
         yield "\nCommonest confusions: said, and heard"
-    for column, count in errors.most_common(_MOST_CONFUSIONS):
+    for column, count in errors.most_common(_MAX_CONFUSIONS):
         yield f"{count:7}  {column.said or '***'} -> {column.heard or '***'}"
     if vocabulary is not None:
         yield from _unknown_words(alignments, vocabulary, errors.total())
@@ -67,4 +67,4 @@ def _unknown_words(
         f"\nUnknown words are {unknown.total() / max(1, len(said)):.1%} of the words, "
         f"and caused {caused / max(1, errors):.1%} of the errors"
     )
-    yield from (f"{count:7}  {word}" for word, count in unknown.most_common(_MOST_UNKNOWN))
+    yield from (f"{count:7}  {word}" for word, count in unknown.most_common(_MAX_UNKNOWN))

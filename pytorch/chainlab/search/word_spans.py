@@ -22,7 +22,7 @@ _WORD_BOUNDARIES = "lang/phones/word_boundary.int"
 
 
 @dataclass(frozen=True)
-class Path:
+class BestPath:
     phones: list[int]
     starts: list[int]
     """The frame at which each phone starts, and then the number of frames."""
@@ -42,7 +42,7 @@ class Path:
         )
 
 
-SpanFinder = Callable[[Path], list[range]]
+SpanFinder = Callable[[BestPath], list[range]]
 """Gives each label's phones. A path that stops inside a word may leave the last labels without."""
 
 
@@ -63,7 +63,7 @@ def span_finder(
     return partial(by_lexicon, dict(lexicon))
 
 
-def by_position(places: Mapping[int, str], path: Path) -> list[range]:
+def by_position(places: Mapping[int, str], path: BestPath) -> list[range]:
     spans: list[range] = []
     for number, phone in enumerate(path.phones):
         if places[phone] in ("begin", "singleton"):
@@ -73,7 +73,7 @@ def by_position(places: Mapping[int, str], path: Path) -> list[range]:
     return spans[: len(path.labels)]
 
 
-def by_lexicon(lexicon: Mapping[int, Sequence[PhoneIds]], path: Path) -> list[range]:
+def by_lexicon(lexicon: Mapping[int, Sequence[PhoneIds]], path: BestPath) -> list[range]:
     """Label 0 of the lexicon is the pause that may come between words."""
     phones = tuple(path.phones)
     ways_to: dict[int, list[range]] = {0: []}  # by the number of phones that they account for
@@ -94,7 +94,7 @@ def by_lexicon(lexicon: Mapping[int, Sequence[PhoneIds]], path: Path) -> list[ra
     return ways_to[max(ways_to)]
 
 
-def by_label(between_words: Container[int], path: Path) -> list[range]:
+def by_label(between_words: Container[int], path: BestPath) -> list[range]:
     """For a graph of `PhoneGraph`'s, where a label stays on its word's last phone."""
     spans, start = [], 0
     for end in path.label_places:

@@ -16,12 +16,12 @@ from chainlab.kernels.cores import usable_cores
 from chainlab.kernels.prefetch import prefetch
 from chainlab.steps.lib.events import show_progress
 
-_MOST_THREADS = 8
+_MAX_THREADS = 8
 
 
-def prepare(target: Path, config: Config, jobs: int = _MOST_THREADS) -> None:
+def prepare(target: Path, config: Config, jobs: int = _MAX_THREADS) -> None:
     """Write the sets of `corpus.dir` in `target`, and a lexicon unless the user has one."""
-    threads = min(jobs, usable_cores(), _MOST_THREADS)
+    threads = min(jobs, usable_cores(), _MAX_THREADS)
     cuts = target / ".cuts"  # hidden, since a teacher's run reads `target` as its corpus
     preparation.prepare(target, config, partial(_cut, config, cuts, threads))
 

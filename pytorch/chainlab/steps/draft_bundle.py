@@ -23,7 +23,7 @@ from chainlab.training.checkpoint import load_checkpoint
 
 
 def write(checkpoint: Path, data: Path, draft: Path, config: Config) -> None:
-    """Write the network in both precisions, and a manifest that lists the beams to try on `data`."""
+    """Write the network in both precisions, and a manifest with the beams to try on `data`."""
     stored = load_checkpoint(checkpoint)
     network = stored["task"]["network"]
     if source := with_source_found(NetworkSpec(**network), checkpoint.parent).source_file:

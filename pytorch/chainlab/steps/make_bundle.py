@@ -27,7 +27,7 @@ def write(
 ) -> None:
     """Write `bundle`, with the LM weight and penalty that are best in `dev_dir`.
 
-    Confidences are calibrated on the draft's own `lattices` of `data`, and any second pass on `data`.
+    Confidences are calibrated on the draft's `lattices` of `data`, and a second pass on its frames.
     """
     settings = read_manifest(draft)
     Bundle(draft, settings).copy_files(bundle)

@@ -15,7 +15,7 @@ from chainlab.audio.pauses import LEVELS_PER_SECOND, SPEECH_RANGE_DB, levels
 from chainlab.transcripts.words import Word
 
 _ABOVE_FLOOR_DB = 4
-_MOST_GROWTH = 15
+_MAX_GROWTH = 15
 _CONTEXT = 50
 
 
@@ -61,8 +61,8 @@ def _sound_around(loudness: Signal, start: int, end: int, low: int, high: int) -
     if threshold > peak - _ABOVE_FLOOR_DB:  # the noise is too loud to tell
         return start, end
     first, last = start + np.flatnonzero(loudness[start:end] > threshold)[[0, -1]]
-    before = loudness[max(low, first - _MOST_GROWTH) : first][::-1]
-    after = loudness[last + 1 : min(high, last + 1 + _MOST_GROWTH)]
+    before = loudness[max(low, first - _MAX_GROWTH) : first][::-1]
+    after = loudness[last + 1 : min(high, last + 1 + _MAX_GROWTH)]
     return int(first) - _run(before > threshold), int(last) + 1 + _run(after > threshold)
 
 

@@ -17,7 +17,7 @@ from chainlab.errors import AudioError, ChainlabError
 from chainlab.files.text import split_words
 from chainlab.kaldi.data_dir import Segment, Utterance
 
-_FEWEST_CHARACTERS = 100
+_MIN_CHARACTERS = 100
 """A shorter transcript is taken to be a clip's, which spares a look at the audio."""
 _TYPICAL_SECONDS = 12
 _MAX_ADDED_SECONDS = 0.4 * MAX_SECONDS
@@ -155,7 +155,7 @@ def _long_ones(
     for each in utterances:
         if config.retime and each.segment:
             cues[each.audio, each.speaker, each.segment.channel].append(each)
-        elif config.cut_over and len(text := " ".join(each.words)) >= _FEWEST_CHARACTERS:
+        elif config.cut_over and len(text := " ".join(each.words)) >= _MIN_CHARACTERS:
             whole = _measured(each, each.span)
             if whole and whole.span.end - whole.span.start > config.cut_over:
                 yield LongRecording(whole, [text]), [each.id]

@@ -9,9 +9,9 @@ from chainlab.alignment.result import Alignment, Passage
 from chainlab.corpora.custom.long_recordings import Cut
 from chainlab.transcripts.words import Word
 
-_LEAST_PAUSE, _LONGEST_PAUSE, _MARGIN = 0.15, 1.5, 0.25
+_MIN_PAUSE, _LONGEST_PAUSE, _MARGIN = 0.15, 1.5, 0.25
 _LONGEST_PIECE = 15.0
-_LEAST_CONFIDENCE = 0.5
+_MIN_CONFIDENCE = 0.5
 
 
 class Piece(NamedTuple):
@@ -54,12 +54,12 @@ def _phrases(alignment: Alignment) -> Iterator[Piece]:
     unspoken = [each.start for each in alignment.unspoken]
     for words in _between_pauses(alignment.written):
         start, end, fault = words[0].start, words[-1].end, None
-        near = bisect_left(extra_starts, end + _LEAST_PAUSE)
-        if near > bisect_right(extra_ends, start - _LEAST_PAUSE):
+        near = bisect_left(extra_starts, end + _MIN_PAUSE)
+        if near > bisect_right(extra_ends, start - _MIN_PAUSE):
             fault = "speech that the transcript lacks"
         elif bisect_left(unspoken, end) > bisect_right(unspoken, start):
             fault = "words that nobody said"
-        elif fmean(word.confidence for word in words) < _LEAST_CONFIDENCE:
+        elif fmean(word.confidence for word in words) < _MIN_CONFIDENCE:
             fault = "words that sound different"
         yield Piece(start, end, " ".join(word.text for word in words), fault)
 
@@ -67,7 +67,7 @@ def _phrases(alignment: Alignment) -> Iterator[Piece]:
 def _between_pauses(words: Sequence[Word]) -> Iterator[Sequence[Word]]:
     first = 0
     for end in range(1, len(words) + 1):
-        if end == len(words) or words[end].start - words[end - 1].end >= _LEAST_PAUSE:
+        if end == len(words) or words[end].start - words[end - 1].end >= _MIN_PAUSE:
             yield words[first : (first := end)]
 
 

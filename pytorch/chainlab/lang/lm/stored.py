@@ -21,10 +21,10 @@ from chainlab.lang.ngram.model import NgramModel
 from chainlab.lang.ngram.pruning import select
 from chainlab.lang.ngram.trie import Values, count_ngrams
 
-_LEAST_ORDER = 3
+_MIN_ORDER = 3
 # Whatever the best weight is, this one loses at most a bit for each word.
 _TEXT_WEIGHT = 0.5
-_NEW_WORD_PROBABILITY, _MOST_FOR_NEW_WORDS = 3e-5, 0.2
+_NEW_WORD_PROBABILITY, _MAX_FOR_NEW_WORDS = 3e-5, 0.2
 
 
 def read_ngrams(lang: Path, symbols: Symbols) -> list[Ngrams]:
@@ -48,7 +48,7 @@ def adapted_model(
     """The stored model, mixed with a model of each text. No `wanted` word is then rare."""
     stored = np.concatenate([each.as_text for each in orders])
     counted = [text.numbered(symbols.known) for text in texts]
-    order = max(len(orders), _LEAST_ORDER if texts else 1)
+    order = max(len(orders), _MIN_ORDER if texts else 1)
     trie, counts = count_ngrams([stored, *counted], len(symbols.by_number), order)
     orders = [_with_words(orders[0], symbols, wanted), *orders[1:]]
     models = [on_trie(orders, trie)]
@@ -76,7 +76,7 @@ def _with_words(unigrams: Ngrams, symbols: Symbols, wanted: Collection[str]) -> 
     if rows := [symbols.numbers[word] for word in wanted]:
         # In a small vocabulary, even a rare word is likelier than our constant.
         least = max(_NEW_WORD_PROBABILITY, float(np.median(probabilities[probabilities > 0])))
-        least = min(least, _MOST_FOR_NEW_WORDS / len(rows))
+        least = min(least, _MAX_FOR_NEW_WORDS / len(rows))
         probabilities[rows] = np.maximum(probabilities[rows], least)
     words = np.arange(size, dtype=np.int32)[:, None]
     return Ngrams(words, probabilities / probabilities.sum(), backoffs)

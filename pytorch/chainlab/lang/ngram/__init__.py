@@ -1,5 +1,5 @@
 """N-gram models of large texts: counted, smoothed, mixed and pruned, an order at a time.
 
 Words are numbers, and each order's n-grams are rows of a few arrays, so that all the work is
-NumPy's. OpenGrm does the same, in several times the time that we allow for the whole stage.
+NumPy's.
 """

@@ -12,7 +12,7 @@ import numpy as np
 
 from chainlab.lang.ngram.trie import GAP, Indices, Trie, Values, sums
 
-_LEAST_MASS = 1e-12
+_MIN_MASS = 1e-12
 _NEVER = -99
 
 
@@ -37,7 +37,7 @@ class NgramModel:
         """For each history of `n` words, p(· | h) and p(· | h') of the words that back off."""
         level, lower = self.trie.levels[n], self.probabilities[n - 1]
         own, shorter = (
-            np.maximum(1 - sums(level.histories, listed, len(lower)), _LEAST_MASS)
+            np.maximum(1 - sums(level.histories, listed, len(lower)), _MIN_MASS)
             for listed in (self.probabilities[n], lower[level.suffixes])
         )
         return own, shorter

@@ -12,7 +12,7 @@ Floats = NDArray[np.float32]
 Rows = NDArray[Any]
 """Of a `row_type`."""
 
-_MOST_LEFT_OVER = 2 * FEW_LANES  # More narrow blocks than two take as long as a wide one.
+_MAX_LEFT_OVER = 2 * FEW_LANES  # More narrow blocks than two take as long as a wide one.
 
 
 class Block(NamedTuple):
@@ -46,6 +46,6 @@ def aligned_rows(width: int, *shape: int) -> Rows:
 def divide_into_blocks(sequences: int) -> list[slice]:
     """Each is as long as its block is wide, so the last may reach past the end."""
     left_over = sequences % LANES
-    in_wide = sequences - left_over if left_over <= _MOST_LEFT_OVER else sequences
+    in_wide = sequences - left_over if left_over <= _MAX_LEFT_OVER else sequences
     wide = [slice(first, first + LANES) for first in range(0, in_wide, LANES)]
     return wide + [slice(n, n + FEW_LANES) for n in range(in_wide, sequences, FEW_LANES)]

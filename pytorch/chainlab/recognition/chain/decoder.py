@@ -20,11 +20,11 @@ from chainlab.search.phone_graph import Hmms
 from chainlab.search.rescoring import OUTSIDE_LM, Rescorer
 from chainlab.search.token_passing import Beams
 from chainlab.search.vocabulary import Spoken
-from chainlab.search.word_spans import Path, span_finder
+from chainlab.search.word_spans import BestPath, span_finder
 from chainlab.transcripts.words import Word
 
 # Of homophones that the LM cannot tell apart, the first wins.
-_MOST_NUDGE = 0.001
+_MAX_NUDGE = 0.001
 
 
 def acoustic_scale(bundle: Bundle) -> float:
@@ -79,7 +79,7 @@ class Decoder(ABC):
     def uncalibrated_words(self, lattice: Lattice, frame_seconds: float) -> list[Word]:
         """The best words of a rescored lattice. Each one's confidence is its posterior there."""
         lattice = lattice.weighed(self._scale, self._penalty)
-        path = Path.of(lattice.best_path(), self.transitions)
+        path = BestPath.of(lattice.best_path(), self.transitions)
         found = [(label, span) for label, span in self._spans(path) if self.texts[label]]
         spans = [(label, path.starts[span.start], path.starts[span.stop]) for label, span in found]
         return [
@@ -90,7 +90,7 @@ class Decoder(ABC):
         ]
 
     @abstractmethod
-    def _spans(self, path: Path) -> list[tuple[int, range]]:
+    def _spans(self, path: BestPath) -> list[tuple[int, range]]:
         """The labels of the words, each with its phones."""
 
 
@@ -125,8 +125,8 @@ class LmDecoder(Decoder):
         if self._rescore:
             lattice = self._rescore(lattice, beams.lattice_beam)
         lattice.arcs["output"] &= ~OUTSIDE_LM
-        lattice.arcs["cost"] += lattice.arcs["output"] * (_MOST_NUDGE / len(self.texts))
+        lattice.arcs["cost"] += lattice.arcs["output"] * (_MAX_NUDGE / len(self.texts))
         return lattice
 
-    def _spans(self, path: Path) -> list[tuple[int, range]]:
+    def _spans(self, path: BestPath) -> list[tuple[int, range]]:
         return list(zip(path.labels, self._find_spans(path), strict=False))

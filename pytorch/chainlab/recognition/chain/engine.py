@@ -15,8 +15,8 @@ from chainlab.features.encoder import Encoder
 from chainlab.features.front_end import Frames
 from chainlab.recognition.chain.decoder import Decoder, LmDecoder
 from chainlab.recognition.chain.grammar import GrammarDecoder
-from chainlab.recognition.chain.listener import FrameListener
-from chainlab.recognition.listening import Listener, PauseListener
+from chainlab.recognition.chain.online import FrameDecoder
+from chainlab.recognition.online import OnlineDecoder, PauseDecoder
 from chainlab.recognition.voice_check import voiced_words
 from chainlab.search.phrases import Phrases
 from chainlab.search.vocabulary import Vocabulary
@@ -56,10 +56,10 @@ class ChainEngine:
     def recognise(self, pieces: Sequence[Signal]) -> list[list[Word]]:
         return list(map(self._words_in, pieces))
 
-    def listener(self) -> Listener:
+    def online_decoder(self) -> OnlineDecoder:
         if self.acoustics.can_stream:
-            return FrameListener(self.acoustics, self._decoder)
-        return PauseListener(self.recognise, self.acoustics.front_end.sample_rate)
+            return FrameDecoder(self.acoustics, self._decoder)
+        return PauseDecoder(self.recognise, self.acoustics.front_end.sample_rate)
 
     @cached_property
     def aligner(self) -> Aligner:

@@ -15,7 +15,7 @@ from chainlab.search.graph import search_graph
 from chainlab.search.phone_graph import NO_PHONE, Hmms, PhoneGraph
 from chainlab.search.token_passing import Beams
 from chainlab.search.vocabulary import Spoken
-from chainlab.search.word_spans import Path, by_label
+from chainlab.search.word_spans import BestPath, by_label
 
 _OTHER_SPEECH, _PHRASE_END = 1, 2
 _PHONE_COST = 4.0
@@ -57,11 +57,11 @@ class GrammarDecoder(Decoder):
         self.graph = search_graph(fst, self.transitions.pdfs)
 
     def text_so_far(self, search: BeamSearch) -> str:
-        path = Path.of(search.best_path(), self.transitions)
+        path = BestPath.of(search.best_path(), self.transitions)
         words = self._in_whole_phrases([*path.labels, _PHRASE_END])
         return " ".join(self.texts[path.labels[number]] for number in words)
 
-    def _spans(self, path: Path) -> list[tuple[int, range]]:
+    def _spans(self, path: BestPath) -> list[tuple[int, range]]:
         spans = by_label((self._pause,), path)
         return [(path.labels[each], spans[each]) for each in self._in_whole_phrases(path.labels)]
 

@@ -15,7 +15,7 @@ from chainlab.search.rescoring import OUTSIDE_LM
 from chainlab.search.vocabulary import Spoken
 
 _COST = 7.0
-_MOST_AT_THAT_COST = 100
+_MAX_COUNT_AT_THAT_COST = 100
 """A longer list shares the probability of one so long."""
 
 
@@ -35,7 +35,7 @@ def with_hotwords(
 
     first = len(base.states) - 1
     added.arcs["target"] += first
-    cost = _COST + math.log(max(1, len(spoken.phrases) / _MOST_AT_THAT_COST))
+    cost = _COST + math.log(max(1, len(spoken.phrases) / _MAX_COUNT_AT_THAT_COST))
     joins = [(hub, cost, first + states[start, left]) for left, hub in hubs.items()]
     joins += [
         (first + state, 0, hubs.get(left, hubs[hmms.pause]))

@@ -14,7 +14,7 @@ from chainlab.lang.lm.bundled import UNIT_LM
 from chainlab.networks.session import NETWORK, Network
 from chainlab.recognition.ctc.outputs import CtcOutputs
 from chainlab.recognition.ctc.paths import Emission, LogProbabilities, collapse, greedy_search
-from chainlab.recognition.listening import PauseListener
+from chainlab.recognition.online import PauseDecoder
 from chainlab.search.prefix_search import PrefixSearch
 from chainlab.transcripts.words import Word
 
@@ -52,8 +52,8 @@ class CtcEngine:
     def recognise(self, pieces: Sequence[Signal]) -> list[list[Word]]:
         return list(map(self._words_in, pieces))
 
-    def listener(self) -> PauseListener:
-        return PauseListener(self.recognise, self._rate)
+    def online_decoder(self) -> PauseDecoder:
+        return PauseDecoder(self.recognise, self._rate)
 
     def _words_in(self, piece: Signal) -> list[Word]:
         # Long silences would shift the mean and variance by which the spectra are normalised.

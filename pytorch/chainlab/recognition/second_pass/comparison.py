@@ -35,7 +35,7 @@ class Comparison:
     passages: Sequence[Passage]
     disputes: dict[Passage, Dispute]
     scores: Frames
-    """The network's, with the wildcard's."""
+    """The network's, with the garbage model's."""
 
     def heard_in(self, passage: Passage) -> list[str]:
         return [self.heard[place].text for place in passage.heard]
@@ -67,7 +67,7 @@ class Comparer:
         steps = propose(self.decoder, tree, list(map(self._spelling.plain, texts)))
         proposed = proposed_words(self.decoder, steps, self._normalise)
         parts = list(passages(texts, proposed))
-        found = Comparison(heard, proposed, parts, {}, self.network.with_wildcard(scores))
+        found = Comparison(heard, proposed, parts, {}, self.network.with_garbage(scores))
         disputed = [each for each in parts if not each.is_agreed]
         for passage, (written, lead) in zip(
             disputed, self._decoder_opinions(found, disputed, tree, steps), strict=True

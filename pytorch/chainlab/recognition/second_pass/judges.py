@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from chainlab.alignment.garbage_model import GarbageModel
 from chainlab.alignment.stretch import Placed, Stretch, place_words
-from chainlab.alignment.wildcard import WildcardHmms
 from chainlab.bundle.manifest import Bundle
 from chainlab.features.front_end import Frames
 from chainlab.lang.lm.bundled import RESCORING_LM
@@ -23,23 +23,23 @@ _LM_CONTEXT = 3
 
 class NetworkJudge:
     def __init__(self, bundle: Bundle, vocabulary: Vocabulary, num_pdfs: int) -> None:
-        self._hmms, self._vocabulary = WildcardHmms(bundle, num_pdfs), vocabulary
+        self._hmms, self._vocabulary = GarbageModel(bundle, num_pdfs), vocabulary
 
-    def with_wildcard(self, scores: Frames) -> Frames:
-        return self._hmms.with_wildcard(scores)[0]
+    def with_garbage(self, scores: Frames) -> Frames:
+        return self._hmms.with_garbage(scores)[0]
 
     def knows(self, word: str) -> bool:
         return bool(self._vocabulary.look_up(word))
 
     def align(self, words: Sequence[str], scores: Frames) -> Placed | None:
-        """`scores` have the wildcard's. None if the words do not fit into so few frames."""
+        """`scores` have the garbage model's. None if the words do not fit into so few frames."""
         if len(words) > len(scores):
             return None
         return place_words(self._hmms, Stretch(list(map(self._ways, words)), lambda: [scores]))
 
     def _ways(self, word: str) -> list[PhoneIds]:
         """Guessing a pronunciation would take longer than all the rest of the pass."""
-        any_sounds = (self._hmms.wildcard,) * -(-len(word) // _LETTERS_PER_FRAME)
+        any_sounds = (self._hmms.garbage,) * -(-len(word) // _LETTERS_PER_FRAME)
         return self._vocabulary.look_up(word) or [any_sounds]
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-_FEWEST_EPOCHS = 4
+_MIN_EPOCHS = 4
 _LEAVES_FROM_THREE_HOURS = 1000
 
 
@@ -35,7 +35,7 @@ def settings_with_encoder(defaults: Mapping[str, Any]) -> dict[str, Any]:
         "spec_augment.max_frames": 8,
         "spec_augment.frequency_warp": 0,
         "spec_augment.equaliser_db": 0,
-        "train.epochs": max(_FEWEST_EPOCHS, defaults.get("train.epochs", 0) * 3 // 4),
+        "train.epochs": max(_MIN_EPOCHS, defaults.get("train.epochs", 0) * 3 // 4),
         "train.optimiser": "muon",
         "train.learning_rate": 0.005,
         "train.precision": "auto",

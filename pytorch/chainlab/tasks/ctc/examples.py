@@ -20,7 +20,7 @@ from chainlab.text.units import Tokeniser
 _LENGTH_JITTER = 0.1
 # A convolution is compiled anew for each shape, which takes half as long as running it. With few
 # enough lengths, all the shapes stay in oneDNN's cache.
-_LEAST_LENGTH_STEP, _LENGTHS_IN_AN_OCTAVE = 8, 16
+_MIN_LENGTH_STEP, _LENGTHS_IN_AN_OCTAVE = 8, 16
 
 Numbers = NDArray[np.intp]
 
@@ -77,5 +77,5 @@ def padded(features: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
     lengths = list(map(len, features))
     joined = pad_sequence(list(features), batch_first=True)
     octave = 2 ** max(lengths).bit_length() // 2
-    step = max(_LEAST_LENGTH_STEP, octave // _LENGTHS_IN_AN_OCTAVE)
+    step = max(_MIN_LENGTH_STEP, octave // _LENGTHS_IN_AN_OCTAVE)
     return pad(joined, (0, 0, 0, -max(lengths) % step)), torch.tensor(lengths)

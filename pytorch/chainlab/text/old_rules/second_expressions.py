@@ -27,7 +27,7 @@ _CURRENCY_NAMES = {
 }
 _AND = {"en": "and", "de": "und", "es": "y", "fr": "et", "it": "e", "nl": "en", "pt": "e",
         "tr": "ve", "ru": "и", "pl": "i", "sv": "och", "da": "og", "no": "og"}  # fmt: skip
-_ORDINAL_ENDINGS = {
+_ORDINAL_ENDPOINT_RULES = {
     "en": "(?i:st|nd|rd|th)", "fr": "(?:er|re|ère|e|ème)", "nl": "(?:e|ste|de)", "es": r"\.?[ºª]",
     "it": "[ºª]", "pt": r"\.?[ºª]", "sv": ":[ae]",
     "de": r"\.(?=\s(?:[a-zäöü]|Jan|Feb|März|April|Mai\b|Ju[nl]i|Aug|Sep|Okt|Nov|Dez|Jahrh))",
@@ -95,7 +95,7 @@ class SecondExpressions(Expressions):
             (rf"(?P<unit>%){number}", self.measure),
             (r"(?P<hour>[01]?\d|2[0-4]):(?P<minute>[0-5]\d)(?!\d)(?:\sUhr\b)?", self.time),
         ]
-        if ending := _ORDINAL_ENDINGS.get(language):
+        if ending := _ORDINAL_ENDPOINT_RULES.get(language):
             patterns.append((rf"{number}{ending}(?!\w)", self._ordinal))
         if conjunction := _AND.get(language):
             patterns.append(("&(?:amp;)?", lambda _: conjunction))

@@ -1,8 +1,8 @@
-"""The wildcard: a phone that matches any speech, nearly as well as its true phones would.
+"""The garbage model: a phone that matches any speech, nearly as well as its true phones would.
 
 Its score at each frame is that of the best path through a loop of all phones, which pays for each
-phone that it uses. So the right word beats the wildcard, and the wildcard beats a wrong word. It
-is one more column of the scores, and so costs a graph no more than any other phone.
+phone that it uses. So the right word beats the garbage model, and the garbage model beats a wrong
+word. It is one more column of the scores, and so costs a graph no more than any other phone.
 """
 
 from dataclasses import replace
@@ -24,14 +24,14 @@ _BEAMS = Beams(beam=12, lattice_beam=0, max_active=500)
 _IMPOSSIBLE = -30
 
 
-class WildcardHmms(Hmms):
+class GarbageModel(Hmms):
     def __init__(self, bundle: Bundle, num_pdfs: int) -> None:
         super().__init__(bundle)
         plain, self._num_pdfs = self.transitions, num_pdfs
-        self.wildcard = int(plain.phones.max()) + 1
+        self.garbage = int(plain.phones.max()) + 1
         self.transitions = replace(
             plain,
-            phones=np.append(plain.phones, np.full(2, self.wildcard, np.int32)),
+            phones=np.append(plain.phones, np.full(2, self.garbage, np.int32)),
             pdfs=np.append(plain.pdfs, np.full(2, num_pdfs, np.int32)),
             costs=np.append(plain.costs, np.full(2, _FRAME_COST, np.float32)),
         )
@@ -40,11 +40,11 @@ class WildcardHmms(Hmms):
         self._loop = search_graph(loop.compile([(node, NO_PHONE)], [node])[0], plain.pdfs)
 
     def first_frames(self, left: int, phone: int) -> list[int]:
-        if phone == self.wildcard:
+        if phone == self.garbage:
             return [len(self.transitions.phones) - 1]
-        return super().first_frames(self.pause if left == self.wildcard else left, phone)
+        return super().first_frames(self.pause if left == self.garbage else left, phone)
 
-    def with_wildcard(self, scores: Frames) -> tuple[Frames, NDArray[np.bool_]]:
+    def with_garbage(self, scores: Frames) -> tuple[Frames, NDArray[np.bool_]]:
         """The scores with its column, and which frames the loop took for speech."""
         search = BeamSearch(self._loop, _BEAMS)
         search.advance(scores)

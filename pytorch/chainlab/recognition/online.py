@@ -17,13 +17,13 @@ from chainlab.audio.voice_activity import LiveVoiceDetector
 from chainlab.transcripts.boundaries import place_in_recording
 from chainlab.transcripts.words import Transcript, Word
 
-_PAUSE_SECONDS, _MOST_IDLE_SECONDS = 0.7, 3
-_LEAST_RANGE_DB, _ABOVE_FLOOR_DB = 12, 6
+_PAUSE_SECONDS, _MAX_IDLE_SECONDS = 0.7, 3
+_MIN_RANGE_DB, _ABOVE_FLOOR_DB = 12, 6
 _PLAINLY_LOUD_DB = 15  # above the floor
 _CLICK_LEVELS = 5
 
 
-class Listener(Protocol):
+class OnlineDecoder(Protocol):
     """It takes one stream's samples, at the model's rate, a fraction of a second at a time."""
 
     def accept(self, samples: Signal) -> Transcript | None:
@@ -34,7 +34,7 @@ class Listener(Protocol):
     def finish(self) -> Transcript: ...
 
 
-class PauseListener:
+class PauseDecoder:
     """Waits for a pause, and then recognises what came before.
 
     Loudness finds a pause in a quiet room. Under steady noise, speech hardly changes the loudness,
@@ -60,9 +60,9 @@ class PauseListener:
         loudness = levels(self._held, self._rate)
         peak, floor = np.sort(loudness)[-_CLICK_LEVELS], np.percentile(loudness, 10)
         self._plainly_loud = float(floor) + _PLAINLY_LOUD_DB
-        is_steady = peak < floor + _LEAST_RANGE_DB
+        is_steady = peak < floor + _MIN_RANGE_DB
         if (is_steady and not self._voiced_until) or is_silent(self._held, self._rate):
-            if len(self._held) > _MOST_IDLE_SECONDS * self._rate:
+            if len(self._held) > _MAX_IDLE_SECONDS * self._rate:
                 self._take(len(self._held) - pause)
             return None
         latest = np.sort(loudness[-round(_PAUSE_SECONDS * LEVELS_PER_SECOND) :])[-_CLICK_LEVELS]

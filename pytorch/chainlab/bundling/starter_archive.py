@@ -1,6 +1,6 @@
-"""Packs a bundle as the starter model's seed, which `bundle/starter.py` describes.
+"""Packs a bundle as the starter model's archive, which `bundle/starter.py` describes.
 
-usage: python -m chainlab.bundling.seed BUNDLE NOTICES
+usage: python -m chainlab.bundling.starter_archive BUNDLE NOTICES
 """
 
 import shutil
@@ -16,7 +16,7 @@ from onnx import TensorProto
 from chainlab.bundle.front_end import ENCODER
 from chainlab.bundle.lexicon import read_lexicon_of
 from chainlab.bundle.manifest import BUNDLED_GMM, BUNDLED_NETWORK, Bundle, write_manifest
-from chainlab.bundle.opening import STARTER_SEED, open_bundle
+from chainlab.bundle.opening import STARTER_ARCHIVE, open_bundle
 from chainlab.bundle.starter import LM, STRESSED_LEXICON
 from chainlab.bundling.small_g2p import small_g2p
 from chainlab.features.encoder import DESCRIPTION
@@ -39,7 +39,7 @@ _AS_THEY_ARE = (
 )
 
 
-def write_seed(bundle: Bundle, notices: Path, seed: Path) -> None:
+def write_archive(bundle: Bundle, notices: Path, archive: Path) -> None:
     """`bundle` has an encoder, and a lexicon from the CMU dictionary."""
     lang, lexicon = bundle.file("lang"), read_lexicon_of(bundle)
     symbols = Symbols.of_lexicon(lexicon, Symbols.read(lang).unknown)
@@ -58,9 +58,9 @@ def write_seed(bundle: Bundle, notices: Path, seed: Path) -> None:
         _write_halved(bundle.file(BUNDLED_NETWORK), folder)
         _write_rounded(bundle.file(NETWORK), folder)
         write_manifest(folder, **bundle.manifest)
-        with tarfile.open(seed, "w:xz", preset=9) as archive:
+        with tarfile.open(archive, "w:xz", preset=9) as tar:
             for path in sorted(folder.iterdir()):
-                archive.add(path, path.name, filter=_anonymous)
+                tar.add(path, path.name, filter=_anonymous)
 
 
 def _with_stress(lexicon: Sequence[Pronunciation], g2p: G2p) -> Iterator[Pronunciation]:
@@ -99,4 +99,4 @@ def _anonymous(member: tarfile.TarInfo) -> tarfile.TarInfo:
 
 
 if __name__ == "__main__":
-    write_seed(open_bundle(Path(sys.argv[1])), Path(sys.argv[2]), STARTER_SEED)
+    write_archive(open_bundle(Path(sys.argv[1])), Path(sys.argv[2]), STARTER_ARCHIVE)

@@ -18,28 +18,28 @@ from chainlab.transcripts.boundaries import place_in_recording
 from chainlab.transcripts.words import Transcript
 
 
-class _Ending(NamedTuple):
+class EndpointRule(NamedTuple):
     """An utterance ends once all three hold."""
 
-    least_seconds: float
-    least_pause: float
-    most_cost: float
+    min_seconds: float
+    min_pause: float
+    max_cost: float
     """Of ending here. It is low after a whole sentence or phrase."""
 
 
-_ENDINGS = (
-    _Ending(0, 0.5, 6),
-    _Ending(0, 1, 8),
-    _Ending(0, 2, np.inf),
-    _Ending(20, 0.3, 8),
-    _Ending(60, 0, np.inf),
+_ENDPOINT_RULES = (
+    EndpointRule(0, 0.5, 6),
+    EndpointRule(0, 1, 8),
+    EndpointRule(0, 2, np.inf),
+    EndpointRule(20, 0.3, 8),
+    EndpointRule(60, 0, np.inf),
 )
 # A word may have begun in the last frames of a pause, so the next search starts with them.
 _OVERLAP_SECONDS = 0.3
-_MOST_IDLE_SECONDS = 5
+_MAX_IDLE_SECONDS = 5
 
 
-class FrameListener:
+class FrameDecoder:
     def __init__(self, acoustics: Acoustics, decoder: Decoder) -> None:
         self._acoustics, self._decoder = acoustics, decoder
         self._rate = acoustics.front_end.sample_rate
@@ -65,11 +65,11 @@ class FrameListener:
         muted = frames - (self._sounded_until - self._start) // self._frame_samples
         pause = max(self._decoder.trailing_pause(self._search), min(muted, frames))
         cost = self._search.cost_of_ending()
-        if pause == frames and frames * seconds < _MOST_IDLE_SECONDS:
+        if pause == frames and frames * seconds < _MAX_IDLE_SECONDS:
             return None
         if not any(
-            frames * seconds >= least and pause * seconds >= least_pause and cost <= most_cost
-            for least, least_pause, most_cost in _ENDINGS
+            frames * seconds >= min_seconds and pause * seconds >= min_pause and cost <= max_cost
+            for min_seconds, min_pause, max_cost in _ENDPOINT_RULES
         ):
             return None
         kept = min(pause, self._overlap)

@@ -10,8 +10,8 @@ import soxr
 from numpy.typing import NDArray
 
 from chainlab.acoustics.scores import Acoustics
+from chainlab.alignment.garbage_model import GarbageModel
 from chainlab.alignment.stretch import Stretch, place_words
-from chainlab.alignment.wildcard import WildcardHmms
 from chainlab.audio.distortion import Signal
 from chainlab.features.front_end import Frames, dithered
 from chainlab.files.atomic import atomic_writer
@@ -24,7 +24,7 @@ _MIN_MEAN_MARGIN = -4.0
 class ScoredCopy(NamedTuple):
     frames: Frames
     scores: Frames
-    """By output frame, with the wildcard's last."""
+    """By output frame, with the garbage model's last."""
     is_speech: NDArray[np.bool_]
 
 
@@ -38,16 +38,16 @@ class Aligned(NamedTuple):
 
 
 def score_copy(
-    acoustics: Acoustics, hmms: WildcardHmms, samples: Signal, speed: float
+    acoustics: Acoustics, hmms: GarbageModel, samples: Signal, speed: float
 ) -> ScoredCopy:
     """Run the network over the utterance at another speed."""
     rate = acoustics.front_end.sample_rate
     (frames,) = acoustics.front_end.compute([dithered(soxr.resample(samples, rate * speed, rate))])
-    return ScoredCopy(frames, *hmms.with_wildcard(acoustics.scores_of_frames(frames)))
+    return ScoredCopy(frames, *hmms.with_garbage(acoustics.scores_of_frames(frames)))
 
 
 def align_copy(
-    acoustics: Acoustics, hmms: WildcardHmms, copy: ScoredCopy, ways: Sequence[Sequence[PhoneIds]]
+    acoustics: Acoustics, hmms: GarbageModel, copy: ScoredCopy, ways: Sequence[Sequence[PhoneIds]]
 ) -> Aligned | None:
     """Force the words, which are pronounced in these `ways`. None if they do not fit."""
     frames, scores, _ = copy
@@ -62,7 +62,7 @@ def align_copy(
 
 
 @dataclass(frozen=True)
-class Tape:
+class ConcatenatedUtterances:
     frames: Frames
     phones: NDArray[np.int32]
     phone_starts: NDArray[np.int32]
