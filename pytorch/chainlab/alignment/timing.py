@@ -1,6 +1,6 @@
 """From the frames of words and phones to their times."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -9,10 +9,10 @@ from chainlab.alignment.edges import PAUSE, Edges
 from chainlab.alignment.scores import ScoredRecording
 from chainlab.audio.pauses import LEVELS_PER_SECOND
 from chainlab.transcripts.boundaries import fit_to_loudness
-from chainlab.transcripts.words import Word
+from chainlab.transcripts.words import Word, between_pauses
 
 _MAX_WORDS_AT_ONCE = 200
-_SHORT_PAUSE_SECONDS = 0.25
+_SHORT_PAUSE_SECONDS = 0.25  # which may be a stop's closure
 
 
 class FramedWord(NamedTuple):
@@ -34,7 +34,7 @@ def time_words(
     rough = [Word(each.text, *map(audio.seconds, each.span)) for each in framed]
     fitted = fit_to_loudness(rough, audio.loudness, [len(each.phones) for each in framed])
     words, phones = list[Word](), list[Word]()
-    for phrase in _phrases(fitted):
+    for phrase in between_pauses(fitted, _SHORT_PAUSE_SECONDS, _MAX_WORDS_AT_ONCE):
         names, edges = list[str](), [first := _tick(fitted[phrase.start].start)]
         for each, word in zip(framed[phrase], fitted[phrase], strict=True):
             if _tick(word.start) > edges[-1]:
@@ -53,15 +53,6 @@ def time_words(
             words.append(replace(own[0], text=each.text, end=own[-1].end))
             phones += own
     return words, phones
-
-
-def _phrases(words: Sequence[Word]) -> Iterator[slice]:
-    """Runs of words with no long pause between them. A short one may be a stop's closure."""
-    start = 0
-    for end in range(1, len(words) + 1):
-        is_last = end == len(words) or end - start == _MAX_WORDS_AT_ONCE
-        if is_last or words[end].start - words[end - 1].end > _SHORT_PAUSE_SECONDS:
-            yield slice(start, start := end)
 
 
 def _within(inner: Sequence[int], start: int, end: int) -> list[int]:

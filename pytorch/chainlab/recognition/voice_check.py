@@ -1,11 +1,11 @@
 """Drops the words that a model hears in noise, by asking a voice activity detector."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from statistics import fmean
 
 from chainlab.audio.distortion import Signal
 from chainlab.audio.voice_activity import has_speech
-from chainlab.transcripts.words import Word
+from chainlab.transcripts.words import Word, between_pauses
 
 _PAUSE_SECONDS, _MARGIN_SECONDS = 0.6, 0.3
 _SURE = 0.9
@@ -13,8 +13,8 @@ _SURE = 0.9
 
 def voiced_words(words: Sequence[Word], samples: Signal, sample_rate: int) -> list[Word]:
     """The surer the model, the less must the detector hear: it may miss a song or a whisper."""
-    kept = []
-    for phrase in _phrases(words):
+    kept: list[Word] = []
+    for phrase in (words[run] for run in between_pauses(words, _PAUSE_SECONDS)):
         start = round(max(0, phrase[0].start - _MARGIN_SECONDS) * sample_rate)
         end = round((phrase[-1].end + _MARGIN_SECONDS) * sample_rate)
         is_sure = fmean(word.confidence for word in phrase) >= _SURE
@@ -23,14 +23,3 @@ def voiced_words(words: Sequence[Word], samples: Signal, sample_rate: int) -> li
         ):
             kept += phrase
     return kept
-
-
-def _phrases(words: Sequence[Word]) -> Iterator[list[Word]]:
-    phrase: list[Word] = []
-    for word in words:
-        if phrase and word.start - phrase[-1].end > _PAUSE_SECONDS:
-            yield phrase
-            phrase = []
-        phrase.append(word)
-    if phrase:
-        yield phrase

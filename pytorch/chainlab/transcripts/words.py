@@ -31,6 +31,17 @@ def as_spoken(words: Iterable[Word]) -> list[Word]:
     ]
 
 
+def between_pauses(
+    words: Sequence[Word], pause: float, max_words: int | None = None
+) -> Iterator[slice]:
+    """The runs of words that are parted by more than `pause` seconds, or have `max_words`."""
+    start = 0
+    for end in range(1, len(words) + 1):
+        is_full = end == len(words) or end - start == max_words
+        if is_full or words[end].start - words[end - 1].end > pause:
+            yield slice(start, start := end)
+
+
 @dataclass(frozen=True)
 class Transcript:
     words: tuple[Word, ...]
@@ -56,29 +67,11 @@ def as_ctm(key: str, words: Sequence[Word], with_confidence: bool) -> str:
 
 
 def as_textgrid(tiers: Mapping[str, Sequence[Word]], duration: float) -> str:
-    """Praat's long text format."""
-    span = ["xmin = 0", f"xmax = {duration}"]
-    lines = ['File type = "ooTextFile"', 'Object class = "TextGrid"', "", *span]
-    lines += ["tiers? <exists>", f"size = {len(tiers)}", "item []:"]
-    for tier_number, (name, words) in enumerate(tiers.items(), 1):
-        intervals = list(_without_gaps(words, duration))
-        header = ['class = "IntervalTier"', f'name = "{name}"', *span]
-        lines.append(f"    item [{tier_number}]:")
-        lines += (" " * 8 + line for line in [*header, f"intervals: size = {len(intervals)}"])
-        for number, word in enumerate(intervals, 1):
-            text = word.text.replace('"', '""')
-            fields = (f"xmin = {word.start}", f"xmax = {word.end}", f'text = "{text}"')
-            lines += [f"        intervals [{number}]:", *(" " * 12 + field for field in fields)]
-    return "\n".join(lines) + "\n"
+    """Praat's long text format, with empty intervals between the words."""
+    from praatio.utilities.textgrid_io import getTextgridAsStr  # recognition can do without it
 
-
-def _without_gaps(words: Sequence[Word], duration: float) -> Iterator[Word]:
-    """Praat's intervals cover their whole tier."""
-    reached = 0.0
-    for word in words:
-        if word.start > reached:
-            yield Word("", reached, word.start)
-        yield word
-        reached = word.end
-    if duration > reached:
-        yield Word("", reached, duration)
+    end = max([duration, *(words[-1].end for words in tiers.values() if words)])
+    span, kind = {"xmin": 0, "xmax": end}, {"class": "IntervalTier"}
+    entries = {name: [(x.start, x.end, x.text) for x in words] for name, words in tiers.items()}
+    grid = span | {"tiers": [span | kind | {"name": k, "entries": v} for k, v in entries.items()]}
+    return str(getTextgridAsStr(grid, "long_textgrid", True, minimumIntervalLength=0))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from chainlab.alignment.result import Alignment, Passage
 from chainlab.corpora.custom.long_recordings import Cut
-from chainlab.transcripts.words import Word
+from chainlab.transcripts.words import between_pauses
 
 _MIN_PAUSE, _LONGEST_PAUSE, _MARGIN = 0.15, 1.5, 0.25
 _LONGEST_PIECE = 15.0
@@ -52,7 +52,8 @@ def _phrases(alignment: Alignment) -> Iterator[Piece]:
     extra = alignment.untranscribed
     extra_starts, extra_ends = [each.start for each in extra], [each.end for each in extra]
     unspoken = [each.start for each in alignment.unspoken]
-    for words in _between_pauses(alignment.written):
+    for run in between_pauses(alignment.written, _MIN_PAUSE):
+        words = alignment.written[run]
         start, end, fault = words[0].start, words[-1].end, None
         near = bisect_left(extra_starts, end + _MIN_PAUSE)
         if near > bisect_right(extra_ends, start - _MIN_PAUSE):
@@ -62,13 +63,6 @@ def _phrases(alignment: Alignment) -> Iterator[Piece]:
         elif fmean(word.confidence for word in words) < _MIN_CONFIDENCE:
             fault = "words that sound different"
         yield Piece(start, end, " ".join(word.text for word in words), fault)
-
-
-def _between_pauses(words: Sequence[Word]) -> Iterator[Sequence[Word]]:
-    first = 0
-    for end in range(1, len(words) + 1):
-        if end == len(words) or words[end].start - words[end - 1].end >= _MIN_PAUSE:
-            yield words[first : (first := end)]
 
 
 def _joined(phrases: Iterator[Piece], starts_of_speech: Sequence[float]) -> Iterator[Piece]:
