@@ -1,6 +1,7 @@
 """From raw recordings to a training set: finding speech, labelling it, and what is left out."""
 
 import json
+from dataclasses import asdict
 
 import numpy as np
 import pytest
@@ -80,7 +81,8 @@ def test_doubtful_labels_are_left_out(tmp_path):
         own = Utterance(name, name, str(tmp_path / "a.wav"), ("yes",))
         write_unvalidated(tmp_path / name, [own], [])
     heard = [Label(0, 1, "SURE", 0.9), Label(1, 2, "UNSURE", 0.5), Label(2, 3, "", 0)]
-    Labelled("b", str(tmp_path / "b.wav"), heard).write(tmp_path / "b.json")
+    labelled = Labelled("b", str(tmp_path / "b.wav"), heard)
+    (tmp_path / "b.json").write_text(json.dumps(asdict(labelled)))
 
     def words(least):
         config = load_config(assignments=[f"teacher.min_confidence={least}"])

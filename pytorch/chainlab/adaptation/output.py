@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from chainlab.errors import InputError
 from chainlab.files.atomic import write_text
 from chainlab.files.disk import explaining_full_disk
 from chainlab.files.folders import visible_files
+from chainlab.files.kept_results import KeptResults
 from chainlab.files.merging import check_move, move_into
 from chainlab.jobs.lock import DirectoryLock
 from chainlab.jobs.process import STOP_SIGNALS, handling
@@ -37,12 +38,8 @@ class Output:
         self.path, self.scratch = path, path / _SCRATCH
         self.draft = self.scratch / "bundle"
         """Where the new bundle is written."""
-
-    def once(self, name: str, step: Callable[[], None]) -> None:
-        """Run `step`, unless an earlier run of the same request finished it."""
-        if not (done := self.scratch / f"{name}.done").exists():
-            step()
-            done.touch()
+        self.once = KeptResults(self.scratch).once
+        """Runs a named step, unless an earlier run of the same request finished it."""
 
     def install(self) -> None:
         """Put the draft in the place of the old bundle. After a kill, another call finishes it."""

@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -13,7 +13,6 @@ from chainlab.data.faults import Fault, by_reason, read_faults, write_faults
 from chainlab.data.overlap import overlapping
 from chainlab.data.validation import SKIPPED, write_unvalidated
 from chainlab.errors import ChainlabError, InputError
-from chainlab.files.atomic import write_text
 from chainlab.kaldi.data_dir import Segment, Utterance, read_data_dir
 from chainlab.text.normalisation import Normaliser
 
@@ -50,9 +49,6 @@ class Labelled:
             return cls(**stored | {"labels": [Label(*each) for each in stored["labels"]]})
         except (ValueError, KeyError, TypeError):
             raise InputError(path, "is damaged; run stage 0 with --force") from None
-
-    def write(self, path: Path) -> None:
-        write_text(path, json.dumps(asdict(self), ensure_ascii=False) + "\n")
 
 
 def add_labels(

@@ -1,22 +1,26 @@
 """Stage 0 for the user's own corpus."""
 
+import json
 import os
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
+from chainlab.audio.waveforms import source_of
 from chainlab.bundle.opening import STARTER, open_bundle
 from chainlab.config.schema import Config
 from chainlab.corpora.custom import preparation
-from chainlab.corpora.custom.cut_store import CutStore
 from chainlab.corpora.custom.long_recordings import Cut, LongRecording
 from chainlab.data.validation import FIRST_MODEL
 from chainlab.errors import ChainlabError
+from chainlab.files.hashes import content_hash
+from chainlab.files.kept_results import KeptResults
 from chainlab.kernels.cores import usable_cores
 from chainlab.kernels.prefetch import prefetch
 from chainlab.steps.lib.events import show_progress
 
 _MAX_THREADS = 8
+_CUTS_VERSION = 2
 
 
 def prepare(target: Path, config: Config, jobs: int = _MAX_THREADS) -> None:
@@ -50,21 +54,27 @@ def _aligned_pieces(
         advice = "It is to cut long recordings; --set corpus.cut_over=null leaves them whole."
         raise ChainlabError(f"{error}\n{advice}") from None
     aligner = aligner_for(bundle, "cpu")
-    store = CutStore(folder, bundle.manifest)
-    store.keep_only([] if os.environ.get("CHAINLAB_FORCE") else recordings)
+    kept, key_of = KeptResults(folder), partial(_key, bundle.manifest)
+    kept.keep_only([] if os.environ.get("CHAINLAB_FORCE") else map(key_of, recordings))
+
+    def cut(recording: LongRecording) -> list[Cut]:
+        blocks = Recording.of_utterance(recording.whole).blocks(aligner.sample_rate)
+        lines, own = dict(enumerate(recording.lines, 1)), max(1, threads // len(recordings))
+        return list(cut_into_pieces(aligner.align(blocks, lines, threads=own)))
 
     def pieces(recording: LongRecording) -> list[Cut] | ChainlabError:
-        if (cuts := store.read(recording)) is not None:
-            return cuts
-        blocks = Recording.of_utterance(recording.whole).blocks(aligner.sample_rate)
         try:
-            lines, own = dict(enumerate(recording.lines, 1)), max(1, threads // len(recordings))
-            cuts = list(cut_into_pieces(aligner.align(blocks, lines, threads=own)))
+            return [Cut(*each) for each in kept.once(key_of(recording), partial(cut, recording))]
         except ChainlabError as error:
             return error
-        store.write(recording, cuts)
-        return cuts
 
     for done, result in enumerate(prefetch(pieces, recordings, threads), 1):
         show_progress(done, len(recordings), "aligning long recordings")
         yield result
+
+
+def _key(aligner: object, recording: LongRecording) -> str:
+    """All that a recording's cuts depend on, so that stage 0 aligns only what has changed."""
+    source, (_, *span) = source_of(recording.whole), recording.whole.span
+    audio = None if source.is_command else content_hash(Path(source.location))
+    return json.dumps([_CUTS_VERSION, aligner, source.entry(), audio, span, recording.lines])

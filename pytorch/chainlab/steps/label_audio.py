@@ -1,10 +1,10 @@
 """Has a teacher label the speech in `corpus.untranscribed`."""
 
-import hashlib
 import statistics
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from chainlab.audio.streaming import read_blocks
 from chainlab.audio.voice_activity import SAMPLE_RATE, find_speech
@@ -15,6 +15,7 @@ from chainlab.config.schema import Config
 from chainlab.corpora.labels import Label, Labelled
 from chainlab.data.copies import KnownRecordings
 from chainlab.errors import AudioError, ChainlabError, InputError
+from chainlab.files.kept_results import KeptResults
 from chainlab.kaldi.data_dir import read_data_dir
 from chainlab.transcripts.recordings import Recording, find_recordings
 from chainlab.transcripts.words import as_spoken
@@ -40,20 +41,20 @@ def label(
     recognizer = Recognizer.load(config.teacher.model or teacher)
     utterances = (each for folder in held_out for each in read_data_dir(folder, []))
     known = KnownRecordings(map(source_of, utterances))
-    for recording in _recordings(config)[job - 1 :: jobs]:
-        path = target / f"{hashlib.sha256(recording.key.encode()).hexdigest()[:24]}.json"
-        if path.exists():
-            continue
-        result = partial(Labelled, recording.key, recording.source.entry())
+
+    def heard_in(recording: Recording) -> dict[str, Any]:
+        labels, fault = list[Label](), []
         try:
             if recording.source in known:
-                result(fault=("audio of dev or test", recording.source.location)).write(path)
-            elif labels := _labels(recognizer, recording):
-                result(labels).write(path)
-            else:
-                result(fault=("no speech", recording.source.location)).write(path)
+                fault = ["audio of dev or test", recording.source.location]
+            elif not (labels := _labels(recognizer, recording)):
+                fault = ["no speech", recording.source.location]
         except AudioError as error:
-            result(fault=("unreadable audio", str(error))).write(path)
+            fault = ["unreadable audio", str(error)]
+        return asdict(Labelled(recording.key, recording.source.entry(), labels, fault))
+
+    for recording in _recordings(config)[job - 1 :: jobs]:
+        KeptResults(target).once(recording.key, partial(heard_in, recording))
 
 
 def _recordings(config: Config) -> list[Recording]:
