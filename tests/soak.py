@@ -20,7 +20,7 @@ from typing import NamedTuple
 import psutil
 import torch
 
-from chainlab.recipe.stages import LAST_STAGE
+from chainlab.recipe.driver import LAST_STAGE
 from jobs.processes import is_alive
 from tiny import recipe_command, set_flags, write_tiny_corpus
 

@@ -12,7 +12,6 @@ from chainlab.config.loading import load_config
 from chainlab.corpora.text_rules import record_rules
 from chainlab.errors import ChainlabError
 from chainlab.files.text import write_lines
-from chainlab.kaldi.data_dir import Utterance
 from chainlab.kaldi.tables import read_symbols
 from chainlab.lang.lexicon import Pronunciation
 from chainlab.lang.lm.arpa import read_arpa, read_arpa_words, read_unigrams
@@ -23,7 +22,6 @@ from chainlab.lang_building.new_words import prepare_dict
 from chainlab.lang_building.remarks import transcript_remarks, vocabulary_remarks
 from chainlab.lang_building.sources import read_text, text_files
 from chainlab.lang_building.vocabulary import words_of_texts
-from chainlab.tasks.chain.sizing import lm_settings_for
 from chainlab.text.normalisation import Normaliser
 from chainlab.text.rules import TextRules
 from saving import every_way_of_saving
@@ -225,18 +223,6 @@ def test_the_whole_dictionary_joins_as_rare_words(work_dir):
     estimate(work_dir, "lm.text=@book", "lm.whole_dictionary=true", "lexicon.g2p=false")
     words = read_arpa_words(work_dir / "lang/lm.arpa")
     assert words >= {"bixby", "dudley", "fox"} and not words & {"dr.", "well-known", "3-d"}
-
-
-def test_only_an_open_vocabulary_gets_common_words():
-    def corpus(words):
-        return [Utterance("u", "s", "u.wav", tuple(words))]
-
-    words = [
-        first + second for first in "abcdefghijklmnopqrst" for second in "abcdefghijklmnopqrst"
-    ]
-    assert lm_settings_for(corpus(words[:350]), corpus(words))["lm.common_words"]
-    assert not lm_settings_for(corpus(words), corpus(f"{word.title()}," for word in words))
-    assert not lm_settings_for(corpus(words[:20]), corpus(words[:25]))
 
 
 def test_a_lang_directory_of_the_users_keeps_its_words(work_dir):

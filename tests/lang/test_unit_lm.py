@@ -62,5 +62,5 @@ def test_a_text_in_another_script_is_refused(work_dir):
 
 def test_the_text_turns_the_search_on(work_dir):
     given = (f"lm.text={work_dir}/book", "model.encoder=openai/whisper-tiny")
-    config, _ = resolve(Request(work_dir, "mandarin_words", assignments=given))
+    config = resolve(Request(work_dir, "mandarin_words", assignments=given)).config
     assert config.decode.use_lm and config.decode.beam_size > 1

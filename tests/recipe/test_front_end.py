@@ -144,7 +144,7 @@ def test_a_tuned_layer_learns_and_is_bundled(chainlab, tones, trained, tmp_path)
 def test_an_encoder_changes_the_defaults_only_while_it_is_named(tones, tmp_path):
     def resolved(*assignments, **options):
         request = Request(tmp_path, "custom", tones / "corpus", (), assignments, **options)
-        config, memory = resolve(request)
+        config, _, memory = resolve(request)
         (tmp_path / ".chainlab").mkdir(exist_ok=True)
         memory.write(tmp_path)
         return config

@@ -12,7 +12,7 @@ from chainlab.recipe.work_dir import update_files
 
 
 def start(folder, *assignments, **options):
-    config, memory = resolve(Request(folder, assignments=assignments, **options))
+    config, _, memory = resolve(Request(folder, assignments=assignments, **options))
     for name in (".chainlab", "conf"):
         (folder / name).mkdir(parents=True, exist_ok=True)
     update_files(folder, memory)
@@ -23,8 +23,9 @@ def start(folder, *assignments, **options):
 def as_released(folder):
     path = folder / ".chainlab/run.json"
     stored = json.loads(path.read_text())
-    del stored["settings"], stored["trusts_code"]
-    path.write_text(json.dumps(stored | {"version": 1}))
+    kept = {key: stored[key] for key in ("recipe", "corpus_dir", "location", "defaults")}
+    with_encoder = stored["with_encoder"]["chain"]
+    path.write_text(json.dumps(kept | {"encoder_defaults": with_encoder, "version": 1}))
 
 
 def test_settings_stay_until_they_are_replaced_or_forgotten(tmp_path):

@@ -105,7 +105,12 @@ def test_an_added_epoch_resumes_and_makes_decoding_stale(again, work_dir):
 def test_a_stage_without_its_input_says_what_is_missing(tiny_corpus, tmp_path):
     result = run(recipe_command(tiny_corpus, tmp_path, "--stage", "3"))
     assert result.returncode == 1
-    assert re.search(r"data/train/feats.scp.* \(from stage 2\)", result.stderr)
+    assert re.search(r"(?s)Missing: data/train/feats.scp.*from --stage 0;", result.stderr)
+
+
+def test_the_stage_to_start_from_is_the_first_with_work_to_do(tiny_corpus, work_dir):
+    shutil.rmtree(work_dir / "exp/chain/egs")
+    assert "from --stage 5;" in run(recipe_command(tiny_corpus, work_dir, "--stage", "6")).stderr
 
 
 def test_a_failure_shows_the_end_of_its_log_and_how_to_resume(tiny_corpus, work_dir):

@@ -1,5 +1,6 @@
 """Where a run's settings come from."""
 
+import json
 import shutil
 from dataclasses import replace
 
@@ -7,8 +8,9 @@ import numpy as np
 import pytest
 import soundfile
 
+from chainlab.config.loading import load_config, write_config
 from chainlab.errors import ChainlabError
-from chainlab.recipe import resolving, work_dir
+from chainlab.recipe import defaults, resolving, work_dir
 from chainlab.recipe.digests import digest
 from chainlab.recipe.record import Record
 from prerequisites import ROOT
@@ -19,7 +21,7 @@ def noise(seed, samples):
 
 
 def start(folder, recipe=None, corpus=None):
-    config, memory = resolving.resolve(resolving.Request(folder, recipe, corpus))
+    config, _, memory = resolving.resolve(resolving.Request(folder, recipe, corpus))
     (folder / ".chainlab").mkdir(parents=True, exist_ok=True)
     work_dir.update_files(folder, memory)
     return config
@@ -36,53 +38,67 @@ def test_an_upgrade_of_the_recipe_changes_no_run(tmp_path, monkeypatch):
     shutil.copytree(ROOT / "local", tmp_path / "local")
     (tmp_path / "egs/an4").mkdir(parents=True)
     (tmp_path / "egs/an4/config.yaml").write_text("train: {seed: 7}")
-    for module in (resolving, work_dir):
+    for module in (defaults, resolving, work_dir):
         monkeypatch.setattr(module, "ROOT", tmp_path)
 
     assert start(tmp_path / "work") == before
     assert start(tmp_path / "new", "an4").train.seed == 7
 
 
-def test_settings_that_left_a_recipes_file_stay_for_a_run_in_its_folder(tmp_path):
-    new = start(tmp_path, "an4_enhance").enhance
-    memory = work_dir.Memory.read(tmp_path)
-    # A run in egs/NAME had no second layer to remember.
-    replace(memory, defaults={"task": "chain", "enhance.phases.postnet.steps": 1000}).write(
-        tmp_path
-    )
-
-    for _ in range(2):
-        upgraded = start(tmp_path)
-        assert (upgraded.enhance.phases.postnet.steps, upgraded.train.optimiser) == (300, "adamw")
-        assert upgraded.enhance.synthetic_share == 0
-    assert new.synthetic_share and not new.phases.postnet.steps
+@pytest.fixture
+def checkout(tmp_path, monkeypatch):
+    for name in ("local", "egs/an4"):
+        shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("data", "exp"))
+    for module in (defaults, resolving, work_dir):
+        monkeypatch.setattr(module, "ROOT", tmp_path)
+    return tmp_path
 
 
-def test_an_enhancer_from_before_the_bands_keeps_its_learning_rate_alone(tmp_path):
-    new = start(tmp_path, "an4_enhance").enhance
-    memory = work_dir.Memory.read(tmp_path)
-    stored = memory.defaults | {"enhance.phases.wavenet.learning_rate": 0.001}
-    del stored["enhance.wavenet.split_bands"]
-    replace(memory, defaults=stored).write(tmp_path)
+def test_a_run_in_the_recipes_folder_keeps_its_own_copy(checkout, chainlab):
+    folder, flags = checkout / "egs/an4", ("run", "--recipe=an4", "--stage=8")
+    shipped = (folder / "config.yaml").read_text()
+    chainlab(*flags, "--set=train.seed=5", "--save", status=1)
+    assert (folder / "config.yaml").read_text() == shipped
+    before = start(folder)
 
-    for _ in range(2):
-        older = start(tmp_path).enhance
-        assert (older.phases.wavenet.learning_rate, older.wavenet.split_bands) == (0.002, False)
-        assert not older.phases.postnet.steps
-    assert new.wavenet.split_bands and new.phases.wavenet.learning_rate != 0.002
+    (folder / "config.yaml").write_text(shipped.replace("epochs: 15", "epochs: 3"))
+
+    assert "config.local.yaml" in chainlab(*flags, status=1).out
+    assert "has changed" not in chainlab(*flags, status=1).out
+    assert start(folder) == before and before.train.seed == 5
 
 
-def test_an_older_mandarin_run_keeps_its_training(tmp_path):
-    new = start(tmp_path, "mandarin_words").train
-    stored = {"defaults": {"task": "chain"}, "encoder_defaults": {"train.epochs": 14}}
-    replace(work_dir.Memory.read(tmp_path), **stored).write(tmp_path)
-    with_encoder = resolving.Request(tmp_path, assignments=["model.encoder=openai/whisper-tiny"])
+def test_a_released_run_in_the_recipes_folder_outlives_a_change_of_the_recipe(checkout):
+    folder = checkout / "egs/an4"
+    (folder / "conf").mkdir()
+    (folder / ".chainlab").mkdir()
+    last = load_config([folder / "config.yaml"], ["train.epochs=9", "tree.leaves=77"])
+    write_config(folder / "conf/resolved.yaml", last)
+    released = {"recipe": "an4", "corpus_dir": None, "location": str(folder), "version": 1}
+    (folder / ".chainlab/run.json").write_text(json.dumps(released | {"defaults": {}}))
+    (folder / "config.yaml").write_text("corpus: {name: an4}\ntrain: {optimiser: muon}")
 
-    for _ in range(2):
-        assert resolving.resolve(with_encoder)[0].train.epochs == 42
-        older = start(tmp_path).train
-        assert (older.optimiser, older.epochs, older.average_last) == ("adamw", 42, 1)
-    assert (new.optimiser, new.epochs) == ("muon", 20)
+    assert start(folder) == start(folder) == last
+
+
+def test_the_resolved_config_says_where_each_value_comes_from(tmp_path, chainlab):
+    (tmp_path / "config.yaml").write_text("\nlm: {order: 2}")
+    flags = ("run", "--work-dir", tmp_path, "--stage=8")
+    chainlab(*flags, "--set=train.seed=5", status=1)
+    odd = "model.options={a: [1, 'x # y'], b: \"two\\nlines\"}"
+    chainlab(*flags, "--set=model.network=own.py:Net", "--set", odd, status=1)
+
+    text = (tmp_path / "conf/resolved.yaml").read_text()
+    for line in (
+        f"order: 2  # {tmp_path}/config.yaml:2",
+        "seed: 5  # remembered from an earlier run",
+        "sample_rate: 8000  # the recipe",
+        "options:  # --set model.options",
+        "clip_value: 5.0  # default",
+    ):
+        assert line in text
+    options = load_config([tmp_path / "conf/resolved.yaml"]).model.options
+    assert options == {"a": [1, "x # y"], "b": "two\nlines"}
 
 
 @pytest.mark.parametrize("recipe", ["prompts", "an4", "aishell", "mini_librispeech"])
@@ -129,7 +145,7 @@ def test_only_a_new_work_directory_gets_the_new_text_rules(tmp_path):
 
     assert chosen(start(tmp_path / "default")) == (3, None)
     assert chosen(start(work, "custom", corpus)) == chosen(start(work)) == (3, True)
-    memory = work_dir.Memory.read(work)
+    memory = work_dir.StoredDefaults.read(work)
     del memory.defaults["text.rules"], memory.defaults["lexicon.g2p"]
     memory.write(work)
     assert chosen(start(work)) == (1, None)
@@ -151,12 +167,12 @@ def test_a_moved_corpus_keeps_its_sizes_and_another_is_one_experiments_own(tmp_p
     Record(inputs={str(corpus): digest(corpus)}).write(work / "data/local/corpus/.custom_data.json")
     (work / "exp/chain").mkdir(parents=True)
     (work / "exp/chain/den.fst").touch()
-    earlier = work_dir.Memory.read(work)
+    earlier = work_dir.StoredDefaults.read(work)
     replace(earlier, defaults=earlier.defaults | {"tree.leaves": 77}).write(work)  # older sizing
     moved = corpus.rename(tmp_path / "moved")
 
     def resolved(corpus, name):
-        config, memory = resolving.resolve(resolving.Request(work, corpus_dir=corpus, name=name))
+        config, _, memory = resolving.resolve(resolving.Request(work, corpus_dir=corpus, name=name))
         return config.tree.leaves == 77, config.features.sample_rate, memory.corpus_dir
 
     assert resolved(moved, None) == resolved(moved, "a") == (True, 16000, str(moved))

@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pytest
 import soundfile
@@ -7,12 +9,13 @@ from hypothesis import strategies as st
 from chainlab.config.data import CorpusConfig
 from chainlab.config.loading import load_config
 from chainlab.tasks.chain.frame_rates import FrameRates
-from chainlab.tasks.chain.sizing import settings_for, suggest_settings
+from chainlab.tasks.chain.sizing import settings_for
 from chainlab.tasks.ctc import sizing as ctc_sizing
+from chainlab.tasks.survey import Survey, survey_corpus
 
 
 def config_for(hours, speakers=20, typical_seconds=5, sample_rate=16000, vocabulary=5000):
-    sizes = settings_for(hours, speakers, typical_seconds, sample_rate, vocabulary)
+    sizes = settings_for(Survey(hours, speakers, typical_seconds, sample_rate, vocabulary))
     return load_config(defaults=sizes)
 
 
@@ -57,7 +60,7 @@ def test_sentences_are_told_from_commands_and_word_lists(tmp_path, vocabulary, s
         words = (f"word{word}" for word in generator.integers(vocabulary, size=100))
         (tmp_path / f"{number}.txt").write_text(" ".join(words))
 
-    config = load_config(defaults=suggest_settings(CorpusConfig(dir=tmp_path)))
+    config = load_config(defaults=settings_for(survey_corpus(CorpusConfig(dir=tmp_path))))
 
     assert config.train.optimiser == ("muon" if is_open else "adamw")
 
@@ -73,3 +76,27 @@ def test_minutes_of_speech_take_ctc_past_its_warm_up(minutes):
 
 def test_ctc_counts_ngrams_that_span_a_word():
     assert load_config([], ["task=ctc"], ctc_sizing.settings_for(5, 12)).lm.order == 6
+
+
+WORDS = ["".join(pair) for pair in product("abcdefghijklmnopqrst", repeat=2)]
+
+
+@pytest.mark.parametrize(
+    ("training", "dev", "is_open"),
+    [
+        (WORDS[:350], WORDS, True),
+        (WORDS, [f"{word.title()}," for word in WORDS], False),
+        (WORDS[:20], WORDS[:25], False),
+    ],
+)
+def test_only_an_open_vocabulary_gets_common_words(tmp_path, training, dev, is_open):
+    generator = np.random.default_rng(0)
+    for name, words in {"train": training, "dev": dev, "test": dev}.items():
+        (tmp_path / name).mkdir()
+        for number, part in enumerate(np.array_split(words, 10)):
+            soundfile.write(tmp_path / name / f"{number}.wav", generator.normal(0, 0.1, 8000), 8000)
+            (tmp_path / name / f"{number}.txt").write_text(" ".join(part))
+
+    settings = settings_for(survey_corpus(CorpusConfig(dir=tmp_path)))
+
+    assert ("lm.common_words" in settings) == is_open

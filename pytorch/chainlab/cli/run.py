@@ -3,7 +3,7 @@
 import json
 import os
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from chainlab.cli.parsing import (
@@ -17,11 +17,17 @@ from chainlab.config.schema import Config
 from chainlab.files.experiments import Experiment
 from chainlab.files.trust import is_trusted
 from chainlab.jobs.process import STOP_SIGNALS
-from chainlab.recipe.driver import Run, execute, execute_dry_run
+from chainlab.recipe.driver import LAST_STAGE, Run, execute, execute_dry_run, first_stage_with_work
 from chainlab.recipe.resolving import EXPERIMENT_CONFIG, Request, resolve
 from chainlab.recipe.screen import Screen
-from chainlab.recipe.stages import LAST_STAGE
-from chainlab.recipe.work_dir import DEFAULT_RECIPE, Memory, default_work_dir, recipe_names
+from chainlab.recipe.work_dir import (
+    DEFAULT_RECIPE,
+    StoredDefaults,
+    default_work_dir,
+    own_config,
+    recipe_config,
+    recipe_names,
+)
 
 _MAX_DEFAULT_JOBS = 16
 
@@ -41,20 +47,18 @@ def main(arguments: Sequence[str]) -> int:
         trusts_code=given.trust_code,
         is_dry_run=given.dry_run,
     )
-    config, memory = resolve(request)
-    experiment, stages = (
-        Experiment(given.name, config.task),
-        range(given.stage, given.stop_stage + 1),
-    )
-    run = Run(work_dir, experiment, config, stages, given.nj, given.force, memory.trusts_code)
+    config, settings, stored = resolve(request)
+    experiment = Experiment(given.name, config.task)
+    stages, flags = range(given.stage, given.stop_stage + 1), (given.force, stored.trusts_code)
+    run = Run(work_dir, experiment, config, settings, stages, given.nj, *flags)
     to_save = request.given(config) if given.save else {}
-    if recalled := _recalled(request, config, memory):
-        print(f"Remembered: {', '.join(recalled)} (--forget KEY drops one)", flush=True)
-    if memory.trusts_code and not is_trusted():
-        print("Remembered: --trust-code (--no-trust-code drops it)", flush=True)
+    for line in _reminders(request, config, stored):
+        print(line, flush=True)
     with Screen(work_dir, experiment) as screen:
         status = (
-            execute_dry_run(run, screen) if given.dry_run else execute(run, memory, to_save, screen)
+            execute_dry_run(run, screen.take)
+            if given.dry_run
+            else execute(run, stored, to_save, screen)
         )
         if status == 0:
             screen.succeed()
@@ -62,20 +66,29 @@ def main(arguments: Sequence[str]) -> int:
         # Steps that are done are skipped, so the same command resumes, unless it forces them.
         again = shlex.join(argument for argument in arguments if argument != "--force")
         advice = f"Logs are under {work_dir}. To resume: {parser.prog} {again}".rstrip()
+        if screen.lacks_inputs and (stage := first_stage_with_work(run)) is not None:
+            advice = f"Start from --stage {stage}; steps that are current are skipped."
         screen.fail("interrupted" if status - 128 in STOP_SIGNALS else "failed", advice)
     return status
 
 
-def _recalled(request: Request, config: Config, memory: Memory) -> list[str]:
+def _reminders(request: Request, config: Config, stored: StoredDefaults) -> Iterator[str]:
     """What holds for this run, though its command line does not say so."""
-    given = request.given(config)
-    own = request.work_dir / Experiment(request.name).home / EXPERIMENT_CONFIG
-    settings = {} if request.name and own.exists() else memory.settings
-    return [
+    given, work_dir = request.given(config), request.work_dir
+    frozen = work_dir / Experiment(request.name).home / EXPERIMENT_CONFIG
+    settings = {} if request.name and frozen.exists() else stored.settings
+    recalled = [
         f"{key}={value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
         for key, value in settings.items()
         if key not in given
     ]
+    if recalled:
+        yield f"Remembered: {', '.join(recalled)} (--forget KEY drops one)"
+    if stored.trusts_code and not is_trusted():
+        yield "Remembered: --trust-code (--no-trust-code drops it)"
+    own, earlier = own_config(work_dir, stored.recipe), StoredDefaults.read(work_dir)
+    if earlier and earlier.recipe_hash not in (None, stored.recipe_hash) and own.exists():
+        yield f"{recipe_config(stored.recipe)} has changed, but this run reads its copy, {own}"
 
 
 def _parser(script: str | None) -> Parser:
@@ -100,7 +113,7 @@ def _parser(script: str | None) -> Parser:
     add("--name", metavar="NAME", help="an experiment in exp/NAME, which remembers its settings")
     add_config_options(parser)
     add_corpus_track_option(parser)
-    add("--save", action="store_true", help="keep those in the work directory's config.yaml")
+    add("--save", action="store_true", help="keep those in the work directory's config file")
     add(
         "--forget",
         action="append",

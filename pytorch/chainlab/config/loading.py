@@ -65,6 +65,10 @@ def read_settings(files: Iterable[Path], assignments: Iterable[str]) -> list[Set
     return from_files + [setting for each in assignments for setting in _read_assignment(each)]
 
 
+def read_if_there(path: Path) -> list[Setting]:
+    return read_settings([path], []) if path.exists() else []
+
+
 def flatten(config: Config) -> dict[str, Any]:
     """Plain values by dotted key: the form in which configs are stored and compared."""
     return dict(_leaves(config.model_dump(mode="json")))

@@ -3,13 +3,14 @@
 import math
 import re
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from chainlab.config.loading import nested
+from chainlab.config.loading import Setting, flatten, nested
+from chainlab.config.schema import Config
 from chainlab.errors import InputError
 from chainlab.files.atomic import write_text
 from chainlab.files.yaml_files import read_yaml_text
@@ -89,3 +90,19 @@ def _inline(value: Any) -> str:
 
 def _as_block(settings: Mapping[str, Any]) -> str:
     return yaml.safe_dump(nested(settings), sort_keys=False, allow_unicode=True, width=math.inf)
+
+
+def write_with_origins(path: Path, config: Config, settings: Iterable[Setting]) -> None:
+    """Write all of `config`, and beside each value the origin of the last setting that gave it."""
+    values, origins = flatten(config), {}
+    for each in settings:  # a free-form option counts for the key that holds it
+        key = each.key if each.key in values else ".".join(each.key.split(".")[:2])
+        origins[key] = "".join(c if c.isprintable() else "?" for c in each.origin)
+    text = _as_block(values)
+    lines, root = text.split("\n"), yaml.compose(text, yaml.SafeLoader)
+    for key in values:
+        if entry := _find(root, key):
+            name, value = entry
+            line = value.end_mark.line if _is_inline(value) else name.start_mark.line
+            lines[line] += f"  # {origins.get(key, 'default')}"
+    write_text(path, "\n".join(lines))

@@ -3,15 +3,15 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import Thread
 from typing import Any
 
-from chainlab.config.loading import flatten, read_settings, write_config
-from chainlab.config.saving import save_settings
+from chainlab.config.loading import Setting, flatten, read_settings
+from chainlab.config.saving import save_settings, write_with_origins
 from chainlab.config.schema import Config
 from chainlab.files.atomic import write_text
 from chainlab.files.experiments import Experiment
@@ -28,7 +28,12 @@ from chainlab.recipe.remembering import recall
 from chainlab.recipe.resolving import EXPERIMENT_CONFIG
 from chainlab.recipe.screen import Screen
 from chainlab.recipe.sharing import taking_turns
-from chainlab.recipe.work_dir import Memory, update_files
+from chainlab.recipe.work_dir import StoredDefaults, own_config, update_files
+from chainlab.steps.lib.events import MARK
+
+LAST_STAGE = 8
+Show = Callable[[str], None]
+"""Takes each line of the script's output."""
 
 
 @dataclass(frozen=True)
@@ -36,46 +41,60 @@ class Run:
     work_dir: Path
     experiment: Experiment
     config: Config
+    settings: list[Setting]
     stages: range
     jobs: int
     force: bool
     trusts_code: bool
 
 
-def execute(run: Run, memory: Memory, to_save: Mapping[str, Any], screen: Screen) -> int:
+def execute(run: Run, stored: StoredDefaults, to_save: Mapping[str, Any], screen: Screen) -> int:
     provide_extras(run.config)
     work_dir, name = run.work_dir, run.experiment.name
     with DirectoryLock(work_dir / STATE_DIR, f"run-{name}" if name else "run"):
         cancel_orphans(work_dir)
         with taking_turns(work_dir):
             earlier = recall(work_dir)
-            update_files(work_dir, memory)
+            update_files(work_dir, stored)
             write_commands(work_dir / STATE_DIR / "bin")
             if to_save:
-                save_settings(work_dir / "config.yaml", to_save, work_dir)
-        former = _remember_experiment(run, memory)
-        status = _run_script(run, work_dir, work_dir, screen, {})
+                save_settings(own_config(work_dir, stored.recipe), to_save, work_dir)
+        former = _remember_experiment(run, stored)
+        status = _run_script(run, work_dir, work_dir, screen.take, {})
         if status and status - 128 not in STOP_SIGNALS and screen.stage == 0:
             _forget_corpus(run, earlier, former)
         return status
 
 
-def execute_dry_run(run: Run, screen: Screen) -> int:
+def execute_dry_run(run: Run, show: Show) -> int:
     """Say what would run and why, writing nothing in the work directory."""
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name).resolve()
         (ledger := scratch / "planned").touch()
         write_commands(scratch / STATE_DIR / "bin")
         extra = {"CHAINLAB_DRY_RUN": str(ledger), "CHAINLAB_REAL_WORK_DIR": str(run.work_dir)}
-        if earlier := Memory.read(run.work_dir):
+        if earlier := StoredDefaults.read(run.work_dir):
             extra["CHAINLAB_LAST_LOCATION"] = earlier.location
         if run.experiment.name:
             _mirror(run, scratch)
         cwd = scratch if run.experiment.name or not run.work_dir.exists() else run.work_dir
-        return _run_script(run, cwd, scratch, screen, extra)
+        return _run_script(run, cwd, scratch, show, extra)
 
 
-def _remember_experiment(run: Run, memory: Memory) -> str | None:
+def first_stage_with_work(run: Run) -> int | None:
+    """Of the stages before the run's first, as a dry run of them shows."""
+    lines, stage = list[str](), None
+    if run.stages.start:
+        execute_dry_run(replace(run, stages=range(run.stages.start), force=False), lines.append)
+    for line in lines:
+        if line.startswith(f"{MARK}stage "):
+            stage = int(line.split()[1])
+        elif line.startswith(f"{MARK}planned "):
+            return stage
+    return None
+
+
+def _remember_experiment(run: Run, stored: StoredDefaults) -> str | None:
     """Store an experiment's settings, and return those that it had."""
     if not run.experiment.name:
         return None
@@ -85,13 +104,13 @@ def _remember_experiment(run: Run, memory: Memory) -> str | None:
     settings, corpus = flatten(run.config), run.config.corpus.dir
     has_own = former and any(each.key == "corpus.dir" for each in read_settings([path], []))
     # Without a corpus of its own it follows the work directory's, if that moves.
-    if not (corpus and corpus.exists() and (has_own or str(corpus) != memory.corpus_dir)):
+    if not (corpus and corpus.exists() and (has_own or str(corpus) != stored.corpus_dir)):
         del settings["corpus.dir"]
     save_settings(path, settings, run.work_dir)
     return former
 
 
-def _forget_corpus(run: Run, earlier: Memory | None, former: str | None) -> None:
+def _forget_corpus(run: Run, earlier: StoredDefaults | None, former: str | None) -> None:
     """A corpus or a setting with which stage 0 fails does not replace the one before it."""
     if earlier and (earlier.corpus_dir or any(run.work_dir.glob("data/*/wav.scp"))):
         replace(earlier, trusts_code=run.trusts_code).write(run.work_dir)
@@ -112,11 +131,11 @@ def _mirror(run: Run, scratch: Path) -> None:
     run.experiment.write(scratch)
 
 
-def _run_script(run: Run, cwd: Path, home: Path, screen: Screen, extra: dict[str, str]) -> int:
+def _run_script(run: Run, cwd: Path, home: Path, show: Show, extra: dict[str, str]) -> int:
     """`home` takes the files that the script needs from us."""
     resolved = home / run.experiment.resolved_config
     resolved.parent.mkdir(exist_ok=True)
-    write_config(resolved, run.config)
+    write_with_origins(resolved, run.config, run.settings)
     environment = {
         **os.environ,
         "CHAINLAB_RESOLVED_CONFIG": str(resolved),
@@ -129,20 +148,20 @@ def _run_script(run: Run, cwd: Path, home: Path, screen: Screen, extra: dict[str
     }
     serving = 'exec python -m chainlab.steps.lib.call_server bash "$CHAINLAB_ROOT/run.sh"'
     script = exports(home / STATE_DIR / "bin") + serving
-    with _pipe_to(screen) as output:
+    with _pipe_to(show) as output:
         return run_supervised(["bash", "-c", script], cwd=cwd, env=environment, output=output)
 
 
 @contextmanager
-def _pipe_to(screen: Screen) -> Iterator[int]:
+def _pipe_to(show: Show) -> Iterator[int]:
     reading, writing = os.pipe()
 
-    def show() -> None:
+    def relay() -> None:
         with os.fdopen(reading, encoding="utf-8", errors="replace") as lines:
             for line in lines:
-                screen.take(line.rstrip("\n"))
+                show(line.rstrip("\n"))
 
-    reader = Thread(target=show, daemon=True)
+    reader = Thread(target=relay, daemon=True)
     reader.start()
     try:
         yield writing

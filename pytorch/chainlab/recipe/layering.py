@@ -1,69 +1,41 @@
-"""Puts what the user gave on top of a set of defaults, which an encoder or LM text may change."""
+"""Where each setting's value comes from."""
 
-from pathlib import Path
-from typing import Any
-
-from chainlab.config.loading import Setting, as_settings, config_from, read_settings
+from chainlab.config.loading import Setting, as_settings, flatten
 from chainlab.config.schema import Config
 from chainlab.config.tasks import TASK_RULES
-from chainlab.recipe.work_dir import Memory
-from chainlab.tasks.definition import TaskDefinition
+from chainlab.recipe.defaults import RECIPE_ORIGIN
+from chainlab.recipe.work_dir import StoredDefaults
 from chainlab.tasks.registry import TASKS
 
-Values = dict[str, Any]
 
+def layered_settings(
+    stored: StoredDefaults, in_file: list[Setting], typed: list[Setting]
+) -> list[Setting]:
+    """All of a run's settings, each with its origin. Of two with one key, the later wins.
 
-class Layers:
-    """From the bottom: the defaults, the `base` file, what is remembered, and what was typed."""
+    `in_file` are those of the work directory's config file, or of its experiment's, and `typed`
+    are those of `--config` and `--set`.
+    """
+    remembered = as_settings(stored.settings, "remembered from an earlier run (see --forget)")
+    given = {each.key: each.value for each in [*in_file, *remembered, *typed]}
+    defaults = flatten(Config()) | stored.defaults
+    task = str(given.get("task", defaults["task"]))
+    with_encoder = stored.with_encoder.get(task, {}) if given.get("model.encoder") else {}
+    with_text = TASK_RULES[task].lm_text_settings if task in TASKS and given.get("lm.text") else {}
 
-    def __init__(
-        self,
-        shipped: list[Setting],
-        base: list[Setting],
-        remembered: Values,
-        typed: list[Setting],
-        earlier: Memory | None,
-    ) -> None:
-        """`shipped` is the recipe's config.yaml, from which `base` was copied."""
-        typed = as_settings(remembered, "remembered from an earlier run (see --forget)") + typed
-        self._settings, self._earlier = base + typed, earlier
-        self._shipped, self._typed, self._given = map(_values, (shipped, typed, self._settings))
+    def is_the_recipes_network(setting: Setting) -> bool:
+        is_unchanged = setting.value == defaults.get(key := setting.key)
+        is_replaced = key in with_encoder and not key.startswith("train.")
+        return is_unchanged and is_replaced and stored.origins.get(key) == RECIPE_ORIGIN
 
-    def load(self, defaults: Values) -> Config:
-        settings, task = list(self._settings), self._task(defaults)
-        if task and self._given.get("model.encoder"):
-            with_encoder = self.encoder_defaults(defaults)
-            defaults = defaults | with_encoder
-            if task.needs_spectra(self._given):
-                settings += as_settings(self._in_place_of_the_recipes(with_encoder))
-        if task and self._given.get("lm.text"):
-            defaults = defaults | dict(TASK_RULES[task.name].lm_text_settings or {})
-        corpus = self._earlier.corpus_dir if self._earlier else None
-        return config_from(as_settings(defaults | {"corpus.dir": corpus}) + settings)
-
-    def encoder_defaults(self, defaults: Values) -> Values:
-        """Those of an earlier run stay for as long as its other defaults do."""
-        earlier = self._earlier
-        if earlier and earlier.encoder_defaults and earlier.defaults.items() <= defaults.items():
-            return earlier.encoder_defaults
-        task = self._task(defaults) if self._given.get("model.encoder") else None
-        return task.encoder_settings(defaults | self._shipped) if task else {}
-
-    def _task(self, defaults: Values) -> TaskDefinition | None:
-        return TASKS.get(str(self._given.get("task", defaults["task"])))
-
-    def _in_place_of_the_recipes(self, with_encoder: Values) -> Values:
-        """The recipe's own network gives way to the encoder's. What the user changed stays."""
-        return {
-            key: with_encoder[key]
-            for key in sorted(with_encoder.keys() & self._shipped.keys() - self._typed.keys())
-            if self._given.get(key) == self._shipped[key] and not key.startswith("train.")
-        }
-
-
-def read_if_there(path: Path) -> list[Setting]:
-    return read_settings([path], []) if path.exists() else []
-
-
-def _values(settings: list[Setting]) -> Values:
-    return {each.key: each.value for each in settings}
+    if with_encoder and TASKS[task].needs_spectra(given):  # so it gives way to the encoder's
+        in_file = [each for each in in_file if not is_the_recipes_network(each)]
+    return [
+        *(Setting(k, value, stored.origins.get(k, "default")) for k, value in defaults.items()),
+        *as_settings(with_encoder, "default with model.encoder"),
+        *as_settings(with_text or {}, "default with lm.text"),
+        *as_settings({"corpus.dir": stored.corpus_dir}, "remembered from an earlier run"),
+        *in_file,
+        *remembered,
+        *typed,
+    ]

@@ -6,27 +6,26 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from chainlab.config.loading import flatten
+from chainlab.config.loading import config_from, flatten, read_if_there
 from chainlab.config.schema import Config
 from chainlab.errors import ChainlabError
 from chainlab.files.experiments import Experiment
-from chainlab.recipe.environment import ROOT
-from chainlab.recipe.former_settings import with_former_settings
-from chainlab.recipe.layering import Layers, Values, read_if_there
-from chainlab.recipe.work_dir import MEMORY_VERSION, Memory
+from chainlab.kaldi.tables import read_table
+from chainlab.recipe.defaults import RECIPE_ORIGIN, Values, encoder_defaults
+from chainlab.recipe.layering import layered_settings
+from chainlab.recipe.work_dir import STORED_VERSION, StoredDefaults, config_to_read, recipe_config
 
 EVERYTHING = "all"
 
 
-def recall(work_dir: Path) -> Memory | None:
-    """The work directory's memory, in today's version, and with the paths that hold today."""
-    if not (stored := Memory.read(work_dir)):
+def recall(work_dir: Path) -> StoredDefaults | None:
+    """What the work directory has stored, in today's version and with today's paths."""
+    if not (stored := StoredDefaults.read(work_dir)):
         return None
-    memory = with_former_settings(stored)
-    if memory.version < MEMORY_VERSION:
-        memory = _upgrade(memory, work_dir)
-    settings = _moved(memory.settings, memory.location, work_dir)
-    return replace(memory, settings=settings, location=str(work_dir))
+    if stored.version < STORED_VERSION:
+        stored = _upgrade(stored, work_dir)
+    settings = _moved(stored.settings, stored.location, work_dir)
+    return replace(stored, settings=settings, location=str(work_dir))
 
 
 def without(settings: Values, names: Sequence[str]) -> Values:
@@ -45,23 +44,34 @@ def worth_remembering(given: Values) -> Values:
     return {k: v for k, v in given.items() if k != "corpus.dir" and not _names_nothing(v)}
 
 
-def _upgrade(memory: Memory, work_dir: Path) -> Memory:
+def _upgrade(stored: StoredDefaults, work_dir: Path) -> StoredDefaults:
     """Version 1 ran any command, and kept no settings. Those of its last run take their place.
 
     Only those are kept that the defaults and config.yaml do not give, so that it can be edited.
     """
-    shipped = read_if_there(ROOT / "egs" / memory.recipe / "config.yaml")
-    own = read_if_there(work_dir / "config.yaml")
+    source = config_to_read(work_dir, stored.recipe, has_run=True)
+    own, of_recipe = read_if_there(source), read_if_there(recipe_config(stored.recipe))
     last = {each.key: each.value for each in read_if_there(work_dir / Experiment().resolved_config)}
-    last = _moved(last, memory.location, work_dir)
+    last = _moved(last, stored.location, work_dir)
     # A relative path in config.yaml may lead outside the work directory, and have moved with it.
     moved = {each.key for each in own if _names_nothing(last.get(each.key))}
     kept = {key: last[key] for key in last if key not in {"corpus.dir", *moved}}
-    defaults = flatten(Config()) | memory.defaults
+    # A run in the recipe's own folder did not store the recipe's settings.
+    in_place = own if source.parent == recipe_config(stored.recipe).parent else []
+    defaults = stored.defaults | {each.key: each.value for each in in_place}
+    stored = replace(
+        stored,
+        location=str(work_dir),
+        defaults=defaults,
+        origins={each.key: RECIPE_ORIGIN for each in of_recipe},
+        with_encoder=stored.with_encoder or encoder_defaults(defaults, _training_hours(work_dir)),
+        trusts_code=True,
+        version=STORED_VERSION,
+    )
 
     def config_with(settings: Values) -> Config | None:
         with suppress(ChainlabError):
-            return Layers(shipped, own, settings, [], memory).load(defaults)
+            return config_from(layered_settings(replace(stored, settings=settings), own, []))
         return None
 
     wanted = config_with(kept)
@@ -69,8 +79,12 @@ def _upgrade(memory: Memory, work_dir: Path) -> Memory:
         rest = {other: kept[other] for other in kept if other != key}
         if wanted and config_with(rest) == wanted:
             kept = rest
-    upgraded = replace(memory, settings=kept, location=str(work_dir), trusts_code=True)
-    return replace(upgraded, version=MEMORY_VERSION)
+    return replace(stored, settings=kept)
+
+
+def _training_hours(work_dir: Path) -> float:
+    durations = work_dir / "data/train/utt2dur"
+    return sum(map(float, read_table(durations).values())) / 3600 if durations.exists() else 0
 
 
 def _moved(settings: Values, old_location: str, work_dir: Path) -> Values:

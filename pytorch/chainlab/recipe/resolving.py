@@ -5,23 +5,33 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from chainlab.config.loading import flatten, load_config, read_settings
+from chainlab.config.loading import Setting, config_from, flatten, read_if_there, read_settings
 from chainlab.config.schema import Config
 from chainlab.errors import ChainlabError
 from chainlab.files.experiments import Experiment
+from chainlab.files.hashes import content_hash
 from chainlab.files.trust import UntrustedCode, is_trusted, trusting
+from chainlab.recipe.defaults import NEWER_DEFAULTS, choose_defaults
 from chainlab.recipe.digests import digest
 from chainlab.recipe.environment import ROOT
-from chainlab.recipe.layering import Layers, read_if_there
+from chainlab.recipe.layering import layered_settings
 from chainlab.recipe.record import Record
 from chainlab.recipe.remembering import recall, without, worth_remembering
-from chainlab.recipe.work_dir import DEFAULT_RECIPE, Memory, recipe_names
+from chainlab.recipe.work_dir import (
+    DEFAULT_RECIPE,
+    StoredDefaults,
+    config_to_read,
+    recipe_config,
+    recipe_names,
+)
 from chainlab.tasks.registry import TASKS
 
 EXPERIMENT_CONFIG = "experiment.yaml"
 _CORPUS_RECORDS = "data/local/corpus/.*.json"
+# These decide the words, the sets and the scores, so they stay when the corpus is sized again.
+_LASTING = (*NEWER_DEFAULTS, "lexicon.g2p", "corpus.hold_out", "corpus.cut_over")
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.+@-]{0,99}")
 _NAMES_OF_STEPS = re.compile(r"(mono|tri\d|gmm)(_lats)?|extractor|.*\.old\.\d+")
 
@@ -49,81 +59,86 @@ class Request:
         return {k: v for k, v in values if any(each.startswith(f"{k}.") for each in named)}
 
 
-def resolve(request: Request) -> tuple[Config, Memory]:
-    """The run's settings, and what the work directory is to remember of them."""
+class Resolved(NamedTuple):
+    config: Config
+    settings: list[Setting]
+    """From which that was made."""
+    stored: StoredDefaults
+    """What the work directory is to keep for later runs."""
+
+
+def resolve(request: Request) -> Resolved:
     work_dir, earlier = request.work_dir, recall(request.work_dir)
-    trusts_code = request.trusts_code
-    if trusts_code is None:
-        trusts_code = is_trusted() or bool(earlier and earlier.trusts_code)
     recipe = _checked_recipe(request, earlier)
-    shipped, own = ROOT / "egs" / recipe / "config.yaml", work_dir / "config.yaml"
-    remembered = earlier.corpus_dir if earlier else None
-    # An experiment has all its settings from its first run, so config.yaml no longer changes it.
-    frozen = (
-        _checked_home(work_dir, request.name) / EXPERIMENT_CONFIG
-        if request.name is not None
-        else None
+    stored = earlier or StoredDefaults(recipe, None, str(work_dir), *choose_defaults(recipe))
+    trusts_code = is_trusted() or stored.trusts_code
+    stored = replace(
+        stored,
+        settings=without(stored.settings, request.forgotten),
+        trusts_code=trusts_code if request.trusts_code is None else request.trusts_code,
+        recipe_hash=content_hash(recipe_config(recipe)),
     )
-    base = frozen if frozen and frozen.exists() else own
+    # An experiment has all its settings from its first run, so nothing else changes it.
+    home = None if request.name is None else _checked_home(work_dir, request.name)
+    frozen = read_if_there(home / EXPERIMENT_CONFIG) if home else []
+    in_file = frozen or read_if_there(config_to_read(work_dir, recipe, bool(earlier)))
     of_flags = [f"corpus.dir={request.corpus_dir}"] if request.corpus_dir else []
     typed = read_settings(request.files, [*request.assignments, *of_flags])
-    settings = without(earlier.settings if earlier else {}, request.forgotten)
-    recalled = settings if base == own else {}
-    # A first run copies the recipe's file, and must agree with later ones that read the copy.
-    in_base = read_if_there(base if earlier or base.exists() else shipped)
-    layers = Layers(read_if_there(shipped), in_base, recalled, typed, earlier)
 
-    def first_defaults(sizes: dict[str, Any]) -> dict[str, Any]:
-        chosen = sizes | _lasting_defaults(recipe, earlier)
-        tuned = shipped.with_name("defaults.yaml")
-        files = [path for path in (tuned, shipped) if path.exists() and path != own]
-        return flatten(load_config(files, defaults=chosen))
+    def over(stored: StoredDefaults) -> Resolved:
+        settings = layered_settings(
+            replace(stored, settings={}) if frozen else stored, in_file, typed
+        )
+        return Resolved(config_from(settings), settings, stored)
 
-    defaults = flatten(Config()) | earlier.defaults if earlier else first_defaults({})
-    config = layers.load(defaults)
-    corpus = config.corpus.dir
-    is_sized = config.corpus.name == "custom" and base == own and corpus and corpus.is_dir()
-    if corpus and is_sized and not _is_settled(work_dir, corpus, remembered):
-        if sizes := _sizes(config, trusts_code, request.is_dry_run):
-            defaults = first_defaults(sizes)
-        config = layers.load(defaults)
-    if not (ROOT / "local" / f"{config.corpus.name}_data.sh").exists():
-        name = config.corpus.name
+    resolved = over(stored)
+    name, corpus = resolved.config.corpus.name, resolved.config.corpus.dir
+    if not (ROOT / "local" / f"{name}_data.sh").exists():
         raise ChainlabError(f"corpus.name is {name}, but there is no local/{name}_data.sh")
+    is_own_corpus = name == "custom" and not frozen and corpus and corpus.is_dir()
+    if corpus and is_own_corpus and not _is_settled(work_dir, corpus, stored.corpus_dir):
+        resolved = over(_sized(stored, resolved.config, request.is_dry_run))
+    return resolved._replace(stored=_to_store(request, resolved, stored if earlier else None))
 
-    is_mistyped, given = corpus and not corpus.exists(), request.given(config)
-    if request.saves:  # config.yaml takes them, and can then be edited
+
+def _sized(stored: StoredDefaults, config: Config, is_dry_run: bool) -> StoredDefaults:
+    """With defaults that suit the corpus. A dry run has none if its audio comes from commands."""
+    print(f"Looking at the corpus in {config.corpus.dir}", flush=True)
+    from chainlab.tasks.survey import survey_corpus  # most runs need none of its imports
+
+    try:
+        with trusting(stored.trusts_code and not is_dry_run):
+            survey = survey_corpus(config.corpus)
+    except UntrustedCode:
+        if not stored.trusts_code:
+            raise
+        return stored
+    if not survey:
+        return stored
+    values, origins, with_encoder = choose_defaults(stored.recipe, config.task, survey)
+    before = flatten(Config()) | stored.defaults
+    values |= {key: before[key] for key in _LASTING}
+    return replace(stored, defaults=values, origins=origins, with_encoder=with_encoder)
+
+
+def _to_store(
+    request: Request, resolved: Resolved, earlier: StoredDefaults | None
+) -> StoredDefaults:
+    """A mistyped corpus, or one that is an experiment's own, does not replace the `earlier` one."""
+    config, _, stored = resolved
+    corpus, given, settings = config.corpus.dir, request.given(config), stored.settings
+    is_mistyped = corpus and not corpus.exists()
+    if request.saves:  # the config file takes them, and can then be edited
         settings = {key: value for key, value in settings.items() if key not in given}
     elif not (request.name or (earlier and is_mistyped)):
-        settings |= worth_remembering(given)
-    is_its_own = request.name and corpus and str(corpus) != remembered
-    if earlier and (is_mistyped or (is_its_own and not _has_moved(work_dir, corpus, remembered))):
-        return config, replace(earlier, settings=settings, trusts_code=trusts_code)
+        settings = settings | worth_remembering(given)
+    is_another = request.name and corpus and str(corpus) != stored.corpus_dir
+    if earlier and (
+        is_mistyped or (is_another and not _has_moved(request.work_dir, corpus, stored.corpus_dir))
+    ):
+        return replace(earlier, settings=settings)
     kept = str(corpus) if corpus and not is_mistyped else None
-    with_encoder = layers.encoder_defaults(defaults)
-    return config, Memory(
-        recipe, kept, str(work_dir), defaults, with_encoder, settings, trusts_code
-    )
-
-
-def _sizes(config: Config, trusts_code: bool, is_dry_run: bool) -> dict[str, Any]:
-    """Defaults that suit the corpus. A dry run has none if its audio comes from commands."""
-    try:
-        with trusting(trusts_code and not is_dry_run):
-            return TASKS[config.task].suggest_settings(config.corpus)
-    except UntrustedCode:
-        if not trusts_code:
-            raise
-        return {}
-
-
-def _lasting_defaults(recipe: str, earlier: Memory | None) -> dict[str, Any]:
-    """These decide the words and the sets, so a work directory keeps them even when resized."""
-    new: dict[str, Any] = {"text.rules": 3, "lexicon.g2p": None, "decode.decoder": "own"}
-    new |= dict.fromkeys(("decode.beam", "decode.lattice_beam", "decode.max_active"))
-    if recipe == "custom":
-        new |= {"lexicon.g2p": True, "corpus.hold_out": "auto", "corpus.cut_over": 60}
-    return {key: earlier.defaults[key] for key in new.keys() & earlier.defaults} if earlier else new
+    return replace(stored, corpus_dir=kept, settings=settings)
 
 
 def _is_settled(work_dir: Path, corpus: Path, remembered: str | None) -> bool:
@@ -140,7 +155,7 @@ def _has_moved(work_dir: Path, corpus: Path | None, remembered: str | None) -> b
     return bool(corpus and found and digest(corpus) in found)
 
 
-def _checked_recipe(request: Request, earlier: Memory | None) -> str:
+def _checked_recipe(request: Request, earlier: StoredDefaults | None) -> str:
     work_dir, recipe = request.work_dir, request.recipe
     if ":" in str(work_dir):
         raise ChainlabError(f"{work_dir} has a colon, which PATH cannot; give another --work-dir")

@@ -27,6 +27,7 @@ class Screen:
 
     def __init__(self, work_dir: Path, experiment: Experiment) -> None:
         self.stage: int | None = None
+        self.lacks_inputs = False
         self._work_dir, self._home = work_dir, work_dir / experiment.home
         self._times = work_dir / experiment.stage_times
         self._console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -64,6 +65,10 @@ class Screen:
             self.stage, self._title = int(number), f"Stage {number}  {title}"
         elif event == "current":
             self._current.append(detail)
+        elif event == "planned":
+            self._notes.append(detail)
+        elif event == "missing":
+            self.lacks_inputs = True
         elif event == "shared":
             self._shared.append(detail)
         elif event == "progress":

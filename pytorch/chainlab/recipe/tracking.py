@@ -19,12 +19,12 @@ from chainlab.recipe.clearing import clear_result, list_files
 from chainlab.recipe.digests import digest, fingerprint, missing_audio
 from chainlab.recipe.moves import after_moves
 from chainlab.recipe.record import Record
-from chainlab.recipe.stages import explain_missing
 from chainlab.recipe.step import Step
 from chainlab.recipe.verdict import Verdict, changed_setting, judge
 from chainlab.steps.lib.events import announce
 
 SKIP_STATUS = 3
+_MAX_NAMED = 4
 
 
 def begin(step: Step) -> int:
@@ -38,8 +38,11 @@ def begin(step: Step) -> int:
 
     pending = dry_run.pending(step.inputs)
     if missing := [path for path in step.needs if not path.exists() and path not in pending]:
-        names = [step.experiment.unnamed_path(path) for path in missing]
-        raise ChainlabError(explain_missing(str(step), names))
+        announce("missing", str(step))
+        names = ", ".join(map(str, missing[:_MAX_NAMED]))
+        raise ChainlabError(
+            f"{step} cannot run. Missing: {names}. Check the path, or run the stage that makes it."
+        )
     wanted = step.wanted()
     is_forced = bool(was and os.environ.get("CHAINLAB_FORCE"))
     verdict = Verdict("--force was given") if is_forced else judge(step, was, wanted)
@@ -155,7 +158,7 @@ def _share(step: Step, other: Step) -> None:
 
 
 def _plan(step: Step, outcome: str) -> None:
-    print(f"{step}: {outcome}")
+    announce("planned", f"{step}: {outcome}", otherwise=f"{step}: {outcome}")
     dry_run.note(step.directory / pattern for pattern in step.patterns)
 
 

@@ -9,10 +9,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from chainlab.config.data import CorpusConfig
 from chainlab.config.schema import Config
 
 if TYPE_CHECKING:
+    from chainlab.tasks.survey import Survey
     from chainlab.training.distributed.group import Group
     from chainlab.training.task import Task
 
@@ -21,7 +21,7 @@ class TaskDefinition(ABC):
     name: ClassVar[str]
     """That of its rules in `config/tasks.py`."""
 
-    def encoder_settings(self, defaults: Mapping[str, Any]) -> dict[str, Any]:
+    def encoder_settings(self, defaults: Mapping[str, Any], hours: float) -> dict[str, Any]:
         """What `model.encoder` changes in `defaults`. Empty if the task takes no encoder."""
         return {}
 
@@ -29,7 +29,7 @@ class TaskDefinition(ABC):
         """Whether the `given` settings name a network that cannot take an encoder's frames."""
         return False
 
-    def suggest_settings(self, corpus: CorpusConfig) -> dict[str, Any]:
+    def settings_for(self, survey: "Survey") -> dict[str, Any]:
         """Defaults that suit the user's own corpus."""
         return {}
 

@@ -11,8 +11,12 @@ from chainlab.audio.reading import find_audio, inspect
 from chainlab.audio.source import AudioSource
 from chainlab.audio.tracks import open_audio
 from chainlab.audio.waveforms import source_of
+from chainlab.config.data import CorpusConfig
+from chainlab.corpora.custom.preparation import read_sets
 from chainlab.errors import AudioError
 from chainlab.kaldi.data_dir import Utterance
+from chainlab.text.normalisation import Normaliser
+from chainlab.text.rules import TextRules
 
 _SAMPLE = 100
 
@@ -23,21 +27,33 @@ class Survey(NamedTuple):
     typical_seconds: float
     sample_rate: int
     vocabulary: int
+    unknown_share: float = 0.0
+    """Of dev's words, those that the training text lacks."""
 
 
-def survey(training: list[Utterance], untranscribed: Path | None) -> Survey | None:
+def survey_corpus(corpus: CorpusConfig) -> Survey | None:
     """None if no audio can be read. Stage 0 will say why."""
+    sets = read_sets(corpus)[0]
+    training = sets["train"]
     sample = list(_measure(random.Random(0).sample(training, min(_SAMPLE, len(training)))))
     if not sample:
         return None
     durations, rates = zip(*sample, strict=True)
+    seconds = statistics.mean(durations) * len(training) + _seconds_in(corpus.untranscribed)
+    known, held_out = set(_words(training)), list(_words(sets["dev"]))
     return Survey(
-        hours=(statistics.mean(durations) * len(training) + _seconds_in(untranscribed)) / 3600,
+        hours=seconds / 3600,
         speakers=len({utterance.speaker for utterance in training}),
         typical_seconds=statistics.median(durations),
         sample_rate=statistics.median_low(rates),
-        vocabulary=len({word.casefold() for utterance in training for word in utterance.words}),
+        vocabulary=len(known),
+        unknown_share=sum(word not in known for word in held_out) / max(1, len(held_out)),
     )
+
+
+def _words(utterances: list[Utterance]) -> Iterator[str]:
+    normalise = Normaliser(TextRules("lower"))
+    return (word for each in utterances for word in normalise(" ".join(each.words)))
 
 
 def _seconds_in(folder: Path | None) -> float:

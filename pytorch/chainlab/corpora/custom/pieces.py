@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from chainlab.alignment.result import Alignment, Passage
 from chainlab.corpora.custom.long_recordings import Cut
-from chainlab.transcripts.words import between_pauses
+from chainlab.transcripts.words import Word, between_pauses
 
 _MIN_PAUSE, _LONGEST_PAUSE, _MARGIN = 0.15, 1.5, 0.25
 _LONGEST_PIECE = 15.0

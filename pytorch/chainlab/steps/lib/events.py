@@ -5,9 +5,10 @@ import os
 MARK = "\x1e"
 
 
-def announce(event: str, detail: str, otherwise: str) -> None:
+def announce(event: str, detail: str, otherwise: str = "") -> None:
     """Send an event, or print `otherwise` if the step was started by hand."""
-    print(f"{MARK}{event} {detail}" if os.environ.get("CHAINLAB_STAGES") else otherwise)
+    if line := f"{MARK}{event} {detail}" if os.environ.get("CHAINLAB_STAGES") else otherwise:
+        print(line)
 
 
 def show_progress(done: int, total: int, label: str) -> None:

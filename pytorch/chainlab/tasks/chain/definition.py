@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from chainlab.config.chain import needs_mfccs
-from chainlab.config.data import CorpusConfig
 from chainlab.config.schema import Config
 from chainlab.tasks.definition import TaskDefinition
 
 if TYPE_CHECKING:
+    from chainlab.tasks.survey import Survey
     from chainlab.training.distributed.group import Group
     from chainlab.training.task import Task
 
@@ -18,18 +18,18 @@ if TYPE_CHECKING:
 class ChainDefinition(TaskDefinition):
     name = "chain"
 
-    def suggest_settings(self, corpus: CorpusConfig) -> dict[str, Any]:
-        from chainlab.tasks.chain.sizing import suggest_settings
+    def settings_for(self, survey: "Survey") -> dict[str, Any]:
+        from chainlab.tasks.chain.sizing import settings_for
 
-        return suggest_settings(corpus)
+        return settings_for(survey)
 
     def needs_spectra(self, given: Mapping[str, Any]) -> bool:
         return needs_mfccs(given.get("model.network"), given.get("model.input"))
 
-    def encoder_settings(self, defaults: Mapping[str, Any]) -> dict[str, Any]:
+    def encoder_settings(self, defaults: Mapping[str, Any], hours: float) -> dict[str, Any]:
         from chainlab.tasks.chain.encoder_sizing import settings_with_encoder
 
-        return settings_with_encoder(defaults)
+        return settings_with_encoder(defaults, hours)
 
     def trainer(self, given: Namespace, config: Config, group: "Group") -> "Task[Any, Any]":
         from chainlab.tasks.chain.task import ChainTask

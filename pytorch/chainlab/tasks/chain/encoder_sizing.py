@@ -4,15 +4,14 @@ from collections.abc import Mapping
 from typing import Any
 
 _MIN_EPOCHS = 4
-_LEAVES_FROM_THREE_HOURS = 1000
+_HOURS_FOR_ONE_SPEED = 3
 
 
-def settings_with_encoder(defaults: Mapping[str, Any]) -> dict[str, Any]:
-    """`defaults` are those without it, which follow the amount of data."""
-    # Each speed is another pass of the encoder, which is most of the cost.
-    has_plenty = defaults.get("tree.leaves", 0) >= _LEAVES_FROM_THREE_HOURS
+def settings_with_encoder(defaults: Mapping[str, Any], hours: float) -> dict[str, Any]:
+    """What an encoder changes in the `defaults` for so many `hours` of speech."""
     return {
-        **({"features.speeds": [1.0]} if has_plenty else {}),
+        # Each speed is another pass of the encoder, which is most of the cost.
+        **({"features.speeds": [1.0]} if hours >= _HOURS_FOR_ONE_SPEED else {}),
         # This model hears well enough that rare words are seldom found where they are not.
         **({"lm.whole_dictionary": True} if defaults.get("lm.common_words") else {}),
         "ivectors.dim": 0,

@@ -2,14 +2,9 @@
 
 from typing import Any
 
-from chainlab.config.data import CorpusConfig
-from chainlab.corpora.custom.preparation import read_sets
-from chainlab.kaldi.data_dir import Utterance
 from chainlab.lang_building.privacy import MIN_OPEN_VOCABULARY, MIN_SENTENCE_SECONDS
 from chainlab.lang_building.remarks import HIGH_UNKNOWN_SHARE
-from chainlab.tasks.survey import survey
-from chainlab.text.normalisation import Normaliser
-from chainlab.text.rules import TextRules
+from chainlab.tasks.survey import Survey
 
 _MIN_SECONDS_TO_ADAPT = 20
 _MIN_SPEAKERS_FOR_IVECTORS = 20
@@ -18,21 +13,15 @@ _SMALL_HOURS, _LARGE_HOURS = 3, 30
 _MIN_SPEAKERS_FOR_OPEN_IVECTORS = 100
 
 
-def suggest_settings(corpus: CorpusConfig) -> dict[str, Any]:
-    sets = read_sets(corpus)[0]
-    if not (found := survey(sets["train"], corpus.untranscribed)):
-        return {}
-    return lm_settings_for(sets["train"], sets["dev"]) | settings_for(*found)
-
-
-def settings_for(
-    hours: float, speakers: int, typical_seconds: float, sample_rate: int, vocabulary: int
-) -> dict[str, Any]:
+def settings_for(survey: Survey) -> dict[str, Any]:
     """docs/own-data.md tabulates the result."""
+    hours, speakers, typical_seconds, sample_rate, vocabulary, unknown_share = survey
     settings = {"features.sample_rate": 8000 if sample_rate < 16000 else 16000}
     settings |= _for_closed_vocabulary(hours, speakers, typical_seconds)
     if vocabulary >= MIN_OPEN_VOCABULARY and typical_seconds >= MIN_SENTENCE_SECONDS:
         settings |= _changes_for_open_vocabulary(hours, speakers, typical_seconds)
+    if vocabulary >= MIN_OPEN_VOCABULARY and unknown_share > HIGH_UNKNOWN_SHARE:
+        settings |= {"lm.common_words": 30000, "lm.order": 4}
     return settings
 
 
@@ -144,13 +133,3 @@ def _for_some_hours(hours: float, speakers: int, typical_seconds: float) -> dict
 
 def _can_adapt(hours: float, speakers: int) -> bool:
     return speakers > 1 and 3600 * hours / speakers >= _MIN_SECONDS_TO_ADAPT
-
-
-def lm_settings_for(training: list[Utterance], dev: list[Utterance]) -> dict[str, Any]:
-    """Speech whose vocabulary is open needs more words than its transcripts have."""
-    normalise = Normaliser(TextRules("lower"))
-    known = {word for each in training for word in normalise(" ".join(each.words))}
-    is_new = [word not in known for each in dev for word in normalise(" ".join(each.words))]
-    if len(known) < MIN_OPEN_VOCABULARY or sum(is_new) <= HIGH_UNKNOWN_SHARE * len(is_new):
-        return {}
-    return {"lm.common_words": 30000, "lm.order": 4}

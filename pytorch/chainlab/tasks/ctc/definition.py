@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from chainlab.config.data import CorpusConfig
 from chainlab.config.schema import Config
 from chainlab.tasks.definition import TaskDefinition
 
 if TYPE_CHECKING:
+    from chainlab.tasks.survey import Survey
     from chainlab.training.distributed.group import Group
     from chainlab.training.task import Task
 
@@ -17,15 +17,15 @@ if TYPE_CHECKING:
 class CtcDefinition(TaskDefinition):
     name = "ctc"
 
-    def encoder_settings(self, defaults: Mapping[str, Any]) -> dict[str, Any]:
+    def encoder_settings(self, defaults: Mapping[str, Any], hours: float) -> dict[str, Any]:
         from chainlab.tasks.ctc.sizing import settings_with_encoder
 
         return settings_with_encoder(defaults)
 
-    def suggest_settings(self, corpus: CorpusConfig) -> dict[str, Any]:
-        from chainlab.tasks.ctc.sizing import suggest_settings
+    def settings_for(self, survey: "Survey") -> dict[str, Any]:
+        from chainlab.tasks.ctc.sizing import settings_for
 
-        return suggest_settings(corpus)
+        return settings_for(survey.hours, survey.typical_seconds)
 
     def trainer(self, given: Namespace, config: Config, group: "Group") -> "Task[Any, Any]":
         from chainlab.tasks.ctc.task import CtcTask

@@ -1,21 +1,10 @@
 """Defaults for a CTC model of the user's own corpus. docs/ctc.md tabulates them."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from chainlab.config.data import CorpusConfig
+from typing import Any
 
 _SMALL_HOURS, _LARGE_HOURS = 2, 30
 _SECONDS_IN_A_MINIBATCH = 100
-
-
-def suggest_settings(corpus: "CorpusConfig") -> dict[str, Any]:
-    from chainlab.corpora.custom.preparation import read_sets
-    from chainlab.tasks.survey import survey
-
-    found = survey(read_sets(corpus)[0]["train"], None)
-    return settings_for(found.hours, found.typical_seconds) if found else {}
 
 
 def settings_for(hours: float, typical_seconds: float) -> dict[str, Any]:
