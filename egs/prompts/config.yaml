@@ -16,13 +16,14 @@ model:
   input: lda
   dropout_schedule: "0"
 train:
-  epochs: 12
-  minibatch_size: 16
-  learning_rate: 0.004
-  lr_decay: 0.8
-  warmup_steps: 100
+  epochs: 6
+  optimiser: muon
+  precision: auto
+  learning_rate: 0.005
+  lr_decay: 0.7
+  warmup_steps: 50
   weight_decay: 0.1
-  average_last: 5
+  average_last: 3
 decode:
   checkpoint: averaged
   lattice_beam: 5
