@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Makes chain egs of DATA, with the context that the network needs and normalised by CHAIN's graphs:
 # chunks supervised by LATTICES, or for a flat start whole utterances. EGS is laid out as stock
-# Kaldi's: cegs.N.ark, a held-out valid_diagnostic.cegs, cmvn_opts, info/, and lda.mat.
+# Kaldi's: cegs.N.ark, a held-out valid_diagnostic.cegs, cmvn_opts, info/, and with model.input=lda,
+# lda.mat.
 #
 # usage: steps/get_egs.sh DATA CHAIN EGS [LATTICES]
 
@@ -14,7 +15,10 @@ ivectors=
 sizes=$(call steps.get_egs.shape)
 read -r subsampling gmm_subsampling left right <<<"$sizes"
 
-inputs=("$data"/{feats.scp,cmvn.scp,utt2num_frames} ${ivectors:+"$ivectors"})
+lda=() cmvn=()
+[[ ${config[model.input]} != lda || ${config[model.lda_matrix]} ]] || lda=(lda.mat)
+[[ ${config[features.cmvn]} == none ]] || cmvn=("$data/cmvn.scp")
+inputs=("$data"/{feats.scp,utt2num_frames} "${cmvn[@]}" ${ivectors:+"$ivectors"})
 # Not all of split/: its wav.scp would tie the egs, and so the model, to where the corpus lies.
 inputs+=("$chain"/split/*/utt2spk)
 if [[ $lattices ]]; then
@@ -23,8 +27,8 @@ else
   inputs+=("$chain"/split/*/graphs.gz)
 fi
 begin "$dir" --settings egs features.cmvn ivectors.dim "subsampling=$subsampling" \
-  --defaults subsampling=3 \
-  --at-least "left_context=$left" "right_context=$right" \
+  --defaults subsampling=3 lda_matrices=1 \
+  --at-least "left_context=$left" "right_context=$right" "lda_matrices=${#lda[@]}" \
   --needs "${inputs[@]}" "$chain"/{tree,0.trans_mdl,normalization.fst} \
   --makes cegs.1.ark valid_diagnostic.cegs \
   --owns cegs.#.ark cmvn_opts lda.mat valid_uttlist plan "$logs" info/{egs_per_archive,frames_per_eg} \
@@ -72,8 +76,11 @@ whole_utterances() {
 }
 
 features_of() {
-  echo "apply-cmvn --norm-means=$means --utt2spk=ark:$dir/plan/utt2spk scp:$data/cmvn.scp" \
-    "scp:$1 ark:- |"
+  if $means; then
+    echo "apply-cmvn --utt2spk=ark:$dir/plan/utt2spk scp:$data/cmvn.scp scp:$1 ark:- |"
+  else
+    echo "copy-feats scp:$1 ark:- |"
+  fi
 }
 
 # dump COUNT NAME JOBS SORTED OUTPUT
@@ -117,11 +124,12 @@ estimate_lda() {
 }
 
 jobs=("$chain"/split/*)
+dump 1 valid.JOB '*' ark valid_diagnostic.cegs &
 dump ${#jobs[@]} train.JOB JOB ark,s,cs cegs.JOB.ark
-dump 1 valid.JOB '*' ark valid_diagnostic.cegs
+wait $!
 
 call steps.get_egs.write_info --egs "$dir" &
-[[ ${config[model.encoder]} ]] || logged "$dir/log/lda.log" estimate_lda
+((${#lda[@]} == 0)) || logged "$dir/log/lda.log" estimate_lda
 wait $!
 rm -r "$dir/plan"
 finish

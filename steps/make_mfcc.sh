@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Computes features and CMVN statistics for SOURCE, into the data directory DATA, which may be
 # SOURCE. KIND is gmm (13 MFCCs, or as gmm.mfcc_config says) or hires (for the network, from
-# features.front_end or model.encoder).
+# features.front_end or model.encoder). An encoder's frames get statistics only if they are used.
 #
 # usage: steps/make_mfcc.sh KIND SOURCE DATA
 
@@ -21,7 +21,9 @@ case $kind in
     ;;
   *) usage_error "KIND is gmm or hires, not $kind" ;;
 esac
-owned=(utt2num_frames mfcc.conf mfcc/{feats.#.{ark,scp},cmvn.{ark,scp},"$logs"})
+cmvn=(cmvn.scp)
+[[ ! $encoder || ${config[features.cmvn]} != none || ${config[ivectors.dim]} != 0 ]] || cmvn=()
+owned=(utt2num_frames cmvn.scp mfcc.conf mfcc/{feats.#.{ark,scp},cmvn.{ark,scp},"$logs"})
 owned+=(mfcc/{split,spk2utt,utt2spk,'num_frames.*','*.scp'})
 [[ $source == "$data" || $source -ef $data ]] || owned+=("${data_files[@]}")
 
@@ -33,7 +35,7 @@ earlier=("$data"/mfcc/feats.*.ark)
 begin "$data" --settings "${settings[@]}" "kind=$kind" "mfcc_config=$own_config" \
   --defaults encoder_digest= --reads-audio "$source/wav.scp" \
   --needs "$source/text" ${own_config:+"$own_config"} --uses "$source"/{utt2spk,segments} \
-  --makes feats.scp cmvn.scp --owns "${owned[@]}"
+  --makes feats.scp "${cmvn[@]}" --owns "${owned[@]}"
 
 [[ ! $encoder ]] || call steps.make_mfcc.check_disk --data "$source" --target "$data"
 [[ $source -ef $data ]] || copy_data "$source" "$data"
@@ -63,8 +65,10 @@ $feature_cmd JOB=1:"$nj" "$out/log/make_mfcc.JOB.log" "${compute[@]}" \| \
 
 sort "$out"/num_frames.* >"$data/utt2num_frames"
 call kaldi.scripts.index_features --data "$data" --scripts "$out"/feats.*.scp
-logged "$out/log/cmvn.log" compute-cmvn-stats --spk2utt="ark:$out/spk2utt" \
-  "scp:$data/feats.scp" "ark,scp:$out/cmvn.ark,$out/cmvn.scp"
-call kaldi.scripts.join_scripts --target "$data/cmvn.scp" --scripts "$out/cmvn.scp"
+if ((${#cmvn[@]})); then
+  logged "$out/log/cmvn.log" compute-cmvn-stats --spk2utt="ark:$out/spk2utt" \
+    "scp:$data/feats.scp" "ark,scp:$out/cmvn.ark,$out/cmvn.scp"
+  call kaldi.scripts.join_scripts --target "$data/cmvn.scp" --scripts "$out/cmvn.scp"
+fi
 rm -r "$out"/{split,spk2utt,utt2spk,num_frames.*,*.scp}
 finish

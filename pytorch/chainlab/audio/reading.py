@@ -1,9 +1,11 @@
 """A whole recording, as the mono 16-bit samples that Kaldi takes."""
 
 import io
+import tempfile
 import wave
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,6 +22,7 @@ from chainlab.audio.distortion import (
     simulate_room,
     through_telephone,
 )
+from chainlab.audio.opening import version_of
 from chainlab.audio.source import AudioSource, Distortion, is_audio
 from chainlab.audio.tracks import open_audio
 from chainlab.errors import AudioError
@@ -30,6 +33,7 @@ if TYPE_CHECKING:
 
 FULL_SCALE = 32768
 _CHECKED_SECONDS = 2
+_KEPT_BACKGROUNDS, _MAX_BYTES_IN_MEMORY = 256, 2**20
 
 
 @dataclass(frozen=True)
@@ -113,10 +117,26 @@ def _distort(samples: Signal, distortion: Distortion, sample_rate: int) -> Signa
     room, noise, snr, seed, is_telephone = distortion
     generator = np.random.default_rng(seed)
     if room.startswith("/"):
-        samples = reverberate(samples, read_signal(AudioSource(room), sample_rate))
+        samples = reverberate(samples, _background(room, sample_rate))
     elif room:
         samples = reverberate(samples, simulate_room(float(room), sample_rate, generator))
     if noise:
-        whole = read_signal(AudioSource(noise), sample_rate)
+        whole = _background(noise, sample_rate)
         samples = add_noise(samples, random_stretch(whole, len(samples), generator), snr)
     return through_telephone(samples, sample_rate, generator) if is_telephone else samples
+
+
+def _background(location: str, sample_rate: int) -> Signal:
+    """A noise or an impulse response. Many utterances share each, so it is decoded only once."""
+    source = AudioSource(location)
+    return _decoded_background(source, sample_rate, version_of(source))
+
+
+@lru_cache(maxsize=_KEPT_BACKGROUNDS)
+def _decoded_background(source: AudioSource, sample_rate: int, version: object) -> Signal:
+    signal = read_signal(source, sample_rate)
+    if signal.nbytes <= _MAX_BYTES_IN_MEMORY:
+        return signal
+    with tempfile.TemporaryFile() as spool:
+        signal.tofile(spool)
+        return np.memmap(spool, signal.dtype, "r")
