@@ -62,7 +62,10 @@ call tasks.chain.frame_rates.gmm_subsampling >/dev/null
 if stage 1 "Lexicon and language model"; then
   [[ ${config[lexicon.lang_dir]} ]] || step prepare_dict $corpus $data/train $data/local/dict
   step prepare_lang $data/local/dict $data/lang
-  step prepare_grammar $corpus $data/train $data/local/dict $data/lang_test
+  # An LM of a large text takes a core for minutes, and only stage 7 needs it.
+  start=step
+  [[ ! ${config[lm.text]} || ${config[lm.rescoring_arpa]} ]] || start=meanwhile
+  $start prepare_grammar $corpus $data/train $data/local/dict $data/lang_test
   [[ ! ${config[lm.rescoring_arpa]} ]] || step prepare_rescoring $data/lang_test $rescoring
 fi
 
@@ -107,6 +110,8 @@ fi
 if stage 5 "Chain egs"; then
   step get_egs $data/train_sp_hires $chain $chain/egs ${lattices:+"$lattices"}
 fi
+
+catch_up 1 "Language model, continued"
 
 if stage 6 "Training"; then
   step train_chain $chain/egs $chain

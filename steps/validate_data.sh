@@ -12,5 +12,5 @@ begin "$data" --settings features.sample_rate \
   --needs "$source"/{wav.scp,text} --uses "$source"/{utt2spk,segments} --makes wav.scp text \
   --owns "${data_files[@]}"
 call data.validation.validate --source "$source" --target "$data" \
-  --sample-rate "${config[features.sample_rate]}"
+  --sample-rate "${config[features.sample_rate]}" --jobs "$nj"
 finish

@@ -41,10 +41,45 @@ step() {
   "$CHAINLAB_ROOT/steps/$1.sh" "${@:2}"
 }
 
-# report DIR: writes DIR/report.html. It shows how long the run took, so it is never current.
-# A user's own file of that name is kept, and must not cost the run its results.
+# meanwhile NAME ARGUMENT...: starts that step. If it has work to do, the recipe goes on beside it,
+# until `catch_up`.
+meanwhile() {
+  if ((CHAINLAB_NJ == 1)) || [[ ${CHAINLAB_DRY_RUN:-} ]]; then
+    step "$@"
+    return
+  fi
+  exec {later_output}< <(step "$@" 2>&1 && echo "$succeeded")
+  relay $'\036progress' # which its `begin` says, once it may start
+  # If the recipe fails, the driver must not have to wait for it. The process group is the run's own.
+  [[ ! $later_output ]] || trap 'trap "" TERM && kill 0' EXIT
+}
+
+# catch_up N TITLE: waits for that step, and shows what it says as a part of stage N.
+catch_up() {
+  [[ $later_output ]] || return 0
+  announce stage "$@"
+  relay "$succeeded"
+  trap - EXIT
+}
+
+# relay START: prints that step's lines up to one with this start. It fails if the step does.
+relay() {
+  local line
+  while IFS= read -r -u "$later_output" line; do
+    [[ $line != "$succeeded" ]] || { later_output= && return; }
+    printf '%s\n' "$line"
+    [[ $line != "$1"* ]] || return 0
+  done
+  return 1
+}
+succeeded=$'\036succeeded' later_output=
+
+# report DIR: writes DIR/report.html, if any experiment has a newer result. A user's own file of
+# that name is kept, and must not cost the run its results.
 report() {
-  [[ ${CHAINLAB_DRY_RUN:-} ]] || chainlab report "$1" >/dev/null ||
+  [[ ! ${CHAINLAB_DRY_RUN:-} ]] || return 0
+  [[ ! -f $1/report.html || $(find data/ exp/ -name '.*.json' -newer "$1/report.html" -print -quit) ]] || return 0
+  chainlab report "$1" >/dev/null ||
     echo "warning: no report was written; 'chainlab report $1 --output FILE' writes one elsewhere"
 }
 

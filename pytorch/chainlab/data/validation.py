@@ -1,9 +1,10 @@
 """Checks a data directory's audio, and writes a copy that Kaldi's programs can read."""
 
+import multiprocessing
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
 from chainlab.audio.reading import AudioInfo, inspect
@@ -13,6 +14,7 @@ from chainlab.data.faults import Fault, by_reason, read_faults, write_faults
 from chainlab.errors import AudioError, ChainlabError, InputError
 from chainlab.kaldi.data_dir import ORIGINS, Segment, Utterance, read_data_dir, write_data_dir
 from chainlab.kaldi.tables import write_table
+from chainlab.kernels.cores import usable_cores
 
 MIN_SECONDS, MAX_SECONDS = 0.1, 600
 SKIPPED = "skipped.txt"
@@ -24,6 +26,7 @@ _MAX_OVERSHOOT_SECONDS = 0.5
 _MAX_SKIPPED_SHARE = 0.05
 _ALWAYS_SKIPPED = 2
 _SHOWN_FAULTS = 5
+_FILES_IN_A_BATCH = 16
 
 
 def write_unvalidated(target: Path, utterances: Sequence[Utterance], faults: Sequence[str]) -> None:
@@ -34,16 +37,17 @@ def write_unvalidated(target: Path, utterances: Sequence[Utterance], faults: Seq
     write_faults(target / SKIPPED, faults)
 
 
-def validate(source: Path, target: Path, sample_rate: int) -> None:
+def validate(source: Path, target: Path, sample_rate: int, jobs: int = 1) -> None:
     """A few faulty utterances are skipped, and listed in `skipped.txt`; many stop the run."""
     faults = read_faults(source / SKIPPED)
-    inspect_once = cache(_inspected)
+    utterances = read_data_dir(source, faults)
+    found = _inspect_all({source_of(each) for each in utterances if each.words}, jobs)
     kept, rates, tracks = [], Counter[int](), dict[str, int]()
-    for utterance in read_data_dir(source, faults):
+    for utterance in utterances:
         if not utterance.words:
             problem = f"{utterance.id} has an empty transcript"
             faults.append(Fault("no words", f"{utterance.text_origin}: {problem}"))
-        elif isinstance(info := inspect_once(source_of(utterance)), AudioError):
+        elif isinstance(info := found[source_of(utterance)], AudioError):
             faults.append(Fault("unreadable audio", f"{utterance.audio_origin}: {info}"))
         elif fault := _misfit(utterance, info.duration):
             faults.append(fault)
@@ -73,6 +77,18 @@ def validate(source: Path, target: Path, sample_rate: int) -> None:
         write_faults(target / SKIPPED, faults)
         print(f"warning: skipped {len(faults)}, listed in {target / SKIPPED}:")
         print(*by_reason(faults), sep="\n")
+
+
+def _inspect_all(
+    sources: Collection[AudioSource], jobs: int
+) -> dict[AudioSource, AudioInfo | AudioError]:
+    """In processes, since decoding spends much of its time in Python."""
+    workers = min(jobs, usable_cores(), len(sources) // _FILES_IN_A_BATCH)
+    if workers < 2:
+        return {each: _inspected(each) for each in sources}
+    with ProcessPoolExecutor(workers, multiprocessing.get_context("fork")) as pool:
+        found = pool.map(_inspected, sources, chunksize=_FILES_IN_A_BATCH)
+        return dict(zip(sources, found, strict=True))
 
 
 def _inspected(source: AudioSource) -> AudioInfo | AudioError:
