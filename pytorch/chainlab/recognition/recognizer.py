@@ -38,7 +38,7 @@ class _Piece:
     samples: Signal
 
 
-EndpointRule = float | AudioError
+_End = float | AudioError
 """After a recording's pieces: its duration, or why it could not be read to the end."""
 
 
@@ -113,8 +113,8 @@ class Recognizer:
         """For audio that arrives in pieces. Any number of streams may run at once."""
         return Stream(self._engine.online_decoder(), sample_rate, self._rate)
 
-    def _batches(self, recordings: Iterable[Audio]) -> Iterator[list[_Piece | EndpointRule]]:
-        batch: list[_Piece | EndpointRule] = []
+    def _batches(self, recordings: Iterable[Audio]) -> Iterator[list[_Piece | _End]]:
+        batch: list[_Piece | _End] = []
         held = 0
         for audio in recordings:
             for item in self._pieces(audio):
@@ -125,7 +125,7 @@ class Recognizer:
                     batch, held = [], 0
         yield batch
 
-    def _pieces(self, audio: Audio) -> Iterator[_Piece | EndpointRule]:
+    def _pieces(self, audio: Audio) -> Iterator[_Piece | _End]:
         position, most = 0, self._engine.joined_seconds * self._rate
         try:
             for samples in _joined(cut_at_pauses(audio(self._rate), self._rate), most):
@@ -137,7 +137,7 @@ class Recognizer:
         else:
             yield position / self._rate
 
-    def _recognise(self, batch: list[_Piece | EndpointRule]) -> list[list[Word] | EndpointRule]:
+    def _recognise(self, batch: list[_Piece | _End]) -> list[list[Word] | _End]:
         pieces = [item.samples for item in batch if isinstance(item, _Piece)]
         found = iter(self._engine.recognise(pieces) if pieces else ())
         return [
