@@ -25,3 +25,4 @@ fi
   --set "augment.noise_dir=$made/noise" --set "lm.mixed_arpa=$inputs/general.arpa.gz" \
   --set "lm.text=[$inputs/books, $inputs/conversation, $inputs/prose]" "${@:3}"
 python -m chainlab.bundling.starter_archive "$work/exp/chain/model" "$root/local/english_licences.txt"
+python "$root/local/english_second_pass.py" "$inputs"/{librispeech,common-voice}

@@ -25,7 +25,7 @@ from chainlab.tasks.chain.second_pass_tuning import compare_passes, tune_weights
 from chainlab.transcripts.words import Word, as_spoken
 
 RATE = 16000
-BY_THE_NETWORK = Weights(dispute=(1, 0, 0, 0, 0, 0, 0, 0))
+BY_THE_NETWORK = Weights(dispute=(1, *[0] * len(Evidence._fields)))
 
 
 def written(text):
@@ -43,7 +43,7 @@ def settled(heard, proposed, network_leads, favoured=()):
     disputes = {
         part: Dispute(
             tuple(heard[place].lower() for place in part.heard),
-            None if lead is None else Evidence(lead, 0, 0, 0, 0, 0.5, 0.5),
+            None if lead is None else Evidence(lead, 0, 0, 0, 0, 0.5, 0.5, 0.5, 0.5),
         )
         for part, lead in zip([x for x in parts if not x.is_agreed], network_leads, strict=True)
     }
@@ -197,12 +197,12 @@ def test_text_that_nobody_said_is_dropped(engine, decoder, clips, monkeypatch):
         return list(map(Step, tokens, range(len(prompt) - 1, len(tree)), logs))
 
     monkeypatch.setattr("chainlab.recognition.second_pass.comparison.propose", inventive)
-    assert [word.text for word in engine.recognise([samples])[0]] == [word.text for word in honest]
+    assert [word.spoken for word in engine.recognise([samples])[0]] == [x.spoken for x in honest]
 
 
 def test_tuning_learns_to_distrust_a_decoder_that_is_wrong(engine, clips):
     frames = [engine.acoustics.frames(samples) for _, samples in clips]
-    trials = list(compare_passes(engine, (((), each) for each in frames)))
+    trials = list(compare_passes(engine, (((), each) for each in frames), threads=2))
     # With the first pass's words as the truth, every proposal that differs is an error.
     trials = [x._replace(said=[word.text for word in x.found.heard]) for x in trials] * 4
     tuned = tune_weights(engine.second_pass, trials)

@@ -76,7 +76,7 @@ def _tuned_again(
     engine = ChainEngine(bundle, "cpu")
     assert engine.second_pass
     audio = (Recording.of_utterance(each).blocks(bundle["sample_rate"]) for each in speech.dev)
-    frames = (engine.acoustics.frames(np.concatenate([*blocks])) for blocks in audio)
+    frames = (engine.frames(np.concatenate([*blocks])) for blocks in audio)
     said = (rules.as_output(each.words) for each in speech.dev)
     trials = list(compare_passes(engine, zip(said, frames, strict=True), threads))
     return asdict(tune_weights(engine.second_pass, trials).weights)

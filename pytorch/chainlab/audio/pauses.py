@@ -50,6 +50,14 @@ def without_quiet_edges(samples: Signal, sample_rate: int) -> slice:
     return slice(0 if keeps_start else start, len(samples) if keeps_end else end)
 
 
+def ending_in_silence(samples: Signal, sample_rate: int, seconds: float) -> Signal:
+    """With as many zeros added as make the quiet at its end last `seconds`."""
+    loudness = levels(samples, sample_rate)[::-1]
+    sounding = loudness > loudness.max(initial=_SILENT_DB) - SPEECH_RANGE_DB
+    quiet = np.append(sounding, True).argmax() / LEVELS_PER_SECOND
+    return np.pad(samples, (0, round(max(0, seconds - quiet) * sample_rate)))
+
+
 def _spare_samples(samples: Signal, sounding: NDArray[np.bool_], sample_rate: int) -> int:
     quiet_levels = int(sounding.argmax())
     if quiet_levels <= _MARGIN_LEVELS:

@@ -37,7 +37,7 @@ def build_starter(archive: Path, bundle: Path) -> None:
     """Fill the empty folder `bundle`."""
     _say(f"Preparing the starter model, once, in {bundle}")
     unpack(archive, bundle)
-    manifest = read_manifest(bundle)
+    manifest = read_manifest(bundle) | {"second_pass": {}}  # the defaults were tuned for it
     _write_whisper(Bundle(bundle, manifest))
     rows = (split_words(line) for _, line in read_entries(bundle / STRESSED_LEXICON))
     plain = sorted({(word, without_stress(phones)) for word, *phones in rows})

@@ -30,7 +30,7 @@ def fit_to_loudness(
     for number, word in enumerate(words):
         following = words[number + 1].start if number + 1 < len(words) else np.inf
         limit = round(min(following * LEVELS_PER_SECOND, len(loudness)))
-        start = max(round(word.start * LEVELS_PER_SECOND), reached)
+        start = min(max(round(word.start * LEVELS_PER_SECOND), reached), len(loudness))
         end = min(round(word.end * LEVELS_PER_SECOND), limit)
         if end > start:
             first, last = _sound_around(loudness, start, end, reached, limit)

@@ -9,6 +9,7 @@ import numpy as np
 from chainlab.acoustics.scores import Acoustics
 from chainlab.alignment.aligner import Aligner
 from chainlab.audio.distortion import Signal
+from chainlab.audio.pauses import ending_in_silence
 from chainlab.bundle.manifest import Bundle
 from chainlab.errors import InputError
 from chainlab.features.encoder import Encoder
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from chainlab.recognition.second_pass.passes import SecondPass
 
 _GRAMMAR_SECONDS = 120.0  # a phrase that is cut in two is lost
+_FINAL_SILENCE_SECONDS = 0.4
 
 
 class ChainEngine:
@@ -70,8 +72,15 @@ class ChainEngine:
         search.advance(scores)
         return self._decoder.words(search, self.acoustics.frame_seconds)
 
+    def frames(self, piece: Signal) -> Frames:
+        """Whisper misses or repeats the last word of audio that ends abruptly."""
+        if "second_pass" in self._bundle.manifest:
+            rate = self.acoustics.front_end.sample_rate
+            piece = ending_in_silence(piece, rate, _FINAL_SILENCE_SECONDS)
+        return self.acoustics.frames(piece)
+
     def _words_in(self, piece: Signal) -> list[Word]:
-        frames, front_end = self.acoustics.frames(piece), self.acoustics.front_end
+        frames, front_end = self.frames(piece), self.acoustics.front_end
         words = self.decode(scores := self.acoustics.scores_of_frames(frames))
         checks_voice = self._bundle.manifest.get("voice_check", isinstance(front_end, Encoder))
         voiced = voiced_words(words, piece, front_end.sample_rate) if checks_voice else words

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import NamedTuple
 
 from chainlab.acoustics.scores import Acoustics
@@ -119,4 +120,6 @@ class Comparer:
             sum(not self.network.knows(word) for word in proposed),
             min((words[place].confidence for place in passage.heard), default=0.5),
             min((found.proposed[place].chance for place in passage.proposed), default=0.5),
+            fmean(word.confidence for word in words),
+            fmean([word.chance for word in found.proposed] or [0.5]),
         )

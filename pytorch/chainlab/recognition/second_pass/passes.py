@@ -11,11 +11,11 @@ from chainlab.files.text import read_entries
 from chainlab.recognition.second_pass.comparison import Comparer, Comparison
 from chainlab.recognition.second_pass.spelling import Spelling
 from chainlab.recognition.second_pass.verdict import choose_words, place_in_time
-from chainlab.recognition.second_pass.weights import Support, Weights
+from chainlab.recognition.second_pass.weights import Evidence, Support, Weights
 from chainlab.search.vocabulary import Vocabulary
 from chainlab.transcripts.words import Word, WrittenWord
 
-_ALWAYS_THE_FIRST_PASS = Weights(dispute=(0, 0, 0, 0, 0, 0, 0, -1))
+_ALWAYS_THE_FIRST_PASS = Weights(dispute=(*[0] * len(Evidence._fields), -1))
 
 
 class SecondPass:

@@ -14,6 +14,8 @@ from chainlab.text.normalisation import Normaliser
 
 _DRAFT_TOKENS = 7
 _SPARE_TOKENS, _SLACK_WORDS, _MAX_REFUSED_ENDS = 12, 3, 2
+_END_BONUS = 3.0
+"""For the end token, once the draft is used up. Whisper often repeats a last word."""
 _SEARCHED_PLACES = (0, 1, 2, -1, 3, -2, 4, 5)
 """Where a word is sought in the draft, from where it was expected."""
 
@@ -56,6 +58,8 @@ def propose(
         first = len(tree) + len(settled) - 1
         logits = tree.text_logits([(parent, [*settled, *guessed])])[len(settled) - 1 :]
         for parent, (row, guess) in enumerate(zip(logits, [*guessed, None], strict=True), first):
+            if follows_draft and guesses.words_left <= 0:
+                row[shape.end] += _END_BONUS
             token = int(row.argmax())
             if len(steps) >= limit or (follows_draft and guesses.words_left < -_SLACK_WORDS):
                 token = shape.end

@@ -25,6 +25,9 @@ class Evidence(NamedTuple):
     """Of the first pass's least sure word."""
     proposed_chance: float
     """The decoder's probability of its least likely word."""
+    mean_confidence: float
+    mean_chance: float
+    """Over the whole utterance. They tell which of the two is at home in this kind of speech."""
 
     def inputs(self) -> NDArray[np.float64]:
         """A score counts for less as it grows, so that no one model can overrule the others."""
@@ -54,9 +57,12 @@ class Support(NamedTuple):
 
 @dataclass(frozen=True)
 class Weights:
-    """What `bundle.json` has under `second_pass`. The defaults were tuned for `english`."""
+    """What `bundle.json` has under `second_pass`. `english` takes the defaults.
 
-    dispute: Sequence[float] = (0.08, 0.09, 0.43, -0.64, 0.3, -0.19, 0.23, -0.23)
+    local/english_second_pass.py prints them.
+    """
+
+    dispute: Sequence[float] = (0.12, 0.17, 0.41, -0.26, 0.84, -0.02, 0.32, -0.56, 0.68, -0.22)
     confidence: Sequence[float] = (0.6, 0.6, -1.45, -2.05, 0.72, -0.07, 0.64)
 
     def lead_of_proposal(self, evidence: Evidence) -> float:
