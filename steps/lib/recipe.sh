@@ -78,7 +78,7 @@ succeeded=$'\036succeeded' later_output=
 # that name is kept, and must not cost the run its results.
 report() {
   [[ ! ${CHAINLAB_DRY_RUN:-} ]] || return 0
-  [[ ! -f $1/report.html || $(find data/ exp/ -name '.*.json' -newer "$1/report.html" -print -quit) ]] || return 0
+  [[ ! -f $1/report.html || $(find exp/ -name '.*.json' -newer "$1/report.html" -print -quit) ]] || return 0
   chainlab report "$1" >/dev/null ||
     echo "warning: no report was written; 'chainlab report $1 --output FILE' writes one elsewhere"
 }

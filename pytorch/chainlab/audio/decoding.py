@@ -135,7 +135,7 @@ class Decoder:
         expected = self._origin + start if start or self._has_picture() else None
         is_first = True
         for frame, follows_damage in self._frames():
-            time, lead = (expected or 0.0) if frame.time is None else frame.time, 0
+            time, lead = (expected or 0.0) if (stated := frame.time) is None else stated, 0
             if expected is None or abs(time - expected) > _LONGEST_GAP_SECONDS:
                 expected = time
             elif is_first or follows_damage or time - expected > _TIMESTAMP_ERROR_SECONDS:
@@ -157,12 +157,12 @@ class Decoder:
 
     def _frames(self) -> Iterator[tuple[av.AudioFrame, bool]]:
         """With whether a packet was lost before each. Broadcasts and joined MP3s have a few."""
-        reached, bad_packets, is_damaged = 0.0, 0, False
+        ends, bad_packets, is_damaged = dict[int, int](), 0, False
         # Matroska states only the length of its longest stream.
         streams = list(self._container.streams) if self._format == "matroska" else [self._track]
         for packet in self._container.demux(streams):
             # Each stream ends with an empty packet, whose `stream_index` is always 0.
-            if packet.stream.index == self._track.index:
+            if (index := packet.stream.index) == self._track.index:
                 try:
                     frames = self._track.decode(packet)
                 except av.InvalidDataError:
@@ -175,9 +175,9 @@ class Decoder:
                         raise _Undecodable(None, "a part of it is missing")
                     yield frame, is_damaged
                     is_damaged = False
-            if packet.pts is not None and packet.time_base:
-                ticks = packet.pts + (packet.duration or 0)
-                reached = max(reached, ticks * float(packet.time_base))
+            if packet.pts is not None:  # in ticks, as making a fraction of each takes long
+                ends[index] = max(ends.get(index, 0), packet.pts + (packet.duration or 0))
+        reached = max(ends.get(each.index, 0) * float(each.time_base or 0) for each in streams)
         promised = self._promised_end()
         ends_in_damage = is_damaged and self._format == "flac" and not promised
         if ends_in_damage or is_real_loss(promised - reached, promised):

@@ -17,7 +17,7 @@ from chainlab.kaldi.tables import read_rows, split_archive_entry
 
 _SAMPLES, _SAMPLE_BYTES = 64, 2**18
 _AUDIO_SAMPLE_BYTES = 2**12
-_LARGEST_EDITED = 2**24
+_LARGEST_EDITED, _MAX_READ_EVERY_TIME = 2**24, 2**20
 # Another suffix here would change the digest of corpora that have such files, and so retrain.
 _COUNTED_BY_SIZE = {".aif", ".aiff", ".flac", ".mp3", ".ogg", ".opus", ".sph", ".wav"}
 
@@ -34,7 +34,7 @@ def digest(path: Path) -> str | None:
         return None
     elif path.suffix.lower() in _COUNTED_BY_SIZE:
         return str(path.stat().st_size)
-    elif is_audio(path):
+    elif is_audio(path) or (path.suffix != ".scp" and path.stat().st_size > _MAX_READ_EVERY_TIME):
         return cached_hash(path, _sampled)
     else:
         pieces = _script_pieces(path) if path.suffix == ".scp" else _file_pieces(path)

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from chainlab.audio.reading import inspect
+from chainlab.audio.tracks import expected_duration
 from chainlab.audio.waveforms import source_of
 from chainlab.config.data import CorpusConfig
 from chainlab.corpora.custom.found import Found
@@ -19,7 +20,7 @@ from chainlab.kaldi.data_dir import Segment, Utterance
 
 _MIN_CHARACTERS = 100
 """A shorter transcript is taken to be a clip's, which spares a look at the audio."""
-_TYPICAL_SECONDS = 12
+_TYPICAL_SECONDS, _MAX_CHARACTERS_A_SECOND = 12, 30
 _MAX_ADDED_SECONDS = 0.4 * MAX_SECONDS
 """At each end of a scored piece, which must still be a valid utterance."""
 _SETS = ("test", "dev", "train")
@@ -156,7 +157,7 @@ def _long_ones(
         if config.retime and each.segment:
             cues[each.audio, each.speaker, each.segment.channel].append(each)
         elif config.cut_over and len(text := " ".join(each.words)) >= _MIN_CHARACTERS:
-            whole = _measured(each, each.span)
+            whole = None if _is_clip(each, text, config.cut_over) else _measured(each, each.span)
             if whole and whole.span.end - whole.span.start > config.cut_over:
                 yield LongRecording(whole, [text]), [each.id]
     for group in cues.values():
@@ -164,6 +165,12 @@ def _long_ones(
         if whole := _measured(group[0], group[0].span._replace(start=0, end=-1)):
             lines = [" ".join(each.words) for each in group]
             yield LongRecording(whole, lines), [each.id for each in group]
+
+
+def _is_clip(utterance: Utterance, text: str, max_seconds: float) -> bool:
+    """By its header, which spares decoding it. One that is too short for the text is wrong."""
+    stated = expected_duration(source_of(utterance)) if utterance.span.end < 0 else 0
+    return len(text) / _MAX_CHARACTERS_A_SECOND < stated < max_seconds / 2
 
 
 def _measured(utterance: Utterance, span: Segment) -> Utterance | None:
