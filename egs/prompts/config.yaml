@@ -16,7 +16,7 @@ model:
   input: lda
   dropout_schedule: "0"
 train:
-  epochs: 6
+  epochs: 7
   optimiser: muon
   precision: auto
   learning_rate: 0.005

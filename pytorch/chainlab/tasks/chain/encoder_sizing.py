@@ -3,12 +3,17 @@
 from collections.abc import Mapping
 from typing import Any
 
+from chainlab.tasks.chain.sizing import epochs_for
+
 _MIN_EPOCHS = 4
-_HOURS_FOR_ONE_SPEED = 3
+_HOURS_FOR_ONE_SPEED, _HOURS_FOR_FEW_EPOCHS = 0.75, 3
 
 
 def settings_with_encoder(defaults: Mapping[str, Any], hours: float) -> dict[str, Any]:
-    """What an encoder changes in the `defaults` for so many `hours` of speech."""
+    """What an encoder changes in the `defaults` for so many `hours` of speech; 0 if not known."""
+    epochs = epochs_for(hours) if hours else defaults.get("train.epochs", 0)
+    # Further epochs make up for the missing speeds, at a fraction of their cost.
+    epoch_share = 1.2 if _HOURS_FOR_ONE_SPEED <= hours < _HOURS_FOR_FEW_EPOCHS else 0.75
     return {
         # Each speed is another pass of the encoder, which is most of the cost.
         **({"features.speeds": [1.0]} if hours >= _HOURS_FOR_ONE_SPEED else {}),
@@ -34,7 +39,7 @@ def settings_with_encoder(defaults: Mapping[str, Any], hours: float) -> dict[str
         "spec_augment.max_frames": 8,
         "spec_augment.frequency_warp": 0,
         "spec_augment.equaliser_db": 0,
-        "train.epochs": max(_MIN_EPOCHS, defaults.get("train.epochs", 0) * 3 // 4),
+        "train.epochs": max(_MIN_EPOCHS, int(epochs * epoch_share)),
         "train.optimiser": "muon",
         "train.learning_rate": 0.005,
         "train.precision": "auto",

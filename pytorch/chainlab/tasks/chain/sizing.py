@@ -25,6 +25,10 @@ def settings_for(survey: Survey) -> dict[str, Any]:
     return settings
 
 
+def epochs_for(hours: float) -> int:
+    return max(6, min(round(12 * float(hours**-0.2)), 30))
+
+
 def _for_closed_vocabulary(hours: float, speakers: int, typical_seconds: float) -> dict[str, Any]:
     leaves = max(100, min(round(330 * hours**0.6, -1), 6000))
     is_small, is_short = hours < _SMALL_HOURS, typical_seconds < MIN_SENTENCE_SECONDS
@@ -52,7 +56,7 @@ def _for_closed_vocabulary(hours: float, speakers: int, typical_seconds: float) 
         "model.prefinal_dim": prefinal,
         "model.kernel_sizes": [3, 3, 1, *[3] * (layers - 3)],
         "model.subsampling_factors": [1, 3, *[1] * (layers - 2)],
-        "train.epochs": max(6, min(round(12 * hours**-0.2), 30)),
+        "train.epochs": epochs_for(hours),
         "train.minibatch_size": 16 if hours < 0.3 else 32 if is_small else 64,
         # A flat start's egs are whole utterances. In full minibatches, it gets too few steps.
         "train.long_eg_frames": 100,
@@ -100,6 +104,8 @@ def _changes_for_open_vocabulary(
         "train.learning_rate": 0.005 if hours < _LARGE_HOURS else 0.003,
         "train.precision": "auto",
     }
+    if is_small:  # with Muon, further epochs on an hour gained nothing on dev
+        settings |= {"train.epochs": max(6, min(round(6 * hours**-0.6), epochs_for(hours)))}
     if hours < _LARGE_HOURS:
         settings |= {"tree.phone_lm_order": 3, "tree.phone_lm_states": 0}
     if _SMALL_HOURS <= hours < _LARGE_HOURS:
