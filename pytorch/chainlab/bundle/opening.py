@@ -60,7 +60,7 @@ def _upgraded(old: Bundle) -> Bundle:
     def build(folder: Path) -> None:
         from chainlab.bundle.upgrading import upgrade_in_subprocess
 
-        for link in folder.parent.glob(f"*/{_ORIGIN}"):
+        for link in filter(Path.is_symlink, (each / _ORIGIN for each in folder.parent.iterdir())):
             if link.readlink() == origin or not link.exists():  # changed, or deleted
                 discard(link.parent)
         upgrade_in_subprocess(old, folder)
