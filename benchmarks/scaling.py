@@ -20,7 +20,7 @@ from chainlab.cli.parsing import positive_int
 from chainlab.corpora import prompts
 from chainlab.files.text import write_lines
 from chainlab.kaldi.data_dir import read_data_dir
-from chainlab.recipe.stages import LAST_STAGE
+from chainlab.recipe.driver import LAST_STAGE
 from chainlab.training.info import read_info
 
 SHARES = {"train": 1.0, "dev": 0.02, "test": 0.02}

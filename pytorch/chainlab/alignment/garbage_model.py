@@ -14,7 +14,7 @@ from chainlab.bundle.manifest import Bundle
 from chainlab.features.front_end import Frames
 from chainlab.search.beam_search import BeamSearch
 from chainlab.search.graph import search_graph
-from chainlab.search.phone_graph import NO_PHONE, Hmms, PhoneGraph
+from chainlab.search.phone_graph import HMM_FILES, NO_PHONE, Hmms, PhoneGraph
 from chainlab.search.token_passing import Beams
 
 _PHONE_COST = 4.0
@@ -26,7 +26,7 @@ _IMPOSSIBLE = -30
 
 class GarbageModel(Hmms):
     def __init__(self, bundle: Bundle, num_pdfs: int) -> None:
-        super().__init__(bundle)
+        super().__init__(*map(bundle.file, HMM_FILES))
         plain, self._num_pdfs = self.transitions, num_pdfs
         self.garbage = int(plain.phones.max()) + 1
         self.transitions = replace(

@@ -101,7 +101,7 @@ def write_with_origins(path: Path, config: Config, settings: Iterable[Setting]) 
     text = _as_block(values)
     lines, root = text.split("\n"), yaml.compose(text, yaml.SafeLoader)
     for key in values:
-        if entry := _find(root, key):
+        if root and (entry := _find(root, key)):
             name, value = entry
             line = value.end_mark.line if _is_inline(value) else name.start_mark.line
             lines[line] += f"  # {origins.get(key, 'default')}"

@@ -85,7 +85,7 @@ def _follow(arcs: Any, first_arcs: Any, path: Any) -> int:
     node = length = 0
     while len(first_arcs) and first_arcs[node] >= 0:
         path[length] = first_arcs[node]
-        node, length = np.int64(arcs[path[length]].target), length + 1
+        node, length = int(arcs[path[length]].target), length + 1
     return length
 
 

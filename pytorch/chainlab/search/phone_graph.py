@@ -25,6 +25,9 @@ _ANY_PHONE = -1
 Place = tuple[int, int]
 """A node, and the phone before it."""
 
+HMM_FILES = ("0.trans_mdl", "tree", "lang/phones/optional_silence.int")
+"""A bundle's files from which `Hmms` are read."""
+
 
 class Hmms:
     """The transition-id with which each phone starts after each other."""
@@ -37,7 +40,7 @@ class Hmms:
 
     @classmethod
     def of(cls, bundle: Bundle) -> Self:
-        return cls(*map(bundle.file, ("0.trans_mdl", "tree", "lang/phones/optional_silence.int")))
+        return cls(*map(bundle.file, HMM_FILES))
 
     def first_frames(self, left: int, phone: int) -> list[int]:
         """One; but for any phone, one for each pair of pdfs that is not the pause's."""

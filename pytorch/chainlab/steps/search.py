@@ -2,6 +2,7 @@
 
 import sys
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -28,7 +29,8 @@ def run_trials(draft: Path, data: Path, metric: str) -> None:
     """Write `data/trials.npz`: the errors of each search that the draft's manifest lists."""
     bundle = _own_bundle(draft)
     ladder = [Beams(*each) for each in bundle["ladder"]]
-    np.savez(data / "trials.npz", **count_trial_errors(bundle, data, ladder, metric))
+    counts: dict[str, Any] = count_trial_errors(bundle, data, ladder, metric)
+    np.savez(data / "trials.npz", **counts)
 
 
 def _own_bundle(folder: Path) -> Bundle:

@@ -27,7 +27,7 @@ from chainlab.steps.lib.calling import call, find_function, settings_for
 _FILES_IN_A_REQUEST = 5
 
 
-def serve(command: Sequence[str]) -> int:
+def serve(command: list[str]) -> int:
     """Return the status of `command`, once all that it started has let go of the socket."""
     ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
     theirs.set_inheritable(True)
