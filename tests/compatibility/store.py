@@ -118,7 +118,8 @@ def train(scratch, name, recipe, settings):
     files = ["--config", scratch / "common.yaml", "--config", scratch / "own.yaml"]
     print(chainlab("run", *flags, *files, "--nj=1"))
     resolved = yaml.safe_load((work_dir / "conf/resolved.yaml").read_text())
-    (work_dir / "config.yaml").write_text(yaml.safe_dump(resolved))
+    for name in ("config.yaml", "conf/resolved.yaml"):  # its comments name this machine's paths
+        (work_dir / name).write_text(yaml.safe_dump(resolved))
     return work_dir
 
 
@@ -162,7 +163,7 @@ def store(folder, scratch):
                 (result := scratch / f"{name}.json").write_text(heard)
             for path in (work_dir if name in WHOLE else bundle, result):
                 archive.add(path, path.relative_to(scratch), filter=anonymous)
-    shutil.copy(scratch / "chain/conf/resolved.yaml", folder / "config.yaml")
+    shutil.copy(scratch / "chain/config.yaml", folder / "config.yaml")
     (folder / "versions.json").write_text(json.dumps(CURRENT, indent=2) + "\n")
 
 
