@@ -118,11 +118,16 @@ def test_digital_silence_stays_silent(tmp_path):
 @pytest.mark.slow
 def test_memory_does_not_grow_with_the_audio(tmp_path):
     enhancer, _ = random_enhancer(tmp_path / "model.pt", 256)
-    tracemalloc.start()
-    length = sum(map(len, enhancer.stream(repeat(np.zeros(CHUNK, np.float32), 30))))
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert length == 30 * CHUNK and peak < 4 * length / 3
+
+    def peak_for(chunks):
+        tracemalloc.start()
+        length = sum(map(len, enhancer.stream(repeat(np.zeros(CHUNK, np.float32), chunks))))
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert length == chunks * CHUNK
+        return peak
+
+    assert peak_for(30) < peak_for(5) + CHUNK
 
 
 def test_the_full_size_networks():

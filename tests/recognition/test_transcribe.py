@@ -78,8 +78,22 @@ def test_m4a_and_webm_are_read(chainlab, bundle, utterance, tmp_path):
     require(shutil.which("ffmpeg"), "needs ffmpeg")
     succeed(["ffmpeg", "-i", utterance.audio, "-ar", "44100", "-ac", "2", tmp_path / "memo.m4a"])
     (tmp_path / "list.m4a").write_text("ffconcat version 1.0\nfile memo.m4a\n")
-    succeed(["ffmpeg", "-i", utterance.audio, "-f", "webm", tmp_path / "browser.wav"])
-    (tmp_path / "cut.webm").write_bytes((tmp_path / "browser.wav").read_bytes()[:-2000])
+    succeed(
+        [
+            "ffmpeg",
+            "-i",
+            utterance.audio,
+            "-c:a",
+            "libvorbis",
+            "-q:a",
+            "10",
+            "-f",
+            "webm",
+            tmp_path / "browser.wav",
+        ]
+    )
+    whole = (tmp_path / "browser.wav").read_bytes()
+    (tmp_path / "cut.webm").write_bytes(whole[: len(whole) // 2])
 
     result = chainlab("transcribe", bundle, tmp_path, status=1)
 
