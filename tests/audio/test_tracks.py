@@ -14,7 +14,7 @@ from chainlab.audio.given import given_blocks
 from chainlab.audio.reading import inspect
 from chainlab.audio.source import AudioSource, Distortion
 from chainlab.audio.streaming import read_blocks
-from chainlab.config.data import CorpusConfig
+from chainlab.config.data import AugmentConfig, CorpusConfig, FeaturesConfig
 from chainlab.corpora.custom.layouts import read_corpus
 from chainlab.data.perturbation import perturb
 from chainlab.data.validation import validate, write_unvalidated
@@ -160,7 +160,8 @@ def test_a_corpus_keeps_its_track_in_wav_scp(mux, tmp_path, capsys, track, sampl
 
     write_unvalidated(tmp_path / "raw", [*read_corpus(corpus, CorpusConfig(track=track))[1]], [])
     validate(tmp_path / "raw", tmp_path / "valid", RATE)
-    perturb(tmp_path / "valid", tmp_path / "perturbed", RATE, 1, 1, 1)
+    features = FeaturesConfig(sample_rate=RATE, speeds=[1], min_volume=1, max_volume=1)
+    perturb(tmp_path / "valid", tmp_path / "perturbed", features, AugmentConfig())
 
     assert f"read sound track {track or 1} of 1 file(s)" in capsys.readouterr().out
     entries = read_table(tmp_path / "perturbed/wav.scp")

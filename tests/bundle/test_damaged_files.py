@@ -46,7 +46,7 @@ def named_files(bundle):
     try:
         checked_bundle(bundle)
     except ChainlabError as error:
-        return re.findall(rf"^{re.escape(str(bundle))}/(\S+):", str(error), re.MULTILINE)
+        return re.findall(rf"^{re.escape(str(bundle))}/([^\s:]+):", str(error), re.MULTILINE)
     return []
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import soundfile
 
-from chainlab.config.data import TextConfig
+from chainlab.config.loading import load_config
 from chainlab.corpora import mandarin_words, thchs30
 from chainlab.corpora.combining import add_corpora
 from chainlab.files.text import write_lines
@@ -50,7 +50,11 @@ def test_only_the_training_part_of_another_corpus_is_added(tmp_path):
         write_audio(tmp_path / f"other/{name}/a.wav")
         (tmp_path / f"other/{name}/a.txt").write_text(f"Hello, {name}!")
 
-    add_corpora(tmp_path / "own", tmp_path / "both", [tmp_path / "other"], TextConfig())
+    add_corpora(
+        tmp_path / "own",
+        tmp_path / "both",
+        load_config([], [f"corpus.extra_dirs={tmp_path}/other"]),
+    )
 
     expected = {"train_a": "HELLO", "extra1-train_a": "HELLO TRAIN"}
     assert read_table(tmp_path / "both/text") == expected

@@ -104,9 +104,9 @@ def test_an_adopted_training_set_that_holds_the_test_set_is_refused(tmp_path):
     first, second = (Utterance(name, "s", f"/{name}.wav", ("A",)) for name in "ab")
     for name, utterances in {"train": [first], "all": [first, second], "test": [second]}.items():
         write_data_dir(tmp_path / name, utterances)
-    check(tmp_path / "train", tmp_path / "test")
+    check(tmp_path / "train", [tmp_path / "test"])
     with pytest.raises(ChainlabError, match=r"all/text:2: 1 utterance\(s\) .* also in .*/test"):
-        check(tmp_path / "all", tmp_path / "test")
+        check(tmp_path / "all", [tmp_path / "test"])
 
 
 def test_recordings_of_one_name_in_two_manifests_stay_apart(tmp_path):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from chainlab.config.data import CorpusConfig, TextConfig
+from chainlab.config.data import CorpusConfig
 from chainlab.config.loading import load_config
 from chainlab.corpora.combining import add_corpora
 from chainlab.corpora.custom.long_recordings import Cut
@@ -56,7 +56,11 @@ def test_a_further_corpus_loses_its_copies_too(corpus, tmp_path):
     for name, seed in {"same.wav": 13, "converted.flac": 12, "new.wav": 99}.items():
         write_take(tmp_path / "more" / name, seed)
 
-    add_corpora(tmp_path / "data/train", tmp_path / "both", [tmp_path / "more"], TextConfig())
+    add_corpora(
+        tmp_path / "data/train",
+        tmp_path / "both",
+        load_config([], [f"corpus.extra_dirs={tmp_path}/more"]),
+    )
 
     added = [each.id for each in read_data_dir(tmp_path / "both") if "extra" in each.id]
     assert added == ["extra1-new"]

@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 import soundfile
-from chainlab.steps.perturb_data import perturb
 
 from chainlab.audio.waveforms import read_utterances
+from chainlab.config.data import FeaturesConfig
 from chainlab.config.loading import load_config
+from chainlab.data.perturbation import perturb
 from chainlab.errors import ChainlabError
 from chainlab.kaldi.data_dir import Utterance, read_data_dir, write_data_dir
 
@@ -23,7 +24,8 @@ def test_noise_is_added_for_its_share_of_the_time(tmp_path):
         [], [f"augment.noise_dir={tmp_path}/noise", "augment.noise_alone_share=0.5"]
     )
 
-    perturb(tmp_path / "clean", tmp_path / "data", RATE, 1, 1, [1.0], config)
+    features = FeaturesConfig(sample_rate=RATE, speeds=[1], min_volume=1, max_volume=1)
+    perturb(tmp_path / "clean", tmp_path / "data", features, config.augment)
 
     heard = dict(read_utterances(tmp_path / "data", RATE))
     wordless = [heard[each.id] for each in read_data_dir(tmp_path / "data") if not each.words]

@@ -57,5 +57,5 @@ def test_a_subset_is_drawn_from_the_whole(data, tmp_path):
 
 
 def test_speakers_are_divided_into_runs_of_utterances(data):
-    divide_speakers(3, data)
+    divide_speakers(3, [data])
     assert list(read_table(data / "spk2utt").values()) == ["a0 a1 a2", "a3", "b0 b1 b2", "b3"]

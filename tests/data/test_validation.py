@@ -6,6 +6,7 @@ import soundfile
 
 from chainlab.audio.reading import read_samples
 from chainlab.audio.source import AudioSource
+from chainlab.config.data import AugmentConfig, FeaturesConfig
 from chainlab.data.perturbation import perturb
 from chainlab.data.validation import validate
 from chainlab.errors import ChainlabError
@@ -54,7 +55,8 @@ def test_a_long_recording_needs_segments(tmp_path):
 def test_perturbed_copies_are_new_speakers_with_scaled_segments(tmp_path, valid):
     validated(tmp_path, [replace(valid[0], segment=Segment("r", 0.9, 1.8))])
 
-    perturb(tmp_path / "data", tmp_path / "copies", 8000, 0.5, 2, 0.9, 1)
+    features = FeaturesConfig(sample_rate=8000, speeds=[0.9, 1])
+    perturb(tmp_path / "data", tmp_path / "copies", features, AugmentConfig())
 
     slow, plain = read_data_dir(tmp_path / "copies")
     assert (slow.id, slow.speaker, slow.segment) == (
@@ -70,7 +72,8 @@ def test_a_perturbed_copy_is_heard_at_its_speed_and_volume(tmp_path, valid):
     soundfile.write(valid[0].audio, 0.25 * np.sin(np.arange(18000) / 4), 8000)
     validated(tmp_path, valid[:1])
 
-    perturb(tmp_path / "data", tmp_path / "copies", 8000, 2, 2, 0.9)
+    features = FeaturesConfig(sample_rate=8000, speeds=[0.9], min_volume=2, max_volume=2)
+    perturb(tmp_path / "data", tmp_path / "copies", features, AugmentConfig())
 
     (slow,) = read_data_dir(tmp_path / "copies")
     samples = read_samples(AudioSource.parse(slow.audio), 8000)
@@ -98,3 +101,14 @@ def test_only_audio_that_kaldi_cannot_take_is_converted(tmp_path, valid):
         valid[number] = replace(valid[number], audio=str(tmp_path / name))
     kept = validated(tmp_path, valid[:3])
     assert [AudioSource.parse(each.audio).sample_rate for each in kept] == [None, 8000, 8000]
+
+
+def test_several_jobs_find_what_one_does(tmp_path, valid):
+    many = [replace(valid[0], id=f"u{n:02}", audio=f"{tmp_path}/copy{n}.wav") for n in range(40)]
+    for number, each in enumerate(many[1:]):
+        soundfile.write(each.audio, np.zeros(2000 + number), 8000)
+    write_data_dir(tmp_path / "many", many)
+    for jobs in (1, 2):
+        validate(tmp_path / "many", tmp_path / f"by{jobs}", 8000, jobs)
+    for name in ("utt2dur", "skipped.txt"):
+        assert (tmp_path / "by1" / name).read_text() == (tmp_path / "by2" / name).read_text() != ""

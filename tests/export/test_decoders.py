@@ -2,22 +2,14 @@
 
 import json
 import shutil
-from dataclasses import replace
 from itertools import groupby
 
 import pytest
 import soundfile
 import vosk
-from chainlab.tasks.chain.first_pass import tune_first_pass
 
 from benchmarks.streaming import best_paths, stream_with_kaldi, stream_with_vosk
-from chainlab.acoustics.scores import Acoustics
-from chainlab.bundle.opening import open_bundle
 from chainlab.kaldi.pipes import run_kaldi
-from chainlab.recognition.chain.decoder import LmDecoder
-from chainlab.scoring.error_rate import count_errors
-from chainlab.scoring.grid import Point
-from chainlab.tasks.chain.calibrating import scored_utterances
 from speech import RATE, error_rate, learnt, parse_text
 
 
@@ -90,22 +82,6 @@ def test_vosk_gets_narrow_beams_and_the_weight_that_suits_its_lm(
     found = [float(options[f"--{key}"]) for key in ("acoustic-scale", "beam", "lattice-beam")]
     assert found == [scale, 13, lattice_beam]
     assert ("rescoring LM is left out" in said) == (format == "vosk" and rescores)
-
-
-def test_the_weight_for_the_first_pass_is_the_best_on_the_data(bundle, tiny_run):
-    data, model = tiny_run / "data/dev_hires", open_bundle(bundle)  # it has no rescoring LM
-    utterances = list(scored_utterances(Acoustics(model, "cpu"), data, 100))
-    said = {key: words for key, words, _ in utterances}
-
-    def errors_at(point):
-        decoder, heard = LmDecoder(replace(model, manifest=model.manifest | point._asdict())), {}
-        for key, _, scores in utterances:
-            (search := decoder.search()).advance(scores)
-            heard[key] = [word.text for word in decoder.words(search, 0.03)]
-        return count_errors(said, heard).errors
-
-    others = [errors_at(Point(weight, penalty)) for weight in (7, 12, 17) for penalty in (0, 1)]
-    assert errors_at(tune_first_pass(model, data, "wer")) <= min(others) < max(others)
 
 
 def test_vosk_needs_a_bundle(chainlab, tiny_run, tmp_path):

@@ -52,7 +52,8 @@ def prepare(tiny_run, tmp_path):
             Features(key, rows, torch.randn(1, ivector_dim).numpy() if ivector_dim else None)
             for key, rows in frames.items()
         ]
-        return utterances, dict(AcousticModel(tmp_path, torch.device("cpu")).compute(utterances))
+        model = AcousticModel(tmp_path, torch.device("cpu"), trust_code=True)
+        return utterances, dict(model.compute(utterances))
 
     return prepare
 
@@ -71,7 +72,7 @@ def prepare(tiny_run, tmp_path):
 def test_nnet3_compute_agrees(chainlab, prepare, tmp_path, ivector_dim, settings, recipe):
     utterances, expected = prepare(ivector_dim, *settings, recipe=recipe)
 
-    chainlab("export", "--format=kaldi", tmp_path / "network.pt", tmp_path / "out")
+    chainlab("export", "--format=kaldi", "--trust-code", tmp_path / "network.pt", tmp_path / "out")
 
     options = ["--use-gpu=no", "--frame-subsampling-factor=3"]
     if ivector_dim:
@@ -143,5 +144,5 @@ def test_what_nnet3_cannot_express_is_refused(chainlab, prepare, tmp_path, netwo
     prepare(8, network)
     before = set(tmp_path.iterdir())
     command = ("export", "--format=kaldi", tmp_path / "network.pt", tmp_path / "out")
-    assert message in chainlab(*command, status=1).err
+    assert message in chainlab(*command, "--trust-code", status=1).err
     assert set(tmp_path.iterdir()) == before

@@ -56,7 +56,7 @@ def test_one_remembers_its_settings_and_needs_no_other(compared, tmp_path):
 
     screen = succeed([CHAINLAB, "run", "--work-dir", work_dir, "--name=renamed"], seconds=300)
 
-    assert len(re.findall(r"^Stage .* current, so skipped$", screen, re.M)) == 9
+    assert len(re.findall(r"^Stage .* current, so skipped$", screen, re.M)) == 9, screen
 
 
 @pytest.mark.parametrize(
@@ -72,7 +72,8 @@ def test_a_dry_run_says_what_a_new_one_would_do_itself(tiny_corpus, compared, se
         seconds=300,
     )
 
-    expected = {own, "decode", "score", "make_bundle", *["make_graph"] * ("lm" in setting)}
+    expected = {own, "draft_bundle", "decode", "score", "make_bundle"}
+    expected |= {"make_graph"} if "lm" in setting else set()
     assert set(re.findall(r"(\w+) \S+: would run", screen)) == expected
     assert snapshot(work_dir) == before
 
@@ -115,4 +116,4 @@ def test_saved_settings_last(chainlab, tmp_path):
     chainlab("run", *flags, "--set=train.epochs=3", "--save", status=1)
     chainlab("run", *flags[:3], status=1)
     resolved = (tmp_path / "conf/resolved.yaml").read_text()
-    assert "  epochs: 3\n" in resolved and "  order: 2\n" in resolved
+    assert f"  epochs: 3  # {tmp_path}/config.yaml" in resolved and "  order: 2  #" in resolved

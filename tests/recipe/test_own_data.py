@@ -26,6 +26,7 @@ from chainlab.kaldi.tables import read_table
 from chainlab.lang.lexicon import read_lexicon
 from chainlab.recognition.chain.engine import ChainEngine
 from chainlab.tasks.chain.acoustic_model import AcousticModel, Features
+from chainlab.tasks.chain.stored_features import stored_utterances
 from chainlab.training.checkpoint import load_checkpoint
 from chainlab.training.info import read_epochs
 from jobs.processes import CHAINLAB, succeed
@@ -158,14 +159,11 @@ def test_the_bundle_transcribes_and_streams_with_all_these_options(outcome, chai
     lines = chainlab("transcribe", model, data, "--trust-code").out.splitlines()
     assert [line.split()[0] for line in lines] == list(read_table(data / "text"))
     recipes = parse_text((model.parent / "decode_test/hyp.txt").read_text())
-    chainlab("infer", model, data.with_name("test_hires"), f"ark:{tmp_path}/scores")
     engine = ChainEngine(open_bundle(model), "cpu")
-    with (tmp_path / "scores").open("rb") as archive:
-        heard = {key: engine.decode(scores) for key, scores in read_matrices(archive, "scores")}
-    assert any(heard.values())
-    for key, words in recipes.items():  # our lattices hold Kaldi's paths, and a few more
-        forbidden = sum(word != "MESSAGÉ" for word in words)
-        assert sum(word.text != "MESSAGÉ" for word in heard[key]) <= forbidden
+    for key, _, frames in stored_utterances(data.with_name("test_hires")):
+        words = engine.decode(engine.acoustics.scores_of_frames(frames))
+        assert [word.text for word in words] == recipes[key]
+    assert any(recipes.values())
     for format in ("kaldi", "vosk"):
         chainlab("export", "--format", format, model, tmp_path / format)
     assert (tmp_path / "vosk/am/global_cmvn.stats").exists()

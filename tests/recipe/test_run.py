@@ -75,7 +75,7 @@ def test_added_words_would_redo_only_the_lm_and_decoding(again, work_dir, tmp_pa
 
     screen = again("--stage=1", "--dry_run", "--set", f"lexicon.extra_words={tmp_path}/extra")
 
-    expected = {"prepare_grammar", "make_graph", "decode", "score", "make_bundle"}
+    expected = {"prepare_grammar", "make_graph", "draft_bundle", "decode", "score", "make_bundle"}
     assert steps_that(screen, "would run") == expected
     assert snapshot(work_dir) == before
 
@@ -114,14 +114,14 @@ def test_the_stage_to_start_from_is_the_first_with_work_to_do(tiny_corpus, work_
 
 
 def test_a_failure_shows_the_end_of_its_log_and_how_to_resume(tiny_corpus, work_dir):
-    (work_dir / "exp/chain/graph/HCLG.fst").write_bytes(b"not an FST")
+    (work_dir / "data/test_hires/mfcc/feats.1.ark").write_bytes(b"not an archive")
 
     result = run(recipe_command(tiny_corpus, work_dir, "--stage", "7"))
 
     assert result.returncode == 1
     assert re.search(r"^Stage 7 .* failed$", result.stdout, re.MULTILINE)
-    assert re.search(r"exp/chain/decode_dev/log/decode.\d.log", result.stderr)
-    assert "error reading FST header" in result.stderr
+    assert re.search(r"exp/chain/decode_test/log/decode.\d.log", result.stderr)
+    assert "feats.1.ark" in result.stderr
     assert re.search(r"To resume: chainlab run .* --stage 7$", result.stderr.strip())
 
 

@@ -30,12 +30,13 @@ MANDARIN = {
 }
 ENGLISH = {"HELLO": "HH AH0 L OW1", "WORLD": "W ER1 L D", "SEVEN": "S EH1 V AH0 N", "GO": "G OW1"}
 SHORTENED = set_flags(
-    *("features.speeds=1", "gmm.mono.iterations=3", "train.epochs=1"),
+    *("features.speeds=1", "gmm.mono.iterations=3", "ivectors={dim: 4, gaussians: 4}"),
+    "train={epochs: 25, lr_schedule: cosine, minibatch_size: 8, learning_rate: 0.01}",
+    *("model.dropout_schedule=0", "spec_augment={band_masks: 0, time_masks_per_second: 0}"),
     *(
         f"gmm.{kind}={{iterations: 2, leaves: 60, gaussians: 100}}"
         for kind in ("delta", "lda_mllt", "sat")
     ),
-    "ivectors={dim: 4, gaussians: 4}",
 )
 
 
@@ -73,6 +74,7 @@ def fetch_and_run(module, recipe, tmp_path, monkeypatch):
     screen = succeed(recipe_command(tmp_path / "corpus", tmp_path / "work", *flags), seconds=900)
     texts = [read_table(tmp_path / each / "test/text") for each in ("prepared", "work/data")]
     assert texts[0] == texts[1]
+    assert float(screen.splitlines()[-1].split()[2]) <= 60  # a guess gets three in four wrong
     return screen
 
 

@@ -65,12 +65,10 @@ def kaldis_graph(folder, lexicon, ngrams, symbols):
     marked, last = disambiguate(lexicon)
     marks = [f"#{number}" for number in range(last + 2)]
     phones = write_symbols(folder / "phones.txt", ["<eps>", *PHONES, *marks])
-    write_symbols(folder / "words.txt", symbols)
+    words = write_symbols(folder / "words.txt", symbols)
     write_lines(folder / "marks", map(phones.get, marks))
-    write_lines(folder / "L.txt", lexicon_fst(marked, "sil", 0.5, marks[-1]))
+    write_transducer(folder / "L.fst", lexicon_fst(marked, phones, words, "sil", 0.5, marks[-1]))
     write_lines(folder / "arpa", ngrams.arpa_lines(symbols))
-    compile_l = ["fstcompile", "--isymbols=phones.txt", "--osymbols=words.txt", "L.txt"]
-    run_kaldi(compile_l, ["fstarcsort", "--sort_type=olabel", "-", "L.fst"], cwd=folder)
     options = ["--disambig-symbol=#0", "--read-symbol-table=words.txt"]
     run_kaldi(["arpa2fst", *options, "arpa", "G.fst"], cwd=folder)
     return compiled_by_kaldi(folder, "G.fst")

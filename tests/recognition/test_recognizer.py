@@ -53,7 +53,7 @@ def test_a_word_spoken_at_three_seconds_is_timed_so(bundle, tiny_run, tmp_path, 
     model = shutil.copytree(bundle, tmp_path / "model")
     one_path = json.loads((model / "bundle.json").read_text()) | {"lattice_beam": 0.001}
     (model / "bundle.json").write_text(json.dumps(one_path))
-    compute = Acoustics.scores
+    compute = Acoustics.scores_of_frames
 
     def compute_and_keep(*arguments):
         output = compute(*arguments)
@@ -61,7 +61,7 @@ def test_a_word_spoken_at_three_seconds_is_timed_so(bundle, tiny_run, tmp_path, 
             write_matrix(archive, "x", output)
         return output
 
-    monkeypatch.setattr(Acoustics, "scores", compute_and_keep)
+    monkeypatch.setattr(Acoustics, "scores_of_frames", compute_and_keep)
     samples = np.r_[np.zeros(3 * RATE), soundfile.read(utterance.audio)[0]]
 
     late = Recognizer.load(model).transcribe(samples, RATE)

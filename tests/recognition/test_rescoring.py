@@ -27,7 +27,7 @@ def bundle(tmp_path):
 
 
 def change_of_cost(bundle, words):
-    arcs = np.array([(n, n + 1, 2, word, 0) for n, word in enumerate(words)], LATTICE_ARC)
+    arcs = np.array([(n, n + 1, 2, word, 0, 0) for n, word in enumerate(words)], LATTICE_ARC)
     finals = np.array([*[np.inf] * len(words), 0], np.float32)
     lattice = Lattice(np.arange(len(finals), dtype=np.int32), finals, arcs)
     return Rescorer(bundle / GRAPH_LM, bundle / RESCORING_LM)(lattice, 999).remaining_costs()[0][0]

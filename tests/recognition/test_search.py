@@ -133,7 +133,7 @@ def test_rescoring_changes_a_sentences_cost_as_kaldi_does(rescoring, tmp_path):
     sentences = [generator.integers(2, 30, generator.integers(1, 9)) for _ in range(100)]
     ours, text = [], ""
     for key, words in enumerate(sentences):
-        arcs = np.array([(n, n + 1, 2, word, 0) for n, word in enumerate(words)], LATTICE_ARC)
+        arcs = np.array([(n, n + 1, 2, word, 0, 0) for n, word in enumerate(words)], LATTICE_ARC)
         finals = np.array([*[np.inf] * len(words), 0], np.float32)
         lattice = Lattice(np.arange(len(finals), dtype=np.int32), finals, arcs)
         ours.append(rescore(lattice, 99).remaining_costs()[0][0])

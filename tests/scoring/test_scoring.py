@@ -1,3 +1,4 @@
+import json
 import random
 import re
 import sys
@@ -13,12 +14,13 @@ from chainlab.scoring.details import (
     write_details,
 )
 from chainlab.scoring.error_rate import (
-    ErrorCounts,
     as_characters,
     character_error_rate,
     count_errors,
 )
-from chainlab.scoring.grid import Point, best_point, score
+from chainlab.scoring.grid import Point, best_point
+from chainlab.scoring.lattice_grid import GRID
+from chainlab.steps.score import score_paths
 from jobs.processes import succeed
 
 
@@ -109,15 +111,16 @@ def test_characters_are_counted_without_spaces():
 
 @pytest.fixture
 def scored(tmp_path):
-    """Scores `u A <UNK> B` against word numbers, given per LM weight, and returns the directory."""
+    """Scores `u A <UNK> B` against word numbers, given for some LM weights. Returns the folder."""
     write_symbols(tmp_path / "words.txt", ["<eps>", "A", "B", "<UNK>", "AB"])
     (tmp_path / "oov.txt").write_text("<UNK>\n")
     (tmp_path / "text").write_text("u A <UNK> B\n")
 
     def scored(name, paths, metric="wer"):
-        for weight, table in paths.items():
-            write_table(tmp_path / name / f"scoring_kaldi/penalty_0.0/{weight}.int", table)
-        score(tmp_path, tmp_path, tmp_path / name, tmp_path / "dev", metric)
+        nearest = [paths[min(paths, key=lambda w: abs(w - each.lm_weight))] for each in GRID]
+        found = {key: [[*map(int, x[key].split())] for x in nearest] for key in nearest[0]}
+        (job := tmp_path / "job.json").write_text(json.dumps(found))
+        score_paths(tmp_path, tmp_path, [job], tmp_path / name, tmp_path / "dev", metric)
         return tmp_path / name
 
     return scored
@@ -131,17 +134,17 @@ def test_the_quoted_rate_is_at_the_weight_chosen_on_dev(scored):
     assert (test / "wer").read_text() == "%WER 50.00 [ 1 / 2, 0 ins, 0 del, 1 sub ]\n"
     assert (test / "hyp.txt").read_text() == "u B B\n"
     best = (test / "scoring_kaldi/best_wer").read_text()
-    assert best.startswith("%WER 0.00") and best.endswith("wer_12_0.0\n")
+    assert best.startswith("%WER 0.00") and best.endswith("wer_10_0.0\n")
 
 
-@pytest.mark.parametrize(("metric", "weight"), [("wer", 7), ("cer", 12)])
+@pytest.mark.parametrize(("metric", "weight"), [("wer", 9), ("cer", 10)])
 def test_the_weight_is_chosen_by_the_metric(scored, metric, weight):
     assert Point.best_in(scored("dev", {7: {"u": "1"}, 12: {"u": "4"}}, metric)) == (weight, 0)
 
 
 def test_of_equally_good_points_the_most_neutral_wins():
-    grid = {Point(w, p): ErrorCounts(9, 0, 0, 1) for w in (7, 11, 17) for p in (1.0, 0.0, 0.5)}
-    assert best_point(grid | {Point(10, 0.0): ErrorCounts(9, 1, 0, 1)}) == (11, 0)
+    grid = {Point(w, p): 1 for w in (7, 11, 17) for p in (1.0, 0.0, 0.5)}
+    assert best_point(grid | {Point(10, 0.0): 2}) == (11, 0)
 
 
 def test_a_model_that_collapses_to_silence_is_called_so(scored, capsys):

@@ -23,6 +23,7 @@ from chainlab.kaldi.archive import read_matrices, write_matrix
 from chainlab.kaldi.tables import read_table, write_table
 from chainlab.models.ctc.network import spectra_for
 from chainlab.recognition.ctc.engine import CtcEngine
+from chainlab.scoring.error_rate import as_characters, count_errors
 from chainlab.tasks.ctc.description import CtcDescription
 from chainlab.tasks.ctc.examples import bucketed, padded, read_examples, stretched
 from chainlab.text.units import TOKENISERS
@@ -98,10 +99,16 @@ def test_an_utterance_too_short_for_its_labels_is_counted_and_named(work_dir):
     assert (epoch["skipped_sequences"], epoch["skipped_steps"]) == (1, 0) and epoch["objf"] > -0.5
 
 
+def test_the_training_set_is_learnt(work_dir, tiny_run):
+    recognizer, said = Recognizer.load(work_dir / "exp/ctc/model"), learnt(tiny_run)
+    heard = {each.id: recognizer.transcribe(each.audio).text.split() for each in said}
+    assert count_errors(*map(as_characters, ({x.id: x.words for x in said}, heard))).rate < 30
+
+
 def test_tensorboard_has_the_error_rate_hypotheses_and_spectrograms(work_dir):
     board = EventAccumulator(str(work_dir / "exp/ctc/tensorboard")).Reload()
-    # The rushed utterance is never learnt, and what else is depends on the processor's rounding.
-    assert board.Scalars("train/running_error_rate")[-1].value < 65
+    rates = [each.value for each in board.Scalars("train/running_error_rate")]
+    assert rates[-1] < rates[0]
     scored = float((work_dir / "exp/ctc/decode_dev/uer_greedy").read_text().split()[1])
     assert board.Scalars("validation/error_rate")[-1].value == pytest.approx(scored, abs=4)
     text = board.Tensors("hypotheses/0/text_summary")[-1].tensor_proto.string_val[0].decode()

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import signal
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -116,7 +117,7 @@ def test_a_resume_in_the_middle_of_each_phase_is_exact(train, two_ranks, tmp_pat
 def test_generator_and_discriminators_descend_their_own_losses(tiny_run, settings):
     heavy = "enhance={adversarial_weight: 2, feature_weight: 3}"
     config, data = load_config([], [*settings, heavy]), tiny_run / "data/dev"
-    group = type("Alone", (), {"device": torch.device("cpu"), "world_size": 1})
+    group = SimpleNamespace(device=torch.device("cpu"), world_size=1, gather=lambda own: [own])
     task = EnhanceTask([data], data, config, group)
     torch.nn.init.normal_(task.model["generator"].postnet.last.weight)
     updater, groups = Updater(task, config.train, group), task.parameter_groups()

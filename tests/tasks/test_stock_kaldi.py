@@ -11,6 +11,8 @@ from jobs.processes import CHAINLAB, run, succeed
 from stepping import step
 from tiny import set_flags
 
+INFER = (CHAINLAB, "infer", "--trust-code")
+
 
 @pytest.fixture(scope="module")
 def trained(shared, kaldi, tmp_path_factory):
@@ -26,7 +28,7 @@ def trained(shared, kaldi, tmp_path_factory):
     )
     inputs = ("--egs", stock / "egs", "--den-fst", stock / "den.fst")
     succeed([CHAINLAB, "train", *inputs, *settings, "exp"], seconds=300, cwd=folder)
-    succeed([CHAINLAB, "infer", "exp/final.pt", "data", "ark,scp:out.ark,out.scp"], cwd=folder)
+    succeed([*INFER, "exp/final.pt", "data", "ark,scp:out.ark,out.scp"], cwd=folder)
     return folder
 
 
@@ -65,7 +67,7 @@ def test_inference_repeats_the_egs_cmvn_and_can_compress(trained):
     succeed(["transform-feats", "offset.mat", *tables], cwd=trained)
 
     succeed(
-        [CHAINLAB, "infer", "--compress", "exp/final.pt", "offset", "ark:small.ark"],
+        [*INFER, "--compress", "exp/final.pt", "offset", "ark:small.ark"],
         cwd=trained,
     )
 
@@ -77,5 +79,5 @@ def test_inference_repeats_the_egs_cmvn_and_can_compress(trained):
 
 def test_features_of_the_wrong_kind_are_refused(trained):
     step(trained, "make_mfcc", "gmm", "corpus/dev", "narrow")
-    result = run([CHAINLAB, "infer", "exp", "narrow", "ark:/dev/null"], cwd=trained)
+    result = run([*INFER, "exp", "narrow", "ark:/dev/null"], cwd=trained)
     assert result.returncode == 1 and "dimension 13, but the model takes 40" in result.stderr

@@ -31,7 +31,7 @@ def test_a_checkpoint_has_its_keys_and_agrees_with_its_info(unbroken):
 
     assert checkpoint.keys() == {
         *("version", "state_dict", "epoch", "learning_rate", "objf", "task", "config"),
-        *("data_fingerprint", "state", "optimisers", "scaler"),
+        *("data_fingerprint", "state", "optimisers", "scaler", "provenance"),
     }
     assert checkpoint["epoch"] == stated["epoch"] == 1
     for key in ("learning_rate", "objf"):
