@@ -7,6 +7,7 @@ packed, and its lexicon has marks of stress. local/build_english.sh makes it.
 import json
 import sys
 from pathlib import Path
+from typing import Any
 
 from safetensors.numpy import load_file
 
@@ -37,7 +38,9 @@ def build_starter(archive: Path, bundle: Path) -> None:
     """Fill the empty folder `bundle`."""
     _say(f"Preparing the starter model, once, in {bundle}")
     unpack(archive, bundle)
-    manifest = read_manifest(bundle) | {"second_pass": {}}  # the defaults were tuned for it
+    manifest: dict[str, Any] = read_manifest(bundle) | {
+        "second_pass": {}
+    }  # the defaults were tuned for it
     _write_whisper(Bundle(bundle, manifest))
     rows = (split_words(line) for _, line in read_entries(bundle / STRESSED_LEXICON))
     plain = sorted({(word, without_stress(phones)) for word, *phones in rows})
