@@ -62,8 +62,8 @@ class Weights:
     local/english_second_pass.py prints them.
     """
 
-    dispute: Sequence[float] = (0.12, 0.17, 0.41, -0.26, 0.84, -0.02, 0.32, -0.56, 0.68, -0.22)
-    confidence: Sequence[float] = (0.6, 0.6, -1.45, -2.05, 0.72, -0.07, 0.64)
+    dispute: Sequence[float] = (0.14, 0.2, 0.46, -0.3, 1.17, 0.0, 0.37, -0.76, 0.84, -0.22)
+    confidence: Sequence[float] = (0.48, 0.62, -0.86, -2.0, 0.27, 0.06, 0.62)
 
     def lead_of_proposal(self, evidence: Evidence) -> float:
         """The log odds that it has fewer errors than the first pass there."""
