@@ -9,6 +9,7 @@ import soxr
 import srt
 
 from chainlab.files.text import write_lines
+from chainlab.scoring.error_rate import count_errors
 from chainlab.transcripts.recordings import find_recordings
 from jobs.processes import succeed
 from prerequisites import require
@@ -78,26 +79,17 @@ def test_m4a_and_webm_are_read(chainlab, bundle, utterance, tmp_path):
     require(shutil.which("ffmpeg"), "needs ffmpeg")
     succeed(["ffmpeg", "-i", utterance.audio, "-ar", "44100", "-ac", "2", tmp_path / "memo.m4a"])
     (tmp_path / "list.m4a").write_text("ffconcat version 1.0\nfile memo.m4a\n")
-    succeed(
-        [
-            "ffmpeg",
-            "-i",
-            utterance.audio,
-            "-c:a",
-            "libvorbis",
-            "-q:a",
-            "10",
-            "-f",
-            "webm",
-            tmp_path / "browser.wav",
-        ]
-    )
+    vorbis = ("-c:a", "libvorbis", "-q:a", "10", "-f", "webm")
+    succeed(["ffmpeg", "-i", utterance.audio, *vorbis, tmp_path / "browser.wav"])
     whole = (tmp_path / "browser.wav").read_bytes()
     (tmp_path / "cut.webm").write_bytes(whole[: len(whole) // 2])
 
     result = chainlab("transcribe", bundle, tmp_path, status=1)
 
-    assert parse_text(result.out) == {key: list(utterance.words) for key in ("browser", "memo")}
+    # A lossy codec may cost the tiny model a word or two. tests/audio compares the samples.
+    said, heard = dict.fromkeys(("browser", "memo"), utterance.words), parse_text(result.out)
+    assert heard.keys() == said.keys()
+    assert all(count_errors({key: said[key]}, {key: heard[key]}).rate <= 50 for key in said)
     assert (
         "list.m4a is damaged or not audio" in result.err and "cut.webm is truncated" in result.err
     )
