@@ -5,12 +5,14 @@ from collections.abc import Mapping
 
 # Shared by the processes of one local launch, all on this host, and by no others.
 LOCAL_RUN = "CHAINLAB_LOCAL_RUN"
+# The process id of the `chainlab train` that started this rank.
+LAUNCHER = "CHAINLAB_LAUNCHER"
 
 _SPINS = 1000
 
 _PLACE_PREFIXES = ("SGE_TASK_", "SLURM_ARRAY_", "SLURM_STEP_", "OMPI_COMM_WORLD_", "TORCHELASTIC_")
 _PLACE_NAMES = {
-    *(LOCAL_RUN, "CHAINLAB_RANK", "CHAINLAB_WORLD_SIZE"),
+    *(LOCAL_RUN, LAUNCHER),
     *("RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE"),
     *("SLURM_PROCID", "SLURM_LOCALID"),
 }

@@ -1,5 +1,6 @@
 """Child processes that hear our signals, are waited for in full, and never outlive us."""
 
+import ctypes
 import os
 import signal
 import subprocess
@@ -18,6 +19,7 @@ STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, si
 # however we die, and then kills its own process group.
 _GUARD = "trap '' INT TERM HUP USR1 USR2 TSTP TTIN TTOU; echo; read -r _; kill -KILL 0"
 INTERRUPTS_BEFORE_KILL = 3
+_PR_SET_PDEATHSIG = 1
 
 
 class ProcessGroup:
@@ -151,6 +153,13 @@ def handling(signals: Sequence[int], handler: Callable[[int], None]) -> Iterator
     finally:
         for signum, old_handler in previous.items():
             signal.signal(signum, old_handler)
+
+
+def die_with_parent(parent: int) -> None:
+    """Have the kernel kill us when the process `parent`, which started us, ends."""
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
+    if os.getppid() != parent:  # it has already
+        signal.raise_signal(signal.SIGKILL)
 
 
 def describe_status(status: int) -> str:

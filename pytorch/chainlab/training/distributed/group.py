@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from datetime import timedelta
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -14,15 +14,10 @@ import torch.distributed as dist
 from chainlab.errors import ChainlabError
 from chainlab.jobs.failures import FROZEN_RANK, PeerError
 from chainlab.jobs.lock import DirectoryLock
+from chainlab.training.distributed.addresses import interface_towards
 from chainlab.training.distributed.devices import Choice, check_choices, choose_device
-from chainlab.training.distributed.network import interface_towards
 from chainlab.training.distributed.placement import Placement
-from chainlab.training.distributed.rendezvous import (
-    LOCK_NAME,
-    Rendezvous,
-    RendezvousServer,
-    join_rendezvous,
-)
+from chainlab.training.distributed.rendezvous import LOCK_NAME, Rendezvous
 from chainlab.training.distributed.watchdog import Watchdog
 
 T = TypeVar("T")
@@ -93,27 +88,27 @@ class Group:
 class _DistributedGroup(Group):
     """Several processes: CPU tensors travel over Gloo, CUDA tensors over NCCL."""
 
-    def __init__(
-        self,
-        placement: Placement,
-        rendezvous: Rendezvous,
-        lock: DirectoryLock | None,
-        timeout: float,
-    ) -> None:
+    def __init__(self, placement: Placement, lock: DirectoryLock | None, timeout: float) -> None:
         super().__init__(lock)
         self.rank = placement.rank
         self.world_size = placement.world_size
-        self._rendezvous = rendezvous
         self._timeout = timedelta(seconds=timeout)
-        self._watchdog = Watchdog(rendezvous.links)
+        self._watchdog: Watchdog | None = None
         self._nccl: Any = None
 
     @contextmanager
-    def connected(self) -> Iterator[None]:
+    def connected(self, rendezvous: Rendezvous) -> Iterator[None]:
+        # Left alone, Gloo listens wherever the host name resolves, which is often loopback.
+        if interface := interface_towards(rendezvous.wait_for_all()):
+            os.environ.setdefault("GLOO_SOCKET_IFNAME", interface)
+            os.environ.setdefault("NCCL_SOCKET_IFNAME", f"={interface}")  # "=": not as a prefix
+        store, timeout = rendezvous.store, self._timeout
+        store.set_timeout(timeout)
+        with self.explaining_peer_errors():
+            dist.init_process_group("gloo", None, timeout, self.world_size, self.rank, store)
+            self._watchdog = Watchdog(dist.new_group(backend="gloo", timeout=timeout))
         failed = False
         try:
-            with self.explaining_peer_errors():
-                self._start_gloo()
             yield
         except Exception:
             failed = True
@@ -121,7 +116,7 @@ class _DistributedGroup(Group):
         finally:
             self._watchdog.close(finished=not failed)
             # After a failure, this could wait for collectives that can never finish.
-            if dist.is_initialized() and not failed:
+            if not failed:
                 dist.destroy_process_group()
 
     def sum_(self, tensor: torch.Tensor) -> torch.Tensor:
@@ -155,25 +150,6 @@ class _DistributedGroup(Group):
             tensor.detach().copy_(dense)
         return tensor
 
-    def _start_gloo(self) -> None:
-        rendezvous = self._rendezvous
-        # Left alone, Gloo listens wherever the host name resolves, which is often loopback.
-        if interface := interface_towards(rendezvous.address):
-            os.environ.setdefault("GLOO_SOCKET_IFNAME", interface)
-            os.environ.setdefault("NCCL_SOCKET_IFNAME", f"={interface}")  # "=": not as a prefix
-        store = dist.TCPStore(  # type: ignore[attr-defined]
-            rendezvous.address,
-            rendezvous.store_port,
-            self.world_size,
-            is_master=self.is_leader,
-            timeout=self._timeout,
-            wait_for_workers=False,
-            master_listen_fd=rendezvous.store_socket.detach() if rendezvous.store_socket else None,
-        )
-        dist.init_process_group(
-            "gloo", store=store, rank=self.rank, world_size=self.world_size, timeout=self._timeout
-        )
-
     @contextmanager
     def explaining_peer_errors(self) -> Iterator[None]:
         """Explain an error that another rank caused. Gloo has no exception types to go by."""
@@ -181,12 +157,16 @@ class _DistributedGroup(Group):
             yield
         except RuntimeError as error:
             text = str(error).lower()
-            if message := self._watchdog.describe_failure():
+            if message := self._watchdog and self._watchdog.describe_failure():
                 raise PeerError(message) from error
             if "timed out" in text or "timeout" in text:
                 seconds = self._timeout.total_seconds()
                 raise PeerError(f"timed out after {seconds:g} s. {FROZEN_RANK}.") from error
-            if "by peer" in text or "broken pipe" in text:
+            if (
+                isinstance(error, dist.DistNetworkError)
+                or "by peer" in text
+                or "broken pipe" in text
+            ):
                 raise PeerError("a rank has left the training; see the ranks' logs") from error
             raise
 
@@ -219,15 +199,13 @@ def join_group(
             group = Group(take_lock())
             local_rank = None
         else:
+            rendezvous, lock = Rendezvous(placement, join_timeout, check_cancelled), None
             if placement.rank == 0:
-                server = stack.enter_context(closing(RendezvousServer(placement)))
-                lock = take_lock(server.endpoint)
-                rendezvous = server.wait_for_ranks(join_timeout, check_cancelled)
+                lock = take_lock(rendezvous.host())
             else:
-                lock = None
-                rendezvous = join_rendezvous(placement, directory, join_timeout, check_cancelled)
-            group = _DistributedGroup(placement, rendezvous, lock, timeout)
-            stack.enter_context(group.connected())
+                rendezvous.join(directory)
+            group = _DistributedGroup(placement, lock, timeout)
+            stack.enter_context(group.connected(rendezvous))
             local_rank = placement.local_rank
 
         choice = choose_device(device, local_rank, stack)

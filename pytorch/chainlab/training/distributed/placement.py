@@ -34,7 +34,7 @@ def detect_placement(environ: Environ, world_size: int | None) -> Placement | No
     Launchers nest, as in `srun torchrun`, so the innermost is asked first. An array's tasks are
     ranks only if the user asks for several: most arrays are sweeps of unrelated trainings.
     """
-    found = _chainlab(environ) or _torchrun(environ) or _mpirun(environ) or _srun(environ)
+    found = _torchrun(environ) or _mpirun(environ) or _srun(environ)
     if found is None and world_size is not None and world_size > 1:
         found = _slurm_array(environ) or _grid_engine_array(environ)
     if found is None:
@@ -60,13 +60,6 @@ def placement_of_job(task: int, world_size: int, environ: Environ) -> Placement:
     if LOCAL_RUN in environ:
         return Placement(task - 1, world_size, task - 1, environ[LOCAL_RUN], one_host=True)
     return Placement(task - 1, world_size)
-
-
-def _chainlab(environ: Environ) -> Placement | None:
-    if "CHAINLAB_RANK" not in environ:
-        return None
-    rank, size = _number(environ, "CHAINLAB_RANK"), _number(environ, "CHAINLAB_WORLD_SIZE")
-    return Placement(rank, size, rank, environ.get(LOCAL_RUN, ""), True, "chainlab")
 
 
 def _torchrun(environ: Environ) -> Placement | None:

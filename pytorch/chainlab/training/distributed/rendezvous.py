@@ -1,176 +1,116 @@
-"""How the ranks of one training find each other.
+"""How the ranks of one training find each other, in a `TCPStore` of rank 0's.
 
-Rank 0 listens on a free port, and writes its endpoint into the lock that it takes on the
-training's directory. The others wait until that lock has a live holder, so nothing that a dead
-run left can mislead them; if the holder is of another run, they are refused as their rank 0 is.
+Rank 0 writes where the store is into the lock that it takes on the training's directory. The
+others wait until that lock has a live holder, so nothing that a dead run left can mislead them.
+If the holder is of another run, they are refused as their rank 0 is.
 """
 
 import os
-import select
 import socket
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
+
+from torch.distributed import DistError, TCPStore  # type: ignore[attr-defined]
 
 from chainlab.errors import ChainlabError
 from chainlab.jobs.failures import PeerError
 from chainlab.jobs.lock import Holder, LockHeldError, LockObserver
-from chainlab.training.distributed import network
+from chainlab.training.distributed.addresses import LOOPBACK, outward_addresses
 from chainlab.training.distributed.placement import Placement
 
 LOCK_NAME = "train"
-PROTOCOL_VERSION = 1
 _POLL_SECONDS = 0.05
-_REPLY_SECONDS = 10.0
+_CONNECT_SECONDS, _PARTING_SECONDS = 10.0, 1.0
+_GIVEN_UP = "given up"
 
 
-@dataclass(frozen=True)
 class Rendezvous:
-    """What a rank knows once all have come."""
+    """Rank 0 calls `host`, and the others `join`. Then all call `wait_for_all`."""
 
-    links: dict[int, socket.socket]  # by rank: rank 0 has one to each other rank, they one to it
-    address: str  # where all ranks can reach rank 0
-    store_port: int
-    store_socket: socket.socket | None = None  # listening on that port, in rank 0
+    store: TCPStore
 
+    def __init__(
+        self, placement: Placement, timeout: float, check_cancelled: Callable[[], None]
+    ) -> None:
+        self._placement, self._timeout, self._check_cancelled = placement, timeout, check_cancelled
+        self._run = [placement.run_id, placement.world_size]
 
-class RendezvousServer:
-    """Rank 0's side."""
+    def host(self) -> dict[str, Any]:
+        """Start the store on a free port, and return the note for the lock."""
+        one_host = self._placement.one_host
+        # Left to itself, the store would listen on every interface.
+        listener = socket.create_server((LOOPBACK * one_host, 0), backlog=socket.SOMAXCONN)
+        port = listener.getsockname()[1]
+        self._sit_down(LOOPBACK, port, is_master=True, master_listen_fd=listener.detach())
+        addresses = [] if one_host else outward_addresses()
+        return {"run": self._run, "addresses": addresses, "port": port}
 
-    def __init__(self, placement: Placement) -> None:
-        self._placement = placement
-        self._listener = socket.create_server(
-            (network.LOOPBACK if placement.one_host else "", 0), backlog=socket.SOMAXCONN
-        )
-        self._links: dict[int, socket.socket] = {}
-        self.endpoint = {
-            "run": _run_of(placement),
-            "addresses": [] if placement.one_host else network.outward_addresses(),
-            "port": self._listener.getsockname()[1],
-            "password": os.urandom(16).hex(),
-        }
-
-    def close(self) -> None:
-        for open_socket in (self._listener, *self._links.values()):
-            open_socket.close()
-
-    def wait_for_ranks(self, timeout: float, check_cancelled: Callable[[], None]) -> Rendezvous:
-        """Wait for all other ranks, then tell them where to meet."""
-        deadline = time.monotonic() + timeout
-        while missing := set(range(1, self._placement.world_size)) - set(self._links):
-            ready, _, _ = select.select(
-                [self._listener, *self._links.values()], [], [], _POLL_SECONDS
-            )
-            check_cancelled()
-            if left := [rank for rank, link in self._links.items() if link in ready]:
-                raise PeerError(self._abort(f"{_ranks(left)} ended before training began"))
-            if self._listener in ready:
-                self._admit(self._listener.accept()[0], missing)
-            elif time.monotonic() > deadline:
-                raise ChainlabError(self._abort(_join_timeout_message(missing, timeout)))
-        self._listener.close()
-
-        address = self._common_address()
-        store_socket = socket.create_server((address, 0), backlog=socket.SOMAXCONN)
-        port = store_socket.getsockname()[1]
-        for link in self._links.values():
-            network.send(link, address=address, port=port)
-        return Rendezvous(self._links, address, port, store_socket)
-
-    def _admit(self, link: socket.socket, missing: set[int]) -> None:
-        link.settimeout(_REPLY_SECONDS / 5)
-        hello = network.receive(link)
-        if hello.get("password") == self.endpoint["password"]:
-            network.send(link, admitted=hello["rank"] in missing)
-            if hello["rank"] in missing:
-                self._links[hello["rank"]] = link
+    def join(self, directory: Path) -> None:
+        """Connect to the store of whoever holds `directory`, at the first address that works."""
+        holder = self._await_holder(directory)
+        if not holder.note or holder.note.get("run") != self._run:
+            raise LockHeldError(directory, LOCK_NAME, holder)
+        addresses, port = holder.note["addresses"], holder.note["port"]
+        if holder.host == os.uname().nodename:
+            addresses = [LOOPBACK, *addresses]
+        for address in addresses:
+            with suppress(OSError, DistError):
+                # The store's own client would go on trying an address that refuses it.
+                socket.create_connection((address, port), _CONNECT_SECONDS).close()
+                if not self._sit_down(address, port):
+                    raise LockHeldError(directory, LOCK_NAME, holder)
                 return
-        link.close()
+        raise ChainlabError(
+            f"process {holder.pid} on {holder.host} holds {directory}, but does not answer on port "
+            f"{port} of {', '.join(addresses) or 'any address'}. Either the directory is in use by "
+            "another training, or the hosts cannot reach each other: check their firewalls."
+        )
 
-    def _abort(self, reason: str) -> str:
-        for link in self._links.values():
-            network.send(link, aborted=reason)
-        return reason
+    def wait_for_all(self) -> str:
+        """Return an address at which all ranks reach rank 0: loopback if all are on its host."""
+        seats = [f"rank {rank}" for rank in range(self._placement.world_size)]
+        deadline, missing = time.monotonic() + self._timeout, list(range(len(seats)))
+        try:
+            while missing := [rank for rank in missing if not self.store.check([seats[rank]])]:
+                self._check_cancelled()
+                if self.store.check([_GIVEN_UP]):
+                    raise PeerError(self.store.get(_GIVEN_UP).decode())
+                if time.monotonic() > deadline:
+                    self.store.set(_GIVEN_UP, reason := self._late(missing))
+                    time.sleep(_PARTING_SECONDS)  # for the others to read it
+                    raise ChainlabError(reason)
+                time.sleep(_POLL_SECONDS)
+            used = (self.store.get(seat).decode() for seat in seats)
+            return next((address for address in used if address != LOOPBACK), LOOPBACK)
+        except DistError:
+            self._check_cancelled()
+            raise PeerError("rank 0 ended before training began") from None
 
-    def _common_address(self) -> str:
-        """The address at which a rank on another host reached us; loopback if there is none."""
-        own = network.interfaces()
-        for link in self._links.values():
-            peer = link.getpeername()[0]
-            if peer not in own and not network.is_loopback(peer):
-                return str(link.getsockname()[0])
-        return network.LOOPBACK
+    def _sit_down(self, address: str, port: int, **options: Any) -> bool:
+        """Open the store, and enter this rank with `address`. False if another has its seat."""
+        timeout, seat = timedelta(seconds=_CONNECT_SECONDS), f"rank {self._placement.rank}"
+        self.store = TCPStore(address, port, timeout=timeout, wait_for_workers=False, **options)
+        if is_free := self.store.add(f"claims to {seat}", 1) == 1:
+            self.store.set(seat, address)
+        return is_free
 
-
-def join_rendezvous(
-    placement: Placement, directory: Path, timeout: float, check_cancelled: Callable[[], None]
-) -> Rendezvous:
-    """The side of every rank but 0."""
-    observer = LockObserver(directory, LOCK_NAME)
-    deadline = time.monotonic() + timeout
-    while (holder := observer.live_holder()) is None:
-        check_cancelled()
-        if time.monotonic() > deadline:
-            raise ChainlabError(
-                f"{_join_timeout_message([0], timeout)} All ranks must share {directory}."
-            )
-        time.sleep(_POLL_SECONDS)
-    if not holder.note or holder.note.get("run") != _run_of(placement):
-        raise LockHeldError(directory, LOCK_NAME, holder)
-
-    link = _connect(holder, placement, directory)
-    try:
-        # Rank 0 keeps the time from here on, as only it knows who is missing.
-        deadline = time.monotonic() + timeout + _REPLY_SECONDS
-        while not select.select([link], [], [], _POLL_SECONDS)[0]:
-            check_cancelled()
+    def _await_holder(self, directory: Path) -> Holder:
+        observer, deadline = LockObserver(directory, LOCK_NAME), time.monotonic() + self._timeout
+        while (holder := observer.live_holder()) is None:
+            self._check_cancelled()
             if time.monotonic() > deadline:
-                raise PeerError("rank 0 froze before training began")
-        reply = network.receive(link)
-        if "address" not in reply:
-            check_cancelled()
-            raise PeerError(reply.get("aborted", "rank 0 ended before training began"))
-    except BaseException:
-        link.close()
-        raise
-    return Rendezvous({0: link}, reply["address"], reply["port"])
+                raise ChainlabError(f"{self._late([0])} All ranks must share {directory}.")
+            time.sleep(_POLL_SECONDS)
+        return holder
 
-
-def _connect(holder: Holder, placement: Placement, directory: Path) -> socket.socket:
-    """Connect to rank 0 at the first of its addresses that works, and be admitted."""
-    addresses, port = holder.note["addresses"], holder.note["port"]
-    if holder.host == os.uname().nodename:
-        addresses = [network.LOOPBACK, *addresses]
-    for address in addresses:
-        with suppress(OSError), socket.create_connection((address, port), _REPLY_SECONDS) as link:
-            network.send(link, password=holder.note["password"], rank=placement.rank)
-            admitted = network.receive(link).get("admitted")
-            if admitted:
-                return link.dup()
-            if admitted is not None:  # our rank is taken
-                raise LockHeldError(directory, LOCK_NAME, holder)
-    raise ChainlabError(
-        f"process {holder.pid} on {holder.host} holds {directory}, but does not answer on port "
-        f"{port} of {', '.join(addresses) or 'any address'}. Either the directory is in use by "
-        "another training, or the hosts cannot reach each other: check their firewalls."
-    )
-
-
-def _run_of(placement: Placement) -> list[Any]:
-    return [PROTOCOL_VERSION, placement.run_id, placement.world_size]
-
-
-def _ranks(ranks: Iterable[int]) -> str:
-    numbers = [str(rank) for rank in sorted(ranks)]
-    return f"rank{'s' * (len(numbers) > 1)} {', '.join(numbers)}"
-
-
-def _join_timeout_message(missing: Iterable[int], timeout: float) -> str:
-    return (
-        f"{_ranks(missing)} did not join within {timeout:g} s: never scheduled, or failed on "
-        "starting. All ranks must run at once: see whether the queue has room for them, and "
-        "lower train.world_size or raise train.join_timeout."
-    )
+    def _late(self, ranks: Sequence[int]) -> str:
+        return (
+            f"rank{'s' * (len(ranks) > 1)} {', '.join(map(str, ranks))} did not join within "
+            f"{self._timeout:g} s: never scheduled, or failed on starting. All ranks must run at "
+            "once: see whether the queue has room for them, and lower train.world_size or raise "
+            "train.join_timeout."
+        )
