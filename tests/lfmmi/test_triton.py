@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -61,11 +62,25 @@ def test_a_correct_kernel_is_adopted_on_the_first_minibatch_that_can_tell():
     problem = random_problem(1)
     candidate = Counted(problem.graph, 0.1)
     backend = SelfCheckedBackend(problem.graph, 0.1, "triton", lambda *_: candidate)
-    backend.evaluate(problem.output * torch.nan, problem.supervision, True)
+    pathless = replace(problem.supervision, starts=torch.full_like(problem.supervision.starts, -1))
+    backend.evaluate(problem.output, pathless, True)
     assert candidate.calls == 0
     for _ in range(3):
         assert backend.evaluate(problem.output, problem.supervision, False).gradient is None
-    assert candidate.calls == 3
+    assert candidate.calls == 1 + 3
+
+
+@pytest.mark.parametrize("axis", [0, 1, 2])
+def test_a_kernel_that_misreads_is_caught_though_the_network_gives_only_zeros(axis):
+    class Misreading(TorchBackend):
+        def evaluate(self, output, *arguments, **options):
+            return super().evaluate(output.roll(1, axis), *arguments, **options)
+
+    problem, state = random_problem(1), torch.get_rng_state()
+    backend = SelfCheckedBackend(problem.graph, 0.1, "triton", Misreading)
+    with pytest.warns(RuntimeWarning, match="triton back end failed its check"):
+        backend.evaluate(torch.zeros_like(problem.output), problem.supervision, True)
+    assert torch.get_rng_state().equal(state)
 
 
 def test_a_wrong_gradient_is_caught_even_during_validation():
@@ -89,6 +104,6 @@ def test_a_small_error_is_caught_however_small_the_gradients_entries(broken):
 def test_without_triton_the_reference_takes_over(monkeypatch):
     monkeypatch.setitem(sys.modules, "chainlab.lfmmi.gpu.backend", None)
     problem = random_problem(2)
-    with pytest.warns(RuntimeWarning, match="torch back end is used. ModuleNotFoundError"):
+    with pytest.warns(RuntimeWarning, match="torch one is used: ModuleNotFoundError"):
         result = ChainLoss(problem.graph, backend="triton")(problem.output, problem.supervision)
     assert_same(result.objf, problem.solve("torch")["objf"])

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from chainlab.lfmmi.backend import Backend, Evaluation
+from chainlab.lfmmi.backend import Backend, Evaluation, dense
 from chainlab.lfmmi.graph import DenominatorGraph
 from chainlab.lfmmi.reference import TorchBackend
 from chainlab.lfmmi.supervision import Supervision
@@ -16,9 +16,23 @@ _OBJF_TOLERANCE = 1e-3
 # A sequence that is learnt by heart has a gradient of nearly nothing but rounding.
 _ROUNDING = 1e-5
 
+REINSTALL_TORCH = "run CHAINLAB_TORCH=auto local/setup.sh here, or install torch for this driver"
+_INSTALL_COMPILER = "install a C compiler and Python's headers here, as gcc and python3-dev are"
+_CURES = {
+    "C compiler": _INSTALL_COMPILER,
+    "CalledProcessError": _INSTALL_COMPILER,
+    "No module named 'triton'": REINSTALL_TORCH,
+    "no kernel image": REINSTALL_TORCH,
+}
+_LAST_CURE = "please report this, with what `chainlab doctor --benchmark` prints"
+
+
+class FallbackWarning(RuntimeWarning):
+    """The loss is right, but slower than it could be."""
+
 
 class SelfCheckedBackend(Backend):
-    """Uses a back end if it builds and matches the reference on the first minibatch."""
+    """Uses a back end if it builds, and matches the reference on the first minibatch's graphs."""
 
     def __init__(
         self,
@@ -35,11 +49,11 @@ class SelfCheckedBackend(Backend):
     def evaluate(self, output: Tensor, supervision: Supervision, need_gradient: bool) -> Evaluation:
         if self._chosen is not None:
             return self._chosen.evaluate(output, supervision, need_gradient)
-        reference = TorchBackend(self.graph, self.leak)
-        expected = reference.evaluate(output, supervision, need_gradient=True)
+        reference, trial = TorchBackend(self.graph, self.leak), _random_like(output)
+        expected = reference.evaluate(trial, supervision, need_gradient=True)
         if expected.objf.isfinite() and expected.kept.any():  # Otherwise it would prove nothing.
-            self._chosen = self._try_candidate(output, supervision, expected) or reference
-        return expected if need_gradient else expected._replace(gradient=None)
+            self._chosen = self._try_candidate(trial, supervision, expected) or reference
+        return (self._chosen or reference).evaluate(output, supervision, need_gradient)
 
     def _try_candidate(
         self, output: Tensor, supervision: Supervision, expected: Evaluation
@@ -49,14 +63,24 @@ class SelfCheckedBackend(Backend):
             actual = candidate.evaluate(output, supervision, need_gradient=True)
             compare(actual, expected, frames=supervision.deriv_weights.numel())
         except Exception as error:  # Compilers and drivers raise all kinds.
-            warnings.warn(
-                f"the {self._name} back end failed its check against the reference, so the slower "
-                f"torch back end is used. {type(error).__name__}: {error}",
-                RuntimeWarning,
-                stacklevel=2,
-            )
+            problem = f"the {self._name} back end failed its check, so the slower torch one is used"
+            warnings.warn(f"{problem}: {explain(error)}", FallbackWarning, stacklevel=2)
             return None
         return candidate
+
+
+def explain(error: Exception) -> str:
+    """Why a back end failed, in one line, with the cure."""
+    reason = f"{type(error).__name__}: {error}"
+    cure = next((cure for sign, cure in _CURES.items() if sign in reason), _LAST_CURE)
+    return f"{reason.splitlines()[0]}; {cure}"
+
+
+def _random_like(output: Tensor) -> Tensor:
+    """With the same strides. A new network's output is all zeros, which hides any misreading."""
+    generator = torch.Generator(output.device).manual_seed(0)
+    trial = output.new_empty_strided(output.shape, dense(output).stride())
+    return trial.normal_(std=2, generator=generator)
 
 
 def compare(actual: Evaluation, expected: Evaluation, frames: int) -> None:

@@ -5,6 +5,7 @@ import logging
 import os
 import socket
 import sys
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,6 +15,7 @@ import torch
 
 from chainlab.config.schema import Config
 from chainlab.kernels.cores import usable_cores
+from chainlab.lfmmi.self_check import FallbackWarning
 from chainlab.training.distributed.group import Group, join_group
 from chainlab.training.distributed.placement import Placement
 from chainlab.training.loop import Trainer
@@ -45,6 +47,7 @@ def train(
             placement, directory, settings.device, *limits, lambda: bool(stop.signum)
         ) as group,
         _logging_to(directory / "log" / f"train.{group.rank}.log", group.is_leader),
+        _logging_fallbacks(),
     ):
         log.info(
             "rank %d of %d, on %s (%s, %d thread(s))",
@@ -102,3 +105,19 @@ def _logging_to(path: Path, is_leader: bool) -> Iterator[None]:
         for handler in handlers:
             logger.removeHandler(handler)
             handler.close()
+
+
+@contextmanager
+def _logging_fallbacks() -> Iterator[None]:
+    """A recipe shows the log's warnings, but not what a job prints."""
+    show = warnings.showwarning
+
+    def log_or_show(message: Warning | str, category: type[Warning], *place: Any) -> None:
+        if issubclass(category, FallbackWarning):
+            log.warning("warning: %s", message)
+        else:
+            show(message, category, *place)
+
+    with warnings.catch_warnings():
+        warnings.showwarning = log_or_show  # type: ignore[assignment]
+        yield

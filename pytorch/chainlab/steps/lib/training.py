@@ -6,7 +6,7 @@ from chainlab.config.learning import learning_settings
 from chainlab.config.schema import Config
 from chainlab.training.info import read_epochs
 
-_SHOWN = ("warning: not used", "warning: train.init_from")
+_SHOWN = ("warning: not used", "warning: train.init_from", "back end failed its check")
 
 
 def learning_keys(config: Config) -> list[str]:
@@ -22,7 +22,8 @@ def summarise(directory: Path) -> None:
         f"{len(epochs)} epoch(s); the best is epoch {last['best_epoch']}, "
         f"with a validation objf of {float(last['best_objf'] or 0):.4f}"
     )
-    lines = (directory / "log/train.0.log").read_text("utf-8", "replace").splitlines()
+    logs = sorted(directory.glob("log/train.*.log"))
+    lines = (line for log in logs for line in log.read_text("utf-8", "replace").splitlines())
     shown = (line for line in lines if any(start in line for start in _SHOWN))
     for warning in dict.fromkeys(line.split(maxsplit=2)[2] for line in shown):
         print(warning)
