@@ -4,7 +4,10 @@
 
 # begin_training DIR FLAG...: as begin, given the task's own goals and inputs.
 begin_training() {
-  local learned tuned=() last=(final.pt)
+  local learned tuned=() last=(final.pt) code=() key
+  for key in loss.extra train.optimiser; do
+    [[ ${config[$key]} != *.py:* ]] || code+=("${config[$key]%:*}")
+  done
   [[ ${config[train.average_last]} == 1 ]] || last+=(averaged.pt)
   readarray -t learned < <(call steps.lib.training.learning_keys)
   # An encoder counts by what it gives, not by where it lies. Tuned layers are not in the features.
@@ -16,7 +19,7 @@ begin_training() {
     --shared-if loss.backend train.{accumulate,device,lr_scaling,precision,sync_batch_norm,world_size} \
     --makes best_model.pt --restores "${last[@]}" --owns "${training_files[@]}" \
     --keeps '*.pt' --with tree 0.trans_mdl --carries "${results_of_training[@]}" \
-    --needs ${config[train.init_from]:+"${config[train.init_from]}"} "${@:2}"
+    --needs ${config[train.init_from]:+"${config[train.init_from]}"} "${code[@]}" "${@:2}"
 }
 
 # train DIR FLAG...: runs `chainlab train` as train.world_size jobs.

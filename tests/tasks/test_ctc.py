@@ -25,7 +25,7 @@ from chainlab.models.ctc.network import spectra_for
 from chainlab.recognition.ctc.engine import CtcEngine
 from chainlab.scoring.error_rate import as_characters, count_errors
 from chainlab.tasks.ctc.description import CtcDescription
-from chainlab.tasks.ctc.examples import bucketed, padded, read_examples, stretched
+from chainlab.tasks.ctc.examples import Example, bucketed, padded, read_examples, stretched
 from chainlab.text.units import TOKENISERS
 from chainlab.training.checkpoint import save_checkpoint
 from jobs.processes import succeed
@@ -107,7 +107,7 @@ def test_the_training_set_is_learnt(work_dir, tiny_run):
 
 def test_tensorboard_has_the_error_rate_hypotheses_and_spectrograms(work_dir):
     board = EventAccumulator(str(work_dir / "exp/ctc/tensorboard")).Reload()
-    rates = [each.value for each in board.Scalars("train/running_error_rate")]
+    rates = [each.value for each in board.Scalars("validation/error_rate")]
     assert rates[-1] < rates[0]
     scored = float((work_dir / "exp/ctc/decode_dev/uer_greedy").read_text().split()[1])
     assert board.Scalars("validation/error_rate")[-1].value == pytest.approx(scored, abs=4)
@@ -176,12 +176,21 @@ def test_onnxruntime_agrees_on_a_padded_batch(chainlab, work_dir, tiny_run, tmp_
 
 def test_minibatches_are_of_like_lengths_and_differ_by_epoch(work_dir):
     examples = read_examples(work_dir / "data/train_sp_spectra", TOKENISERS["characters"])
-    first, second = (bucketed(examples, 4, (0, epoch)) for epoch in (0, 1))
+    first, second = (bucketed(examples, 4, np.inf, (0, epoch)) for epoch in (0, 1))
     assert sorted(np.concatenate(first)) == list(range(len(examples)))
     assert set(map(frozenset, first)) != set(map(frozenset, second))
     longest = [max(examples[number].frames for number in batch) for batch in first]
     assert 4 * sum(longest) < 1.2 * sum(each.frames for each in examples)
     assert longest != sorted(longest)
+
+
+def test_minibatches_by_duration_take_ranks_about_equally_long():
+    lengths = np.random.default_rng(0).integers(100, 1500, 2000)
+    examples = [Example(str(n), "", frames, ()) for n, frames in enumerate([*lengths, 30_000])]
+    plan = bucketed(examples, 500, 10_000, (0, 0))
+    assert sorted(np.concatenate(plan)) == list(range(len(examples)))
+    *sizes, longest = sorted(len(x) * max(examples[number].frames for number in x) for x in plan)
+    assert longest == 30_000 and sizes[1] > 8_000 and sizes[-1] <= 10_500
 
 
 def test_minibatches_have_few_shapes_and_little_padding():

@@ -71,7 +71,7 @@ def test_minutes_of_speech_take_ctc_past_its_warm_up(minutes):
     train = load_config(
         [], ["task=ctc"], settings | ctc_sizing.settings_with_encoder(settings)
     ).train
-    assert train.epochs * minutes * 60 / 3 / train.minibatch_size > 2 * train.warmup_steps
+    assert train.epochs * minutes * 60 / train.minibatch_seconds > 2 * train.warmup_steps
 
 
 def test_ctc_counts_ngrams_that_span_a_word():

@@ -8,9 +8,12 @@ import resource
 import signal
 from pathlib import Path
 
+import psutil
 import torch
 
+from chainlab.lfmmi import loss
 from chainlab.lfmmi.loss import ChainLoss
+from chainlab.lfmmi.self_check import SelfCheckedBackend
 from chainlab.tasks.chain import objective
 from chainlab.tasks.chain.task import ChainTask
 from chainlab.training import updater as updating
@@ -52,6 +55,30 @@ def signal_in_step(rank, step, *signals):
             for signum in signals:
                 signal.raise_signal(signum)
         return original(trainer, *arguments)
+
+
+@hook
+def signal_family_in_step(rank, step, signum):
+    """As a scheduler does, which signals the rank's children too."""
+
+    @_around(Trainer, "_step")
+    def _(original, trainer, *arguments):
+        if trainer._state.step + 1 == step:
+            children = psutil.Process().children()
+            assert children
+            for process in (*children, psutil.Process()):
+                process.send_signal(signum)
+        return original(trainer, *arguments)
+
+
+@hook
+def lack_a_compiler(rank):
+    """The back end is Triton, which fails as it does on a node with no C compiler."""
+
+    def fail(*_):
+        raise RuntimeError("Failed to find C compiler. Please specify via CC environment variable.")
+
+    loss.create_backend = lambda _, graph, leak: SelfCheckedBackend(graph, leak, "triton", fail)
 
 
 @hook

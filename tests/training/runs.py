@@ -37,7 +37,7 @@ class Training:
         for rank in range(ranks):
             words = [*map(str, argv), "--job", str(rank + 1)]
             arguments = (words, rank, launch, hooks, self._output_file(rank))
-            self.processes.append(CONTEXT.Process(target=_main, args=arguments, daemon=True))
+            self.processes.append(CONTEXT.Process(target=_main, args=arguments))
             self.processes[-1].start()
 
     def __enter__(self):

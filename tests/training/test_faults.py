@@ -10,6 +10,7 @@ import psutil
 import pytest
 import torch
 
+from chainlab.steps.lib.training import summarise
 from chainlab.training.loop import MAX_FAILURES_IN_A_ROW
 from chainlab.training.progress import read_progress
 from egs.kaldi_egs import NUM_PDFS, kaldi, random_egs, write_egs
@@ -176,7 +177,7 @@ def test_the_launcher_shows_a_crashed_workers_error(tiny_egs, tmp_path):
         "    def __init__(self, feat_dim, ivector_dim, num_pdfs):\n"
         "        super().__init__(feat_dim, num_pdfs)\n"
         "    def forward(self, features):\n"
-        "        if self.training and os.environ['CHAINLAB_RANK'] == '1':\n"
+        "        if self.training and os.environ['RANK'] == '1':\n"
         "            raise RuntimeError('out of luck')\n"
         "        return super().forward(features[:, ::3])\n"
     )
@@ -205,3 +206,20 @@ def test_with_one_rank_frozen_the_other_times_out_and_says_so(tiny_egs, tmp_path
         assert training.status(1) == 1
         assert "timed out after 8 s. A rank is frozen" in training.output(1)
         assert psutil.Process(training.processes[0].pid).status() == psutil.STATUS_STOPPED
+
+
+def test_a_fall_back_on_any_rank_reaches_the_recipes_screen(train, tmp_path, capsys):
+    train(tmp_path, "train.max_steps=1", ranks=2, hooks=[hooks.lack_a_compiler(on_rank=1)])
+    summarise(tmp_path)
+    (warning,) = (line for line in capsys.readouterr().out.splitlines() if "warning" in line)
+    assert "the slower torch one is used" in warning and "install a C compiler" in warning
+
+
+def test_an_eg_that_changes_under_a_loader_worker_is_named(egs_dir, tmp_path):
+    folder = egs_dir(some_egs(400))
+    run_training(folder, tmp_path, "train.epochs=1")
+    content = bytearray((folder / "cegs.1.ark").read_bytes())
+    content[content.index(b"eg15 ") + 200] ^= 1  # between the samples of the index's signature
+    (folder / "cegs.1.ark").write_bytes(content)
+    output = run_training(folder, tmp_path, "train.loader_workers=1", status=1)
+    assert "this eg has changed since it was indexed" in output

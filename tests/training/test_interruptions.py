@@ -133,3 +133,13 @@ def test_a_signal_ends_the_wait_for_other_ranks(tiny_egs, tmp_path):
         training.processes[0].terminate()
         assert training.status(0) == 128 + signal.SIGTERM
     assert not (tmp_path / ".train.lock").exists()
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_loader_workers_change_no_result_and_outlast_a_signal_to_all(
+    train, unbroken, tmp_path, ranks
+):
+    workers, stop = "train.loader_workers=2", hooks.signal_family_in_step(3, signal.SIGTERM)
+    train(tmp_path, workers, ranks=ranks, hooks=[stop], status=128 + signal.SIGTERM)
+    assert "at step 3" in train(tmp_path, workers, ranks=ranks)
+    assert_same_training(tmp_path, unbroken(ranks))

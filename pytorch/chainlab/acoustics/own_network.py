@@ -1,8 +1,9 @@
-"""A user's own network, from its Python source. Loading it runs that source."""
+"""A user's own network, loss or optimiser, from its Python source. Loading it runs that source."""
 
 import importlib
 import importlib.util
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -27,11 +28,20 @@ def own_class(name: str, home: Path) -> type[Any]:
     """`name` is `FILE.py:CLASS` or `MODULE:CLASS`. A relative file is sought in `home`."""
     from torch import nn
 
-    source, _, class_name = name.rpartition(":")
-    module = _run_file(home / source) if source.endswith(".py") else _import(source)
-    found = getattr(module, class_name, None)
+    found = own_definition(name, "model.network", home)
     if not (isinstance(found, type) and issubclass(found, nn.Module)):
+        source, _, class_name = name.rpartition(":")
         raise ChainlabError(f"{source} has no nn.Module called {class_name}; check model.network")
+    return found
+
+
+def own_definition(name: str, setting: str, home: Path = Path()) -> Callable[..., Any]:
+    """The class or function that `setting` names, as `FILE.py:NAME` or `MODULE:NAME`."""
+    source, _, member = name.rpartition(":")
+    module = _run_file(home / source, setting) if source.endswith(".py") else _import(source)
+    found: Callable[..., Any] | None = getattr(module, member, None)
+    if not callable(found):
+        raise ChainlabError(f"{source} has no class or function called {member}; check {setting}")
     return found
 
 
@@ -59,10 +69,10 @@ class UnconvertedNetwork:
         return {"output": output.float().cpu().numpy()}
 
 
-def _run_file(path: Path) -> ModuleType:
+def _run_file(path: Path, setting: str) -> ModuleType:
     spec = importlib.util.spec_from_file_location(f"chainlab_network_{path.stem}", path)
     if not (path.is_file() and spec and spec.loader):
-        raise ChainlabError(f"the network's source, {path}, is missing; check model.network")
+        raise ChainlabError(f"the source file {path} is missing; check {setting}")
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module

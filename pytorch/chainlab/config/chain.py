@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import (
-    AfterValidator,
     BeforeValidator,
     Field,
     JsonValue,
@@ -20,6 +19,7 @@ from chainlab.config.fields import (
     NonNegative,
     Positive,
     Section,
+    built_in_or_own,
 )
 from chainlab.config.schedule import parse_schedule
 
@@ -30,12 +30,6 @@ _NETWORKS_OF_MEL_BANDS = ("cnn_tdnnf", "conformer")
 def _checked_schedule(value: object) -> str:
     parse_schedule(str(value))
     return str(value)
-
-
-def _checked_network(name: str) -> str:
-    if name not in _BUILT_IN_NETWORKS and not all(name.rpartition(":")):
-        raise ValueError("expected tdnnf, cnn_tdnnf, conformer, FILE.py:CLASS or MODULE:CLASS")
-    return name
 
 
 GmmKind = Literal["mono", "delta", "lda_mllt", "sat"]
@@ -98,6 +92,7 @@ class EgsConfig(Section):
     tolerance: CountOrZero = 5
     constrained: bool = False
     validation_utterances: Count = 300
+    copy_frames: bool = True
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -137,7 +132,7 @@ def needs_mfccs(network: object, model_input: object) -> bool:
 
 class ModelConfig(Section):
     encoder: Annotated[str, Field(min_length=1)] | None = None
-    network: Annotated[str, AfterValidator(_checked_network)] = "tdnnf"
+    network: Annotated[str, built_in_or_own(*_BUILT_IN_NETWORKS)] = "tdnnf"
     options: dict[str, JsonValue] = {}
     input: Literal["batch_norm", "lda"] = "batch_norm"
     input_frames: Literal[1, 3] = 3
@@ -187,3 +182,4 @@ class LossConfig(Section):
     l2_regularize: NonNegative = 0.0
     out_of_range_regularize: NonNegative = 0.01
     backend: Literal["auto", "numba", "torch", "triton", "kaldi"] = "auto"
+    extra: Annotated[str, built_in_or_own()] | None = None

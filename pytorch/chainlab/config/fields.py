@@ -37,3 +37,14 @@ Share = Annotated[NonNegative, Field(le=1)]
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+def built_in_or_own(*built_in: str) -> AfterValidator:
+    """For a setting that may name a class or a function in the user's code."""
+
+    def checked(name: str) -> str:
+        if name not in built_in and not all(name.rpartition(":")):
+            raise ValueError(f"expected {', '.join((*built_in, 'FILE.py:NAME'))} or MODULE:NAME")
+        return name
+
+    return AfterValidator(checked)

@@ -14,6 +14,7 @@ _FREE_TO_CHANGE = {
     "train.epochs",
     "train.join_timeout",
     "train.keep_last",
+    "train.loader_workers",
     "train.lr_scaling",
     "train.max_steps",
     "train.precision",

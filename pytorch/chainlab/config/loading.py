@@ -33,7 +33,8 @@ _PATH_KEYS = {
 }
 _PATH_LISTS = {"corpus.extra_dirs", "lm.text"}
 _FOLDER_OR_NAME = {"model.encoder", "teacher.encoder", "teacher.model"}
-_PATH_OR_NAME = {"model.network", *_FOLDER_OR_NAME}
+_CODE_KEYS = {"model.network", "loss.extra", "train.optimiser"}
+_PATH_OR_NAME = _CODE_KEYS | _FOLDER_OR_NAME
 _FREE_FORM = "model.options"
 
 
@@ -152,7 +153,7 @@ def _anchored(key: str, value: Any, base: Path) -> Any:
     if key in _FOLDER_OR_NAME and isinstance(value, str) and value:
         folder = base / Path(value).expanduser()
         return str(folder.resolve()) if folder.is_dir() else value
-    if key == "model.network" and isinstance(value, str):
+    if key in _CODE_KEYS and isinstance(value, str):
         source, _, name = value.rpartition(":")
         if source.endswith(".py"):
             return f"{(base / Path(source).expanduser()).resolve()}:{name}"

@@ -60,6 +60,7 @@ class ChainRules(TaskRules):
     lm_text_settings: ClassVar = {}
     training_inputs = ("egs", "den_fst")
     learned_settings = ("model.", "spec_augment.", "loss.")
+    unused_settings = ("train.minibatch_seconds",)
 
 
 class CtcRules(TaskRules):
@@ -96,6 +97,7 @@ class EnhanceRules(TaskRules):
         "train.epochs",
         "train.learning_rate",
         "train.minibatch_size",
+        "train.minibatch_seconds",
         "train.long_eg_frames",
     )
 

@@ -14,6 +14,7 @@ from chainlab.config.fields import (
     NonNegative,
     Positive,
     Section,
+    built_in_or_own,
 )
 
 
@@ -30,9 +31,10 @@ class TrainConfig(Section):
     epochs: Count = 6
     max_steps: Count | None = None
     minibatch_size: Count = 32
+    minibatch_seconds: Positive | None = None
     long_eg_frames: Count | None = None
     accumulate: Count = 1
-    optimiser: Literal["adamw", "muon"] = "adamw"
+    optimiser: Annotated[str, built_in_or_own("adamw", "muon")] = "adamw"
     learning_rate: Positive = 1e-3
     lr_schedule: Literal["epoch", "cosine"] = "epoch"
     warmup_steps: CountOrZero = 0
@@ -47,6 +49,7 @@ class TrainConfig(Section):
     sync_batch_norm: bool = False
     device: Literal["auto", "cpu", "cuda"] = "auto"
     world_size: Count | None = None
+    loader_workers: CountOrZero | None = None
     validate_every: Count = 500
     checkpoint_every: Count = 500
     keep_last: Count = 3

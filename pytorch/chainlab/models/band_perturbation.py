@@ -15,11 +15,12 @@ _LOG_ENERGY_PER_DB = math.log(10) / 10
 def perturb_bands(bands: Tensor, config: SpecAugmentConfig) -> Tensor:
     """For [sequences, frames, bands] of log energies. A sequence's frames are all changed alike."""
     sequences, _, dim = bands.shape
-    if config.frequency_warp:
-        bands = bands @ _warps(sequences, dim, config.frequency_warp).to(bands)
-    if config.equaliser_db:
-        decibels = config.equaliser_db * _curves(sequences, dim, _EQUALISER_WAVES)
-        bands = bands + _LOG_ENERGY_PER_DB * decibels[:, None].to(bands)
+    with bands.device:  # what is drawn on the host would have to be waited for
+        if config.frequency_warp:
+            bands = bands @ _warps(sequences, dim, config.frequency_warp).to(bands)
+        if config.equaliser_db:
+            decibels = config.equaliser_db * _curves(sequences, dim, _EQUALISER_WAVES)
+            bands = bands + _LOG_ENERGY_PER_DB * decibels[:, None].to(bands)
     return bands
 
 

@@ -1,6 +1,7 @@
 """SpecAugment (Park et al., 2019): random bands and stretches of time give way to their mean."""
 
 import math
+from functools import cache
 
 import torch
 from torch import Tensor
@@ -16,27 +17,34 @@ def mask_features(features: Tensor, config: SpecAugmentConfig, front_end: FrontE
     masks = config.band_masks or config.time_masks_per_second
     if not (masks or config.frequency_warp or config.equaliser_db):
         return features
-    dim, is_cepstral = features.shape[2], front_end.is_cepstral
+    is_cepstral = front_end.is_cepstral
+    if is_cepstral:
+        to_bands, to_cepstra = _transforms(features.shape[2], features.device, features.dtype)
     with torch.autocast(features.device.type, enabled=False):
-        bands = features @ cepstra_to_bands(dim).to(features) if is_cepstral else features
+        bands = features @ to_bands if is_cepstral else features
         bands = _mask_bands(perturb_bands(bands, config), config, front_end.frames_per_second)
-        return bands @ bands_to_cepstra(dim).to(bands) if is_cepstral else bands
+        return bands @ to_cepstra if is_cepstral else bands
+
+
+@cache
+def _transforms(dim: int, device: torch.device, dtype: torch.dtype) -> tuple[Tensor, Tensor]:
+    """Kept, since a copy to a GPU waits for it."""
+    return cepstra_to_bands(dim).to(device, dtype), bands_to_cepstra(dim).to(device, dtype)
 
 
 def _mask_bands(bands: Tensor, config: SpecAugmentConfig, frames_per_second: float) -> Tensor:
-    sequences, frames, dim = bands.shape
-    time_masks = config.time_masks_per_second * frames / frames_per_second
-    in_time = _spans(sequences, frames, time_masks, config.max_frames).to(bands.device)
-    in_frequency = _spans(sequences, dim, config.band_masks, config.max_bands).to(bands.device)
+    time_masks = config.time_masks_per_second * bands.shape[1] / frames_per_second
+    in_time = _spans(bands, 1, time_masks, config.max_frames)
+    in_frequency = _spans(bands, 2, config.band_masks, config.max_bands)
     masked = in_time[:, :, None] | in_frequency[:, None, :]
     return torch.where(masked, bands.mean(1, keepdim=True), bands)
 
 
-def _spans(sequences: int, length: int, mean_count: float, max_width: int) -> Tensor:
-    """[sequences, length]: true within `mean_count` spans a sequence, on average."""
-    shape = (sequences, math.ceil(mean_count), 1)
-    is_used = torch.rand(shape) * shape[1] < mean_count
-    widths = torch.randint(min(max_width, length) + 1, shape) * is_used
-    starts = (torch.rand(shape) * (length - widths + 1)).long()
-    places = torch.arange(length)
+def _spans(bands: Tensor, axis: int, mean_count: float, max_width: int) -> Tensor:
+    """[sequences, the length of `axis`]: true within `mean_count` spans a sequence, on average."""
+    shape, length, device = (len(bands), math.ceil(mean_count), 1), bands.shape[axis], bands.device
+    is_used = torch.rand(shape, device=device) * shape[1] < mean_count
+    widths = torch.randint(min(max_width, length) + 1, shape, device=device) * is_used
+    starts = (torch.rand(shape, device=device) * (length - widths + 1)).long()
+    places = torch.arange(length, device=device)
     return ((starts <= places) & (places < starts + widths)).any(1)

@@ -36,6 +36,8 @@ class Tdnnf(nn.Module):
     with factors 1 3 1 1 1: the second layer computes only the frames that the third reads.
     """
 
+    head_layers = ("chain_head", "xent_head")
+
     def __init__(
         self,
         feat_dim: int,

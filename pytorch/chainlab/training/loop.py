@@ -2,6 +2,7 @@
 
 import logging
 import math
+import signal
 import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -14,7 +15,6 @@ import torch
 from chainlab.config.loading import flatten
 from chainlab.config.schema import Config
 from chainlab.errors import ChainlabError
-from chainlab.kernels.prefetch import prefetch
 from chainlab.training.averaging import write_average
 from chainlab.training.checkpoint import Checkpoint, load_checkpoint
 from chainlab.training.directory import TrainingDirectory
@@ -23,6 +23,7 @@ from chainlab.training.distributed.sync_batch_norm import convert_batch_norm
 from chainlab.training.epoch_schedule import EpochSchedule
 from chainlab.training.info import EpochSummary
 from chainlab.training.initial_weights import load_initial_weights
+from chainlab.training.loader import Loader
 from chainlab.training.monitor import LeaderMonitor, Monitor
 from chainlab.training.passes import Losses
 from chainlab.training.provenance import Provenance, provenance_of
@@ -30,8 +31,8 @@ from chainlab.training.resuming import choose_start
 from chainlab.training.schedule import seed_generators
 from chainlab.training.state import TrainingState
 from chainlab.training.stopping import Interrupted, StopRequest
-from chainlab.training.task import Outcome, Task
-from chainlab.training.totals import Totals
+from chainlab.training.task import Task
+from chainlab.training.totals import Tally, Totals
 from chainlab.training.updater import Updater
 
 MAX_FAILURES_IN_A_ROW = 20
@@ -56,6 +57,7 @@ class Trainer:
             convert_batch_norm(task.model, group)
         self._updater = Updater(task, config.train, group)
         self._schedule = EpochSchedule.of(task, config.train, group.world_size)
+        self._loader = Loader(task, config.train.loader_workers, group.device)
 
     def run(self, resume_from: Path | None = None) -> None:
         """Train to the configured end, from the newest checkpoint or a named one."""
@@ -64,7 +66,7 @@ class Trainer:
         if self._group.is_leader:
             self._directory.publish(state.history)
             self._monitor = LeaderMonitor(self._directory.path, self._task, state.step)
-        with closing(self._monitor):
+        with closing(self._monitor), closing(self._loader):
             if state.step == 0:
                 self._validate()
             while state.epoch < self._schedule.epochs and not self._has_ended_early():
@@ -80,6 +82,8 @@ class Trainer:
                 state.history[-self._settings.average_last :],
                 self._validate,
             )
+        if self._group.is_leader:
+            self._task.publish(self._directory.path)
         self._group.barrier()
         log.info("training is complete after %d step(s)", state.step)
 
@@ -116,49 +120,45 @@ class Trainer:
         length = schedule.length(state.epoch, plan)
         starts = range(state.position, length, schedule.stride)
 
-        def load_share(start: int) -> list[tuple[int, Any]]:
-            own = schedule.minibatches(start, plan)[self._group.rank :: self._group.world_size]
-            return [(number, self._task.load(plan[number], state.epoch)) for number in own]
+        def share_at(start: int) -> range:
+            return schedule.minibatches(start, plan)[self._group.rank :: self._group.world_size]
 
-        self._stop_if_asked(self._exchange(Totals()))
+        self._stop_if_asked(self._with_stop(self._new_tally()).sum_over_ranks(self._group))
         began = time.monotonic()
-        with closing(prefetch(load_share, starts)) as shares:
-            while state.position < length and not self._is_out_of_steps():
-                fraction = state.position / length
-                asked = time.monotonic()
-                share = next(shares)
-                state.totals["seconds_waiting"] += time.monotonic() - asked
-                totals = self._step(share, fraction)
-                state.position = min(state.position + schedule.stride, length)
-                state.totals["seconds"] += time.monotonic() - began
-                self._stop_if_asked(totals)
-                self._after_step(schedule.progress(state.epoch, fraction))
-                began = time.monotonic()
+        selections = (plan[number] for start in starts for number in share_at(start))
+        batches = self._loader.load(selections, state.epoch)
+        while state.position < length and not self._is_out_of_steps():
+            fraction = state.position / length
+            asked = time.monotonic()
+            share = [(number, next(batches)) for number in share_at(state.position)]
+            state.totals["seconds_waiting"] += time.monotonic() - asked
+            totals = self._step(share, fraction)
+            state.position = min(state.position + schedule.stride, length)
+            state.totals["seconds"] += time.monotonic() - began
+            self._stop_if_asked(totals)
+            self._after_step(schedule.progress(state.epoch, fraction))
+            began = time.monotonic()
         self._end_epoch(is_whole=state.position >= length)
 
     def _step(self, share: Sequence[tuple[int, Any]], fraction: float) -> Totals:
         state, task, updater = self._state, self._task, self._updater
         task.model.train()
         task.before_step(self._schedule.progress(state.epoch, fraction))
-        totals, outcomes = Totals(), list[Outcome]()
+        tally = self._new_tally()
 
         def evaluate(number: int, batch: Any) -> Losses:
             seed_generators(self._settings.seed, state.epoch, number)
-            outcomes.append(task.evaluate(batch))
-            return outcomes[-1].losses
+            return tally.add(task.evaluate(batch))
 
         passes: list[Callable[[], Losses]] = [partial(evaluate, *each) for each in share]
         if self._settings.sync_batch_norm and self._group.world_size > 1:
             passes += [task.idle_losses] * (self._settings.accumulate - len(share))
-        passes = passes or [updater.passes.idle_losses]
+        passes = passes or [dict]  # with no losses, it still takes part in the reduction
         for count, forward in enumerate(passes, 1):
             updater.backward(forward, is_last=count == len(passes))
-            while outcomes:  # only now, since this waits for a GPU
-                totals.add_outcome(outcomes.pop())
 
-        own_weight = totals["weight"]
-        self._exchange(totals)
-        is_valid = updater.combine(own_weight, totals["weight"]) and not totals["failed"]
+        totals = updater.combine(self._with_stop(tally))
+        is_valid = not totals["failed"]
         rates = self._schedule.rates(state, fraction)
         updater.finish(is_valid, rates)
         state.step += 1
@@ -207,27 +207,31 @@ class Trainer:
             state.begin_epoch(state.epoch + 1)
         if self._group.is_leader:
             self._directory.save_epoch(self._checkpoint(summary), state.history)
+            self._task.publish(self._directory.path)
 
     @torch.no_grad()
     def _validate(self) -> float:
         task, group = self._task, self._group
         task.model.eval()
         plan = task.validation_plan()
-        own = (plan[number] for number in range(group.rank, len(plan), group.world_size))
-        totals = Totals()
-        for batch in prefetch(lambda selection: task.load(selection, None), own):
+        tally = Tally(task.metric_names, group.device)
+        for number in range(group.rank, len(plan), group.world_size):
+            batch = task.load(plan[number], None)
             with self._updater.autocast():
-                totals.add_outcome(task.evaluate(batch))
-        totals.sum_over_ranks(group, task.metric_names)
+                tally.add(task.evaluate(batch))
+        totals = tally.sum_over_ranks(group)
         self._monitor.validation(self._state.step, totals)
         log.debug("step %d: validation objf %.4f", self._state.step, totals.mean("objf"))
         return totals.mean("objf")
 
-    def _exchange(self, totals: Totals) -> Totals:
-        """Sum a step's totals over the ranks. A request to stop rides along, so all hear it."""
-        totals.update(self._stop.counts())
-        totals.sum_over_ranks(self._group, (*self._task.metric_names, *StopRequest.SIGNAL_NAMES))
-        return totals
+    def _new_tally(self) -> Tally:
+        return Tally((*self._task.metric_names, *StopRequest.SIGNAL_NAMES), self._group.device)
+
+    def _with_stop(self, tally: Tally) -> Tally:
+        """A request to stop rides along with a step's totals, so that all ranks hear it."""
+        if self._stop.signum:
+            tally[signal.Signals(self._stop.signum).name].fill_(1)
+        return tally
 
     def _stop_if_asked(self, totals: Totals) -> None:
         if signum := StopRequest.signal_in(totals):

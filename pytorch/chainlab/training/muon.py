@@ -32,24 +32,31 @@ class Muon(torch.optim.AdamW):
         matrices = self.param_groups.pop()
         super().step()
         self.param_groups.append(matrices)
+        by_shape: dict[torch.Size, list[Any]] = {}
         for weight in matrices["params"]:
-            state = self.state[weight]
-            if not state:  # AdamW looks for a step in each state that it loads
-                state.update(step=torch.zeros(()), momentum=torch.zeros_like(weight))
-            momentum = state["momentum"].lerp_(weight.grad, 1 - _MOMENTUM)
-            update = orthogonalise(weight.grad.lerp(momentum, _MOMENTUM).flatten(1))  # Nesterov's
-            size = matrices["lr"] * _UPDATE_SIZE * max(update.shape) ** 0.5
-            weight.mul_(1 - matrices["lr"] * matrices["weight_decay"])
-            weight.sub_(update.reshape(weight.shape), alpha=size)
+            by_shape.setdefault(weight.flatten(1).shape, []).append(weight)
+            if not self.state[weight]:  # AdamW looks for a step in each state that it loads
+                self.state[weight].update(step=torch.zeros(()), momentum=torch.zeros_like(weight))
+        for shape, weights in by_shape.items():  # a network's layers repeat, so there are few
+            gradients = [weight.grad for weight in weights]
+            momenta = [self.state[weight]["momentum"] for weight in weights]
+            torch._foreach_lerp_(momenta, gradients, 1 - _MOMENTUM)
+            ahead = torch._foreach_lerp(gradients, momenta, _MOMENTUM)  # Nesterov's
+            updates = orthogonalise(torch.stack([each.flatten(1) for each in ahead]))
+            steps = list(map(Tensor.reshape_as, updates.to(weights[0].dtype), weights))
+            size = matrices["lr"] * _UPDATE_SIZE * max(shape) ** 0.5
+            torch._foreach_mul_(weights, 1 - matrices["lr"] * matrices["weight_decay"])
+            torch._foreach_sub_(weights, steps, alpha=size)
 
 
-def orthogonalise(matrix: Tensor) -> Tensor:
-    """Roughly UVᵀ, where the matrix is USVᵀ, by a Newton-Schulz iteration."""
-    if len(matrix) > matrix.shape[1]:
-        return orthogonalise(matrix.T).T
+def orthogonalise(matrices: Tensor) -> Tensor:
+    """Roughly UVᵀ for each matrix USVᵀ in the last two axes, by a Newton-Schulz iteration."""
+    if matrices.shape[-2] > matrices.shape[-1]:
+        return orthogonalise(matrices.mT).mT
     a, b, c = _POLYNOMIAL
-    matrix = matrix / matrix.norm().clamp(min=1e-12)
+    stack: Tensor = matrices.reshape(-1, *matrices.shape[-2:])
+    stack = stack / torch.linalg.matrix_norm(stack, keepdim=True).clamp(min=1e-12)
     for _ in range(_ROUNDS):
-        gram = matrix @ matrix.T
-        matrix = matrix.addmm(gram.addmm(gram, gram, beta=b, alpha=c), matrix, beta=a)
-    return matrix
+        gram = stack @ stack.mT
+        stack = stack.baddbmm(gram.baddbmm(gram, gram, beta=b, alpha=c), stack, beta=a)
+    return stack.reshape(matrices.shape)

@@ -1,7 +1,8 @@
 """A task's forward and backward passes, under `DistributedDataParallel` if there are several ranks.
 
-DDP reduces the gradients during a step's last backward pass, which every rank must make. So a rank
-that has no minibatch makes an idle pass, whose losses are zero.
+DDP reduces the gradients during a step's last backward pass, which every rank must make, and which
+must reach every weight. Phases, heads and ranks without a minibatch leave weights unused, so the
+losses are tied to those by a term of zero.
 """
 
 import warnings
@@ -9,6 +10,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
+import torch
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
@@ -26,8 +28,20 @@ class _Objective(nn.Module):
         super().__init__()
         self.model = model
 
-    def forward(self, compute: Callable[[], list[Tensor]]) -> list[Tensor]:
-        return compute()
+    def forward(self, compute: Callable[[], None]) -> None:
+        compute()
+
+
+class _Zero(torch.autograd.Function):
+    """A zero whose backward pass visits the weights that it is given, and adds nothing to them."""
+
+    @staticmethod
+    def forward(context: Any, *weights: Tensor) -> Tensor:
+        return weights[0].new_zeros(())
+
+    @staticmethod
+    def backward(context: Any, *_: Tensor) -> tuple[None, ...]:
+        return (None,) * len(context.needs_input_grad)
 
 
 class Passes:
@@ -44,30 +58,29 @@ class Passes:
                     self._objective,
                     process_group=group.for_gradients(),
                     broadcast_buffers=False,  # `Buffers` weighs each rank's by its frames
-                    # Phases and idle passes leave weights unused. This also keeps the buckets as
-                    # they are, and with them the order of the sums, which an exact resume needs.
-                    find_unused_parameters=True,
                 )
+            # DDP arranges its buckets anew after its first pass, and with them the order of its
+            # sums. For an exact resume, that must happen before the first step.
+            self.run(dict, is_last=True)
 
     def run(self, forward: Callable[[], Losses], is_last: bool) -> None:
         """Add to the gradients. After a step's last pass, each rank has the mean of all ranks'."""
-        learners: dict[Tensor, list[nn.Parameter]] = {}
+        learners: dict[Tensor | None, list[nn.Parameter]] = {}
 
-        def distinct_losses() -> list[Tensor]:
+        def find_learners() -> None:
             """Groups that descend the same loss share its pass."""
-            for name, loss in forward().items():
-                learners.setdefault(loss, []).extend(self._parameters[name])
-            return list(learners)
+            losses = forward()
+            for name, parameters in self._parameters.items():
+                learners.setdefault(losses.get(name), []).extend(parameters)
 
         with self._reducing(is_last):
-            losses = self._objective(distinct_losses)
-            for number, parameters in enumerate(learners.values(), 1):
-                scaled = self._scale(losses[number - 1])
-                scaled.backward(inputs=parameters, retain_graph=number < len(learners))
-
-    def idle_losses(self) -> Losses:
-        name, (weight, *_) = next(iter(self._parameters.items()))
-        return {name: 0 * weight.flatten()[0]}
+            self._objective(find_learners)
+            for number, (loss, parameters) in enumerate(learners.items(), 1):
+                terms = [] if loss is None else [self._scale(loss)]
+                terms += [_Zero.apply(*parameters)] if self._group.world_size > 1 else []
+                if terms:
+                    keep = number < len(learners)
+                    torch.autograd.backward(terms, inputs=parameters, retain_graph=keep)
 
     @contextmanager
     def _reducing(self, is_last: bool) -> Iterator[None]:

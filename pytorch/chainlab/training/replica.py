@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from chainlab.training.distributed.group import Group
+from chainlab.training.totals import Tally
 
 
 class Gradients:
@@ -21,32 +22,51 @@ class Gradients:
 class Buffers:
     """Running statistics, which a forward pass changes before we know if its step is valid."""
 
-    def __init__(self, model: nn.Module) -> None:
-        self._model = model
-        self._agreed = self._read()
+    def __init__(self, model: nn.Module, device: torch.device) -> None:
+        self._model, self._device = model, device
+        self._agreed = self._latest = self._read()
 
-    def merge(self, group: Group, share: float) -> bool:
-        """Take each rank's changes, weighted by its `share` of the step; False if not finite."""
-        values = self._read()
-        if group.world_size > 1 and len(values):
-            values = self._agreed + group.sum_((values - self._agreed) * share)
+    def merge(self, group: Group, tally: Tally) -> Tensor:
+        """Take each rank's changes, weighted by its frames; false if they are not finite.
+
+        `tally` is summed over the ranks by the same collective.
+        """
+        values, agreed = self._read(), self._agreed
+        if group.world_size > 1:
+            # A rank counts only where it changed something, as ranks may train different heads.
+            weights = tally["weight"] * (values != agreed)
+            parts = (tally.values, (values - agreed) * weights, weights)
+            sums = group.sum_(torch.cat(parts)).split(list(map(len, parts)))
+            tally.values, changes, weights = sums
+            values = torch.where(
+                agreed.isfinite() & (weights > 0), agreed + changes / weights, agreed
+            )
             self._write(values)
+        self._latest = values
         # A buffer may hold infinities by design, as an attention mask does.
-        return bool((values.isfinite() | ~self._agreed.isfinite()).all())
+        return (values.isfinite() | ~agreed.isfinite()).all()
 
     def accept(self) -> None:
-        self._agreed = self._read()
+        """Keep what `merge` gave."""
+        self._agreed = self._latest
 
     def restore(self) -> None:
         self._write(self._agreed)
 
+    def _by_type(self) -> dict[torch.dtype, list[Tensor]]:
+        """Those of one type are moved and converted in one operation."""
+        groups: dict[torch.dtype, list[Tensor]] = {}
+        for buffer in self._model.buffers():
+            groups.setdefault(buffer.dtype, []).append(buffer)
+        return groups
+
     def _read(self) -> Tensor:
-        pieces = [buffer.flatten().double() for buffer in self._model.buffers()]
-        return torch.cat(pieces) if pieces else torch.zeros(0)
+        pieces = [torch.cat([*map(torch.flatten, x)]).double() for x in self._by_type().values()]
+        return torch.cat(pieces) if pieces else torch.zeros(0, device=self._device).double()
 
     def _write(self, values: Tensor) -> None:
-        values = values.where(self._agreed.isfinite(), self._agreed)
-        buffers = list(self._model.buffers())
-        pieces = values.split([buffer.numel() for buffer in buffers]) if buffers else ()
-        for buffer, piece in zip(buffers, pieces, strict=True):
-            buffer.copy_((piece if buffer.is_floating_point() else piece.round()).view_as(buffer))
+        for dtype, alike in self._by_type().items():
+            sizes = [buffer.numel() for buffer in alike]
+            own, values = values.tensor_split([sum(sizes)])
+            pieces = (own if dtype.is_floating_point else own.round()).to(dtype).split(sizes)
+            torch._foreach_copy_(alike, list(map(Tensor.view_as, pieces, alike)))

@@ -18,7 +18,9 @@ from chainlab.training.provenance import Provenance, path_identity
 from chainlab.training.state import TrainingState
 from chainlab.training.task import Task
 
-_PLAN_SETTINGS = {"train.minibatch_size", "train.long_eg_frames", "train.seed"}
+_PLAN_SETTINGS = {
+    f"train.{name}" for name in ("minibatch_size", "minibatch_seconds", "long_eg_frames", "seed")
+}
 
 _Comparison = Callable[[Checkpoint], dict[str, str]]
 
@@ -115,6 +117,9 @@ def _changes(config: Config, provenance: Provenance, checkpoint: Checkpoint) -> 
         for key, value in learning_settings(config).items()
         if stored[key] != value and not has_only_moved(key)
     }
+    for key in ("loss.extra", "train.optimiser"):
+        if former and former["paths"].get(key) != provenance["paths"].get(key):
+            changes.setdefault(key, f"the code of {key} has changed")
     if former and former["code"] != provenance["code"]:
         changes.setdefault("model.network", f"the code of {config.model.network} has changed")
     return changes

@@ -29,9 +29,6 @@ class StopRequest:
         if self._interrupts == INTERRUPTS_BEFORE_KILL - 1:
             signal.signal(signal.SIGINT, signal.SIG_DFL)  # which works even if Python is stuck
 
-    def counts(self) -> dict[str, float]:
-        return {signal.Signals(self.signum).name: 1.0} if self.signum else {}
-
     @classmethod
     def signal_in(cls, counts: Mapping[str, float]) -> int | None:
         return next((signal.Signals[name] for name in cls.SIGNAL_NAMES if counts[name]), None)

@@ -65,7 +65,7 @@ class Task(ABC, Generic[Selection, Batch]):
 
     @abstractmethod
     def load(self, selection: Selection, epoch: int | None) -> Batch:
-        """Called in a background thread. `epoch` is None for validation."""
+        """`epoch` is None for validation. It may run in a fork, so it must change nothing."""
 
     @abstractmethod
     def evaluate(self, batch: Batch) -> Outcome: ...
@@ -87,6 +87,9 @@ class Task(ABC, Generic[Selection, Batch]):
 
     def after_update(self, step: int) -> None:
         """Called when a step has changed the weights."""
+
+    def publish(self, directory: Path) -> None:
+        """Put beside the checkpoints what their users need. Asked of one rank, after each epoch."""
 
     def scalars(self, totals: Mapping[str, float]) -> dict[str, float]:
         """What to show of the metrics' sums."""

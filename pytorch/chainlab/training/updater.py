@@ -1,19 +1,20 @@
 """One optimisation step over all ranks: gradients, the checks on them, and the update."""
 
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from typing import Any
 
 import torch
 
 from chainlab.config.training import TrainConfig
 from chainlab.training.distributed.group import Group
-from chainlab.training.muon import Muon
+from chainlab.training.optimisers import ScheduledOptimiser
 from chainlab.training.passes import Losses, Passes
 from chainlab.training.precision import autocast_type
 from chainlab.training.replica import Buffers, Gradients
 from chainlab.training.task import Task
+from chainlab.training.totals import Tally, Totals
 
-_OPTIMISERS = {"adamw": torch.optim.AdamW, "muon": Muon}
 # Losses are sums over thousands of frames, so they need far less scaling than a mean does.
 _INITIAL_LOSS_SCALE = 2.0**6
 
@@ -29,15 +30,14 @@ class Updater:
         if len(set(group.gather(str(self._dtype)))) > 1:
             self._dtype = None
         self._parameters = task.parameter_groups()
-        optimiser = _OPTIMISERS[config.optimiser]
         self._optimisers = {
-            name: optimiser(parameters, weight_decay=config.weight_decay, fused=True)
+            name: ScheduledOptimiser(parameters, config)
             for name, parameters in self._parameters.items()
         }
         self._scaler = torch.amp.GradScaler(
             group.device.type, _INITIAL_LOSS_SCALE, enabled=config.precision == "fp16"
         )
-        self._buffers = Buffers(task.model)
+        self._model, self._buffers = task.model, Buffers(task.model, group.device)
         self.gradients = Gradients([each for part in self._parameters.values() for each in part])
         self.passes = Passes(task, group, self._scaler.scale)
 
@@ -51,44 +51,44 @@ class Updater:
 
         self.passes.run(cast_forward, is_last)
 
-    def combine(self, own_weight: float, total_weight: float) -> bool:
-        """Leave on every rank the gradient per unit of weight; False if anything is not finite."""
-        if total_weight == 0:
-            return False
-        self.gradients.flat.div_(total_weight / self._group.world_size)
-        buffers_are_finite = self._buffers.merge(self._group, own_weight / total_weight)
+    def combine(self, tally: Tally) -> Totals:
+        """Leave on every rank the gradient per unit of weight, and return all ranks' totals.
+
+        They count a failure if anything is not finite. This is where a step waits for a GPU.
+        """
+        is_sound = self._buffers.merge(self._group, tally) & (tally["weight"] > 0)
+        self.gradients.flat.div_(tally["weight"] / self._group.world_size)
         if self._scaler.is_enabled():
-            for optimiser in self._optimisers.values():
-                self._scaler.unscale_(optimiser)
+            self.gradients.flat.masked_fill_(tally["weight"] == 0, 0)  # that is no overflow
+            for each in self._optimisers.values():
+                self._scaler.unscale_(each.optimiser)
             self._scaler.update()
-        return buffers_are_finite and bool(
-            torch.stack(self.gradients.flat.aminmax()).isfinite().all()
-        )
+        is_sound &= torch.stack(self.gradients.flat.aminmax()).isfinite().all()
+        tally["failed"].add_(~is_sound)
+        return tally.read()
 
     def finish(self, update: bool, rates: Mapping[str, float]) -> None:
         """Update the groups that have a rate, or else undo what the step's forward passes did."""
         if update:
             self.gradients.flat.clamp_(-self._config.clip_value, self._config.clip_value)
-            for name, rate in rates.items():
-                for settings in self._optimisers[name].param_groups:
-                    settings.update(lr=rate, weight_decay=self._config.weight_decay)
-                with self.autocast():  # for Muon's matrix products
-                    self._optimisers[name].step()
+            with self.autocast() if self._config.optimiser == "muon" else nullcontext():
+                for name, rate in rates.items():
+                    self._optimisers[name].step(rate)
             self._buffers.accept()
         else:
             self._buffers.restore()
         self.gradients.flat.zero_()
 
     def state_dict(self) -> dict[str, Any]:
-        optimisers = {name: each.state_dict() for name, each in self._optimisers.items()}
+        optimisers = {name: each.optimiser.state_dict() for name, each in self._optimisers.items()}
         return {"optimisers": optimisers, "scaler": self._scaler.state_dict()}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        for name, optimiser in self._optimisers.items():
-            optimiser.load_state_dict(state["optimisers"][name])
+        for name, each in self._optimisers.items():
+            each.optimiser.load_state_dict(state["optimisers"][name])
         if state["scaler"]:
             self._scaler.load_state_dict(state["scaler"])
 
     def accept_buffers(self) -> None:
         """Call after loading weights: a skipped step goes back to the buffers as they are now."""
-        self._buffers.accept()
+        self._buffers = Buffers(self._model, self._group.device)

@@ -53,14 +53,24 @@ def read_examples(data: Path, tokeniser: Tokeniser) -> list[Example]:
     return [Example(key, locations[key], int(lengths[key]), units[text[key]]) for key in keys]
 
 
-def bucketed(examples: Sequence[Example], size: int, seed: tuple[int, int] | None) -> list[Numbers]:
-    """Minibatches of similar lengths. With a seed, their members and their order are random."""
+def bucketed(
+    examples: Sequence[Example], size: int, frames: float, seed: tuple[int, int] | None
+) -> list[Numbers]:
+    """Minibatches of similar lengths, with at most `size` examples and about so many `frames`.
+
+    With a seed, their members and their order are random.
+    """
     lengths = np.array([example.frames for example in examples], float)
     generator = np.random.default_rng(seed)
     if seed:
         lengths *= 1 + _LENGTH_JITTER * generator.random(len(lengths))
-    order = lengths.argsort(kind="stable")
-    minibatches = [order[start : start + size] for start in range(0, len(order), size)]
+        frames *= 1 + _LENGTH_JITTER / 2
+    order, minibatches, start = lengths.argsort(kind="stable"), list[Numbers](), 0
+    while start < len(order):
+        candidates = order[start : start + size]
+        padded_sizes = lengths[candidates] * np.arange(1, len(candidates) + 1)
+        minibatches.append(candidates[: max(1, padded_sizes.searchsorted(frames, "right"))])
+        start += len(minibatches[-1])
     if seed:
         generator.shuffle(minibatches)
     return minibatches

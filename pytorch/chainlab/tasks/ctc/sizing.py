@@ -32,7 +32,7 @@ def settings_for(hours: float, typical_seconds: float) -> dict[str, Any]:
         "ctc.transformer.intermediate_weight": 0.3 if is_large else 0,
         "ctc.transformer.dropout": 0.15,
         "train.epochs": max(15, min(round(106 * hours**-0.5), 80)),
-        "train.minibatch_size": max(4, min(round(minibatch_seconds / typical_seconds), 32)),
+        "train.minibatch_seconds": round(max(minibatch_seconds, 4 * typical_seconds), 1),
         "train.optimiser": "muon",
         "train.learning_rate": 0.008,
         "train.precision": "auto",

@@ -4,9 +4,8 @@ import hashlib
 import logging
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -20,7 +19,7 @@ from chainlab.recognition.ctc.paths import BLANK_NUMBER, collapse
 from chainlab.scoring.error_rate import count_errors
 from chainlab.tasks.ctc.description import CtcDescription
 from chainlab.tasks.ctc.examples import Example, Numbers, bucketed, padded, read_examples, stretched
-from chainlab.tasks.ctc.loss import ctc_loss
+from chainlab.tasks.ctc.loss import Labels, ctc_loss
 from chainlab.tasks.front_ends import configured_encoder
 from chainlab.text.units import SPACE, TOKENISERS
 from chainlab.training.distributed.group import Group
@@ -32,11 +31,12 @@ _SHOWN = 3
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Batch:
-    examples: list[Example]
+class Batch(NamedTuple):
+    validated: Numbers | None
+    """The numbers of its examples, if they are for validation."""
     features: Tensor
     lengths: Tensor
+    labels: Labels
 
 
 class CtcTask(Task[Numbers, Batch]):
@@ -67,11 +67,10 @@ class CtcTask(Task[Numbers, Batch]):
         log.info("%s parameters; %s utterances; %d units with the blank", *counts)
 
     def training_plan(self, epoch: int) -> Sequence[Numbers]:
-        train = self._config.train
-        return bucketed(self._training, train.minibatch_size, (train.seed, epoch))
+        return self._plan(self._training, (self._config.train.seed, epoch))
 
     def validation_plan(self) -> Sequence[Numbers]:
-        return bucketed(self._validation, self._config.train.minibatch_size, None)
+        return self._plan(self._validation, None)
 
     def load(self, selection: Numbers, epoch: int | None) -> Batch:
         source = self._validation if epoch is None else self._training
@@ -85,35 +84,35 @@ class CtcTask(Task[Numbers, Batch]):
                 stretched(own, factor, example.least_frames(self.model.encoder.subsampling))
                 for own, example in zip(features, examples, strict=True)
             ]
-        return Batch(examples, *padded(features))
+        units = [
+            None if self._is_too_short(each) else [self._numbers[unit] for unit in each.units]
+            for each in examples
+        ]
+        joined, lengths = padded(features)
+        frames = -(-lengths // self.model.encoder.subsampling)
+        return Batch(
+            selection if epoch is None else None, joined, lengths, Labels.of(units, frames)
+        )
 
     def evaluate(self, batch: Batch) -> Outcome:
-        features = batch.features.to(self._device)
+        features, lengths = (x.to(self._device, non_blocking=True) for x in batch[1:3])
         if self.model.training:
             features = mask_features(features, self._config.spec_augment, self._front_end)
-        lengths = batch.lengths.to(self._device)
         share = self._intermediate_weight if self.model.training else 0.0
         if share:
             middle, output, lengths = self.model.middle_and_top(features, lengths)
         else:
             output, lengths = self.model(features, lengths)
-        fits = [n for n, each in enumerate(batch.examples) if not self._is_too_short(each)]
-        labels = [[self._numbers[unit] for unit in batch.examples[n].units] for n in fits]
         penalty = self._blank_penalty if self.model.training else 0.0
-        loss = ctc_loss(output[fits], lengths[fits], labels, penalty)
-        objf = -loss
+        loss = ctc_loss(output, batch.labels, penalty)
+        metrics = {"objf": -loss}
         if share:  # intermediate CTC (Lee and Watanabe, arXiv 2102.03216)
-            loss = loss.lerp(ctc_loss(middle[fits], lengths[fits], labels, penalty), share)
-        paths = zip(output.argmax(2).tolist(), lengths.tolist(), strict=True)
-        counts = count_errors(
-            {str(n): each.units for n, each in enumerate(batch.examples)},
-            {str(n): self._collapsed(path[:length]) for n, (path, length) in enumerate(paths)},
-        )
-        errors, units, skipped = loss.new_tensor(
-            [counts.errors, counts.reference_length, len(batch.examples) - len(fits)]
-        )
-        metrics = {"objf": objf, "errors": errors, "reference_units": units}
-        return Outcome({"model": loss}, lengths[fits].sum(), metrics, skipped, ~loss.isfinite())
+            loss = loss.lerp(ctc_loss(middle, batch.labels, penalty), share)
+        if batch.validated is not None:  # it waits for a GPU, and is slow
+            metrics |= self._count_errors(batch.validated, output, lengths)
+        frames = loss.new_full((), int(batch.labels.frames.sum()))
+        skipped = loss.new_full((), len(output) - len(batch.labels.sequences))
+        return Outcome({"model": loss}, frames, metrics, skipped, ~loss.isfinite())
 
     def output_weights(self) -> Collection[str]:
         return [f"output.{name}" for name in self.model.output.state_dict()]
@@ -133,8 +132,9 @@ class CtcTask(Task[Numbers, Batch]):
 
     def scalars(self, totals: Mapping[str, float]) -> dict[str, float]:
         objf = super().scalars(totals)["objf"]
-        error_rate = 100 * totals["errors"] / (totals["reference_units"] or math.nan)
-        return {"objf": objf, "loss": -objf, "error_rate": error_rate}
+        units = totals["reference_units"]
+        rate = {"error_rate": 100 * totals["errors"] / units} if units else {}
+        return {"objf": objf, "loss": -objf, **rate}
 
     def media(self) -> Mapping[str, Media]:
         shown: dict[str, Media] = {}
@@ -151,6 +151,20 @@ class CtcTask(Task[Numbers, Batch]):
             shown[f"hypotheses/{number}"] = "\n".join(lines).replace(SPACE, "␣")
             shown[f"spectrogram/{number}"] = Image(features.T.numpy())
         return shown
+
+    def _plan(self, examples: Sequence[Example], seed: tuple[int, int] | None) -> list[Numbers]:
+        train = self._config.train
+        frames = (train.minibatch_seconds or math.inf) * self._front_end.frames_per_second
+        return bucketed(examples, train.minibatch_size, frames, seed)
+
+    def _count_errors(self, numbers: Numbers, output: Tensor, lengths: Tensor) -> dict[str, Tensor]:
+        paths = zip(numbers, output.argmax(2).tolist(), lengths.tolist(), strict=True)
+        counts = count_errors(
+            {str(number): self._validation[number].units for number in numbers},
+            {str(number): self._collapsed(path[:length]) for number, path, length in paths},
+        )
+        errors, units = output.new_tensor([counts.errors, counts.reference_length])
+        return {"errors": errors, "reference_units": units}
 
     def _collapsed(self, path: Sequence[int]) -> list[str]:
         return [self._units[emission.unit] for emission in collapse(path)]
