@@ -8,6 +8,7 @@ from pathlib import Path
 
 from chainlab.config.chain import ModelConfig
 from chainlab.tasks.chain.egs_dir import EgsDir
+from chainlab.training.distributed.group import Group
 from kaldi_network import write_recipe_network
 
 _FIRST_RATE, _LAST_RATE = 0.002, 0.0002
@@ -35,8 +36,8 @@ def train_with_kaldi(
     This is one job. The recipe averages several, each at that many times the learning rate, which
     saves time on the clock but none of the processor's.
     """
-    egs = EgsDir.open(chain / "egs", chain).training
-    write_recipe_network(directory / "0.raw", shape, egs.ivector_dim, egs.num_pdfs)
+    egs = EgsDir.open(chain / "egs", chain, Group()).training
+    write_recipe_network(directory / "0.raw", shape, egs.ivector_dim, egs.num_pdfs["output"])
     (directory / "chain").symlink_to(chain.resolve())
     archives = sorted(
         path.relative_to(directory) for path in directory.glob("chain/egs/cegs.*.ark")

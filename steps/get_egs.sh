@@ -2,7 +2,7 @@
 # Makes chain egs of DATA, with the context that the network needs and normalised by CHAIN's graphs:
 # chunks supervised by LATTICES, or for a flat start whole utterances. EGS is laid out as stock
 # Kaldi's: cegs.N.ark, a held-out valid_diagnostic.cegs, cmvn_opts, info/, and with model.input=lda,
-# lda.mat.
+# lda.mat. Unless egs.copy_frames is set, the egs refer to frames.N.ark, which are links to DATA's.
 #
 # usage: steps/get_egs.sh DATA CHAIN EGS [LATTICES]
 
@@ -31,7 +31,7 @@ begin "$dir" --settings egs features.cmvn ivectors.dim "subsampling=$subsampling
   --at-least "left_context=$left" "right_context=$right" "lda_matrices=${#lda[@]}" \
   --needs "${inputs[@]}" "$chain"/{tree,0.trans_mdl,normalization.fst} \
   --makes cegs.1.ark valid_diagnostic.cegs \
-  --owns cegs.#.ark cmvn_opts lda.mat valid_uttlist plan "$logs" info/{egs_per_archive,frames_per_eg} \
+  --owns {cegs,frames}.#.ark .index/cegs.#.ark.npz cmvn_opts lda.mat valid_uttlist plan "$logs" info/{egs_per_archive,frames_per_eg} \
   info/{{feat,ivector}_dim,{left,right}_context,num_{archives,frames,pdfs}}
 
 if [[ ${config[features.cmvn]} == speaker ]]; then means=true; else means=false; fi
@@ -39,9 +39,10 @@ echo "--norm-means=$means --norm-vars=false" >"$dir/cmvn_opts"
 call steps.get_egs.plan --data "$data" --split "$chain/split" --egs "$dir" \
   --context $((left + right)) --subsampling "$subsampling"
 
+if [[ -e $dir/frames.1.ark ]]; then copies=false; else copies=true; fi
 widths=$(<"$dir/info/frames_per_eg")
 shape=(--frame-subsampling-factor="$subsampling" --srand=JOB --num-frames="$widths")
-shape+=(--left-context="$left" --right-context="$right")
+shape+=(--left-context="$left" --right-context="$right" --compress="$copies")
 if [[ $ivectors ]]; then
   period=$(read_number "$data/ivector_period")
   shape+=(--online-ivectors="scp:$ivectors" --online-ivector-period="$period")
@@ -83,13 +84,17 @@ features_of() {
   fi
 }
 
-# dump COUNT NAME JOBS SORTED OUTPUT
+# dump COUNT NAME JOBS SORTED OUTPUT [WORD]...; the words go on with each job's command.
 dump() {
-  local script=$dir/plan/$2.scp kind=chunks
+  local script=$dir/plan/$2.scp kind=chunks frames writer
   [[ $lattices ]] || kind=whole_utterances
-  $kind "$script" "$3" "$4" "$(features_of "$script")"
-  $egs_cmd JOB=1:"$1" "$dir/log/$2.log" \
-    "${maker[@]}" \| nnet3-chain-shuffle-egs --buffer-size=5000 --srand=JOB ark:- "ark:$dir/$5"
+  frames=$(features_of "$script") writer=(nnet3-chain-shuffle-egs --buffer-size=5000 --srand=JOB)
+  if ! $copies; then
+    # An utterance's chunks stay together, so that an epoch reads its frames from the disk once.
+    frames="python -m chainlab.steps steps.get_egs.print_references --script $script |" writer=(nnet3-chain-copy-egs)
+  fi
+  $kind "$script" "$3" "$4" "$frames"
+  $egs_cmd JOB=1:"$1" "$dir/log/$2.log" "${maker[@]}" \| "${writer[@]}" ark:- "ark:$dir/$5" "${@:6}"
 }
 
 # at_feature_rate FEATURES: gives the alignments that it reads a state for each frame of FEATURES.
@@ -125,7 +130,8 @@ estimate_lda() {
 
 jobs=("$chain"/split/*)
 dump 1 valid.JOB '*' ark valid_diagnostic.cegs &
-dump ${#jobs[@]} train.JOB JOB ark,s,cs cegs.JOB.ark
+dump ${#jobs[@]} train.JOB JOB ark,s,cs cegs.JOB.ark \&\& \
+  python -m chainlab.steps steps.get_egs.write_index --archive "$dir/cegs.JOB.ark"
 wait $!
 
 call steps.get_egs.write_info --egs "$dir" &

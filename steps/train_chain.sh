@@ -14,7 +14,7 @@ egs=$1 dir=$2 network_file=${config[model.network]%:*}
 [[ ! $network_file || ! -d $dir || ${CHAINLAB_DRY_RUN:-} ]] || ln -sfn "$network_file" "$dir/.network.py"
 
 begin_training "$dir" --resumes "epochs=${config[train.epochs]}" \
-  --uses "$egs"/cegs.*.ark "${config[model.lda_matrix]}" "$network_file" \
+  --uses "$egs"/{cegs,frames}.*.ark "${config[model.lda_matrix]}" "$network_file" \
   --needs "$egs/cegs.1.ark" "$dir/den.fst"
 train "$dir" --egs "$egs" --den-fst "$dir/den.fst"
 finish

@@ -18,7 +18,7 @@ corpus_files=(
 gmm_files=(final.{mdl,alimdl,mat} tree {cmvn,splice,delta}_opts)
 training_files=(
   epoch-\#{,-interrupted}{.pt,-info} step-\#.pt {best_model,final,averaged}.pt best-epoch-info
-  config.yaml .egs-index 'tensorboard/events.out.tfevents.*' log/train{,_job}.\#.log
+  config.yaml .egs-index '.index/cegs.#.ark.npz' 'tensorboard/events.out.tfevents.*' log/train{,_job}.\#.log
 )
 draft_files=(
   network.{pt,py,onnx,weights} tree 0.trans_mdl mfcc.conf global_cmvn.stats

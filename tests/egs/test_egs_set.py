@@ -1,13 +1,15 @@
 import os
 import shutil
-from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 import torch
 
 from chainlab import read_egs
-from chainlab.data.egs import EgsSet, index
+from chainlab.data.egs import index, open_files
+from chainlab.data.egs.indexed import EgsSet
 from chainlab.data.egs.plan import BLOCK_SIZE, WINDOW_SIZE, plan_minibatches
 from chainlab.errors import InputError
 from egs.kaldi_egs import NUM_PDFS, random_egs, write_egs
@@ -24,7 +26,7 @@ def archives(tmp_path):
 def test_describes_the_egs(archives):
     egs = EgsSet.open(archives)
     assert (len(egs), egs.num_frames, egs.subsampling) == (8, 29, 3)
-    assert (egs.feat_dim, egs.ivector_dim, egs.num_pdfs) == (5, 2, NUM_PDFS)
+    assert (egs.feat_dim, egs.ivector_dim, egs.num_pdfs) == (5, 2, {"output": NUM_PDFS})
     assert (egs.left_context, egs.right_context) == (3, 2)
     assert [list(numbers) for numbers in egs.plan(4, None)] == [[0, 2, 4, 5], [1], [3], [6, 7]]
 
@@ -39,12 +41,16 @@ def test_long_egs_count_for_more_in_a_minibatch(archives):
     assert len(plan) > len(egs.plan(4, None)) == len(egs.plan(4, None, long_frames=max(frames)))
 
 
-def test_loads_the_same_from_many_threads(archives):
-    egs = EgsSet.open(archives)
+def test_loads_any_egs_with_their_utterances_and_few_open_files(archives, monkeypatch):
+    monkeypatch.setattr(open_files, "_MAX_OPEN", 1)
+    egs, before = EgsSet.open(archives), psutil.Process().num_fds()
     expected = [MERGED[2].features[2:-2], PLAIN[2].features[4:], MERGED[0].features[2:-2]]
-    with ThreadPoolExecutor(4) as pool:
-        for batch in pool.map(lambda _: egs.load(np.array([7, 2, 5]), 2, 1, -1), range(20)):
-            np.testing.assert_array_equal(batch.features, expected)
+
+    batch = egs.load(np.array([7, 2, 5]), 2, 1, -1)
+
+    np.testing.assert_array_equal(batch.features, expected)
+    assert batch.utterances == ["", "eg2", ""]
+    assert psutil.Process().num_fds() <= before + 1
 
 
 def test_too_little_context_is_refused(archives):
@@ -54,7 +60,8 @@ def test_too_little_context_is_refused(archives):
 
 def test_the_index_is_reused_wherever_the_archives_move(archives, tmp_path, monkeypatch):
     first = EgsSet.open(archives, tmp_path / "exp/index")
-    moved = [shutil.move(path, path.with_suffix(".moved")) for path in archives]
+    (tmp_path / "moved").mkdir()
+    moved = [Path(shutil.move(path, tmp_path / "moved")) for path in archives]
     os.utime(moved[0], (0, 0))
     monkeypatch.delattr(index, "read_example")
     second = EgsSet.open(moved, tmp_path / "exp/index")
@@ -75,10 +82,10 @@ def test_the_index_follows_a_change_of_the_same_size_and_date(archives, tmp_path
 
 @pytest.mark.parametrize("kept", [0, 3, 200, -30])
 def test_a_damaged_index_is_rebuilt(archives, tmp_path, kept):
-    path = tmp_path / "index"
-    fingerprint = EgsSet.open(archives, path).fingerprint
+    path = tmp_path / "index/1.ark.npz"
+    fingerprint = EgsSet.open(archives, path.parent).fingerprint
     path.write_bytes(path.read_bytes()[:kept])
-    assert EgsSet.open(archives, path).fingerprint == fingerprint
+    assert EgsSet.open(archives, path.parent).fingerprint == fingerprint
 
 
 def test_an_index_that_cannot_be_saved_is_only_a_warning(archives, caplog):
@@ -105,11 +112,18 @@ def test_an_unfinished_archive_is_refused(archives, kept, complaint):
 def test_stock_kaldi_egs(shared, name):
     archive = shared / "reference/an4/egs" / name
     egs = EgsSet.open([archive])
-    assert (egs.feat_dim, egs.num_pdfs, egs.left_context, egs.right_context) == (40, 424, 16, 16)
+    assert (egs.feat_dim, egs.num_pdfs, egs.left_context, egs.right_context) == (
+        40,
+        {"output": 424},
+        16,
+        16,
+    )
     # Larger than the archive, so that there is one partial minibatch of each width.
     streamed = read_egs(archive, 1000, 15, 15, frame_shift=1)
     for numbers, expected in zip(egs.plan(1000, None), streamed, strict=True):
-        assert torch.equal(egs.load(numbers, 15, 15, 1).features, expected.features)
+        batch = egs.load(numbers, 15, 15, 1)
+        assert torch.equal(batch.features, expected.features)
+        assert batch.utterances == expected.utterances
 
 
 @pytest.mark.parametrize("count", [1, 100, 3 * WINDOW_SIZE + 5])

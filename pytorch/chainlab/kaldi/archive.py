@@ -54,7 +54,9 @@ def write_matrix(stream: BinaryIO, key: str, matrix: NDArray[Any]) -> None:
     stream.write(encoded_key + b" " + BINARY_MARKER + encode_matrix(matrix))
 
 
-def read_matrix_at(location: str) -> NDArray[np.floating]:
+def read_matrix_at(
+    location: str, rows: slice | NDArray[np.integer] = slice(None)
+) -> NDArray[np.floating]:
     """`location` is as in an scp file: `ARCHIVE:OFFSET`."""
     archive, _, offset = location.rpartition(":")
     if not offset.isdecimal():
@@ -63,7 +65,7 @@ def read_matrix_at(location: str) -> NDArray[np.floating]:
         stream.seek(int(offset))
         reader = BinaryReader(stream, location, size_limit=_LARGEST_MATRIX)
         expect_binary(reader)
-        return read_stored_matrix(reader).decode()
+        return read_stored_matrix(reader).decode(rows)
 
 
 def read_matrix(path: str | PathLike[str]) -> NDArray[np.floating]:

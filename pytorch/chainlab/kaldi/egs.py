@@ -1,5 +1,6 @@
 """Kaldi's chain examples (`NnetChainExample`), each taken apart into its sequences."""
 
+import re
 import struct
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -15,6 +16,9 @@ from chainlab.kaldi.merged_fst import split_merged_fst
 
 _USUAL_SUBSAMPLING = 3
 _UNTAGGED_COUNT = struct.Struct("<xi")
+# After the utterance comes the chunk's first frame, which `--long-key` follows with its sizes.
+_CHUNK_IN_KEY = re.compile(r"--?\d+(-\d+-\d+-\d+-v1)?$")
+_MERGED_KEY = re.compile(r"merged-\d+-\d+")
 
 
 class Shape(NamedTuple):
@@ -27,12 +31,16 @@ class Shape(NamedTuple):
     feat_dim: int
     ivector_dim: int
     num_pdfs: int
+    output: str = "output"
+    """The name of the network's output that it supervises."""
 
 
 @dataclass(frozen=True, slots=True)
 class Chunk:
-    """One sequence of an example."""
+    """One sequence of an example, with the supervision of one output."""
 
+    utterance: str
+    """Empty in a merged example, which does not store it."""
     shape: Shape
     stored_features: StoredMatrix
     """The input rows of the whole example, which may hold other sequences too."""
@@ -55,36 +63,48 @@ class _Input(NamedTuple):
 
 
 class _Output(NamedTuple):
+    name: str
     grid: Grid
     num_pdfs: int
     weight: float
     numerators: list[Acceptor]
     deriv_weights: NDArray[np.floating]
     """[frames, sequences]"""
+    is_whole: bool
+    """Whether it is of a whole utterance, as in a flat start."""
 
 
-def read_example(reader: BinaryReader) -> list[Chunk]:
-    """Read one example, which has several chunks if it is a merged one."""
+def read_example(reader: BinaryReader, key: str = "") -> list[Chunk]:
+    """Read one example. It has several chunks if it is merged, or has several outputs."""
     start = reader.offset
     reader.expect(b"<Nnet3ChainEg> <NumInputs> ")
     inputs = dict(_read_input(reader) for _ in range(reader.count()))
     reader.expect(b"<NumOutputs> ")
     num_outputs = reader.count()
-    if num_outputs != 1 or inputs.keys() - {"ivector"} != {"input"}:
+    if not num_outputs or inputs.keys() - {"ivector"} != {"input"}:
         raise reader.error(
             f"this eg has the inputs {sorted(inputs)} and {num_outputs} outputs; chainlab reads "
-            "egs with 'input', optionally 'ivector', and one output",
+            "egs with 'input', optionally 'ivector', and at least one output",
             start,
         )
-    output = _read_output(reader)
+    outputs = [_read_output(reader) for _ in range(num_outputs)]
     reader.expect(b"</Nnet3ChainEg> ")
+    utterance = key if outputs[0].is_whole else _CHUNK_IN_KEY.sub("", key)
+    if outputs[0].grid.sequences > 1 or _MERGED_KEY.fullmatch(key):
+        utterance = ""
     try:
-        return _assemble_chunks(inputs["input"], inputs.get("ivector"), output)
+        return [
+            chunk
+            for output in outputs
+            for chunk in _assemble_chunks(utterance, inputs["input"], inputs.get("ivector"), output)
+        ]
     except ValueError as error:
         raise reader.corrupt(str(error), start) from None
 
 
-def _assemble_chunks(features: _Input, ivectors: _Input | None, output: _Output) -> list[Chunk]:
+def _assemble_chunks(
+    utterance: str, features: _Input, ivectors: _Input | None, output: _Output
+) -> list[Chunk]:
     sequences, frames = output.grid.sequences, len(output.grid.times)
     if features.grid.sequences != sequences or (ivectors and ivectors.grid.sequences != sequences):
         raise ValueError("the inputs and the output of this eg differ in their sequences")
@@ -112,9 +132,11 @@ def _assemble_chunks(features: _Input, ivectors: _Input | None, output: _Output)
         feat_dim=features.matrix.codes.shape[1],
         ivector_dim=0 if vectors is None else vectors.shape[1],
         num_pdfs=output.num_pdfs,
+        output=output.name,
     )
     return [
         Chunk(
+            utterance,
             shape,
             features.matrix,
             first_row=sequence * len(times),
@@ -141,7 +163,7 @@ def _read_input(reader: BinaryReader) -> tuple[str, _Input]:
 def _read_output(reader: BinaryReader) -> _Output:
     start = reader.offset
     reader.expect(b"<NnetChainSup> ")
-    reader.token()
+    name = reader.token()
     grid = read_grid(reader, time_major=True)
     reader.expect(b"<Supervision> <Weight> ")
     weight = reader.float32()
@@ -154,20 +176,21 @@ def _read_output(reader: BinaryReader) -> _Output:
     if (sequences, frames) != (grid.sequences, len(grid.times)):
         sizes = f"{sequences} sequences of {frames} frames have {grid.rows} indexes"
         raise reader.corrupt(sizes, start)
-    numerators = _read_numerators(reader, sequences, frames, num_pdfs)
-    if reader.accept(b"<AlignmentPdfs> "):
+    unconstrained = reader.accept(b"<End2End> T")
+    numerators = _read_numerators(reader, unconstrained, sequences, frames, num_pdfs)
+    if was_aligned := reader.accept(b"<AlignmentPdfs> "):
         reader.take(4 * reader.unpack(_UNTAGGED_COUNT)[0])
     reader.expect(b"</Supervision> ")
     deriv_weights = _read_deriv_weights(reader, grid.rows).reshape(frames, sequences)
     reader.expect(b"</NnetChainSup> ")
-    return _Output(grid, num_pdfs, weight, numerators, deriv_weights)
+    is_whole = unconstrained and not was_aligned
+    return _Output(name, grid, num_pdfs, weight, numerators, deriv_weights, is_whole)
 
 
 def _read_numerators(
-    reader: BinaryReader, sequences: int, frames: int, num_pdfs: int
+    reader: BinaryReader, unconstrained: bool, sequences: int, frames: int, num_pdfs: int
 ) -> list[Acceptor]:
     start = reader.offset
-    unconstrained = reader.accept(b"<End2End> T")
     if unconstrained:
         reader.expect(b"<Fsts> ")
         fsts = [read_fst(reader) for _ in range(sequences)]

@@ -6,10 +6,15 @@ import sys
 from fractions import Fraction
 from pathlib import Path
 
+import numpy as np
+
 from chainlab.config.schema import Config
 from chainlab.data.chunking import reproducible_length
-from chainlab.errors import ChainlabError
+from chainlab.data.egs.index import INDEX_FOLDER, index_of, open_index
+from chainlab.data.egs.references import ReferredFrames, link_frames, references, refers
+from chainlab.errors import ChainlabError, InputError
 from chainlab.files.text import write_lines
+from chainlab.kaldi.archive import read_matrices, write_matrix
 from chainlab.kaldi.data_dir import read_speakers
 from chainlab.kaldi.tables import read_table, write_table
 from chainlab.lang.flat_start import WHOLE_LENGTHS
@@ -19,7 +24,7 @@ from chainlab.tasks.front_ends import network_front_end
 
 _MAX_VALIDATION_SHARE = 0.04
 _UTTERANCES_FOR_LDA = 1000
-_SUPERVISION_BYTES_PER_FRAME = 40
+_SUPERVISION_BYTES_PER_FRAME, _REFERENCE_BYTES = 40, 16
 
 
 def shape(config: Config) -> str:
@@ -39,7 +44,7 @@ def plan(
     features, counted = read_table(data / "feats.scp"), read_table(data / "utt2num_frames")
     jobs = {job.name: features.keys() & read_table(job / "utt2spk") for job in split.iterdir()}
     frames = {key: int(counted[key]) for keys in jobs.values() for key in keys}
-    whole, front_end = features, network_front_end(config)
+    whole, lengths, front_end = features, dict(frames), network_front_end(config)
     rates = FrameRates(front_end.frame_shift_ms, subsampling)
     if config.tree.flat_start:
         widths = tuple(subsampling * length for length in WHOLE_LENGTHS)
@@ -47,12 +52,16 @@ def plan(
     else:
         widths = tuple(map(rates.input_frames, config.egs.chunk_widths))
         usable = _usable_in_chunks(frames, widths, subsampling)
-        features = {
-            key: _cropped(features[key], frames[key], widths, subsampling) for key in usable
-        }
+        lengths |= {key: reproducible_length(frames[key], widths, subsampling) for key in usable}
+    if _copies_frames(config):
+        features = {key: _cropped(whole[key], lengths[key], frames[key]) for key in usable}
+    else:
+        places = link_frames(whole, egs)
+        features = {key: f"{places[key]} {lengths[key]}" for key in usable}
     held_out, copies = _hold_out(data, usable, config.egs.validation_utterances)
     # Features are stored at a byte a value, each chunk with its own context.
-    feature_bytes = front_end.dim * (1 + context / rates.input_frames(config.egs.chunk_widths[0]))
+    frame_bytes = front_end.dim if _copies_frames(config) else _REFERENCE_BYTES
+    feature_bytes = frame_bytes * (1 + context / rates.input_frames(config.egs.chunk_widths[0]))
     _check_disk(egs, sum(frames.values()) * (feature_bytes + _SUPERVISION_BYTES_PER_FRAME))
 
     shares = {f"train.{job}": (usable & keys) - copies for job, keys in jobs.items()}
@@ -76,10 +85,6 @@ def plan(
 
 def stretch_to_whole_lengths(subsampling: int) -> None:
     """Copy an archive of features, repeating or dropping evenly spaced frames."""
-    import numpy as np
-
-    from chainlab.kaldi.archive import read_matrices, write_matrix
-
     lengths = [subsampling * length for length in WHOLE_LENGTHS]
     for key, frames in read_matrices(sys.stdin.buffer, "standard input"):
         length = min(lengths, key=lambda length: abs(length - len(frames)))
@@ -96,23 +101,40 @@ def resample_alignments(lengths: Path, step: Fraction) -> None:
         sys.stdout.buffer.write(b" ".join([key, *(states[place] for place in places), b"\n"]))
 
 
+def print_references(script: Path) -> None:
+    """Print an archive that refers to the frames of the planned utterances."""
+    for key, (place, frames) in ((key, row.split()) for key, row in read_table(script).items()):
+        write_matrix(sys.stdout.buffer, key, references(place, int(frames)))
+
+
+def write_index(archive: Path) -> None:
+    """Store where each eg lies, so that no training need read the archive to find out."""
+    index_of(archive, archive.parent / INDEX_FOLDER)
+
+
 def write_info(egs: Path) -> None:
     """Write `egs/info`, as stock Kaldi's scripts expect it."""
-    from chainlab.data.egs import EgsSet
-
     archives = sorted(egs.glob("cegs.*.ark"))
-    training = EgsSet.open(archives)
+    index = open_index(archives, None)
+    if not (shapes := index.shapes):
+        raise InputError(archives[0], "holds no egs; see the log of the step that wrote it")
+    frames = np.bincount(index.entries["shape"]) @ [shape.frames for shape in shapes]
     for name, value in {
-        "egs_per_archive": len(training) // len(archives),
-        "feat_dim": training.feat_dim,
-        "ivector_dim": training.ivector_dim,
-        "left_context": training.left_context,
+        "egs_per_archive": len(index.entries) // len(archives),
+        "feat_dim": ReferredFrames(egs).dim if refers(shapes[0]) else shapes[0].feat_dim,
+        "ivector_dim": shapes[0].ivector_dim,
+        "left_context": min(shape.left_context for shape in shapes),
         "num_archives": len(archives),
-        "num_frames": training.num_frames * training.subsampling,
-        "num_pdfs": training.num_pdfs,
-        "right_context": training.right_context,
+        "num_frames": frames * shapes[0].subsampling,
+        "num_pdfs": shapes[0].num_pdfs,
+        "right_context": min(shape.right_context for shape in shapes),
     }.items():
         write_lines(egs / "info" / name, [value])
+
+
+def _copies_frames(config: Config) -> bool:
+    """Normalised frames are stored nowhere else."""
+    return config.egs.copy_frames or config.features.cmvn != "none"
 
 
 def _usable_in_chunks(
@@ -138,8 +160,7 @@ def _usable_whole(frames: dict[str, int], longest: int) -> set[str]:
     return usable
 
 
-def _cropped(location: str, frames: int, widths: tuple[int, ...], subsampling: int) -> str:
-    length = reproducible_length(frames, widths, subsampling)
+def _cropped(location: str, length: int, frames: int) -> str:
     return location if length == frames or location.endswith("]") else f"{location}[0:{length - 1}]"
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from chainlab.data.egs.references import ReferredFrames
 from chainlab.errors import InputError
 from chainlab.kaldi.egs import Chunk, Shape
 from chainlab.lfmmi.supervision import Supervision
@@ -22,6 +23,10 @@ class Batch:
     supervision: Supervision
     left_context: int
     right_context: int
+    utterances: Sequence[str] = ()
+    """The id of each sequence's utterance; empty where that is not known."""
+    output: str = "output"
+    """The name of the output that the supervision is for."""
 
     def to(self, device: torch.device | str) -> Self:
         non_blocking = torch.device(device).type == "cuda"
@@ -71,10 +76,12 @@ def fit_window(
     return Window(contexts[0], contexts[1], shift)
 
 
-def collate(chunks: Sequence[Chunk], window: Window) -> Batch:
-    """Join chunks that have the same number of frames, and all fit `window`."""
+def collate(chunks: Sequence[Chunk], window: Window, frames: ReferredFrames | None) -> Batch:
+    """Join chunks that have the same output and number of frames, and all fit `window`."""
     left, right, shift = window
     features = [chunk.features(left + shift, right - shift) for chunk in chunks]
+    if frames:
+        features = list(map(frames.look_up, features))
     ivectors = [chunk.ivector for chunk in chunks if chunk.ivector is not None]
     supervision = Supervision.pack(
         [chunk.numerator for chunk in chunks],
@@ -88,4 +95,6 @@ def collate(chunks: Sequence[Chunk], window: Window) -> Batch:
         supervision,
         left,
         right,
+        [chunk.utterance for chunk in chunks],
+        chunks[0].shape.output,
     )

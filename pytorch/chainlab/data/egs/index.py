@@ -1,11 +1,12 @@
 """Where each sequence lies in a list of archives, in 24 bytes apiece."""
 
 import hashlib
+import json
 import logging
 import os
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -21,20 +22,21 @@ from chainlab.kaldi.egs import Shape, read_example
 
 logger = logging.getLogger(__name__)
 
-INDEX_VERSION = 1
+INDEX_FOLDER = ".index"
+_VERSION = 2
 _ENTRY = np.dtype(
     [
         ("offset", "<u8"),
         ("archive", "<u4"),
         ("size", "<u4"),
         ("checksum", "<u4"),
-        ("position", "<u2"),  # within a merged example
+        ("position", "<u2"),  # among the chunks of an example
         ("shape", "<u2"),
     ]
 )
 _SAMPLES_PER_ARCHIVE = 8
 _SAMPLE_SIZE = 4096
-_SHARED_SIZES = ("subsampling", "feat_dim", "ivector_dim", "num_pdfs")
+_SHARED_SIZES = ("subsampling", "feat_dim", "ivector_dim")
 
 
 @dataclass(frozen=True)
@@ -43,36 +45,52 @@ class EgsIndex:
     shapes: list[Shape]
 
 
-def open_index(archives: Sequence[Path], path: Path | None) -> EgsIndex:
-    """Load the index at `path` if it is of these archives; otherwise build it and save it there."""
-    if path is None:
-        return _build(archives)
-    signature = _signature(archives)
-    index = _load(path, signature)
-    if index is None:
-        index = _build(archives)
-        _save(index, path, signature)
+def open_index(archives: Sequence[Path], folder: Path | None) -> EgsIndex:
+    """Join the indexes of `archives`, as `index_of` gives them."""
+    numbers: dict[Shape, int] = {}
+    parts = []
+    for number, archive in enumerate(archives):
+        own = index_of(archive, folder)
+        for shape, first in zip(own.shapes, _first_offsets(own), strict=True):
+            if shape not in numbers:
+                _check_alike(shape, numbers, archive, first)
+                numbers[shape] = len(numbers)
+        renumbered = np.array([numbers[shape] for shape in own.shapes], np.uint16)
+        own.entries["archive"], own.entries["shape"] = number, renumbered[own.entries["shape"]]
+        parts.append(own.entries)
+    return EgsIndex(np.concatenate(parts), list(numbers))
+
+
+def index_of(archive: Path, folder: Path | None) -> EgsIndex:
+    """One archive's, from beside it or from `folder`. A new one is saved in `folder`."""
+    name, expected = f"{archive.name}.npz", signature(archive)
+    for place in filter(None, (archive.parent / INDEX_FOLDER, folder)):
+        if index := _load(place / name, expected):
+            return index
+    numbers: dict[Shape, int] = {}
+    index = EgsIndex(np.fromiter(_scan(archive, numbers), _ENTRY), list(numbers))
+    if folder:
+        _save(index, folder / name, expected)
     return index
 
 
-def _signature(archives: Sequence[Path]) -> str:
-    """A digest of sizes and samples. What it misses, the entries' checksums catch when used."""
-    digest = hashlib.sha256(f"version {INDEX_VERSION}".encode())
-    for archive in archives:
-        with open_input(archive) as stream:
-            size = os.fstat(stream.fileno()).st_size
-            digest.update(f" {size} ".encode())
-            for offset in np.linspace(0, max(size - _SAMPLE_SIZE, 0), _SAMPLES_PER_ARCHIVE):
-                digest.update(os.pread(stream.fileno(), _SAMPLE_SIZE, int(offset)))
+def signature(archive: Path) -> str:
+    """A digest of its size and of samples. What it misses, the entries' checksums catch."""
+    with open_input(archive) as stream:
+        size = os.fstat(stream.fileno()).st_size
+        digest = hashlib.sha256(f"version {_VERSION} {size} ".encode())
+        for offset in np.linspace(0, max(size - _SAMPLE_SIZE, 0), _SAMPLES_PER_ARCHIVE):
+            digest.update(os.pread(stream.fileno(), _SAMPLE_SIZE, int(offset)))
     return digest.hexdigest()
 
 
-def _load(path: Path, signature: str) -> EgsIndex | None:
+def _load(path: Path, expected: str) -> EgsIndex | None:
     try:
         with path.open("rb") as stream, np.load(stream) as stored:
-            if str(stored["signature"]) != signature:
+            if str(stored["signature"]) != expected:
                 return None
-            return EgsIndex(stored["entries"], [Shape(*row) for row in stored["shapes"].tolist()])
+            shapes = [Shape(*row) for row in json.loads(str(stored["shapes"]))]
+            return EgsIndex(stored["entries"], shapes)
     except (OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile):
         return None
 
@@ -81,41 +99,39 @@ def _save(index: EgsIndex, path: Path, signature: str) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with atomic_writer(path) as stream:
-            np.savez(stream, signature=signature, entries=index.entries, shapes=index.shapes)
+            shapes = json.dumps(index.shapes)
+            np.savez(stream, signature=signature, entries=index.entries, shapes=shapes)
     except OSError as error:
         logger.warning("%s: %s; the egs will be indexed again next time", path, error.strerror)
 
 
-def _build(archives: Sequence[Path]) -> EgsIndex:
-    shape_numbers: dict[Shape, int] = {}
-    entries = np.fromiter(_scan(archives, shape_numbers), _ENTRY)
-    return EgsIndex(entries, list(shape_numbers))
+def _scan(archive: Path, shape_numbers: dict[Shape, int]) -> Iterator[tuple[int, ...]]:
+    """Yield an entry for each chunk, and add each new shape to `shape_numbers`."""
+    with open_input(archive) as stream:
+        reader = BinaryReader(stream, str(archive))
+        for _ in archive_keys(reader):
+            offset = reader.offset
+            chunks = read_example(reader)
+            size = reader.offset - offset
+            checksum = zlib.crc32(os.pread(stream.fileno(), size, offset))
+            for position, chunk in enumerate(chunks):
+                shape = shape_numbers.setdefault(chunk.shape, len(shape_numbers))
+                yield offset, 0, size, checksum, position, shape
 
 
-def _scan(archives: Sequence[Path], shape_numbers: dict[Shape, int]) -> Iterator[tuple[int, ...]]:
-    """Yield an entry per sequence, and add each new shape to `shape_numbers`."""
-    for number, archive in enumerate(archives):
-        with open_input(archive) as stream:
-            reader = BinaryReader(stream, str(archive))
-            for _ in archive_keys(reader):
-                offset = reader.offset
-                chunks = read_example(reader)
-                size = reader.offset - offset
-                checksum = zlib.crc32(os.pread(stream.fileno(), size, offset))
-                shape = chunks[0].shape
-                if shape not in shape_numbers:
-                    _check_alike(shape, next(iter(shape_numbers), shape), archive, offset)
-                    shape_numbers[shape] = len(shape_numbers)
-                for position in range(len(chunks)):
-                    yield offset, number, size, checksum, position, shape_numbers[shape]
+def _first_offsets(index: EgsIndex) -> list[int]:
+    """Of each shape."""
+    _, firsts = np.unique(index.entries["shape"], return_index=True)
+    return list(index.entries["offset"][firsts].tolist())
 
 
-def _check_alike(shape: Shape, first: Shape, archive: Path, offset: int) -> None:
-    for size in _SHARED_SIZES:
-        if getattr(shape, size) != getattr(first, size):
-            raise InputError(
-                archive,
-                f"this eg has {size} {getattr(shape, size)}, but the first has "
-                f"{getattr(first, size)}; use only egs made from the same features and tree",
-                offset=offset,
-            )
+def _check_alike(shape: Shape, earlier: Iterable[Shape], archive: Path, offset: int) -> None:
+    for other in earlier:
+        for size in (*_SHARED_SIZES, *["num_pdfs"] * (other.output == shape.output)):
+            if getattr(shape, size) != getattr(other, size):
+                raise InputError(
+                    archive,
+                    f"this eg has {size} {getattr(shape, size)}, but an earlier one has "
+                    f"{getattr(other, size)}; use only egs made from the same features and tree",
+                    offset=offset,
+                )

@@ -1,7 +1,6 @@
 """Random access to the egs in a list of archives, with only their index in memory."""
 
 import hashlib
-import os
 import zlib
 from collections.abc import Sequence
 from functools import cached_property
@@ -12,36 +11,39 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chainlab.data.egs.batch import Batch, collate, fit_window
-from chainlab.data.egs.index import EgsIndex, open_index
+from chainlab.data.egs.index import EgsIndex, open_index, signature
+from chainlab.data.egs.open_files import OpenFiles
 from chainlab.data.egs.plan import plan_minibatches
+from chainlab.data.egs.references import ReferredFrames, refers
 from chainlab.errors import ChainlabError, InputError
-from chainlab.kaldi.archive import open_input
-from chainlab.kaldi.binary import BinaryReader
+from chainlab.kaldi.binary import BINARY_MARKER, BinaryReader
 from chainlab.kaldi.egs import Chunk, read_example
 
 
 class EgsSet:
-    """Egs numbered in stored order. Each sequence of a merged example counts as one eg."""
+    """Egs numbered in stored order. Each chunk of an example counts as one eg."""
 
     def __init__(self, archives: Sequence[Path], index: EgsIndex) -> None:
-        self._archives = list(archives)
-        self._entries = index.entries
+        self._archives, self._files = list(archives), OpenFiles()
+        self._entries, self._shapes = index.entries, index.shapes
         first = index.shapes[0]
-        self.feat_dim = first.feat_dim
+        self._frames = ReferredFrames(archives[0].parent) if refers(first) else None
+        self.feat_dim = self._frames.dim if self._frames else first.feat_dim
         self.ivector_dim = first.ivector_dim
-        self.num_pdfs = first.num_pdfs
+        self.num_pdfs = dict(sorted((shape.output, shape.num_pdfs) for shape in index.shapes))
+        """By the name of the output."""
         self.subsampling = first.subsampling
         self.left_context = min(shape.left_context for shape in index.shapes)
         self.right_context = min(shape.right_context for shape in index.shapes)
-        self._frames_by_shape = np.array([shape.frames for shape in index.shapes])
-        self.num_frames = int(np.bincount(index.entries["shape"]) @ self._frames_by_shape)
+        frames_by_shape = [shape.frames for shape in index.shapes]
+        self.num_frames = int(np.bincount(index.entries["shape"]) @ frames_by_shape)
 
     @classmethod
-    def open(cls, archives: Sequence[Path], index_path: Path | None = None) -> Self:
-        """Index `archives`, or reuse the index that an earlier call left at `index_path`."""
+    def open(cls, archives: Sequence[Path], index_folder: Path | None = None) -> Self:
+        """Archives that have no index yet get one, in `index_folder`."""
         if not archives:
             raise ChainlabError("no archives of egs were given")
-        index = open_index(archives, index_path)
+        index = open_index(archives, index_folder)
         if not index.shapes:
             raise InputError(archives[0], "holds no egs; see the log of the step that wrote it")
         return cls(archives, index)
@@ -52,7 +54,15 @@ class EgsSet:
     @cached_property
     def fingerprint(self) -> str:
         """Identifies the egs' content and order, wherever the archives are."""
-        return hashlib.sha256(self._entries.data).hexdigest()
+        digest = hashlib.sha256(self._entries.data)
+        for archive in self._frames.archives if self._frames else ():
+            digest.update(signature(archive).encode())
+        return digest.hexdigest()
+
+    def numbers_for(self, output: str) -> NDArray[np.intp]:
+        """Of the egs that supervise this output."""
+        is_its = np.array([shape.output == output for shape in self._shapes])
+        return np.flatnonzero(is_its[self._entries["shape"]])
 
     def plan(
         self, minibatch_size: int, seed: Sequence[int] | None, long_frames: int | None = None
@@ -61,36 +71,41 @@ class EgsSet:
 
         An eg of more than `long_frames` counts as more than one, in proportion.
         """
-        widths, bucket_of_shape = np.unique(self._frames_by_shape, return_inverse=True)
-        buckets = bucket_of_shape.astype(np.uint16)[self._entries["shape"]]
-        shares = np.minimum(1, (long_frames or np.inf) / widths)
+        kinds = [(shape.frames, shape.output) for shape in self._shapes]
+        distinct = sorted(set(kinds))
+        buckets = np.array([*map(distinct.index, kinds)], np.uint16)[self._entries["shape"]]
+        shares = np.minimum(1, [(long_frames or np.inf) / frames for frames, _ in distinct])
         sizes = np.ceil(minibatch_size * shares).astype(int).tolist()
         return plan_minibatches(buckets, sizes, seed)
 
     def load(
         self, numbers: NDArray[np.integer], left_context: int, right_context: int, frame_shift: int
     ) -> Batch:
-        """Read one minibatch of a plan, or a part of one. Any thread may call this."""
-        examples: dict[tuple[int, int], list[Chunk]] = {}
-        chunks = []
-        for offset, archive, size, checksum, position, _ in self._entries[numbers].tolist():
-            if (archive, offset) not in examples:
-                path = self._archives[archive]
-                example = examples[archive, offset] = _read_checked(path, offset, size, checksum)
-                window = fit_window(
-                    example[0].shape, left_context, right_context, frame_shift, str(path)
-                )
-            chunks.append(examples[archive, offset][position])
-        if len({chunk.shape.frames for chunk in chunks}) != 1:
-            raise ValueError("a minibatch needs at least one eg, and all must have the same width")
-        return collate(chunks, window)
+        """Read one minibatch of a plan, or a part of one."""
+        examples: dict[int, list[Chunk]] = {}
+        chunks, windows = [], {}
+        for number, position in zip(numbers, self._entries["position"][numbers], strict=True):
+            if (first := int(number) - int(position)) not in examples:
+                examples[first] = self._read_example(first)
+            chunks.append(chunk := examples[first][position])
+            if chunk.shape not in windows:
+                name = str(self._archives[self._entries[first]["archive"]])
+                window = fit_window(chunk.shape, left_context, right_context, frame_shift, name)
+                windows[chunk.shape] = window
+        if len({(shape.frames, shape.output) for shape in windows}) != 1:
+            raise ValueError("a minibatch needs at least one eg, and all of one width and output")
+        return collate(chunks, window, self._frames)
 
-
-def _read_checked(archive: Path, offset: int, size: int, checksum: int) -> list[Chunk]:
-    # Opened each time, since a large corpus has more archives than a process may hold open.
-    with open_input(archive, buffering=0) as stream:
-        content = os.pread(stream.fileno(), size, offset)
-    if zlib.crc32(content) != checksum:
-        problem = "this eg has changed since it was indexed; restore it, or delete the egs' index"
-        raise InputError(archive, problem, offset=offset)
-    return read_example(BinaryReader(content, str(archive), offset))
+    def _read_example(self, number: int) -> list[Chunk]:
+        offset, archive, size, checksum, *_ = self._entries[number].item()
+        before, its_archive, its_size, *_ = self._entries[number - 1].item()
+        start = before + its_size if number and its_archive == archive else 0  # of the key
+        path = self._archives[archive]
+        content = self._files.read(path, start, offset - start + size)
+        key, content = content[: offset - start - len(BINARY_MARKER)], content[offset - start :]
+        if zlib.crc32(content) != checksum:
+            problem = "this eg has changed since it was indexed; restore it, or delete its index"
+            raise InputError(path, problem, offset=offset)
+        return read_example(
+            BinaryReader(content, str(path), offset), key.decode(errors="replace").strip()
+        )

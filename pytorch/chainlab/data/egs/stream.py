@@ -2,8 +2,11 @@
 
 import os
 from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
 
 from chainlab.data.egs.batch import Batch, Window, collate, fit_window
+from chainlab.data.egs.references import ReferredFrames, refers
 from chainlab.kaldi.egs import Chunk, Shape, read_example
 from chainlab.kaldi.rspecifier import table_entries
 
@@ -29,15 +32,17 @@ def read_egs(
     """
     if minibatch_size < 1:
         raise ValueError(f"minibatch_size must be at least 1, but is {minibatch_size}")
-    waiting: dict[tuple[Shape, Window], list[Chunk]] = {}
-    for _, reader in table_entries(os.fspath(rspecifier), trust_code):
-        chunks = read_example(reader)
-        window = fit_window(chunks[0].shape, left_context, right_context, frame_shift, reader.name)
-        # Once the window is cut out, it no longer matters how much more was stored.
-        kind = (chunks[0].shape._replace(left_context=0, right_context=0), window)
-        for chunk in chunks:
+    waiting: dict[tuple[Shape, Window, ReferredFrames | None], list[Chunk]] = {}
+    frames_beside = cache(ReferredFrames)
+    for key, reader in table_entries(os.fspath(rspecifier), trust_code):
+        for chunk in read_example(reader, key):
+            shape = chunk.shape
+            window = fit_window(shape, left_context, right_context, frame_shift, reader.name)
+            frames = frames_beside(Path(reader.name).parent) if refers(shape) else None
+            # Once the window is cut out, it no longer matters how much more was stored.
+            kind = (shape._replace(left_context=0, right_context=0), window, frames)
             waiting.setdefault(kind, []).append(chunk)
             if len(waiting[kind]) == minibatch_size:
-                yield collate(waiting.pop(kind), window)
-    for (_, window), chunks in waiting.items():
-        yield collate(chunks, window)
+                yield collate(waiting.pop(kind), window, frames)
+    for (_, window, frames), chunks in waiting.items():
+        yield collate(chunks, window, frames)

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from chainlab.data.egs import EgsSet
+from chainlab.data.egs.index import INDEX_FOLDER, index_of
+from chainlab.data.egs.indexed import EgsSet
 from chainlab.errors import InputError
 from chainlab.files.text import read_entries
+from chainlab.training.distributed.group import Group
 
 _CMVN_OPTION = re.compile(r"--(norm[-_](means|vars)|skip[-_]dims)(=[\w:]+)?")
 
@@ -21,7 +23,8 @@ class EgsDir:
     """What `apply-cmvn` was given when the egs were made; None if it did nothing."""
 
     @classmethod
-    def open(cls, path: Path, index_dir: Path) -> Self:
+    def open(cls, path: Path, training_dir: Path, group: Group) -> Self:
+        """Egs that have no index get one in `training_dir`, to which each rank adds its share."""
         numbered = (each for each in path.glob("cegs.*.ark") if each.name.split(".")[1].isdecimal())
         archives = sorted(numbered, key=lambda archive: int(archive.name.split(".")[1]))
         held_out = path / "valid_diagnostic.cegs"
@@ -31,20 +34,27 @@ class EgsDir:
         if (path / "online_cmvn").exists() or (path / "info" / "online_cmvn").exists():
             problem = "these egs have online CMVN, which inference here cannot repeat"
             raise InputError(path, f"{problem}; make them with --online-cmvn false")
-        training = EgsSet.open(archives, index_dir / ".egs-index")
+        for archive in archives[group.rank :: group.world_size] if group.world_size > 1 else ():
+            index_of(archive, training_dir / INDEX_FOLDER)
+        group.barrier()
+        training = EgsSet.open(archives, training_dir / INDEX_FOLDER)
         validation = EgsSet.open([held_out])
-        for name in ("feat_dim", "ivector_dim", "num_pdfs"):
-            if (theirs := getattr(validation, name)) != (ours := getattr(training, name)):
-                problem = (
-                    f"has a {name} of {theirs}, and the training egs {ours}; make them together"
-                )
-                raise InputError(held_out, problem)
+        ours = _sizes(training)
+        for name, size in _sizes(validation).items():
+            if size != ours.get(name):
+                problem = f"has a {name} of {size}, and the training egs {ours.get(name, 'none')}"
+                raise InputError(held_out, f"{problem}; make them together")
         return cls(path, training, validation, _read_cmvn_options(path / "cmvn_opts"))
 
     def find(self, name: str) -> Path | None:
         """A file that Kaldi keeps in the egs directory or the one above it."""
         places = (self.path / name, self.path.absolute().parent / name)
         return next((place for place in places if place.exists()), None)
+
+
+def _sizes(egs: EgsSet) -> dict[str, int]:
+    outputs = {f"num_pdfs for '{name}'": pdfs for name, pdfs in egs.num_pdfs.items()}
+    return {"feat_dim": egs.feat_dim, "ivector_dim": egs.ivector_dim, **outputs}
 
 
 def check_cmvn_options(options: list[str], source: Path) -> None:

@@ -20,6 +20,7 @@ def settings_with_encoder(defaults: Mapping[str, Any], hours: float) -> dict[str
         # This model hears well enough that rare words are seldom found where they are not.
         **({"lm.whole_dictionary": True} if defaults.get("lm.common_words") else {}),
         "ivectors.dim": 0,
+        "egs.copy_frames": False,
         "encoder.outputs": 2,
         "encoder.precision": "int8",
         "decode.second_pass": True,
