@@ -1,5 +1,7 @@
 """A Kaldi user's way: stock egs, their own network, and Kaldi's own decoder."""
 
+import filecmp
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -23,8 +25,9 @@ def trained(shared, kaldi, tmp_path_factory):
     settings = set_flags(
         f"model.network={Path(__file__).with_name('own_network.py')}:Convolutions",
         "model.options.width=128",
-        "train={epochs: 12, minibatch_size: 8, learning_rate: 0.004, lr_decay: 0.85}",
+        "train={epochs: 12, learning_rate: 0.004, lr_decay: 0.85}",
         "loss.xent_regularize=1",
+        "train={world_size: 2, minibatch_size: 4, lr_scaling: none}",
     )
     inputs = ("--egs", stock / "egs", "--den-fst", stock / "den.fst")
     succeed([CHAINLAB, "train", *inputs, *settings, "exp"], seconds=300, cwd=folder)
@@ -37,7 +40,7 @@ def read_archive(path):
         return dict(read_matrices(stream, str(path)))
 
 
-def test_kaldi_decodes_the_output(trained, shared):
+def test_kaldi_and_chainlab_decode_give_the_same_error_rate(trained, shared):
     script = """set -eo pipefail
     compile-graph --read-disambig-syms="$1"/lang/phones/disambig.int --self-loop-scale=1 \
         "$1"/{tree,0.trans_mdl} "$1"/lang/{L_disambig,G}.fst HCLG.fst
@@ -50,6 +53,24 @@ def test_kaldi_decodes_the_output(trained, shared):
     report = succeed(["bash", "-c", script, "-", shared / "reference/an4"], cwd=trained)
     # So little speech gives about 70%; egs/an4/RESULTS.md has the figure for all of it.
     assert float(report.split()[1]) < 82
+
+    (trained / "graph").mkdir()
+    (trained / "HCLG.fst").rename(trained / "graph/HCLG.fst")
+    shutil.copy(shared / "reference/an4/lang/words.txt", trained / "graph")
+    decode = [CHAINLAB, "decode", "exp/final.pt", "graph", "data", "--trust-code"]
+    printed = succeed([*decode, "--set", "decode.lattice_beam=1"], cwd=trained)
+    at_scale_one = (trained / "exp/decode_data/wer_10_0.0").read_text()
+    assert float(at_scale_one.split()[1]) == pytest.approx(float(report.split()[1]), abs=0.5)
+    assert float(printed.split()[1]) <= float(at_scale_one.split()[1])
+    best = ("lattice-best-path", "--acoustic-scale=0.1", "ark:gunzip -c lat.1.gz |", "ark,t:-")
+    paths = succeed(best, cwd=trained / "exp/decode_data").splitlines()
+    assert len(paths) == len((trained / "data/text").read_text().splitlines())
+    assert "exists; give --force" in run(decode, cwd=trained).stderr
+
+
+def test_the_transition_model_and_the_tree_are_kept_for_an_export(trained, shared):
+    for name in ("0.trans_mdl", "tree"):
+        assert filecmp.cmp(trained / "exp" / name, shared / "reference/an4" / name, shallow=False)
 
 
 def test_inference_repeats_the_egs_cmvn_and_can_compress(trained):

@@ -12,7 +12,7 @@ from chainlab.adaptation.concatenation import ConcatenatedUtterances
 from chainlab.bundle.front_end import read_front_end
 from chainlab.bundle.manifest import BUNDLED_NETWORK, Bundle
 from chainlab.config.schema import Config
-from chainlab.data.egs import Batch
+from chainlab.data.egs.batch import Batch
 from chainlab.kaldi.fst import Acceptor
 from chainlab.lfmmi.graph import DenominatorGraph
 from chainlab.lfmmi.supervision import Supervision
@@ -41,7 +41,9 @@ class AdaptationTask(ChainObjective[Starts]):
         """The second of `sets` is for validation."""
         stored = AcousticModel(bundle.file(BUNDLED_NETWORK), group.device)
         front_end, self._num_pdfs = read_front_end(bundle), stored.spec.num_pdfs
-        super().__init__(DenominatorGraph.read(den_fst, self._num_pdfs), front_end, config, group)
+        graph = DenominatorGraph.read(den_fst, self._num_pdfs)
+        super().__init__({Batch.output: graph}, front_end, config, group)
+        self.networks = {Batch.output: stored.network}
         self.model, self._subsampling = stored.network, stored.subsampling
         self.description = load_checkpoint(bundle.file(BUNDLED_NETWORK), verify=False)["task"]
         self.data_fingerprint = f"{zlib.crc32(sets[0].phone_starts.tobytes()):08x}"

@@ -19,6 +19,7 @@ COMMANDS = {
     "run": "run a recipe, from audio to word error rate",
     "train": "train a network: on chain egs, with CTC, or to enhance speech",
     "infer": "write a network's output for a data directory",
+    "decode": "go from a Kaldi graph and data directory to a word error rate",
     "transcribe": "turn audio into text, subtitles or words with times",
     "align": "find the times of a transcript's words and phones",
     "adapt": "give a model new words, a domain's text, or a few minutes of speech",
@@ -27,10 +28,10 @@ COMMANDS = {
     "export": "write a model for Kaldi, Vosk or ONNX",
     "report": "write a page on how a training went",
     "info": "show the epochs of a training, or compare experiments",
-    "doctor": "check this machine, and time the loss on it",
+    "doctor": "check this machine, and time training on it",
     "dispatch": "run an array of jobs here, on Grid Engine or on Slurm",
 }
-_TRAINING_COMMANDS = ("run", "train", "infer", "adapt", "report", "info", "doctor")
+_TRAINING_COMMANDS = ("run", "train", "infer", "decode", "adapt", "report", "info", "doctor")
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 

@@ -59,7 +59,7 @@ class DecodingGraph(NamedTuple):
         try:
             return cls.of(read_transducer(fst), by_label, transitions)
         except ValueError as error:
-            raise InputError(fst, f"{error}; use the graph that stage 7 wrote") from None
+            raise InputError(fst, f"{error}; use a graph made with this model's tree") from None
 
     @classmethod
     def load(cls, bundle: Bundle, transitions: Transitions) -> Self:

@@ -6,12 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from chainlab.bundle.manifest import Bundle, read_manifest
-from chainlab.files.text import split_words, write_lines
+from chainlab.files.text import write_lines
 from chainlab.kaldi.data_dir import read_speakers
-from chainlab.kaldi.tables import read_symbols, read_table, write_table
-from chainlab.scoring.error_rate import Transcripts, count_errors
+from chainlab.scoring.error_rate import count_errors
 from chainlab.scoring.grid import VIEWS, Point, score_grid
-from chainlab.scoring.lattice_grid import GRID, best_labels
+from chainlab.scoring.lattice_grid import best_labels, score_labels
 from chainlab.search.lattice_archive import read_lattices
 
 
@@ -24,22 +23,7 @@ def score_paths(
     data: Path, graph: Path, found: list[Path], decode_dir: Path, dev_dir: Path, metric: str
 ) -> None:
     """Score what the jobs `found` at each point, and at the one that is best in `dev_dir`."""
-    unknown, paths = read_table(graph / "oov.txt"), _joined(found)
-    words = {number: word for word, number in read_symbols(graph / "words.txt").items()}
-    references = {
-        key: [word for word in split_words(text) if word not in unknown]
-        for key, text in read_table(data / "text").items()
-    }
-    hypotheses: dict[Point, Transcripts] = {}
-    for place, point in enumerate(GRID):
-        hypotheses[point] = {
-            key: [words[number] for number in labels[place] if words[number] not in unknown]
-            for key, labels in paths.items()
-        }
-        name = f"scoring_kaldi/penalty_{point.insertion_penalty}/{point.lm_weight}.txt"
-        write_table(decode_dir / name, {key: " ".join(x) for key, x in hypotheses[point].items()})
-    speakers = read_speakers(data, references)
-    score_grid(references, hypotheses, speakers, decode_dir, dev_dir, metric, VIEWS)
+    score_labels(_joined(found), data, graph, decode_dir, dev_dir, metric)
 
 
 def recognise(data: Path, bundle: Path, target: Path) -> None:

@@ -46,6 +46,9 @@ class AcousticModel:
         task = checkpoint["task"]
         if task["name"] != "chain":
             raise InputError(path, f"holds a {task['name']} model; name a chain model")
+        if heads := task.get("heads"):
+            folders = " or ".join(str(path.parent / name) for name in heads)
+            raise InputError(path, f"has several heads; name {folders}")
         self.spec = with_source_found(NetworkSpec(**task["network"]), path.parent)
         check_is_trusted(path, self.spec.name, trust_code)
         self.subsampling: int = task["subsampling"]

@@ -1,9 +1,10 @@
 """Network output for a data directory, read and written through Kaldi's own table programs."""
 
 import tempfile
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 from chainlab.errors import InputError
@@ -12,7 +13,7 @@ from chainlab.kaldi.commands import check_script
 from chainlab.kaldi.data_dir import read_speakers, write_speaker_maps
 from chainlab.kaldi.pipes import kaldi_pipe, run_kaldi
 from chainlab.kaldi.tables import read_table, write_table
-from chainlab.tasks.chain.acoustic_model import AcousticModel, Features
+from chainlab.tasks.chain.acoustic_model import AcousticModel, Features, Matrix
 
 _IVECTORS = "ivector_online.scp"
 
@@ -21,6 +22,20 @@ def write_output(
     model: AcousticModel, data: Path, wspecifier: str, compress: bool, ivectors: Path | None
 ) -> int:
     """Return the number of utterances written."""
+    command = ["copy-feats", f"--compress={str(compress).lower()}", "ark:-", wspecifier]
+    written = 0
+    with network_output(model, data, ivectors) as outputs, kaldi_pipe("to", command) as stream:
+        for key, matrix in outputs:
+            write_matrix(stream, key, matrix)
+            written += 1
+    return written
+
+
+@contextmanager
+def network_output(
+    model: AcousticModel, data: Path, ivectors: Path | None
+) -> Iterator[Iterator[tuple[str, Matrix]]]:
+    """Gives each utterance's key and output. The caller must take them all."""
     check_script(data / "feats.scp")
     features = read_table(data / "feats.scp")
     if not features:
@@ -41,16 +56,11 @@ def write_output(
             utterances = (
                 replace(u, ivectors=i) for u, (_, i) in zip(utterances, rows, strict=True)
             )
-        command = ["copy-feats", f"--compress={str(compress).lower()}", "ark:-", wspecifier]
-        output = stack.enter_context(kaldi_pipe("to", command))
-        written = 0
-        for key, matrix in model.compute(utterances):
-            write_matrix(output, key, matrix)
-            written += 1
-    if written < len(features):
-        problem = f"only {written} of {len(features)} utterances could be read; check its archives"
+        read = count()
+        yield (output for output, _ in zip(model.compute(utterances), read, strict=False))
+    if (taken := next(read)) < len(features):
+        problem = f"only {taken} of {len(features)} utterances could be read; check its archives"
         raise InputError(data / "feats.scp", problem)
-    return written
 
 
 def _feature_command(cmvn_options: list[str] | None, data: Path, tables: Path) -> list[str]:
