@@ -38,6 +38,7 @@ begin "$data" --settings "${settings[@]}" "kind=$kind" "mfcc_config=$own_config"
   --makes feats.scp "${cmvn[@]}" --owns "${owned[@]}"
 
 [[ ! $encoder ]] || call steps.make_mfcc.check_disk --data "$source" --target "$data"
+[[ ! $encoder ]] || nj=$(call steps.lib.gpus.count_jobs --jobs "$nj" --dispatcher "$feature_cmd")
 [[ $source -ef $data ]] || copy_data "$source" "$data"
 out=$data/mfcc
 split_data "$data" "$out/split"
@@ -56,6 +57,7 @@ else
   call steps.lib.settings.write_settings --target "$resolved"
   compute=(
     OMP_NUM_THREADS=1 python -m chainlab.steps steps.make_mfcc.print_frames --data "$job" --settings "$resolved"
+    --job JOB
   )
 fi
 

@@ -7,6 +7,7 @@ import torch
 from huggingface_hub.utils import filter_repo_objects
 
 from chainlab.config.loading import load_config
+from chainlab.encoders import batches
 from chainlab.encoders.pretrained import PretrainedEncoder
 from chainlab.encoders.store import stored_encoder
 from chainlab.errors import ChainlabError
@@ -149,3 +150,19 @@ def test_only_the_weights_that_are_needed_are_fetched(monkeypatch, tmp_path):
     monkeypatch.setattr("huggingface_hub.snapshot_download", download)
     assert [each.name for each in fetch_weights("any", "e37978b9")] == [*shards.values()]
     assert {each.name for each in tmp_path.iterdir()} == hub.keys() - set(others)
+
+
+def test_padded_batches_give_each_utterance_the_frames_that_it_has_alone(monkeypatch):
+    monkeypatch.setattr(batches, "_BATCH_SECONDS", 3)
+    monkeypatch.setattr(batches, "_SORTED_SECONDS", 6)
+    monkeypatch.setattr(front_end, "_LONGEST_PIECE", 70)
+    monkeypatch.setattr(front_end, "_MARGIN", 5)
+    encoder = PretrainedEncoder(stored_encoder("openai/whisper-tiny", 2), 16000, "fp32")
+    lengths = [9000, 0, 399, 400, 559, 560, 721, 60_000, 16_161, 16_000, 3000, 20_000]
+    # Each is loudest at its very end, which only a spectrum with padding would hear in full.
+    utterances = [noise(length) * np.geomspace(1e-6, 1, length, dtype="f4") for length in lengths]
+
+    together = list(encoder.compute_in_batches(utterances, "cpu"))
+
+    for found, alone in zip(together, encoder.compute(utterances), strict=True):
+        np.testing.assert_allclose(found, alone, atol=2e-3)

@@ -83,15 +83,20 @@ class Encoder(FrontEnd):
     def compute(self, utterances: Iterable[Signal]) -> Iterator[Frames]:
         return map(self._frames, utterances)
 
-    def _frames(self, samples: Signal) -> Frames:
+    def pieces(self, samples: Signal) -> Iterator[tuple[Signal, slice]]:
+        """What the network is to hear of an utterance, each with the frames to keep of it."""
         if self.sample_rate != SAMPLE_RATE:
             samples = soxr.resample(samples, self.sample_rate, SAMPLE_RATE)
         count = max(0, 1 + (len(samples) - WINDOW) // HOP)
         edges = np.linspace(0, count, 1 + -(-count // _LONGEST_PIECE)).astype(int)
-        pieces = [np.zeros((0, self.dim), np.float32)]
         for first, last in pairwise(edges):
             start = max(0, first - _MARGIN)
-            heard = samples[None, start * HOP : (last + _MARGIN) * HOP + WINDOW]
-            (frames,) = self.network(samples=heard.astype(np.float32))["frames"]
-            pieces.append(frames[first - start : last - start])
-        return np.concatenate(pieces)
+            heard = samples[start * HOP : (last + _MARGIN) * HOP + WINDOW]
+            yield heard.astype(np.float32), slice(first - start, last - start)
+
+    def joined(self, pieces: Iterable[Frames]) -> Frames:
+        return np.concatenate([np.zeros((0, self.dim), np.float32), *pieces])
+
+    def _frames(self, samples: Signal) -> Frames:
+        pieces = self.pieces(samples)
+        return self.joined(self.network(samples=x[None])["frames"][0, kept] for x, kept in pieces)

@@ -45,6 +45,16 @@ class Network:
         return dict(zip(self._outputs, self._session.run(None, inputs), strict=True))
 
 
+def is_built_for_gpus() -> bool:
+    return _CUDA in onnxruntime.get_available_providers()
+
+
+def gpu_build_command() -> str:
+    """Replaces this onnxruntime with the one for CUDA."""
+    pip = f"{shlex.quote(sys.executable)} -m pip"
+    return f"{pip} uninstall -y onnxruntime && {pip} install 'onnxruntime-gpu[cuda,cudnn]'"
+
+
 def _has_vnni() -> bool:
     with Path("/proc/cpuinfo").open() as lines:
         return "_vnni" in next((line for line in lines if line.startswith("flags")), "")
@@ -53,14 +63,10 @@ def _has_vnni() -> bool:
 def _wants_gpu(device: str) -> bool:
     if device not in ("auto", "cpu", "cuda"):
         raise ChainlabError(f"the device is auto, cpu or cuda, not {device!r}")
-    is_built_for_it = _CUDA in onnxruntime.get_available_providers()
-    if device == "cuda" and not is_built_for_it:
-        pip = f"{shlex.quote(sys.executable)} -m pip"
-        raise ChainlabError(
-            "the device is cuda, but this onnxruntime is built for the CPU alone; choose cpu, or "
-            f"run: {pip} uninstall -y onnxruntime && {pip} install 'onnxruntime-gpu[cuda,cudnn]'"
-        )
-    return is_built_for_it and device != "cpu"
+    if device == "cuda" and not is_built_for_gpus():
+        problem = "the device is cuda, but this onnxruntime is built for the CPU alone"
+        raise ChainlabError(f"{problem}; choose cpu, or run: {gpu_build_command()}")
+    return is_built_for_gpus() and device != "cpu"
 
 
 def _on_gpu(path: Path, options: Any) -> Any:

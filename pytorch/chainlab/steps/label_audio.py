@@ -17,6 +17,8 @@ from chainlab.data.copies import KnownRecordings
 from chainlab.errors import AudioError, ChainlabError, InputError
 from chainlab.files.kept_results import KeptResults
 from chainlab.kaldi.data_dir import read_data_dir
+from chainlab.kernels.cores import usable_cores
+from chainlab.steps.lib.gpus import take_gpu
 from chainlab.transcripts.recordings import Recording, find_recordings
 from chainlab.transcripts.words import as_spoken
 
@@ -38,6 +40,8 @@ def label(
     from chainlab.recognition.recognizer import Recognizer
 
     config = load_config([settings])
+    # The search stays on the CPU, so a GPU needs several threads to keep it busy.
+    threads = max(1, usable_cores() // jobs) if take_gpu(job) else 1
     recognizer = Recognizer.load(config.teacher.model or teacher)
     utterances = (each for folder in held_out for each in read_data_dir(folder, []))
     known = KnownRecordings(map(source_of, utterances))
@@ -47,7 +51,7 @@ def label(
         try:
             if recording.source in known:
                 fault = ["audio of dev or test", recording.source.location]
-            elif not (labels := _labels(recognizer, recording)):
+            elif not (labels := _labels(recognizer, recording, threads)):
                 fault = ["no speech", recording.source.location]
         except AudioError as error:
             fault = ["unreadable audio", str(error)]
@@ -65,14 +69,14 @@ def _recordings(config: Config) -> list[Recording]:
     return find_recordings([folder])
 
 
-def _labels(recognizer: "Recognizer", recording: Recording) -> list[Label]:
+def _labels(recognizer: "Recognizer", recording: Recording, threads: int) -> list[Label]:
     from chainlab.recognition.recognizer import transcribe_all
 
     found = find_speech(recording.blocks(SAMPLE_RATE))
     spans = [(recording.start + start, recording.start + end) for start, end in found]
     pieces = (partial(read_blocks, recording.source, start=a, end=b) for a, b in spans)
     labels = []
-    for span, heard in zip(spans, transcribe_all(recognizer, pieces, threads=1), strict=True):
+    for span, heard in zip(spans, transcribe_all(recognizer, pieces, threads), strict=True):
         if isinstance(heard, AudioError):
             raise heard
         words = as_spoken(heard.words)

@@ -15,6 +15,7 @@ from chainlab.errors import ChainlabError
 from chainlab.features.front_end import dithered
 from chainlab.kaldi.archive import write_matrix
 from chainlab.kaldi.tables import read_table
+from chainlab.steps.lib.gpus import take_gpu
 from chainlab.tasks.front_ends import configured_encoder, front_end_for, network_front_end
 
 
@@ -48,12 +49,16 @@ def kaldi_options(features: FeaturesConfig) -> list[str]:
     return [*(front_end_for(features).kaldi_options or ())]
 
 
-def print_frames(data: Path, settings: Path) -> None:
+def print_frames(data: Path, settings: Path, job: int) -> None:
     """Print the frames that the front end in the config `settings` gives, as an archive."""
     front_end = network_front_end(load_config([settings]))
     named, heard = tee(read_utterances(data, front_end.sample_rate))
     signals = (dithered(samples.astype("float32") / FULL_SCALE) for _, samples in heard)
-    for (key, _), frames in zip(named, front_end.compute(signals), strict=True):
+    if isinstance(front_end, PretrainedEncoder) and take_gpu(job):
+        computed = front_end.compute_in_batches(signals, "auto")
+    else:
+        computed = front_end.compute(signals)
+    for (key, _), frames in zip(named, computed, strict=True):
         write_matrix(sys.stdout.buffer, key, frames)
 
 
