@@ -2,9 +2,13 @@ import os
 import subprocess
 
 import pytest
+import torch
 
-from chainlab.doctor import devices
+from chainlab.doctor import cuda_paths, encoder, examples
+from chainlab.errors import ChainlabError
 from chainlab.lfmmi.cpu.backend import NumbaBackend
+from chainlab.training import muon
+from chainlab.training.muon import orthogonalise
 from prerequisites import ROOT
 
 
@@ -15,11 +19,29 @@ def fake_driver(folder, cards):
 
 
 @pytest.mark.slow
-def test_a_sound_machine_passes_and_is_timed(chainlab, kaldi, monkeypatch):
-    monkeypatch.setattr(devices, "_PRODUCTION", devices._SMALL)
-    said = chainlab("doctor", "--benchmark").out
-    assert "ok      loss on cpu     the numba back end agrees" in said
-    assert "cpu     numba    128 × 50 frames" in said and "cpu     torch     32" in said
+def test_a_sound_machine_passes_and_is_timed_without_kaldi(chainlab, monkeypatch, tmp_path):
+    monkeypatch.setattr(examples, "PRODUCTION", examples.SMALL)
+    monkeypatch.setattr(encoder, "_LAYERS", 1)
+    monkeypatch.setenv("KALDI_ROOT", str(tmp_path))
+    said = " ".join(chainlab("doctor", "--benchmark").out.split())
+    assert "ok loss on cpu the numba back end agrees" in said
+    for timed in ("loss, numba, 128 × 50", "loss, torch, 32", "step, muon, 32", "Whisper base's"):
+        assert f"ok cpu {timed}" in said
+
+
+@pytest.mark.slow
+def test_the_checks_of_a_gpu_pass_on_the_cpu_and_see_a_wrong_update(monkeypatch):
+    cpu = torch.device("cpu")
+    assert cuda_paths.ctc(cpu) == cuda_paths.enhancer(cpu) == "within 0.00% of the CPU's"
+    for choices in cuda_paths._TRAININGS:
+        assert "within" in cuda_paths.training(cpu, *choices)
+
+    def only_in_float32(matrices):
+        return orthogonalise(matrices) * (not torch.is_autocast_enabled("cpu"))
+
+    monkeypatch.setattr(muon, "orthogonalise", only_in_float32)
+    with pytest.raises(ChainlabError, match="differs from the CPU's"):
+        cuda_paths.training(cpu, "tdnnf", "muon", "bf16")
 
 
 @pytest.mark.slow
