@@ -1,66 +1,57 @@
-"""Run the default recipe on one hour of training audio and on ten, and compare each stage.
+"""Run stages 0 to 6 of the default recipe on ten hours of training audio and on a hundred.
 
-The corpus is the prompts, repeated under new names. Dev and test grow with it. There is no speed
-perturbation, and training lasts one epoch.
+The corpus is the prompts, repeated under new names. There is no speed perturbation, and training
+stops after some steps. CHAINLAB_CMD may name a scheduler, if its jobs run on this machine.
 """
 
 import argparse
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
+from functools import cache
 from itertools import count, cycle
 from pathlib import Path
 
+import psutil
 import soundfile
 
 from chainlab.cli.parsing import positive_int
 from chainlab.corpora import prompts
 from chainlab.files.text import write_lines
 from chainlab.kaldi.data_dir import read_data_dir
-from chainlab.recipe.driver import LAST_STAGE
-from chainlab.training.info import read_info
 
-SHARES = {"train": 1.0, "dev": 0.02, "test": 0.02}
+SHARES = {"train": 1.0, "dev": 0.002, "test": 0.002}
 TRAINING_STAGE = 6
+_POLL_SECONDS = 0.5
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--hours", type=float, nargs=2, default=(1, 10), metavar=("FEW", "MANY"))
-    parser.add_argument("--rounds", type=positive_int, default=1)
+    parser.add_argument("--hours", type=float, nargs="+", default=(10, 100))
+    parser.add_argument("--steps", type=positive_int, default=100)
     options = parser.parse_args()
-    rounds = [[measure(hours) for hours in options.hours] for _ in range(options.rounds)]
-    print(f"{'':32}" + "".join(f"{hours:>8g} h" for hours in options.hours) + "   ratio")
-    for name in rounds[0][0]:
-        few, many = (statistics.median(each[size][name] for each in rounds) for size in (0, 1))
-        ratios = [larger[name] / smaller[name] for smaller, larger in rounds]
-        spread = f" ({min(ratios):.2f} to {max(ratios):.2f})" if len(rounds) > 1 else ""
-        print(f"{name:32}{few:10,.1f}{many:10,.1f}{statistics.median(ratios):8.2f}{spread}")
-
-
-def measure(hours: float) -> dict[str, float]:
-    with tempfile.TemporaryDirectory() as name:
-        corpus, work_dir = Path(name, "corpus"), Path(name, "work")
-        write_corpus(corpus, Path(name, "original"), hours)
-        figures, peaks = {}, []
-        for stage in range(LAST_STAGE + 1):
-            figures[f"stage {stage}, seconds"], peak = run_stage(corpus, work_dir, stage)
-            peaks.append(peak)
-        epoch = read_info(work_dir / "exp/chain/epoch-0-info")
-    return figures | {
-        "the epoch alone, seconds": float(epoch["seconds"] or 0),
-        "its output frames, thousands": float(epoch["frames"] or 0) / 1000,
-        "peak memory of training, MiB": peaks[TRAINING_STAGE],
-    }
+    for hours in options.hours:
+        with tempfile.TemporaryDirectory() as name:
+            corpus, work_dir = Path(name, "corpus"), Path(name, "work")
+            write_corpus(corpus, Path(name, "original"), hours)
+            for stage in range(TRAINING_STAGE + 1):
+                before = megabytes_in(work_dir)
+                figures = run_stage(corpus, work_dir, stage, options.steps)
+                grown = megabytes_in(work_dir) - before
+                print(
+                    f"{hours:5g} h, stage {stage}: {figures}, {grown:,.0f} MB of disk", flush=True
+                )
+            print(f"{hours:5g} h, a rank starts in {seconds_to_start(work_dir):.1f} s", flush=True)
 
 
 def write_corpus(corpus: Path, scratch: Path, hours: float) -> None:
     corpus.mkdir()
     prompts.prepare(scratch)
     lines: list[str] = []
+    duration = cache(lambda path: soundfile.info(path).duration)
     for name, share in SHARES.items():
         utterances, seconds = cycle(read_data_dir(scratch / name)), 0.0
         while seconds < 3600 * hours * share:
@@ -69,20 +60,53 @@ def write_corpus(corpus: Path, scratch: Path, hours: float) -> None:
             key = next(key for key in keys if prompts.choose_set(key, utterance.words) == name)
             (corpus / f"{key}.wav").symlink_to(utterance.audio)
             lines.append(f"{key}: {' '.join(utterance.words)}")
-            seconds += soundfile.info(utterance.audio).duration
+            seconds += duration(utterance.audio)
     write_lines(corpus / "core-sounds-en.txt", lines)
 
 
-def run_stage(corpus: Path, work_dir: Path, stage: int) -> tuple[float, float]:
-    """Its seconds, and the most memory that any one of its processes held, in MiB."""
+def run_stage(corpus: Path, work_dir: Path, stage: int, steps: int) -> str:
+    """Its seconds, how busy the machine was, and the most memory that any one process held."""
     command = [sys.executable, "-m", "chainlab", "run", f"--stage={stage}", f"--stop-stage={stage}"]
     command += [f"--corpus-dir={corpus}", f"--work-dir={work_dir}"]
-    command += ["--set=features.speeds=1", "--set=train.epochs=1"]
-    start = time.perf_counter()
-    _, status, usage = os.wait4(subprocess.Popen(command, stdout=sys.stderr).pid, 0)
-    if status:
+    command += ["--set=features.speeds=1", f"--set=train.max_steps={steps}"]
+    start, peak = time.perf_counter(), (0, "")
+    psutil.cpu_percent()
+    with subprocess.Popen(command, stdout=sys.stderr, cwd=corpus.parent) as run:
+        while run.poll() is None:
+            peak = max(peak, largest_process(corpus.parent))
+            with suppress(subprocess.TimeoutExpired):
+                run.wait(_POLL_SECONDS)
+    if run.returncode:
         raise SystemExit(f"stage {stage} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    busy = f"{time.perf_counter() - start:.1f} s, {psutil.cpu_percent():.0f}% busy"
+    return f"{busy}, {peak[0] / 1e6:,.0f} MB in {peak[1]}"
+
+
+def largest_process(folder: Path) -> tuple[int, str]:
+    """Of those that work in `folder`, since a scheduler's jobs are not our children."""
+    found = [(0, "")]
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            if Path(process.cwd()).is_relative_to(folder):
+                found.append((process.memory_info().rss, process.name()))
+    return max(found)
+
+
+def seconds_to_start(work_dir: Path) -> float:
+    """From the command until the network is built, and the egs are open."""
+    chain, start = work_dir / "exp/chain", time.perf_counter()
+    command = [sys.executable, "-m", "chainlab", "train", f"--config={chain}/config.yaml"]
+    command += [f"--egs={chain}/egs", f"--den-fst={chain}/den.fst", f"{work_dir}/again"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as training:
+        next(line for line in training.stdout or () if "parameters" in line)
+        seconds = time.perf_counter() - start
+        training.kill()
+    return seconds
+
+
+def megabytes_in(folder: Path) -> float:
+    files = (Path(top, name).lstat() for top, _, names in os.walk(folder) for name in names)
+    return sum({each.st_ino: each.st_size for each in files}.values()) / 1e6
 
 
 if __name__ == "__main__":

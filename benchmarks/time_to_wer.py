@@ -19,6 +19,7 @@ from matplotlib.figure import Figure
 
 from chainlab.cli.parsing import positive_int
 from chainlab.config.loading import load_config
+from chainlab.config.training import DecodeConfig
 from chainlab.files.text import split_words
 from chainlab.kaldi.tables import read_symbols, read_table
 from chainlab.scoring.error_rate import ErrorCounts, count_errors
@@ -127,7 +128,7 @@ def decoding_graph(work_dir: Path, target: Path) -> Path:
 
 def dev_errors(work_dir: Path, graph: Path, directory: Path, outputs: str) -> ErrorCounts:
     """With the graph's LM, at the best weight and penalty. `outputs` prints the network's."""
-    chain, search = quote(f"{work_dir}/exp/chain"), load_config([work_dir / _SETTINGS]).decode
+    chain, search = quote(f"{work_dir}/exp/chain"), DecodeConfig(lattice_beam=4)
     run(
         directory,
         f"{outputs} | latgen-faster-mapped --acoustic-scale=1.0 --allow-partial=true "
