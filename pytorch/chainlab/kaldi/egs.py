@@ -14,6 +14,9 @@ from chainlab.kaldi.indexes import Grid, read_grid
 from chainlab.kaldi.matrix import StoredMatrix, read_stored_matrix, read_vector
 from chainlab.kaldi.merged_fst import split_merged_fst
 
+REFERENCE_MARK = -(2.0**100)
+"""It begins each input row of an eg that refers to its frames. No feature has this value."""
+
 _USUAL_SUBSAMPLING = 3
 _UNTAGGED_COUNT = struct.Struct("<xi")
 # After the utterance comes the chunk's first frame, which `--long-key` follows with its sizes.
@@ -33,6 +36,8 @@ class Shape(NamedTuple):
     num_pdfs: int
     output: str = "output"
     """The name of the network's output that it supervises."""
+    refers: bool = False
+    """Whether its input holds references in place of frames."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,6 +138,7 @@ def _assemble_chunks(
         ivector_dim=0 if vectors is None else vectors.shape[1],
         num_pdfs=output.num_pdfs,
         output=output.name,
+        refers=REFERENCE_MARK in features.matrix.codes[:1, :1].ravel().tolist(),
     )
     return [
         Chunk(

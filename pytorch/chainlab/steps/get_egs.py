@@ -11,7 +11,7 @@ import numpy as np
 from chainlab.config.schema import Config
 from chainlab.data.chunking import reproducible_length
 from chainlab.data.egs.index import INDEX_FOLDER, index_of, open_index
-from chainlab.data.egs.references import ReferredFrames, link_frames, references, refers
+from chainlab.data.egs.references import ReferredFrames, link_frames, references
 from chainlab.errors import ChainlabError, InputError
 from chainlab.files.text import write_lines
 from chainlab.kaldi.archive import read_matrices, write_matrix
@@ -24,7 +24,7 @@ from chainlab.tasks.front_ends import network_front_end
 
 _MAX_VALIDATION_SHARE = 0.04
 _UTTERANCES_FOR_LDA = 1000
-_SUPERVISION_BYTES_PER_FRAME, _REFERENCE_BYTES = 40, 16
+_SUPERVISION_BYTES_PER_FRAME, _REFERENCE_BYTES = 40, 20
 
 
 def shape(config: Config) -> str:
@@ -121,7 +121,7 @@ def write_info(egs: Path) -> None:
     frames = np.bincount(index.entries["shape"]) @ [shape.frames for shape in shapes]
     for name, value in {
         "egs_per_archive": len(index.entries) // len(archives),
-        "feat_dim": ReferredFrames(egs).dim if refers(shapes[0]) else shapes[0].feat_dim,
+        "feat_dim": ReferredFrames(egs).dim if shapes[0].refers else shapes[0].feat_dim,
         "ivector_dim": shapes[0].ivector_dim,
         "left_context": min(shape.left_context for shape in shapes),
         "num_archives": len(archives),

@@ -36,7 +36,7 @@ _ENTRY = np.dtype(
 )
 _SAMPLES_PER_ARCHIVE = 8
 _SAMPLE_SIZE = 4096
-_SHARED_SIZES = ("subsampling", "feat_dim", "ivector_dim")
+_SHARED_SIZES = ("subsampling", "feat_dim", "ivector_dim", "refers")
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from chainlab.data.egs.batch import Batch, collate, fit_window
 from chainlab.data.egs.index import EgsIndex, open_index, signature
 from chainlab.data.egs.open_files import OpenFiles
 from chainlab.data.egs.plan import plan_minibatches
-from chainlab.data.egs.references import ReferredFrames, refers
+from chainlab.data.egs.references import ReferredFrames
 from chainlab.errors import ChainlabError, InputError
 from chainlab.kaldi.binary import BINARY_MARKER, BinaryReader
 from chainlab.kaldi.egs import Chunk, read_example
@@ -27,7 +27,7 @@ class EgsSet:
         self._archives, self._files = list(archives), OpenFiles()
         self._entries, self._shapes = index.entries, index.shapes
         first = index.shapes[0]
-        self._frames = ReferredFrames(archives[0].parent) if refers(first) else None
+        self._frames = ReferredFrames(archives[0].parent) if first.refers else None
         self.feat_dim = self._frames.dim if self._frames else first.feat_dim
         self.ivector_dim = first.ivector_dim
         self.num_pdfs = dict(sorted((shape.output, shape.num_pdfs) for shape in index.shapes))

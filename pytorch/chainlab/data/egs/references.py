@@ -1,8 +1,8 @@
 """Egs that refer to their frames, so that a large encoder's are stored only once.
 
 Kaldi cuts such egs from a matrix of references, as it would from features. A row of that matrix
-has the number N of the archive `frames.N.ark` beside the egs, the offset of the utterance's matrix
-there in two parts, and the frame's row in it. All four are exact in float32.
+has a mark, the number N of the archive `frames.N.ark` beside the egs, the offset of the utterance's
+matrix there in two parts, and the frame's row in it. All are exact in float32.
 """
 
 from collections.abc import Mapping
@@ -13,15 +13,9 @@ from numpy.typing import NDArray
 
 from chainlab.errors import InputError
 from chainlab.kaldi.archive import read_matrices, read_matrix_at
-from chainlab.kaldi.egs import Shape
+from chainlab.kaldi.egs import REFERENCE_MARK
 
-_COLUMNS = 4
 _OFFSET_UNIT = 2**24
-
-
-def refers(shape: Shape) -> bool:
-    """No front end has so few dimensions."""
-    return shape.feat_dim == _COLUMNS
 
 
 def link_frames(features: Mapping[str, str], egs: Path) -> dict[str, str]:
@@ -45,9 +39,8 @@ def link_frames(features: Mapping[str, str], egs: Path) -> dict[str, str]:
 def references(place: str, frames: int) -> NDArray[np.float32]:
     """To the first so many frames of the utterance at a place that `link_frames` gave."""
     number, offset = map(int, place.split(":"))
-    rows = np.empty((frames, _COLUMNS), np.float32)
-    rows[:, :3], rows[:, 3] = (number, *divmod(offset, _OFFSET_UNIT)), np.arange(frames)
-    return rows
+    utterance = np.tile([REFERENCE_MARK, number, *divmod(offset, _OFFSET_UNIT)], (frames, 1))
+    return np.column_stack([utterance, np.arange(frames)]).astype(np.float32)
 
 
 class ReferredFrames:
@@ -65,6 +58,6 @@ class ReferredFrames:
 
     def look_up(self, rows: NDArray[np.floating]) -> NDArray[np.floating]:
         """The frames that one chunk refers to."""
-        number, high, low, _ = map(int, rows[0])
+        number, high, low = map(int, rows[0, 1:4])
         archive, offset = self._egs / f"frames.{number}.ark", high * _OFFSET_UNIT + low
-        return read_matrix_at(f"{archive}:{offset}", rows[:, 3].astype(np.intp))
+        return read_matrix_at(f"{archive}:{offset}", rows[:, 4].astype(np.intp))

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from chainlab.data.egs.batch import Batch, Window, collate, fit_window
-from chainlab.data.egs.references import ReferredFrames, refers
+from chainlab.data.egs.references import ReferredFrames
 from chainlab.kaldi.egs import Chunk, Shape, read_example
 from chainlab.kaldi.rspecifier import table_entries
 
@@ -38,7 +38,7 @@ def read_egs(
         for chunk in read_example(reader, key):
             shape = chunk.shape
             window = fit_window(shape, left_context, right_context, frame_shift, reader.name)
-            frames = frames_beside(Path(reader.name).parent) if refers(shape) else None
+            frames = frames_beside(Path(reader.name).parent) if shape.refers else None
             # Once the window is cut out, it no longer matters how much more was stored.
             kind = (shape._replace(left_context=0, right_context=0), window, frames)
             waiting.setdefault(kind, []).append(chunk)
