@@ -7,6 +7,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from chainlab.lfmmi.cpu.block import divide_into_blocks
 from chainlab.lfmmi.cpu.lanes import LANES, clamped_exp, load, store
 from chainlab.lfmmi.cpu.threads import run_in_threads
 from lfmmi.synthetic import assert_same, random_problem
@@ -85,3 +86,14 @@ def test_an_error_in_another_thread_reaches_the_caller():
 
     with pytest.raises(MemoryError):
         run_in_threads(range(2), worker, limit=2)
+
+
+@pytest.mark.parametrize("threads", [1, 2, 3, 16])
+def test_blocks_cover_a_minibatch_and_give_each_thread_about_as_much(threads):
+    for sequences in range(200):
+        blocks = divide_into_blocks(sequences, threads)
+        lanes = [lane for block in blocks for lane in range(block.start, block.stop)]
+        assert lanes[:sequences] == list(range(sequences))
+        assert all(block.start < sequences for block in blocks)
+        busiest = sum(block.stop - block.start for block in blocks[::threads])
+        assert busiest < sequences / threads + 8

@@ -59,7 +59,8 @@ class NumbaBackend(Backend):
 
         bytes_per_sequence = 4 * sum(map(math.prod, shapes))
         affordable = max(1, sequences_within_budget(bytes_per_sequence) // LANES)
-        run_in_threads(divide_into_blocks(sequences), run, limit=affordable)
+        threads = min(torch.get_num_threads(), affordable)
+        run_in_threads(divide_into_blocks(sequences, threads), run, limit=threads)
         kept = log_numerators != -np.inf
         with np.errstate(invalid="ignore"):
             objf = (weights * (log_numerators - log_denominators))[kept].sum()
@@ -82,7 +83,8 @@ class NumbaBackend(Backend):
             for part in share:
                 cross_entropy(minibatch.block(part), row_scales[part], objfs[part], work)
 
-        run_in_threads(divide_into_blocks(len(logits)), run, limit=len(logits))
+        blocks = divide_into_blocks(len(logits), torch.get_num_threads())
+        run_in_threads(blocks, run, limit=len(logits))
         return torch.from_numpy(objfs).sum().to(logits), minibatch.gradient()
 
     def workspace_shapes(self, frames: int, need_gradient: bool) -> list[tuple[int, ...]]:

@@ -1,18 +1,20 @@
 """The unit of work: as many sequences as there are lanes, seen where they lie in the output."""
 
 import math
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from chainlab.lfmmi.cpu.lanes import FEW_LANES, LANES, row_type
+from chainlab.lfmmi.cpu.lanes import LANES, row_type
 
 Floats = NDArray[np.float32]
 Rows = NDArray[Any]
 """Of a `row_type`."""
 
-_MAX_LEFT_OVER = 2 * FEW_LANES  # More narrow blocks than two take as long as a wide one.
+# By the most sequences that are left for a thread: the cheapest blocks that hold them.
+_LEFT_OVER = {0: [], 4: [4], 8: [8], LANES: [LANES]}
 
 
 class Block(NamedTuple):
@@ -43,9 +45,14 @@ def aligned_rows(width: int, *shape: int) -> Rows:
     return aligned(*shape, width).view(row_type(width))[..., 0]
 
 
-def divide_into_blocks(sequences: int) -> list[slice]:
-    """Each is as long as its block is wide, so the last may reach past the end."""
-    left_over = sequences % LANES
-    in_wide = sequences - left_over if left_over <= _MAX_LEFT_OVER else sequences
-    wide = [slice(first, first + LANES) for first in range(0, in_wide, LANES)]
-    return wide + [slice(n, n + FEW_LANES) for n in range(in_wide, sequences, FEW_LANES)]
+def divide_into_blocks(sequences: int, threads: int) -> list[slice]:
+    """Each is as long as its block is wide, so the last may reach past the end.
+
+    Wide blocks do more for their cost, but narrow ones waste fewer lanes, and divide more evenly.
+    """
+    whole = sequences // (threads * LANES) * threads  # each thread gets as many of these
+    share = -(-(sequences - whole * LANES) // threads)
+    widths = next(widths for most, widths in _LEFT_OVER.items() if share <= most)
+    sizes = sorted([LANES] * whole + widths * threads, reverse=True)
+    bounds = pairwise(accumulate(sizes, initial=0))
+    return [slice(start, stop) for start, stop in bounds if start < sequences]

@@ -21,8 +21,6 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 LANES = 16
 """A row is one cache line, and the rows of a production graph's states fit in the L2 cache."""
-FEW_LANES = 4
-"""For the sequences that are left over."""
 
 _INT32 = ir.IntType(32)
 
