@@ -116,4 +116,5 @@ def test_saved_settings_last(chainlab, tmp_path):
     chainlab("run", *flags, "--set=train.epochs=3", "--save", status=1)
     chainlab("run", *flags[:3], status=1)
     resolved = (tmp_path / "conf/resolved.yaml").read_text()
-    assert f"  epochs: 3  # {tmp_path}/config.yaml" in resolved and "  order: 2  #" in resolved
+    assert re.search(rf"# {re.escape(str(tmp_path))}/config.yaml.*\n  epochs: 3\n", resolved)
+    assert "\n  order: 2\n" in resolved

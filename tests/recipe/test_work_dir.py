@@ -1,6 +1,7 @@
 """Where a run's settings come from."""
 
 import json
+import re
 import shutil
 from dataclasses import replace
 
@@ -89,14 +90,14 @@ def test_the_resolved_config_says_where_each_value_comes_from(tmp_path, chainlab
     chainlab(*flags, "--set=model.network=own.py:Net", "--set", odd, status=1)
 
     text = (tmp_path / "conf/resolved.yaml").read_text()
-    for line in (
-        f"order: 2  # {tmp_path}/config.yaml:2",
-        "seed: 5  # remembered from an earlier run",
-        "sample_rate: 8000  # the recipe",
-        "options:  # --set model.options",
-        "clip_value: 5.0  # default",
+    for origin, line in (
+        (f"{tmp_path}/config.yaml:2", "order: 2"),
+        ("remembered from an earlier run", "seed: 5"),
+        ("the recipe", "sample_rate: 8000"),
+        ("--set model.options", "options:"),
+        ("default", "clip_value: 5.0"),
     ):
-        assert line in text
+        assert re.search(rf"# {re.escape(origin)}.*\n +{line}\n", text), line
     options = load_config([tmp_path / "conf/resolved.yaml"]).model.options
     assert options == {"a": [1, "x # y"], "b": "two\nlines"}
 

@@ -93,7 +93,7 @@ def _as_block(settings: Mapping[str, Any]) -> str:
 
 
 def write_with_origins(path: Path, config: Config, settings: Iterable[Setting]) -> None:
-    """Write all of `config`, and beside each value the origin of the last setting that gave it."""
+    """Write all of `config`, and above each value the origin of the last setting that gave it."""
     values, origins = flatten(config), {}
     for each in settings:  # a free-form option counts for the key that holds it
         key = each.key if each.key in values else ".".join(each.key.split(".")[:2])
@@ -102,7 +102,7 @@ def write_with_origins(path: Path, config: Config, settings: Iterable[Setting]) 
     lines, root = text.split("\n"), yaml.compose(text, yaml.SafeLoader)
     for key in values:
         if root and (entry := _find(root, key)):
-            name, value = entry
-            line = value.end_mark.line if _is_inline(value) else name.start_mark.line
-            lines[line] += f"  # {origins.get(key, 'default')}"
+            start = entry[0].start_mark  # a value's own line stays bare, for scripts that grep it
+            comment = f"{' ' * start.column}# {origins.get(key, 'default')}"
+            lines[start.line] = f"{comment}\n{lines[start.line]}"
     write_text(path, "\n".join(lines))
