@@ -23,6 +23,7 @@ from chainlab.config.training import DecodeConfig
 from chainlab.files.text import split_words
 from chainlab.kaldi.tables import read_symbols, read_table
 from chainlab.scoring.error_rate import ErrorCounts, count_errors
+from chainlab.steps.make_graph import compile_hclg
 from chainlab.training.averaging import AVERAGED
 from chainlab.training.directory import BEST, FINAL
 from kaldi_training import recipe_shape, run, train_with_kaldi
@@ -56,6 +57,7 @@ def main() -> None:
     if options.output.exists():
         parser.error(f"{options.output} exists; name a new directory")
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    os.environ.pop("OPENBLAS_CORETYPE", None)  # so that Kaldi gets its best kernels
 
     train_theirs = partial(
         train_with_kaldi,
@@ -116,13 +118,8 @@ def processor_minutes(action: Callable[[], None]) -> float:
 
 
 def decoding_graph(work_dir: Path, target: Path) -> Path:
-    lang, chain = quote(f"{work_dir}/data/lang_test"), quote(f"{work_dir}/exp/chain")
     if not target.exists():
-        run(
-            target.parent,
-            f"compile-graph --read-disambig-syms={lang}/phones/disambig.int --self-loop-scale=1.0 "
-            f"{chain}/tree {chain}/0.trans_mdl {lang}/L_disambig.fst {lang}/G.fst {target.name}",
-        )
+        compile_hclg(work_dir / "data/lang_test", work_dir / "exp/chain", target)
     return target
 
 
