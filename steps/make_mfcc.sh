@@ -56,8 +56,7 @@ else
   job=$out/split/JOB resolved=$out/split/config.yaml
   call steps.lib.settings.write_settings --target "$resolved"
   compute=(
-    OMP_NUM_THREADS=1 python -m chainlab.steps steps.make_mfcc.print_frames --data "$job" --settings "$resolved"
-    --job JOB
+    OMP_NUM_THREADS=1 python -m chainlab.steps steps.make_mfcc.print_frames --job JOB --data "$job" --settings "$resolved"
   )
 fi
 

@@ -85,7 +85,7 @@ for name in chainlab.__all__:
 pydoc.render_doc(chainlab)
 """
     errors = in_the_base(program).split("error: ")[1:]
-    commands = ("run", "train", "infer", "adapt", "report", "info", "doctor")
+    commands = ("run", "train", "infer", "decode", "adapt", "report", "info", "doctor")
     assert [each.partition(" needs torch")[0] for each in errors] == [
         *(f"chainlab {name}" for name in commands),
         "exporting to onnx",

@@ -97,6 +97,7 @@ def test_a_network_that_cannot_be_converted_runs_on_torch_if_trusted(files):
 def test_files_are_read_through_only_when_they_have_changed(files, monkeypatch):
     bundle, read, difference = files / "chain/exp/chain/model", [], damage.difference
     monkeypatch.setattr(damage, "difference", lambda *x: read.append(x[0]) or difference(*x))
+    monkeypatch.setattr(damage, "_CLOCK_TICK_SECONDS", 3600)
     checked_bundle(bundle)  # too soon after they were written for their times to tell
     monkeypatch.setattr(damage, "_CLOCK_TICK_SECONDS", 0.02)
     time.sleep(0.05)

@@ -52,7 +52,7 @@ def test_an_ivector_affects_its_own_sequence_only():
 @pytest.mark.parametrize(
     ("body", "options", "complaint"),
     [
-        ("class Other: pass", {}, "has no nn.Module called Own"),
+        ("class Other: pass", {}, "has no class or function called Own"),
         ("class Own(nn.Identity): pass", {}, "must have `left_context`"),
         (
             "class Own(nn.Module):\n  def __init__(self, a, b, c): pass",

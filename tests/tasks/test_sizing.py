@@ -39,8 +39,8 @@ def test_ctc_sizes_grow_with_the_data():
     )
     assert few.ctc.transformer.layers < some.ctc.transformer.layers < many.ctc.transformer.layers
     assert few.train.epochs > some.train.epochs > many.train.epochs
-    assert few.train.minibatch_size > some.train.minibatch_size > many.train.minibatch_size
-    assert least.train.minibatch_size < few.train.minibatch_size
+    assert least.train.minibatch_seconds < few.train.minibatch_seconds == 100
+    assert some.train.minibatch_seconds == 100 and many.train.minibatch_seconds == 4 * 5000
 
 
 @settings(max_examples=50, deadline=None, derandomize=True)

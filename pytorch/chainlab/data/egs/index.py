@@ -23,7 +23,7 @@ from chainlab.kaldi.egs import Shape, read_example
 logger = logging.getLogger(__name__)
 
 INDEX_FOLDER = ".index"
-_VERSION = 2
+INDEX_VERSION = 1
 _ENTRY = np.dtype(
     [
         ("offset", "<u8"),
@@ -78,7 +78,7 @@ def signature(archive: Path) -> str:
     """A digest of its size and of samples. What it misses, the entries' checksums catch."""
     with open_input(archive) as stream:
         size = os.fstat(stream.fileno()).st_size
-        digest = hashlib.sha256(f"version {_VERSION} {size} ".encode())
+        digest = hashlib.sha256(f"version {INDEX_VERSION} {size} ".encode())
         for offset in np.linspace(0, max(size - _SAMPLE_SIZE, 0), _SAMPLES_PER_ARCHIVE):
             digest.update(os.pread(stream.fileno(), _SAMPLE_SIZE, int(offset)))
     return digest.hexdigest()
