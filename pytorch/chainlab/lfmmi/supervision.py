@@ -107,7 +107,15 @@ class Supervision:
     def pin_memory(self) -> Self:
         return self._map(Tensor.pin_memory)
 
-    def _map(self, change: Callable[[Tensor], Tensor]) -> Self:
+    def __getstate__(self) -> dict[str, Any]:
+        """Between processes, each tensor would get shared memory, which is slow for small ones."""
+        return vars(self._map(Tensor.numpy) if self.weights.is_cpu else self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for name, value in state.items():
+            vars(self)[name] = torch.from_numpy(value) if isinstance(value, np.ndarray) else value
+
+    def _map(self, change: Callable[[Tensor], Any]) -> Self:
         changed: dict[str, Any] = {
             name: change(value) for name, value in vars(self).items() if isinstance(value, Tensor)
         }
