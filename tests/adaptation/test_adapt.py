@@ -159,7 +159,7 @@ def test_the_right_words_of_hard_speech_are_kept_and_others_are_not(bundle, sent
 
 
 def test_a_model_that_got_worse_is_said_to_have(chainlab, bundle, corpus, tmp_path):
-    ruin = ("--set", "train={epochs: 1, learning_rate: 1}", "--set", "features.speeds=1")
+    ruin = ("--set=train={epochs: 1, learning_rate: 3, warmup_steps: 0}", "--set=features.speeds=1")
     said = chainlab("adapt", bundle, tmp_path / "new", "--corpus-dir", corpus, *ruin).out
     assert "warning: the new model is worse" in said
 

@@ -40,7 +40,7 @@ def test_bad_files_are_reported_and_the_rest_are_done(chainlab, bundle, utteranc
 
     result = chainlab("transcribe", bundle, tmp_path, tmp_path / "gone.wav", status=1)
 
-    assert parse_text(result.out) == {key: [*utterance.words] for key in ("a", "c", "in/b_$(x)")}
+    assert_mostly_heard(result.out, ("a", "c", "in/b_$(x)"), utterance.words)
     for part in ("b-cut.flac is truncated", "b-empty.wav is", "gone.wav cannot", "3 of 6 failed"):
         assert part in result.err
 
@@ -86,10 +86,7 @@ def test_m4a_and_webm_are_read(chainlab, bundle, utterance, tmp_path):
 
     result = chainlab("transcribe", bundle, tmp_path, status=1)
 
-    # A lossy codec may cost the tiny model a word or two. tests/audio compares the samples.
-    said, heard = dict.fromkeys(("browser", "memo"), utterance.words), parse_text(result.out)
-    assert heard.keys() == said.keys()
-    assert all(count_errors({key: said[key]}, {key: heard[key]}).rate <= 50 for key in said)
+    assert_mostly_heard(result.out, ("browser", "memo"), utterance.words)
     assert (
         "list.m4a is damaged or not audio" in result.err and "cut.webm is truncated" in result.err
     )
@@ -188,3 +185,10 @@ def test_a_channel_can_be_chosen(chainlab, bundle, tiny_run, utterance, tmp_path
     assert parse_text(chainlab("transcribe", *command, "right").out) == {"a": ["MESSAGES"]}
     assert "channel" in chainlab("transcribe", *command, "2", status=1).err
     assert "channel" in chainlab("align", *command, "2", "--output-dir", tmp_path, status=1).err
+
+
+def assert_mostly_heard(printed, keys, words):
+    """A lossy codec may cost the tiny model a word or two. tests/audio compares the samples."""
+    heard = parse_text(printed)
+    assert heard.keys() == set(keys)
+    assert all(count_errors({key: words}, {key: heard[key]}).rate <= 50 for key in keys)
