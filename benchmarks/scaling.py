@@ -1,7 +1,8 @@
 """Run stages 0 to 6 of the default recipe on ten hours of training audio and on a hundred.
 
-The corpus is the prompts, repeated under new names. There is no speed perturbation, and training
-stops after some steps. CHAINLAB_CMD may name a scheduler, if its jobs run on this machine.
+The corpus is the prompts, repeated under new names. There is no speed perturbation, the lattices
+are as narrow as a large vocabulary's, and training stops after some steps. CHAINLAB_CMD may name
+Grid Engine, if its jobs run on this machine.
 """
 
 import argparse
@@ -25,6 +26,7 @@ from chainlab.kaldi.data_dir import read_data_dir
 
 SHARES = {"train": 1.0, "dev": 0.002, "test": 0.002}
 TRAINING_STAGE = 6
+SETTINGS = ("features.speeds=1", "gmm.lattices.beam=5", "gmm.lattices.min_active=20")
 _POLL_SECONDS = 0.5
 
 
@@ -65,12 +67,11 @@ def write_corpus(corpus: Path, scratch: Path, hours: float) -> None:
 
 
 def run_stage(corpus: Path, work_dir: Path, stage: int, steps: int) -> str:
-    """Its seconds, how busy the machine was, and the most memory that any one process held."""
+    """Its processor time, its time by the clock, and the most memory that one process held."""
     command = [sys.executable, "-m", "chainlab", "run", f"--stage={stage}", f"--stop-stage={stage}"]
     command += [f"--corpus-dir={corpus}", f"--work-dir={work_dir}"]
-    command += ["--set=features.speeds=1", f"--set=train.max_steps={steps}"]
-    start, peak = time.perf_counter(), (0, "")
-    psutil.cpu_percent()
+    command += [f"--set={each}" for each in (*SETTINGS, f"train.max_steps={steps}")]
+    start, used, peak = time.perf_counter(), processor_seconds(), (0, "")
     with subprocess.Popen(command, stdout=sys.stderr, cwd=corpus.parent) as run:
         while run.poll() is None:
             peak = max(peak, largest_process(corpus.parent))
@@ -78,8 +79,15 @@ def run_stage(corpus: Path, work_dir: Path, stage: int, steps: int) -> str:
                 run.wait(_POLL_SECONDS)
     if run.returncode:
         raise SystemExit(f"stage {stage} failed")
-    busy = f"{time.perf_counter() - start:.1f} s, {psutil.cpu_percent():.0f}% busy"
-    return f"{busy}, {peak[0] / 1e6:,.0f} MB in {peak[1]}"
+    times = f"{processor_seconds() - used:.1f} s of processor time in {time.perf_counter() - start:.1f} s"
+    return f"{times}, {peak[0] / 1e6:,.0f} MB in {peak[1]}"
+
+
+def processor_seconds() -> float:
+    """Of all ended processes that we started, or that Grid Engine did."""
+    daemons = (each for each in psutil.process_iter(["name"]) if each.info["name"] == "sge_execd")
+    times = [parent.cpu_times() for parent in (psutil.Process(), *daemons)]
+    return sum(each.children_user + each.children_system for each in times)
 
 
 def largest_process(folder: Path) -> tuple[int, str]:

@@ -13,6 +13,7 @@ from chainlab.kaldi.fst import Acceptor
 from chainlab.lfmmi.supervision import Supervision
 
 REFERENCE = Path(__file__).resolve().parents[2] / "shared" / "reference"
+_PHONES = 40
 
 
 @dataclass(frozen=True)
@@ -76,12 +77,17 @@ def load_workload(name: str, sequences: int | None, reference: Path) -> Workload
 
 
 def _make_denominator(size: Size, generator: np.random.Generator) -> Acceptor:
-    """As in the chain topology, a state has one pdf to enter it, and another on its self-loop."""
+    """As in the chain topology, a state has one pdf to enter it, and another on its self-loop.
+
+    A state leads to some of the states that can follow its phone, which here are one run of them.
+    """
     states = np.arange(size.states)
     entry_pdfs, loop_pdfs = generator.integers(size.pdfs, size=(2, size.states))
     popularity = generator.lognormal(size=size.states)
     extra = size.arcs - 2 * size.states
-    origins, destinations = generator.choice(states, (2, extra), p=popularity / popularity.sum())
+    origins = generator.choice(states, extra, p=popularity / popularity.sum())
+    followers = size.states // _PHONES
+    destinations = origins % _PHONES * followers + generator.integers(followers, size=extra)
     entered = np.concatenate((np.roll(states, -1), destinations))
 
     sources = np.concatenate((states, states, origins))

@@ -20,11 +20,11 @@ STATES, ARCS, PDFS, FRAMES = 40_000, 1_000_000, 50, 8
 
 @pytest.fixture(scope="module")
 def million_arcs():
-    """64 sequences, on a graph that enters each state by two pdfs, as the chain topology does."""
+    """64 sequences, on a graph that enters each state by one pdf, as the chain topology does."""
     rng = np.random.default_rng(0)
     sources = np.arange(STATES, dtype=np.int32).repeat(ARCS // STATES)
     targets = rng.integers(STATES, size=ARCS, dtype=np.int32)
-    labels = (targets + rng.integers(2, size=ARCS, dtype=np.int32)) % PDFS + 1
+    labels = targets % PDFS + 1
     costs = rng.uniform(2, 4, ARCS).astype(np.float32)
     fst = Acceptor(0, np.zeros(STATES, np.float32), sources, targets, labels, costs)
     return replace(random_problem(0, 64, FRAMES, PDFS), graph=DenominatorGraph(fst, PDFS))
@@ -35,9 +35,9 @@ def test_the_kernels_follow_the_formula_and_keep_to_the_budget(million_arcs, mon
     criterion, supervision = ChainLoss(million_arcs.graph), million_arcs.supervision
     output = million_arcs.output.clone().requires_grad_()
     (expected,) = torch.autograd.grad(criterion(output, supervision).loss, output)
-    per_thread = 16 * 4 * ((FRAMES + 1) * 2 * STATES + 2 * STATES + 2 * PDFS)
+    per_thread = 16 * 4 * ((FRAMES + 3) * STATES + 2 * PDFS)
 
-    for budget, threads in ((0, 1), (60, 1), (120, 2)):
+    for budget, threads in ((0, 1), (40, 1), (60, 2)):
         monkeypatch.setenv(BUDGET, str(budget))
         tracemalloc.start()
         (gradient,) = torch.autograd.grad(criterion(output, supervision).loss, output)

@@ -16,16 +16,16 @@ from chainlab.lfmmi.cpu import denominator, numerator
 from chainlab.lfmmi.cpu.block import Block, Floats, aligned, aligned_rows, divide_into_blocks
 from chainlab.lfmmi.cpu.cross_entropy import cross_entropy
 from chainlab.lfmmi.cpu.lanes import LANES
+from chainlab.lfmmi.cpu.layout import lay_out
 from chainlab.lfmmi.cpu.threads import run_in_threads
 from chainlab.lfmmi.graph import DenominatorGraph
-from chainlab.lfmmi.layout import lay_out
 from chainlab.lfmmi.supervision import Supervision
 
 
 class NumbaBackend(Backend):
     def __init__(self, graph: DenominatorGraph, leak: float) -> None:
         super().__init__(graph, leak)
-        self.layout = lay_out(graph, denominator.BAND, pitch=LANES)
+        self._layout = lay_out(graph)
 
     def evaluate(self, output: Tensor, supervision: Supervision, need_gradient: bool) -> Evaluation:
         sequences, frames, _ = output.shape
@@ -36,7 +36,7 @@ class NumbaBackend(Backend):
         posteriors = np.zeros((sequences, frames, columns), np.float32)
         minibatch = Minibatch(output, supervision, posteriors, need_gradient)
         log_numerators, log_denominators = np.empty((2, sequences))
-        shapes = self.workspace_shapes(frames, need_gradient)
+        shapes = self._workspace_shapes(frames, need_gradient)
 
         def run(share: Iterator[slice]) -> None:
             numerator_work = numerator.Workspace(
@@ -53,7 +53,7 @@ class NumbaBackend(Backend):
                     numerator.forward_backward(graphs, part.start, block, own, numerator_work)
                     scales["lanes"][:, : len(own)] = row_scales[part].T * (own > -np.inf)
                     denominator.forward_backward(
-                        self.layout, self.leak, block, scales, log_denominators[part], work
+                        self._layout, self.leak, block, scales, log_denominators[part], work
                     )
                 del work  # before the narrow blocks take theirs
 
@@ -87,11 +87,11 @@ class NumbaBackend(Backend):
         run_in_threads(blocks, run, limit=len(logits))
         return torch.from_numpy(objfs).sum().to(logits), minibatch.gradient()
 
-    def workspace_shapes(self, frames: int, need_gradient: bool) -> list[tuple[int, ...]]:
+    def _workspace_shapes(self, frames: int, need_gradient: bool) -> list[tuple[int, ...]]:
         """Of the fields of `denominator.Workspace`."""
-        groups, states = len(self.layout.group_pdfs), len(self.layout.initial)
-        rows = (frames, states, states, groups, *[max(self.graph.num_pdfs, LANES)] * 2)
-        return [(frames if need_gradient else 1, groups), *((n,) for n in rows)]
+        states, pdfs = len(self._layout.states), max(self.graph.num_pdfs, LANES)
+        rows = (frames + 1, states, states, pdfs, pdfs)
+        return [(frames + 1 if need_gradient else 2, states), *((n,) for n in rows)]
 
 
 class Minibatch:

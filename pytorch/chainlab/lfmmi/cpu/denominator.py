@@ -20,22 +20,18 @@ from chainlab.lfmmi.cpu.lanes import (
     width_of,
     zeros,
 )
-from chainlab.lfmmi.layout import BandedMatrix, GraphLayout
+from chainlab.lfmmi.cpu.layout import BAND, BandedMatrix, GraphLayout
 
-BAND = 4
-"""With this many sums under way at once, no addition waits for the one before it."""
-
-_AHEAD = 32  # Rows. The stored inflows have long left the cache when the backward pass wants them.
+_AHEAD = 32  # Rows. The stored arrivals have long left the cache when the backward pass wants them.
 
 
 class Workspace(NamedTuple):
     """One thread's memory."""
 
-    inflows: Rows  # [frames, groups]: Σ α·p over each group; one frame if no gradient
-    totals: Rows  # [frames]
-    states: Rows  # [states]: α, and then β
-    arriving: Rows  # [states]
-    outflows: Rows  # [groups]
+    arrivals: Rows  # [frames + 1, states]: α before its scaling and leak; two frames if no gradient
+    totals: Rows  # [frames + 1]: the sums of those
+    betas: Rows  # [states]
+    outflows: Rows  # [states]
     emissions: Rows  # [pdfs]
     occupancies: Rows  # [pdfs]
 
@@ -57,7 +53,7 @@ def forward_backward(
     for lane in range(len(log_probabilities)):
         log_probabilities[lane] = math.log1p(leak)
         for t in range(block.frames):
-            log_probabilities[lane] += math.log(np.float64(work.totals[t].lanes[lane]))
+            log_probabilities[lane] += math.log(np.float64(work.totals[t + 1].lanes[lane]))
     if len(block.gradient):
         store(work.totals, 0, _backward(graph, leak, block, scales, work))
         for lane in range(len(log_probabilities)):
@@ -67,65 +63,76 @@ def forward_backward(
 
 @subroutine
 def _forward(graph: GraphLayout, leak: float, block: Block, work: Workspace) -> None:
-    alpha, arriving, emissions = work.states, work.arriving, work.emissions
-    for state in range(len(alpha)):
-        store(alpha, LANES * state, (1 + leak) * graph.initial[state])
-        store(arriving, LANES * state, 0)
+    """α is arrivals / total + leak × initial. The product is linear, so α itself is not stored."""
+    emissions, leaks = work.emissions, zeros(work.emissions) + leak
+    for number, state in enumerate(graph.states):
+        store(work.arrivals[0], LANES * number, state.initial)
+    store(work.totals, 0, 1)
 
     for t in range(block.frames):
         _read_emissions(block, t, 1, emissions)
-        inflows = work.inflows[t % len(work.inflows)]
-        total = zeros(alpha)
-        for band in range(len(inflows) // BAND):
-            sums = _multiply_band(graph.into_groups, band, alpha)
-            flows = zeros(alpha)
+        before = work.arrivals[t % len(work.arrivals)]
+        after = work.arrivals[(t + 1) % len(work.arrivals)]
+        rescale, total = 1 / load(work.totals, LANES * t), zeros(before)
+        for band in range(len(before) // BAND):
+            sums = _multiply_band(graph.into_states, band, before)
+            flows = zeros(before)
             for row in range(BAND):
-                group = BAND * band + row
-                store(inflows, LANES * group, sums[row])
-                flow = sums[row] * load(emissions, graph.group_pdfs[group])
-                target = graph.group_targets[group]
-                store(arriving, target, load(arriving, target) + flow)
+                number = BAND * band + row
+                state, at = graph.states[number], LANES * number
+                entering = sums[row] * rescale + leaks * state.initial_inflow
+                staying = (load(before, at) * rescale + leaks * state.initial) * state.loop
+                flow = entering * load(emissions, state.entry_pdf)
+                flow += staying * load(emissions, state.loop_pdf)
+                store(after, at, flow)
                 flows += flow
             total += flows
-        store(work.totals, LANES * t, total)
-
-        rescale, leaks = 1 / total, zeros(alpha) + leak
-        for state in range(len(alpha)):
-            leaked = leaks * graph.initial[state]
-            store(alpha, LANES * state, load(arriving, LANES * state) * rescale + leaked)
-            store(arriving, LANES * state, 0)
+        store(work.totals, LANES * (t + 1), total)
 
 
 @subroutine
 def _backward(graph: GraphLayout, leak: float, block: Block, scales: Rows, work: Workspace) -> Any:
     """Return Σ α·β at the first frame, which is 1 if all went well."""
-    beta, emissions, occupancies = work.states, work.emissions, work.occupancies
-    for state in range(len(beta)):
-        store(beta, LANES * state, 1 / (1 + leak))
-    returning = load(beta, 0)  # Σ initial·β
+    betas, emissions, occupancies = work.betas, work.emissions, work.occupancies
+    for number in range(len(betas)):
+        store(betas, LANES * number, 1 / (1 + leak))
+    returning, leaks = load(betas, 0), zeros(betas) + leak  # Σ initial·β
 
     for t in range(block.frames - 1, -1, -1):
-        _read_emissions(block, t, 1 / load(work.totals, LANES * t), emissions)
+        before, after = work.arrivals[t], work.arrivals[t + 1]
+        rescale, rescale_after = (
+            1 / load(work.totals, LANES * t),
+            1 / load(work.totals, LANES * (t + 1)),
+        )
+        _read_emissions(block, t, rescale_after, emissions)
         for pdf in range(len(occupancies)):
             store(occupancies, LANES * pdf, 0)
-        inflows, leaked = work.inflows[t], leak * returning
-        for group in range(len(inflows)):
-            prefetch(inflows, LANES * (group + _AHEAD))
-            pdf = graph.group_pdfs[group]
-            outflow = load(emissions, pdf) * (load(beta, graph.group_targets[group]) + leaked)
-            store(work.outflows, LANES * group, outflow)
-            store(occupancies, pdf, load(occupancies, pdf) + load(inflows, LANES * group) * outflow)
+        leaked, returning = leaks * returning, zeros(betas)
+        for band in range(len(betas) // BAND):
+            returned = zeros(betas)
+            for row in range(BAND):
+                number = BAND * band + row
+                state, at = graph.states[number], LANES * number
+                prefetch(before, at + LANES * _AHEAD)
+                beta = load(betas, at) + leaked
+                entering = load(emissions, state.entry_pdf) * beta
+                staying = load(emissions, state.loop_pdf) * beta * state.loop
+                store(work.outflows, at, entering)
+                store(betas, at, staying)
+                returned += entering * state.initial_inflow + staying * state.initial
+                # Whatever reached the state without its self-loop came by its entry pdf.
+                stayed = (load(before, at) * rescale + leaks * state.initial) * staying
+                entered = load(after, at) * rescale_after * beta - stayed
+                store(occupancies, state.loop_pdf, load(occupancies, state.loop_pdf) + stayed)
+                store(occupancies, state.entry_pdf, load(occupancies, state.entry_pdf) + entered)
+            returning += returned
         _write_gradient(block, t, load(scales, LANES * t), occupancies)
 
-        returning = zeros(beta)
-        for band in range(len(beta) // BAND):
+        for band in range(len(betas) // BAND):
             sums = _multiply_band(graph.out_of_states, band, work.outflows)
-            returned = zeros(beta)
             for row in range(BAND):
-                state = BAND * band + row
-                store(beta, LANES * state, sums[row])
-                returned += graph.initial[state] * sums[row]
-            returning += returned
+                at = graph.out_of_states.rows[band, row]
+                store(betas, at, load(betas, at) + sums[row])
     return (1 + leak) * returning
 
 
@@ -135,10 +142,11 @@ def _multiply_band(matrix: BandedMatrix, band: int, rows: Rows) -> tuple[Any, ..
     start = matrix.band_ends[band - 1] if band else np.uint32(0)
     a = b = c = d = zeros(rows)
     for step in range(start, matrix.band_ends[band]):
-        a += values[step, 0] * load(rows, columns[step, 0])
-        b += values[step, 1] * load(rows, columns[step, 1])
-        c += values[step, 2] * load(rows, columns[step, 2])
-        d += values[step, 3] * load(rows, columns[step, 3])
+        one, two = load(rows, columns[step, 0]), load(rows, columns[step, 1])
+        a += values[step, 0, 0] * one + values[step, 1, 0] * two
+        b += values[step, 0, 1] * one + values[step, 1, 1] * two
+        c += values[step, 0, 2] * one + values[step, 1, 2] * two
+        d += values[step, 0, 3] * one + values[step, 1, 3] * two
     return a, b, c, d
 
 

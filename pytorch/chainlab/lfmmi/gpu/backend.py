@@ -11,7 +11,7 @@ from torch import Tensor
 from chainlab.lfmmi.backend import ForwardBackward, dense, sequences_within_budget
 from chainlab.lfmmi.gpu import denominator, numerator
 from chainlab.lfmmi.graph import DenominatorGraph
-from chainlab.lfmmi.layout import lay_out
+from chainlab.lfmmi.gpu.layout import lay_out
 from chainlab.lfmmi.supervision import Supervision
 
 # One thread for each row of a band. Pipelining would move loads across the kernels' barriers.

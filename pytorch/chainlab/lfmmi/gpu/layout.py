@@ -1,4 +1,4 @@
-"""The denominator graph, arranged for the kernels.
+"""The denominator graph, arranged for the Triton kernels.
 
 Arcs that share a target and a pdf form a group. A frame is then one sparse product, from states
 to groups, and a pass over the groups, of which there are about a tenth as many as arcs. The
@@ -35,8 +35,7 @@ class GraphLayout(NamedTuple):
     initial: NDArray[np.float32]
 
 
-def lay_out(graph: DenominatorGraph, band: int, pitch: int = 1) -> GraphLayout:
-    """Every stored index is multiplied by `pitch`, which saves the kernels from doing so."""
+def lay_out(graph: DenominatorGraph, band: int) -> GraphLayout:
     keys = graph.fst.targets.astype(np.int64) * graph.num_pdfs + graph.pdfs
     group_keys, arc_groups = np.unique(keys, return_inverse=True)
     group_numbers = _number_by_length(arc_groups, len(group_keys))
@@ -49,10 +48,10 @@ def lay_out(graph: DenominatorGraph, band: int, pitch: int = 1) -> GraphLayout:
     initial = np.zeros(round_up(graph.num_states, band), np.float32)
     initial[state_numbers] = graph.initial
     return GraphLayout(
-        _banded(groups, sources * pitch, graph.probabilities, len(group_pdfs), band),
-        _banded(sources, groups * pitch, graph.probabilities, len(initial), band),
-        group_targets * np.uint32(pitch),
-        group_pdfs * np.uint32(pitch),
+        _banded(groups, sources, graph.probabilities, len(group_pdfs), band),
+        _banded(sources, groups, graph.probabilities, len(initial), band),
+        group_targets,
+        group_pdfs,
         initial,
     )
 
