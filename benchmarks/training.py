@@ -38,6 +38,7 @@ def main() -> None:
     parser.add_argument("--sequences", type=positive_int, default=32, help="in a minibatch")
     parser.add_argument("--cores", type=positive_int, default=1)
     parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu", help="chainlab's")
+    parser.add_argument("--precision", choices=("fp32", "auto"), default="fp32", help="chainlab's")
     parser.add_argument("--rounds", type=positive_int, default=3)
     parser.add_argument(
         "--reference", type=Path, default=REFERENCE, help="without this folder, data is made up"
@@ -75,7 +76,7 @@ def compare(workload: Workload, directory: Path, options: argparse.Namespace) ->
             raise SystemExit(f"on one minibatch Kaldi gives {jobs[0][1]}, and chainlab {expected}")
         speeds["Kaldi"].append(sum(sequences * workload.frames / seconds for seconds, _ in jobs))
         speed, share = run_chainlab(
-            directory, f"exp{number}", sequences, options.cores, options.device
+            directory, f"exp{number}", sequences, options.cores, options.device, options.precision
         )
         speeds["chainlab"].append(speed)
         waiting.append(share)
@@ -87,7 +88,7 @@ def compare(workload: Workload, directory: Path, options: argparse.Namespace) ->
         ratio = medians[name] / medians["Kaldi"]
         print(f"  {name:10}{medians[name]:8,.0f} frames/s {spread:20}{ratio:5.1f}× Kaldi")
     print(f"  chainlab waits for data for {statistics.median(waiting):.1f}% of a step")
-    if options.device == "cpu":
+    if options.device == "cpu" and options.precision == "fp32":
         peak = sgemm_peak()
         limit = peak / flops * sequences * workload.frames
         print(
@@ -134,11 +135,17 @@ def run_kaldi(directory: Path) -> tuple[float, dict[str, float]]:
 
 
 def run_chainlab(
-    directory: Path, name: str, sequences: int, threads: int | None, device: str
+    directory: Path,
+    name: str,
+    sequences: int,
+    threads: int | None,
+    device: str,
+    precision: str = "fp32",
 ) -> tuple[float, float]:
     """Frames a second in the second epoch, and the percentage of it spent waiting for data."""
     command = [sys.executable, "-m", "chainlab", "train", "--egs=egs", "--den-fst=den.fst", name]
     settings = ["epochs=2", f"minibatch_size={sequences}", f"device={device}"]
+    settings.append(f"precision={precision}")
     command += [f"--set=train.{setting}" for setting in settings]
     environment = {key: value for key, value in os.environ.items() if key != "OMP_NUM_THREADS"}
     if threads:

@@ -65,6 +65,23 @@ def test_the_dfcnns_kernels_equal_torchs_operations(lengths, bins, channels):
     assert_fusing_changes_nothing(layer, 1 + torch.randn(len(lengths), 9, bins, 3), mask)
 
 
+@pytest.mark.parametrize("kind", ["tdnnf", "dfcnn"])
+def test_the_kernels_in_bfloat16_are_as_near_to_float32_as_torch_is(kind):
+    torch.manual_seed(0)
+    layer, inputs = FactorisedLayer(40, 8, 3, 1, 0.66), [torch.randn(20, 4, 40).bfloat16()]
+    if kind == "dfcnn":
+        layer, inputs = ConvNormRelu(3, 8), [torch.randn(4, 9, 20, 3), torch.ones(4, 9, 1, 1)]
+    _, exact = train_once(layer, *(each.float() for each in inputs))
+    with torch.autocast("cpu", torch.bfloat16):
+        fused_kind, fused = train_once(layer, *inputs)
+        with patch(f"{type(layer).__module__}.can_fuse", return_value=False):
+            plain_kind, plain = train_once(layer, *inputs)
+    assert fused_kind is not plain_kind
+    assert fused[0].dtype == torch.bfloat16
+    for ours, theirs, wanted in zip(fused[:3], plain, exact, strict=False):
+        assert (ours - wanted).norm() < 1.5 * (theirs - wanted).norm()
+
+
 def test_the_fused_kernels_keep_a_nan():
     nans = torch.full((5, 2, 4, 3), torch.nan)
     assert AffineReluNorm(3, 4)(nans[0]).isnan().all()

@@ -37,6 +37,8 @@ def main(arguments: Sequence[str]) -> int:
             raise InputError(path, f"is missing; {cure}")
     check_targets((target / name for name in _RESULTS), given.force)
 
+    from chainlab.bundle.manifest import MANIFEST
+    from chainlab.bundle.opening import checked_bundle
     from chainlab.scoring.lattice_grid import score_labels
     from chainlab.search.token_passing import Beams
     from chainlab.tasks.chain.acoustic_model import AcousticModel
@@ -44,6 +46,8 @@ def main(arguments: Sequence[str]) -> int:
     from chainlab.tasks.chain.output import network_output
     from chainlab.tasks.devices import inference_device
 
+    if (given.model / MANIFEST).exists():
+        checked_bundle(given.model)
     model = AcousticModel(given.model, inference_device(given.device))
     graph = read_graph(given.graph, model_dir, model.spec.num_pdfs)
     beams = Beams(*(getattr(settings, x) or getattr(DecodeConfig(), x) for x in Beams._fields))

@@ -31,7 +31,7 @@ class BatchNorm(nn.BatchNorm1d):
 def can_fuse(norm: nn.BatchNorm1d, input: Tensor) -> bool:
     """Whether the kernels in `fused` can stand in for `norm`; the channels come last in `input`."""
     is_plain = norm.training and type(norm) in (BatchNorm, nn.BatchNorm1d)  # not synchronised
-    is_supported = input.is_cpu and input.dtype == torch.float32
+    is_supported = input.is_cpu and input.dtype in (torch.float32, torch.bfloat16)
     return is_plain and is_supported and input.shape[:-1].numel() > 1
 
 

@@ -118,16 +118,16 @@ def write_info(egs: Path) -> None:
     index = open_index(archives, None)
     if not (shapes := index.shapes):
         raise InputError(archives[0], "holds no egs; see the log of the step that wrote it")
-    frames = np.bincount(index.entries["shape"]) @ [shape.frames for shape in shapes]
+    left_context, right_context = index.contexts
     for name, value in {
         "egs_per_archive": len(index.entries) // len(archives),
         "feat_dim": ReferredFrames(egs).dim if shapes[0].refers else shapes[0].feat_dim,
         "ivector_dim": shapes[0].ivector_dim,
-        "left_context": min(shape.left_context for shape in shapes),
+        "left_context": left_context,
         "num_archives": len(archives),
-        "num_frames": frames * shapes[0].subsampling,
+        "num_frames": index.num_frames * shapes[0].subsampling,
         "num_pdfs": shapes[0].num_pdfs,
-        "right_context": min(shape.right_context for shape in shapes),
+        "right_context": right_context,
     }.items():
         write_lines(egs / "info" / name, [value])
 

@@ -44,6 +44,17 @@ class EgsIndex:
     entries: NDArray[Any]
     shapes: list[Shape]
 
+    @property
+    def num_frames(self) -> int:
+        """Of output."""
+        return int(np.bincount(self.entries["shape"]) @ [shape.frames for shape in self.shapes])
+
+    @property
+    def contexts(self) -> tuple[int, int]:
+        """The left and the right one that all egs have."""
+        shapes = self.shapes
+        return min(x.left_context for x in shapes), min(x.right_context for x in shapes)
+
 
 def open_index(archives: Sequence[Path], folder: Path | None) -> EgsIndex:
     """Join the indexes of `archives`, as `index_of` gives them."""

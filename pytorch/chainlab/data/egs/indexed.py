@@ -33,10 +33,8 @@ class EgsSet:
         self.num_pdfs = dict(sorted((shape.output, shape.num_pdfs) for shape in index.shapes))
         """By the name of the output."""
         self.subsampling = first.subsampling
-        self.left_context = min(shape.left_context for shape in index.shapes)
-        self.right_context = min(shape.right_context for shape in index.shapes)
-        frames_by_shape = [shape.frames for shape in index.shapes]
-        self.num_frames = int(np.bincount(index.entries["shape"]) @ frames_by_shape)
+        self.left_context, self.right_context = index.contexts
+        self.num_frames = index.num_frames
 
     @classmethod
     def open(cls, archives: Sequence[Path], index_folder: Path | None = None) -> Self:

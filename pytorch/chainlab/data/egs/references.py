@@ -14,21 +14,22 @@ from numpy.typing import NDArray
 from chainlab.errors import InputError
 from chainlab.kaldi.archive import read_matrices, read_matrix_at
 from chainlab.kaldi.egs import REFERENCE_MARK
+from chainlab.kaldi.tables import split_archive_entry
 
 _OFFSET_UNIT = 2**24
 
 
 def link_frames(features: Mapping[str, str], egs: Path) -> dict[str, str]:
     """Link the archives of a `feats.scp` into `egs`, and give each utterance's `N:OFFSET`."""
-    numbers: dict[str, int] = {}
+    numbers: dict[Path, int] = {}
     places = {}
     for key, location in features.items():
-        archive, _, offset = location.rpartition(":")
+        archive, offset = split_archive_entry(location) or (Path(), "")
         if not offset.isdecimal():
             raise InputError(location, "is no archive with an offset; set egs.copy_frames=true")
         places[key] = f"{numbers.setdefault(archive, len(numbers) + 1)}:{offset}"
     for archive, number in numbers.items():
-        source, link = Path(archive).resolve(), egs / f"frames.{number}.ark"
+        source, link = archive.resolve(), egs / f"frames.{number}.ark"
         try:
             link.hardlink_to(source)
         except OSError:  # it lies on another file system

@@ -10,8 +10,8 @@ from torch import Tensor
 
 from chainlab.lfmmi.backend import ForwardBackward, dense, sequences_within_budget
 from chainlab.lfmmi.gpu import denominator, numerator
-from chainlab.lfmmi.graph import DenominatorGraph
 from chainlab.lfmmi.gpu.layout import lay_out
+from chainlab.lfmmi.graph import DenominatorGraph
 from chainlab.lfmmi.supervision import Supervision
 
 # One thread for each row of a band. Pipelining would move loads across the kernels' barriers.

@@ -12,7 +12,16 @@ from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 
 from chainlab.kernels.compilation import inlined, kernel
-from chainlab.models.fused.passes import ZERO, Floats, column_means, run_pass, track_statistics
+from chainlab.models.fused.passes import (
+    ZERO,
+    Activations,
+    Floats,
+    column_means,
+    run_pass,
+    stored_as,
+    track_statistics,
+    widened,
+)
 
 
 def norm_relu(maps: Tensor, norm: nn.BatchNorm1d, mask: Tensor) -> Tensor:
@@ -59,48 +68,55 @@ def _normalised(value: np.float32, constants: Floats, c: int) -> tuple[np.float3
 
 
 @kernel
-def _sum_moments(rows: Floats, sums: Floats) -> None:
+def _sum_moments(rows: Activations, sums: Floats) -> None:
     for n in range(rows.shape[0]):
         for t in range(rows.shape[1]):
             for c in range(rows.shape[2]):
-                value = rows[n, t, c]
+                value = widened(rows[n, t, c])
                 sums[n, 0, c] += value
                 sums[n, 1, c] += value * value
 
 
 @kernel
-def _activate(rows: Floats, mask: Floats, output: Floats, constants: Floats) -> None:
+def _activate(rows: Activations, mask: Floats, output: Activations, constants: Floats) -> None:
     for n in range(rows.shape[0]):
         for t in range(rows.shape[1]):
             kept = mask[n, t]
             for c in range(rows.shape[2]):
-                _, scaled = _normalised(rows[n, t, c], constants, c)
-                output[n, t, c] = ZERO if scaled < 0 else scaled * kept  # keeps a NaN
+                _, scaled = _normalised(widened(rows[n, t, c]), constants, c)
+                output[n, t, c] = stored_as(
+                    output, ZERO if scaled < 0 else scaled * kept
+                )  # keeps a NaN
 
 
 @kernel
 def _sum_gradients(
-    rows: Floats, mask: Floats, incoming: Floats, sums: Floats, constants: Floats
+    rows: Activations, mask: Floats, incoming: Activations, sums: Floats, constants: Floats
 ) -> None:
     for n in range(rows.shape[0]):
         for t in range(rows.shape[1]):
             kept = mask[n, t]
             for c in range(rows.shape[2]):
-                normal, scaled = _normalised(rows[n, t, c], constants, c)
-                passed = incoming[n, t, c] * (kept if scaled > 0 else ZERO)
+                normal, scaled = _normalised(widened(rows[n, t, c]), constants, c)
+                passed = widened(incoming[n, t, c]) * (kept if scaled > 0 else ZERO)
                 sums[n, 0, c] += passed
                 sums[n, 1, c] += passed * normal
 
 
 @kernel
 def _backpropagate(
-    rows: Floats, mask: Floats, incoming: Floats, result: Floats, constants: Floats, means: Floats
+    rows: Activations,
+    mask: Floats,
+    incoming: Activations,
+    result: Activations,
+    constants: Floats,
+    means: Floats,
 ) -> None:
     for n in range(rows.shape[0]):
         for t in range(rows.shape[1]):
             kept = mask[n, t]
             for c in range(rows.shape[2]):
-                normal, scaled = _normalised(rows[n, t, c], constants, c)
-                passed = incoming[n, t, c] * (kept if scaled > 0 else ZERO)
+                normal, scaled = _normalised(widened(rows[n, t, c]), constants, c)
+                passed = widened(incoming[n, t, c]) * (kept if scaled > 0 else ZERO)
                 centred = passed - means[0, c] - normal * means[1, c]
-                result[n, t, c] = centred * constants[1, c] * constants[2, c]
+                result[n, t, c] = stored_as(result, centred * constants[1, c] * constants[2, c])

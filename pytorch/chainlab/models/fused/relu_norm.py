@@ -12,7 +12,16 @@ from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 
 from chainlab.kernels.compilation import kernel
-from chainlab.models.fused.passes import ZERO, Floats, column_means, run_pass, track_statistics
+from chainlab.models.fused.passes import (
+    ZERO,
+    Activations,
+    Floats,
+    column_means,
+    run_pass,
+    stored_as,
+    track_statistics,
+    widened,
+)
 
 
 def relu_norm(
@@ -39,7 +48,7 @@ class _ReluNorm(torch.autograd.Function):
         frames: slice,
         scale: float,
     ) -> Tensor:
-        input = input.contiguous()
+        input, mask = input.contiguous(), mask.float()
         moments = column_means(_sum_moments, [input])
         statistics = track_statistics(norm, moments, input.shape[:2].numel())
         added = input if bypass is None else bypass[frames].contiguous()
@@ -66,47 +75,60 @@ class _ReluNorm(torch.autograd.Function):
 
 
 @kernel
-def _sum_moments(input: Floats, sums: Floats) -> None:
+def _sum_moments(input: Activations, sums: Floats) -> None:
     for t in range(input.shape[0]):
         for n in range(input.shape[1]):
             for c in range(input.shape[2]):
-                active = ZERO if input[t, n, c] < 0 else input[t, n, c]  # keeps a NaN
+                value = widened(input[t, n, c])
+                active = ZERO if value < 0 else value  # keeps a NaN
                 sums[t, 0, c] += active
                 sums[t, 1, c] += active * active
 
 
 @kernel
 def _normalise(
-    input: Floats, bypass: Floats, output: Floats, mask: Floats, statistics: Floats, scale: float
+    input: Activations,
+    bypass: Activations,
+    output: Activations,
+    mask: Floats,
+    statistics: Floats,
+    scale: float,
 ) -> None:
     for t in range(input.shape[0]):
         for n in range(input.shape[1]):
             for c in range(input.shape[2]):
-                normal = (max(input[t, n, c], ZERO) - statistics[0, c]) * statistics[1, c]
-                output[t, n, c] = normal * mask[n, c] + scale * bypass[t, n, c]
+                normal = (max(widened(input[t, n, c]), ZERO) - statistics[0, c]) * statistics[1, c]
+                output[t, n, c] = stored_as(
+                    output, normal * mask[n, c] + scale * widened(bypass[t, n, c])
+                )
 
 
 @kernel
 def _sum_gradients(
-    input: Floats, incoming: Floats, sums: Floats, mask: Floats, statistics: Floats
+    input: Activations, incoming: Activations, sums: Floats, mask: Floats, statistics: Floats
 ) -> None:
     for t in range(input.shape[0]):
         for n in range(input.shape[1]):
             for c in range(input.shape[2]):
-                normal = (max(input[t, n, c], ZERO) - statistics[0, c]) * statistics[1, c]
-                masked = incoming[t, n, c] * mask[n, c]
+                normal = (max(widened(input[t, n, c]), ZERO) - statistics[0, c]) * statistics[1, c]
+                masked = widened(incoming[t, n, c]) * mask[n, c]
                 sums[t, 0, c] += masked
                 sums[t, 1, c] += masked * normal
 
 
 @kernel
 def _backpropagate(
-    input: Floats, incoming: Floats, result: Floats, mask: Floats, statistics: Floats, means: Floats
+    input: Activations,
+    incoming: Activations,
+    result: Activations,
+    mask: Floats,
+    statistics: Floats,
+    means: Floats,
 ) -> None:
     for t in range(input.shape[0]):
         for n in range(input.shape[1]):
             for c in range(input.shape[2]):
-                normal = (input[t, n, c] - statistics[0, c]) * statistics[1, c]
-                centred = incoming[t, n, c] * mask[n, c] - means[0, c] - normal * means[1, c]
-                gradient = centred * statistics[1, c]
-                result[t, n, c] = gradient if input[t, n, c] > 0 else ZERO
+                value, masked = widened(input[t, n, c]), widened(incoming[t, n, c]) * mask[n, c]
+                normal = (value - statistics[0, c]) * statistics[1, c]
+                gradient = (masked - means[0, c] - normal * means[1, c]) * statistics[1, c]
+                result[t, n, c] = stored_as(result, gradient if value > 0 else ZERO)
