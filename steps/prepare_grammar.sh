@@ -22,13 +22,14 @@ if [[ ${config[lm.text]} ]]; then
   [[ ${config[lm.rescoring_arpa]} ]] || made=(G.carpa)
 fi
 adds_words=
-[[ ${config[lm.common_words]} == 0 && ${config[lm.whole_dictionary]} == false ]] || adds_words=1
+[[ ${config[lm.common_words]}${config[lm.subwords]} == 00 && ${config[lm.whole_dictionary]} == false ]] ||
+  adds_words=1
 if [[ ${config[lm.text]} || ($adds_words && ! $arpa && ! $own_lang) ]]; then
   mixing=("$corpus"/{{dev,test}/text,text_rules.json})
 fi
 
 begin "$lang" --settings lm.{order,smoothing,min_count,from_corpus,arpa,mixed_arpa,min_weight,guessed_words} \
-  lm.{text,text_weight,text_words,common_words,whole_dictionary,graph_ngrams,rescoring_ngrams} \
+  lm.{text,text_weight,text_words,common_words,whole_dictionary,subwords,graph_ngrams,rescoring_ngrams} \
   lexicon.{g2p,lang_dir,extra_words,silence_probability} ${mixing:+text} \
   --needs "${own_lang:-$dict}" "${arpa:-$data/text}" ${extra_words:+"$extra_words"} "${texts[@]}" \
   --uses "${mixing[@]}" --makes G.fst L_disambig.fst words.txt "${made[@]}" \

@@ -15,6 +15,7 @@ from chainlab.lang.lexicon_fst import disambiguate, lexicon_fst
 from chainlab.lang.ngram.grammar import grammar_fst
 from chainlab.lang.ngram.model import NgramModel
 from chainlab.lang.ngram.trie import GAP, count_ngrams, sums
+from chainlab.lang.subwords import as_units
 from chainlab.search.beam_search import BeamSearch
 from chainlab.search.compiler import compile_graph
 from chainlab.search.graph import search_graph
@@ -111,6 +112,31 @@ def test_best_paths_and_their_costs_are_those_of_kaldis_graph(model, seed):
         assert others == [(ids, words, pytest.approx(cost, abs=0.02))] * 2
     last_phones = {way[-1] for _, way in numbered}
     assert find_hubs(ours, hmms.transitions).keys() >= {0, hmms.pause, *last_phones}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_subword_units_join_as_in_kaldis_graph(model, seed):
+    generator, hmms = np.random.default_rng(seed), Hmms.of(Bundle(model, {}))
+    places = {2: "begin", 3: "internal", 4: "internal", 5: "end", 6: "singleton"}
+    lexicon = [Pronunciation("w", ("e",)), Pronunciation("v@@", ("a",))]
+    for number in range(5):
+        inner = tuple(generator.choice(["b", "c"], generator.integers(1, 3)))
+        ways = [("a", *inner), inner, (*inner, "d"), ("a", *inner, "d")]
+        lexicon += map(Pronunciation, [*as_units([f"u{number}"] * 3), f"w{number}"], ways)
+    symbols = word_symbols(lexicon := sorted(lexicon))
+    ngrams = random_ngrams(generator, symbols, order=seed + 1)
+    grammar = grammar_fst(ngrams, *map(symbols.index, ("<s>", "</s>", "#0")))
+    numbered = [(symbols.index(w), tuple(PHONES.index(p) + 1 for p in way)) for w, way in lexicon]
+
+    ours = compile_graph(grammar, numbered, hmms, places)
+
+    fsts = (ours, kaldis_graph(model, lexicon, ngrams, symbols))
+    graphs = [search_graph(fst, hmms.transitions.pdfs) for fst in fsts]
+    for frames in generator.integers(1, 30, 20):
+        scores = generator.normal(scale=4, size=(frames, graphs[0].num_pdfs))
+        (ids, units, cost), theirs = (best(graph, scores) for graph in graphs)
+        assert theirs == (ids, units, pytest.approx(cost, abs=0.02))
+    assert not find_hubs(ours, hmms.transitions).keys() & {2, 3, 4}
 
 
 def test_a_binary_transition_model_reads_as_its_text_does(model):

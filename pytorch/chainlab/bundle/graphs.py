@@ -24,6 +24,7 @@ from chainlab.lang.ngram.table import NgramTable
 from chainlab.search.compiler import compile_graph
 from chainlab.search.decoding_graph import OWN_GRAPH, OWN_WORDS, DecodingGraph
 from chainlab.search.phone_graph import Hmms
+from chainlab.search.word_spans import phone_places
 
 GRAPH_NGRAMS = 250_000
 """Fewer than a recipe's graph has, which keeps it small. The rest rescore the lattices."""
@@ -49,7 +50,7 @@ def write_graphs(
     say(f"compiling the decoding graph, with {len(lexicon):,} pronunciations")
     phones = read_symbols(lang / "phones.txt")
     numbered = [(labels[word], tuple(map(phones.__getitem__, way))) for word, way in lexicon]
-    fst = compile_graph(grammar, numbered, hmms)
+    fst = compile_graph(grammar, numbered, hmms, phone_places(lang))
     DecodingGraph.of(fst, list(labels), hmms.transitions).save(bundle)
 
 

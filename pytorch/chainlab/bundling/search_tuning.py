@@ -62,7 +62,7 @@ def count_trial_errors(draft: Bundle, data: Path, ladder: Sequence[Beams], metri
 
     @cache  # most points and trials agree
     def errors(said: tuple[str, ...], labels: tuple[int, ...]) -> int:
-        heard = [text for label in labels if (text := decoder.texts[label])]
+        heard = decoder.words_of(labels)
         return count_errors(view({"": said}), view({"": heard})).errors
 
     def grid_errors(said: tuple[str, ...], lattice: Lattice) -> list[int]:

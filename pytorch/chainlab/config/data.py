@@ -18,6 +18,7 @@ from chainlab.config.fields import (
     Share,
 )
 
+MAX_ORDER = 6
 Speed = Annotated[float, Field(ge=0.5, le=2)]
 
 
@@ -108,7 +109,7 @@ class LexiconConfig(Section):
 
 
 class LmConfig(Section):
-    order: Annotated[Count, Field(le=6)] = 3
+    order: Annotated[Count, Field(le=MAX_ORDER)] = 3
     smoothing: Literal["witten_bell", "kneser_ney"] = "witten_bell"
     min_count: Count | None = None
     from_corpus: bool = False
@@ -122,6 +123,7 @@ class LmConfig(Section):
     text_words: Count = 100_000
     common_words: CountOrZero = 0
     whole_dictionary: bool = False
+    subwords: CountOrZero | Literal["auto"] = 0
     graph_ngrams: Count = 600_000
     rescoring_ngrams: Annotated[Count, Field(le=200_000_000)] = 10_000_000
 

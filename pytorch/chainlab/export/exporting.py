@@ -10,6 +10,7 @@ from chainlab.bundle.opening import find_bundle, open_bundle
 from chainlab.errors import InputError, require_training
 from chainlab.files.disk import explaining_full_disk
 from chainlab.files.merging import move_into
+from chainlab.lang.lm.symbols import has_subwords
 
 Exporter = Callable[[Path, Bundle | None, Path], None]
 """Takes a checkpoint, the bundle that holds it if there is one, and the path to write."""
@@ -55,6 +56,10 @@ def _writer(source: Path, format: str) -> Callable[[Path], None]:
     if format not in (exporters := _exporters().get(task, {})):
         formats = " or ".join(exporters) or "no format"
         raise InputError(source, f"is a model for {task}, which exports to {formats}")
+    if bundle and format != "onnx" and has_subwords(bundle.path / "lang"):
+        problem = "spells rare words in subword units, which Kaldi and Vosk would give as words"
+        cure = "run from stage 1 with --set lm.subwords=0, which trains no network again"
+        raise InputError(source, f"{problem}; {cure}")
     return partial(exporters[format], checkpoint, bundle)
 
 

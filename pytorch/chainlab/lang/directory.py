@@ -10,6 +10,7 @@ from chainlab.kaldi.tables import read_symbols, read_table, write_symbols
 from chainlab.lang.dictionary import Dictionary, PhoneGroups
 from chainlab.lang.lexicon import Pronunciation
 from chainlab.lang.lexicon_fst import BACKOFF, EPSILON, disambiguate, lexicon_fst
+from chainlab.lang.subwords import continues_word, leaves_word_open
 from chainlab.lang.topology import gmm_topology
 from chainlab.text.rules import UNKNOWN_WORD
 
@@ -23,7 +24,7 @@ _USUAL_SILENCE_PROBABILITY = 0.5
 def prepare_lang(dict_dir: Path, lang: Path, silence_probability: float) -> None:
     """Write all of `lang` but its grammar, from Kaldi's dict directory."""
     dictionary = Dictionary.read(dict_dir).with_unknown_word()
-    lexicon = [Pronunciation(word, with_positions(phones)) for word, phones in dictionary.lexicon]
+    lexicon = [Pronunciation(word, with_positions(way, word)) for word, way in dictionary.lexicon]
     marked, marks = _disambiguated(lexicon)
     _write_phone_files(lang, dictionary, marks)
     write_lines(lang / "oov.txt", [UNKNOWN_WORD])
@@ -139,10 +140,14 @@ def _questions(dictionary: Dictionary) -> PhoneGroups:
     ]
 
 
-def with_positions(phones: tuple[str, ...]) -> tuple[str, ...]:
-    if len(phones) == 1:
-        return (f"{phones[0]}_S",)
-    return (f"{phones[0]}_B", *(f"{phone}_I" for phone in phones[1:-1]), f"{phones[-1]}_E")
+def with_positions(phones: tuple[str, ...], unit: str = "") -> tuple[str, ...]:
+    """Mark the phones of a word, or of the subword `unit`, by their place in the whole word."""
+    marks = ["_I"] * len(phones)
+    if not continues_word(unit):
+        marks[0] = "_B"
+    if not leaves_word_open(unit):
+        marks[-1] = "_S" if marks[-1] == "_B" else "_E"
+    return tuple(map(str.__add__, phones, marks))
 
 
 def without_position(phone: str) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 
 from chainlab.kaldi.fst import ARC, Transducer
 from chainlab.lang.lexicon import Pronunciation
+from chainlab.lang.subwords import continues_word, is_subword, leaves_word_open
 
 EPSILON = "<eps>"
 BACKOFF = "#0"
@@ -18,7 +19,7 @@ _START, _BETWEEN_WORDS, _BEFORE_SILENCE = range(3)
 def disambiguate(lexicon: Sequence[Pronunciation]) -> tuple[list[Pronunciation], int]:
     """End homophones with #1, #2 ..., so that L∘G can be determinised; also the highest number.
 
-    A pronunciation that is a prefix of another is ended too. Position-dependent phones have none.
+    A pronunciation that is a prefix of another is ended too, as that of a subword unit may be.
     """
     occurrences = Counter(entry.phones for entry in lexicon)
     prefixes = {phones[:end] for phones in occurrences for end in range(1, len(phones))}
@@ -63,11 +64,15 @@ def lexicon_fst(
         add(_BETWEEN_WORDS, _BETWEEN_WORDS, BACKOFF, words[BACKOFF])
     else:
         add(_BEFORE_SILENCE, _BETWEEN_WORDS, silence)
+    within_word = next(new_states) if any(is_subword(word) for word, _ in lexicon) else None
+    if within_word and silence_mark:
+        add(within_word, within_word, BACKOFF, words[BACKOFF])
     for word, spoken in lexicon:
-        state, output = _BETWEEN_WORDS, words[word]
+        state = within_word if within_word and continues_word(word) else _BETWEEN_WORDS
+        output = words[word]
         for phone in spoken[:-1]:
             state, output = add(state, next(new_states), phone, output), 0
-        for target, cost in exits:
+        for target, cost in [(within_word, 0)] if within_word and leaves_word_open(word) else exits:
             add(state, target, spoken[-1], output, cost)
     final_costs = np.full(next(new_states), np.inf, np.float32)
     final_costs[_BETWEEN_WORDS] = 0

@@ -8,11 +8,12 @@ from pathlib import Path
 
 from chainlab.config.schema import Config
 from chainlab.corpora.text_rules import corpus_rules
+from chainlab.errors import ChainlabError
 from chainlab.files.text import write_lines
 from chainlab.kaldi.fst import write_transducer
 from chainlab.lang.cmudict import cmudict_words
 from chainlab.lang.dictionary import Dictionary, describe_unknown
-from chainlab.lang.lexicon import write_lexicon
+from chainlab.lang.lexicon import Pronunciation, read_word_list, write_lexicon
 from chainlab.lang.lexicon_fst import BACKOFF
 from chainlab.lang.lm.arpa import END, START
 from chainlab.lang.lm.given_model import GivenModel
@@ -27,9 +28,10 @@ from chainlab.lang.pronouncer import Pronouncer, recorded_source
 from chainlab.lang_building import vocabulary
 from chainlab.lang_building.leakage import without_held_out
 from chainlab.lang_building.mixture import Mixture
-from chainlab.lang_building.privacy import choose_min_count, describe_min_count
+from chainlab.lang_building.privacy import MIN_OPEN_VOCABULARY, choose_min_count, describe_min_count
 from chainlab.lang_building.remarks import SUMMARY_FILE
 from chainlab.lang_building.sources import Progress, read_held_out, read_texts, read_transcripts
+from chainlab.lang_building.subword_choice import MIN_UNKNOWN_SHARE, Subwords, choose_subwords
 from chainlab.text.normalisation import Normaliser
 
 _GUESSED_FILE = "guessed_for_lm.txt"
@@ -60,11 +62,22 @@ class LmBuilder:
         texts = read_texts(lm, self._normalise, self._progress)
         texts = without_held_out(texts, sets, training, self._say)
         frequencies = self._word_frequencies() if lm.common_words else {}
-        symbols = self._choose_words(texts, frequencies)
-        if (min_count := choose_min_count(training_text.parent, lm.min_count)) > 1:
+        min_count, dev = (
+            choose_min_count(training_text.parent, lm.min_count),
+            Text.of("dev", sets["dev"]),
+        )
+        symbols = whole_words = self._choose_words(texts, frequencies)
+        parts = [f"{text.name}: {sum(text.counts().values()):,} words" for text in texts]
+        spoken = Counter(dev.counts())
+        if subwords := self._choose_subwords([training, *texts], dev, symbols, min_count):
+            training, dev, *texts = (x.divided(subwords.units) for x in (training, dev, *texts))
+            symbols, lm = (
+                self._write_lexicon(subwords.lexicon),
+                lm.model_copy(update={"order": subwords.order}),
+            )
+        if min_count > 1:
             self._say(describe_min_count(min_count))
 
-        dev = Text.of("dev", sets["dev"])
         # Only the transcripts' unknown words are sounds that the network has learnt.
         counted = [training.numbered(symbols.known, symbols.numbers[symbols.unknown])]
         counted += (text.numbered(symbols.known) for text in texts)
@@ -74,13 +87,18 @@ class LmBuilder:
             counted, held_out, symbols, frequencies, lm, min_count, self._progress, given
         )
 
-        parts = [f"{text.name}: {sum(text.counts().values()):,} words" for text in texts]
         if given:
             parts.append(f"{lm.mixed_arpa}: {sum(len(each.words) for each in given):,} n-grams")
         for part, weight in zip(parts, mixture.weights[1:], strict=True):
             self._say(f"{part}, weight {weight:.2f}")
-        if spoken := Counter(dev.counts()):
-            self._say(f"dev: {describe_unknown(spoken, symbols.words)}")
+        if spoken:
+            self._say(f"dev: {describe_unknown(spoken, whole_words.words)}")
+        if subwords:
+            chosen = " (chosen on dev)" * (lm.subwords == "auto")
+            self._say(
+                f"rare and new words are spelt in subword units: lm.subwords={subwords.parts}, "
+                f"lm.order={lm.order}{chosen}"
+            )
         self._write_models(mixture, symbols, held_out)
         write_lines(self._lang / SUMMARY_FILE, self._summary)
 
@@ -92,7 +110,9 @@ class LmBuilder:
 
     def _choose_words(self, texts: Sequence[Text], frequencies: Mapping[str, float]) -> Symbols:
         if self._dictionary:
-            symbols = Symbols.of(self._add_words(self._dictionary, texts, frequencies))
+            symbols = self._write_lexicon(
+                self._with_new_words(self._dictionary, texts, frequencies)
+            )
         else:
             symbols = Symbols.read(self._lang)
         for text in texts:
@@ -100,9 +120,39 @@ class LmBuilder:
         self._say(f"vocabulary: {len(symbols.words):,} words")
         return symbols
 
-    def _add_words(
+    def _choose_subwords(
+        self, texts: Sequence[Text], dev: Text, whole: Symbols, min_count: int
+    ) -> Subwords | None:
+        lm, lexicon, spoken = self._config.lm, self._config.lexicon, dev.counts()
+        unknown = sum(count for word, count in spoken.items() if word not in whole.words)
+        if not lm.subwords or (
+            lm.subwords == "auto" and unknown <= MIN_UNKNOWN_SHARE * sum(spoken.values())
+        ):
+            return None
+        if not self._dictionary or self._given or recorded_source(self._corpus) != "graphemes":
+            if lm.subwords == "auto":
+                return None
+            needs = "lexicon.source=graphemes, and no lexicon.lang_dir or lm.mixed_arpa"
+            raise ChainlabError(f"subword units need {needs}; change those, or set lm.subwords=0")
+        if lm.subwords == "auto" and len(texts[0].counts()) < MIN_OPEN_VOCABULARY:
+            return None
+        self._progress(0, 0, "choosing subword units")
+        pronouncer = Pronouncer.for_corpus(self._corpus, self._dictionary, guesses=True)
+        kept = set[str]()
+        if lexicon.extra_words:
+            entries, bare = read_word_list(lexicon.extra_words, self._dictionary.phones)
+            kept = {entry.word for entry in entries}.union(*bare.values())
+        return choose_subwords(texts, dev, pronouncer, kept, lm, min_count)
+
+    def _write_lexicon(self, lexicon: list[Pronunciation]) -> Symbols:
+        assert self._dictionary
+        self._dictionary = replace(self._dictionary, lexicon=lexicon)
+        self._dictionary.write(self._lang / "dict")
+        return Symbols.of(self._dictionary)
+
+    def _with_new_words(
         self, dictionary: Dictionary, texts: Sequence[Text], frequencies: Mapping[str, float]
-    ) -> Dictionary:
+    ) -> list[Pronunciation]:
         self._progress(0, 0, "pronouncing new words")
         lm, lexicon = self._config.lm, self._config.lexicon
         guesses = lexicon.g2p is not False
@@ -121,9 +171,7 @@ class LmBuilder:
         if lm.whole_dictionary:
             rest = sorted(self._cmudict)
             entries.update(vocabulary.listed_words(rest, pronouncer, self._normalise, len(rest)))
-        larger = replace(dictionary, lexicon=sorted(entries))
-        larger.write(self._lang / "dict")
-        return larger
+        return sorted(entries)
 
     def _write_models(self, mixture: Mixture, symbols: Symbols, dev: Indices) -> None:
         self._progress(0, 0, "writing the language model")

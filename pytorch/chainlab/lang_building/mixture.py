@@ -10,7 +10,7 @@ from chainlab.config.data import LmConfig
 from chainlab.lang.lm.arpa import END, START
 from chainlab.lang.lm.symbols import Symbols
 from chainlab.lang.ngram.cutoff import reach_any_cutoff
-from chainlab.lang.ngram.kneser_ney import kneser_ney
+from chainlab.lang.ngram.kneser_ney import kneser_ney, normalised_by_kind
 from chainlab.lang.ngram.listing import Ngrams, on_trie
 from chainlab.lang.ngram.mixing import mix, tune_weights, weighted_sum
 from chainlab.lang.ngram.model import NgramModel
@@ -57,12 +57,12 @@ class Mixture:
         trie, counts = count_ngrams([*texts, *listed], len(prior), config.order)
         progress(1, 3, "smoothing and mixing")
         start, min_counts = symbols.numbers[START], [min_count, *[1] * len(counts[1:])]
-        is_plain = len(counts) == min_count == 1 and not frequencies
+        is_plain = len(counts) == min_count == 1 and not frequencies and not symbols.kinds.any()
         if is_plain and config.smoothing == "witten_bell":
             models = [witten_bell(trie, counts[0], prior, start)]
         else:
             models = [
-                kneser_ney(trie, each, prior, start, min_of_text)
+                kneser_ney(trie, each, prior, start, min_of_text, symbols.kinds)
                 for each, min_of_text in zip(counts[: len(texts)], min_counts, strict=False)
             ]
         if given:
@@ -95,7 +95,7 @@ def _prior(symbols: Symbols, frequencies: Mapping[str, float]) -> Values:
     prior: Values = even / even.sum()
     if listed.any():
         prior = _EVEN_SHARE * prior + (1 - _EVEN_SHARE) * listed / listed.sum()
-    return prior
+    return normalised_by_kind(prior, symbols.kinds)
 
 
 def _weights(models: Sequence[NgramModel], dev: Indices, config: LmConfig) -> Values:

@@ -7,6 +7,7 @@ from pathlib import Path
 from chainlab.files.text import split_words
 from chainlab.kaldi.data_dir import read_speakers
 from chainlab.kaldi.tables import read_symbols, read_table, write_table
+from chainlab.lang.subwords import as_words
 from chainlab.scoring.error_rate import Transcripts
 from chainlab.scoring.grid import VIEWS, Point, score_grid
 from chainlab.search.lattice import Lattice
@@ -42,7 +43,7 @@ def score_labels(
     hypotheses: dict[Point, Transcripts] = {}
     for place, point in enumerate(GRID):
         hypotheses[point] = {
-            key: [words[number] for number in labels[place] if words[number] not in unknown]
+            key: as_words([words[each] for each in labels[place] if words[each] not in unknown])
             for key, labels in paths.items()
         }
         name = f"scoring_kaldi/penalty_{point.insertion_penalty}/{point.lm_weight}.txt"

@@ -8,11 +8,12 @@ no composition or determinisation. Each step handles all states at once, as arra
    word's label is on the first arc that only that word takes. A node is named by a hash of all
    that can follow it, so nodes that have the same future are one node.
 2. A pause may follow each word, and the start. Backing off comes after that, as an epsilon arc.
-3. Each node is split by the phone before it, and each phone becomes its two transitions.
+3. Each node is split by the phone before it, and each phone becomes its two transitions. That
+   phone also tells whether a word is under way, and so which subword units may follow.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -33,10 +34,33 @@ _Hashes = NDArray[np.uint64]
 
 
 def compile_graph(
-    grammar: Transducer, lexicon: Sequence[tuple[int, PhoneIds]], hmms: Hmms
+    grammar: Transducer,
+    lexicon: Sequence[tuple[int, PhoneIds]],
+    hmms: Hmms,
+    places: Mapping[int, str] | None = None,
 ) -> Transducer:
-    """`lexicon` has each word's label and phones. An arc of `grammar` with no output backs off."""
-    return _with_hmms(_phone_graph(grammar, _Lexicon.of(lexicon), hmms.pause), hmms)
+    """`lexicon` has each word's label and phones. An arc of `grammar` with no output backs off.
+
+    A lexicon with subword units needs the `places` of its phones, as `word_boundary.int` has them.
+    """
+    joints = _Joints.of(places or {}, int(hmms.transitions.phones.max()) + 1)
+    if open_units := [label for label, way in lexicon if joints.is_open[way[-1]]]:
+        arcs = grammar.arcs.copy()  # no pause can follow these, so going on costs them nothing
+        arcs["cost"][np.isin(arcs["output"], open_units)] -= _PAUSE_COST
+        grammar = grammar._replace(arcs=arcs)
+    return _with_hmms(_phone_graph(grammar, _Lexicon.of(lexicon), hmms.pause), hmms, joints)
+
+
+class _Joints(NamedTuple):
+    """By phone: whether its word goes on after it, and whether that began before it."""
+
+    is_open: NDArray[np.bool_]
+    continues: NDArray[np.bool_]
+
+    @classmethod
+    def of(cls, places: Mapping[int, str], num_phones: int) -> "_Joints":
+        names = [places.get(phone, "") for phone in range(num_phones)]
+        return cls(np.isin(names, ("begin", "internal")), np.isin(names, ("internal", "end")))
 
 
 class _Lexicon(NamedTuple):
@@ -142,23 +166,22 @@ class _Names:
         return self._numbers[which[known:]], is_new
 
 
-def _with_hmms(graph: Transducer, hmms: Hmms) -> Transducer:
+def _with_hmms(graph: Transducer, hmms: Hmms, joints: _Joints) -> Transducer:
     """A place is a node with the phone before it, as one number.
 
     A phone's first frame leads to a state with the phone's self-loop. If that is the only way into
     the place at the phone's end, the state has the place's arcs. Otherwise an epsilon leads there.
     """
-    transitions, degrees = hmms.transitions, np.diff(graph.bounds)
+    transitions = hmms.transitions
     num_phones, num_ids = int(transitions.phones.max()) + 1, len(transitions.phones)
     places, is_open = _places(graph, num_phones)
-    nodes = places // num_phones
-    arcs = _arcs_between(places, graph, hmms, num_phones)
+    arcs, degrees, final_costs = _arcs_between(places, graph, hmms, joints)
 
     # A state is a place with the label that led there, which is 0 for the place itself.
     keys = arcs["target"] * np.int64(num_ids) + arcs["label"]
     loops = _distinct(keys[arcs["label"] > 0])
     ways_in = np.bincount(loops // num_ids, minlength=len(places))
-    is_open |= (ways_in > 1) & (degrees[nodes] > _MAX_COPIED_ARCS)
+    is_open |= (ways_in > 1) & (degrees > _MAX_COPIED_ARCS)
     states = np.sort(np.append(loops, np.flatnonzero(is_open) * num_ids))
     arcs["target"] = states.searchsorted(keys)
     start = states.searchsorted(places.searchsorted(graph.start * num_phones) * num_ids)
@@ -168,7 +191,7 @@ def _with_hmms(graph: Transducer, hmms: Hmms) -> Transducer:
     del keys, loops, ways_in, states, places
 
     # Each state takes one arc too many from its place if it loops, and the loop replaces that.
-    ends, sizes = degrees[nodes].cumsum()[owners], degrees[nodes][owners]
+    ends, sizes = degrees.cumsum()[owners], degrees[owners]
     sizes[detours] = 1
     sizes[looping] += 1
     bounds = np.append(0, sizes.cumsum())
@@ -176,22 +199,32 @@ def _with_hmms(graph: Transducer, hmms: Hmms) -> Transducer:
     arcs[bounds[looping]] = _arcs(ids[looping] - 1, looping)
     arcs["cost"][bounds[looping]] = transitions.costs[ids[looping] - 1]
     arcs[bounds[detours] + 1] = epsilons
-    final_costs = graph.final_costs[nodes[owners]]
+    final_costs = final_costs[owners]
     final_costs[detours] = np.inf
     return Transducer(int(start), final_costs, bounds, arcs)
 
 
-def _arcs_between(places: _Indices, graph: Transducer, hmms: Hmms, num_phones: int) -> NDArray[Any]:
-    """Those of each place in turn, labelled with their first frames. Their targets are places."""
+def _arcs_between(
+    places: _Indices, graph: Transducer, hmms: Hmms, joints: _Joints
+) -> tuple[NDArray[Any], _Indices, NDArray[np.float32]]:
+    """Each place's arcs in turn, how many those are, and its final cost.
+
+    The arcs are labelled with their first frames, and their targets are places.
+    """
+    num_phones = len(joints.is_open)
     nodes, lefts = (each.astype(np.int32) for each in np.divmod(places, num_phones))
+    final_costs = np.where(joints.is_open[lefts], np.float32(np.inf), graph.final_costs[nodes])
     sources, numbers = _ranges(graph.bounds[nodes], graph.bounds[nodes + 1])
-    arcs, lefts = graph.arcs.take(numbers), lefts[sources]
+    phones = graph.arcs["label"][numbers]
+    fits = (phones == NO_PHONE) | (joints.is_open[lefts][sources] == joints.continues[phones])
+    sources = sources[fits]
+    arcs, lefts = graph.arcs.take(numbers[fits]), lefts[sources]
     is_phone = arcs["label"] != NO_PHONE
     reached = np.where(is_phone, arcs["label"], lefts) + arcs["target"] * np.int64(num_phones)
     arcs["target"] = places.searchsorted(reached)
     arcs["label"] = _first_frames(hmms, lefts, arcs["label"], num_phones)
     arcs["cost"] += hmms.transitions.costs[arcs["label"]] * is_phone
-    return arcs
+    return arcs, np.bincount(sources, minlength=len(places)), final_costs
 
 
 def _places(graph: Transducer, num_phones: int) -> tuple[_Indices, NDArray[np.bool_]]:

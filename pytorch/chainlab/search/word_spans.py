@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -18,7 +19,6 @@ from chainlab.kaldi.tables import read_symbols, read_table
 from chainlab.kaldi.transitions import Transitions, starts_phone
 
 PhoneIds = tuple[int, ...]
-_WORD_BOUNDARIES = "lang/phones/word_boundary.int"
 
 
 @dataclass(frozen=True)
@@ -43,16 +43,21 @@ class BestPath:
 
 
 SpanFinder = Callable[[BestPath], list[range]]
-"""Gives each label's phones. A path that stops inside a word may leave the last labels without."""
+"""Gives each word's phones. A path that stops inside a word may leave the last words without."""
+
+
+def phone_places(lang: Path) -> dict[int, str]:
+    """Each phone's place in its word, such as `begin`; empty if the phones are not marked."""
+    path = lang / "phones/word_boundary.int"
+    return {int(phone): place for phone, place in read_table(path).items()} if path.exists() else {}
 
 
 def span_finder(
     bundle: Bundle, words: Sequence[str], added: Mapping[int, Sequence[PhoneIds]]
 ) -> SpanFinder:
     """For the bundle's graph, given its words by label and the pronunciations `added` to it."""
-    if bundle.has(_WORD_BOUNDARIES):
-        places = read_table(bundle.file(_WORD_BOUNDARIES))
-        return partial(by_position, {int(phone): place for phone, place in places.items()})
+    if places := phone_places(bundle.path / "lang"):
+        return partial(by_position, places)
     # A lang directory from elsewhere may not mark phones by their place in the word.
     lexicon = defaultdict(list, {label: list(ways) for label, ways in added.items()})
     labels = {word: label for label, word in enumerate(words)}

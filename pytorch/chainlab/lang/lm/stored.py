@@ -14,7 +14,7 @@ from chainlab.lang.lm.texts import Text
 from chainlab.lang.ngram.cutoff import reach_any_cutoff
 from chainlab.lang.ngram.flat_grammar import read_grammar
 from chainlab.lang.ngram.flat_trie import read_table
-from chainlab.lang.ngram.kneser_ney import kneser_ney
+from chainlab.lang.ngram.kneser_ney import kneser_ney, normalised_by_kind
 from chainlab.lang.ngram.listing import Ngrams, list_grammar, list_table, on_trie
 from chainlab.lang.ngram.mixing import mix
 from chainlab.lang.ngram.model import NgramModel
@@ -56,9 +56,9 @@ def adapted_model(
         return models[0]
     # Half of the prior is even, since the stored model gives a new word nothing.
     is_word = np.isin(trie.levels[0].words, [symbols.numbers[x] for x in (*symbols.words, END)])
-    prior = (models[0].probabilities[0] + is_word / is_word.sum()) / 2
+    prior = (models[0].probabilities[0] + normalised_by_kind(1.0 * is_word, symbols.kinds)) / 2
     models += (
-        kneser_ney(trie, each, prior, symbols.numbers[START], text.min_count)
+        kneser_ney(trie, each, prior, symbols.numbers[START], text.min_count, symbols.kinds)
         for text, each in zip(texts, counts[1:], strict=True)
     )
     mixed = mix(models, np.array([1 - _TEXT_WEIGHT, *[_TEXT_WEIGHT / len(texts)] * len(texts)]))
@@ -79,4 +79,4 @@ def _with_words(unigrams: Ngrams, symbols: Symbols, wanted: Collection[str]) -> 
         least = min(least, _MAX_FOR_NEW_WORDS / len(rows))
         probabilities[rows] = np.maximum(probabilities[rows], least)
     words = np.arange(size, dtype=np.int32)[:, None]
-    return Ngrams(words, probabilities / probabilities.sum(), backoffs)
+    return Ngrams(words, normalised_by_kind(probabilities, symbols.kinds), backoffs)

@@ -6,12 +6,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
+import numpy as np
+
 from chainlab.kaldi.tables import read_symbols
 from chainlab.lang.dictionary import Dictionary
 from chainlab.lang.directory import word_symbols
 from chainlab.lang.lexicon import Pronunciation
 from chainlab.lang.lexicon_fst import BACKOFF, EPSILON
 from chainlab.lang.lm.arpa import END, START
+from chainlab.lang.ngram.trie import Indices
+from chainlab.lang.subwords import continues_word
 from chainlab.text.rules import UNKNOWN_WORD
 
 _NOT_WORDS = (EPSILON, BACKOFF, START, END)
@@ -50,6 +54,11 @@ class Symbols:
         return {word: self.numbers[word] for word in (*self.words, START, END)}
 
     @cached_property
+    def kinds(self) -> Indices:
+        """By number: 1 for a subword unit that continues a word, and otherwise 0."""
+        return np.array([*map(continues_word, self.by_number)], np.int32)
+
+    @cached_property
     def by_number(self) -> list[str]:
         names = {number: word for word, number in self.numbers.items()}
         return [names.get(number, "") for number in range(max(names) + 1)]
@@ -58,3 +67,7 @@ class Symbols:
 def read_vocabulary(lang: Path) -> set[str]:
     """With the unknown word."""
     return set(read_symbols(lang / "words.txt")).difference(_NOT_WORDS)
+
+
+def has_subwords(lang: Path) -> bool:
+    return any(map(continues_word, read_vocabulary(lang)))

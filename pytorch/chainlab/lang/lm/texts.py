@@ -4,7 +4,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import count, islice, pairwise
+from itertools import chain, count, islice, pairwise
 from typing import Self
 
 import numpy as np
@@ -62,6 +62,16 @@ class Text:
         """The text of the marked sentences."""
         sizes = self.sentence_lengths() + len(_MARKS)
         return replace(self, tokens=self.tokens[is_kept.repeat(sizes)])
+
+    def divided(self, units: Mapping[str, Sequence[str]]) -> Self:
+        """With each word that has `units` replaced by them."""
+        numbers: dict[str, int] = defaultdict(count().__next__)
+        parts = [[numbers[x] for x in units.get(word, (word,))] for word in self.words]
+        sizes = np.array([*map(len, parts)])
+        lengths, ends = sizes[self.tokens], sizes.cumsum()[self.tokens]
+        places = np.arange(lengths.sum()) + (ends - lengths.cumsum()).repeat(lengths)
+        tokens = np.fromiter(chain.from_iterable(parts), np.int32)[places]
+        return replace(self, words=list(numbers), tokens=tokens)
 
     def numbered(self, numbers: Mapping[str, int], unknown: int = GAP) -> Indices:
         """With a GAP after each sentence, and `unknown` for each word that has no number."""

@@ -17,12 +17,18 @@ _USUAL_DISCOUNTS = np.array([0, 0.5, 1, 1.5])
 
 
 def kneser_ney(
-    trie: Trie, counts: list[Indices], prior: Values, start: int, min_count: int = 1
+    trie: Trie,
+    counts: list[Indices],
+    prior: Values,
+    start: int,
+    min_count: int = 1,
+    kinds: Indices | None = None,
 ) -> NgramModel:
     """`prior` has a probability for each word, and `start` is the number of <s>.
 
     An n-gram that misses the cutoff `min_count` is discounted in full, and so is no likelier than
-    one that never occurs.
+    one that never occurs. If the words are of several `kinds`, and a history settles which comes
+    next, the unigrams of each kind sum to one.
     """
     is_listed = reach_cutoff(trie, counts, min_count)
     probabilities: list[Values] = []
@@ -40,7 +46,13 @@ def kneser_ney(
         shorter = probabilities[-1][level.suffixes] if n else prior
         shares = adjusted - discounts + spare[level.histories] * shorter
         probabilities.append(shares / np.maximum(totals, 1)[level.histories])
+        if n == 0 and kinds is not None:
+            probabilities[0] = normalised_by_kind(probabilities[0], kinds)
     return NgramModel(trie, probabilities)
+
+
+def normalised_by_kind(values: Values, kinds: Indices) -> Values:
+    return np.asarray(values / np.bincount(kinds, values)[kinds])
 
 
 def _adjusted_counts(trie: Trie, counts: list[Indices], n: int) -> Indices:

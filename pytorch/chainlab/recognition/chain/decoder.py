@@ -1,6 +1,7 @@
 """From a network's scores to words, with their times and how sure each is."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,7 @@ from chainlab.errors import InputError
 from chainlab.kaldi.tables import read_table
 from chainlab.kaldi.transitions import Transitions
 from chainlab.lang.lm.bundled import GRAPH_LM, RESCORING_LM
+from chainlab.lang.subwords import as_words, spelling, word_ranges
 from chainlab.recognition.chain.hotwords import with_hotwords
 from chainlab.scoring.calibration import Calibration
 from chainlab.search.beam_search import BeamSearch
@@ -58,7 +60,11 @@ class Decoder(ABC):
 
     def text_so_far(self, search: BeamSearch) -> str:
         labels = search.best_path()["output"] & ~OUTSIDE_LM
-        return " ".join(filter(None, map(self.texts.__getitem__, labels[labels > 0].tolist())))
+        return " ".join(self.words_of(labels[labels > 0].tolist()))
+
+    def words_of(self, labels: Sequence[int]) -> list[str]:
+        """Those that are to be shown, with subword units joined."""
+        return list(filter(None, as_words([self.texts[label] for label in labels])))
 
     def words(self, search: BeamSearch, frame_seconds: float) -> list[Word]:
         """This ends the search."""
@@ -77,21 +83,27 @@ class Decoder(ABC):
         return lattice
 
     def uncalibrated_words(self, lattice: Lattice, frame_seconds: float) -> list[Word]:
-        """The best words of a rescored lattice. Each one's confidence is its posterior there."""
+        """The best words of a rescored lattice. Each has the posterior of its least sure unit."""
         lattice = lattice.weighed(self._scale, self._penalty)
         path = BestPath.of(lattice.best_path(), self.transitions)
-        found = [(label, span) for label, span in self._spans(path) if self.texts[label]]
-        spans = [(label, path.starts[span.start], path.starts[span.stop]) for label, span in found]
+        found = [(labels, span) for labels, span in self._spans(path) if self.texts[labels[0]]]
+        timed = [
+            (labels, path.starts[span.start], path.starts[span.stop]) for labels, span in found
+        ]
+        units = [(label, start, end) for labels, start, end in timed for label in set(labels)]
+        posteriors = dict(zip(units, lattice.word_posteriors(units), strict=True))
         return [
-            Word(self.texts[label], start * frame_seconds, end * frame_seconds, posterior)
-            for (label, start, end), posterior in zip(
-                spans, lattice.word_posteriors(spans), strict=True
+            Word(
+                spelling(self.texts[label] for label in labels),
+                *(start * frame_seconds, end * frame_seconds),
+                min(posteriors[label, start, end] for label in labels),
             )
+            for labels, start, end in timed
         ]
 
     @abstractmethod
-    def _spans(self, path: BestPath) -> list[tuple[int, range]]:
-        """The labels of the words, each with its phones."""
+    def _spans(self, path: BestPath) -> list[tuple[list[int], range]]:
+        """Each word's label, or those of its subword units, with its phones."""
 
 
 class LmDecoder(Decoder):
@@ -128,5 +140,7 @@ class LmDecoder(Decoder):
         lattice.arcs["cost"] += lattice.arcs["output"] * (_MAX_NUDGE / len(self.texts))
         return lattice
 
-    def _spans(self, path: BestPath) -> list[tuple[int, range]]:
-        return list(zip(path.labels, self._find_spans(path), strict=False))
+    def _spans(self, path: BestPath) -> list[tuple[list[int], range]]:
+        places = word_ranges([self.texts[label] for label in path.labels])
+        words = (path.labels[each.start : each.stop] for each in places)
+        return list(zip(words, self._find_spans(path), strict=False))

@@ -61,9 +61,9 @@ class GrammarDecoder(Decoder):
         words = self._in_whole_phrases([*path.labels, _PHRASE_END])
         return " ".join(self.texts[path.labels[number]] for number in words)
 
-    def _spans(self, path: BestPath) -> list[tuple[int, range]]:
+    def _spans(self, path: BestPath) -> list[tuple[list[int], range]]:
         spans = by_label((self._pause,), path)
-        return [(path.labels[each], spans[each]) for each in self._in_whole_phrases(path.labels)]
+        return [([path.labels[each]], spans[each]) for each in self._in_whole_phrases(path.labels)]
 
     def _in_whole_phrases(self, labels: Sequence[int]) -> list[int]:
         """The places of those words."""
