@@ -10,6 +10,8 @@
 
 # shellcheck source=steps/lib/recipe.sh
 source "$(dirname "${BASH_SOURCE[0]}")/steps/lib/recipe.sh"
+# shellcheck source=steps/lib/tuning.sh
+source "$CHAINLAB_ROOT/steps/lib/tuning.sh"
 
 corpus=$data/local/corpus
 transcribed=$corpus/train
@@ -32,6 +34,7 @@ monophones=${lattices:+${gmm_dirs[mono]}}
 
 if stage 0 "Corpus"; then
   [[ ! ${config[lm.text]} ]] || call steps.prepare_grammar.check_texts
+  [[ ${config[encoder.tuned_layers]} == 0 ]] || call tasks.chain.network.check_can_start --directory $chain
   [[ ! ${config[model.encoder]} ]] || call steps.make_mfcc.fetch_encoder
   [[ ! ${config[corpus.untranscribed]} ]] || call steps.label_audio.check
   "$CHAINLAB_ROOT/local/${config[corpus.name]}_data.sh" $corpus
@@ -117,9 +120,32 @@ if stage 6 "Training"; then
   step train_chain $chain/egs $chain
 fi
 
-# A second pass is tuned on the first, so then only dev gets lattices, and the bundle is scored.
+# A second pass or a tuned encoder may follow. Then only dev gets lattices, and the bundle is scored.
 decoded=(dev test) first_pass=$chain/decode
-[[ ${config[decode.second_pass]} == false ]] || decoded=(dev) first_pass=$chain/first_pass
+[[ ${config[decode.second_pass]} == false && ! $may_tune ]] || decoded=(dev) first_pass=$chain/first_pass
+
+# make_bundle NETWORK_DIR DATA DEV_DIR BUNDLE [FLAG...]
+make_bundle() {
+  step make_bundle $corpus $data/lang_test $rescoring "$2" $extractor "$1" "$3" "$4" $monophones "${@:5}"
+}
+
+# Sets $is_tuned if dev's errors call for fine-tuning the encoder, and that then lessens them.
+try_tuning() {
+  local rival=${first_pass}_dev
+  if [[ ${config[decode.second_pass]} == true ]] && tuning_is_called_for $rival; then
+    rival=$chain/frozen/decode_dev # only the frozen encoder can have a second pass
+    make_bundle $chain $data/dev_hires ${first_pass}_dev $chain/frozen/model
+    step score $data/dev_hires $chain/graph $rival $rival $chain/frozen/model
+  fi
+  tuning_is_called_for $rival || return 0
+  step tune_encoder $data/train_sp_hires $chain $tuned $data/lang
+  step make_mfcc hires $data/dev $tuned/dev "${with_tuned[@]}"
+  [[ ${CHAINLAB_DRY_RUN:-} ]] || ln -sfn ../graph $tuned/graph
+  step draft_bundle $data/lang_test $rescoring $tuned/dev $extractor $tuned $tuned/draft "${with_tuned[@]}"
+  step search $tuned/draft $tuned/dev $tuned/decode_dev
+  step score $data/dev $chain/graph $tuned/decode_dev $tuned/decode_dev
+  if tuning_pays $rival; then is_tuned=1; fi
+}
 
 if stage 7 "Decoding"; then
   step make_graph $data/lang_test $chain $chain/graph
@@ -139,12 +165,18 @@ if stage 8 "Scoring and model bundle"; then
   for set in "${decoded[@]}"; do
     step score $data/$set $chain/graph ${first_pass}_$set ${first_pass}_dev
   done
-  step make_bundle $corpus $data/lang_test $rescoring $data/dev_hires $extractor $chain \
-    ${first_pass}_dev $chain/model $monophones
-  if [[ ${config[decode.second_pass]} == true ]]; then
-    for set in dev test; do
-      step score $data/${set}_hires $chain/graph $chain/decode_$set $chain/decode_dev $chain/model
-    done
+  is_tuned='' scored=("$data"/{dev,test}_hires)
+  try_tuning
+  if [[ $is_tuned ]]; then
+    scored=("$tuned"/{dev,test})
+    step make_mfcc hires $data/test $tuned/test "${with_tuned[@]}"
+    make_bundle $tuned $tuned/dev $tuned/decode_dev $chain/model "${with_tuned[@]}"
+  else
+    make_bundle $chain $data/dev_hires ${first_pass}_dev $chain/model
+  fi
+  if [[ $first_pass != "$chain/decode" ]]; then
+    step score "${scored[0]}" $chain/graph $chain/decode_dev $chain/decode_dev $chain/model
+    step score "${scored[1]}" $chain/graph $chain/decode_test $chain/decode_dev $chain/model
   fi
   report $chain
   remark $data/lang_test

@@ -4,3 +4,7 @@ corpus:
   cut_over: 60
 lexicon:
   g2p: true
+encoder:
+  tuning: auto
+lm:
+  subwords: auto

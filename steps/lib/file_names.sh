@@ -27,7 +27,7 @@ draft_files=(
   encoder/{encoder.json,network.{onnx,weights}}
   ivector/{final.{ie,dubm,mat},global_cmvn.stats,{splice,online_cmvn}.conf}
 )
-results_of_training=(model draft draft_dev 'decode_*' 'first_pass_*' 'scores_*' report.html)
+results_of_training=(model frozen tuned draft draft_dev 'decode_*' 'first_pass_*' 'scores_*' report.html)
 score_files=(
   {w,c,u}er{,_greedy,_#_#.#} first_pass_wer hyp.txt scoring_kaldi/{best_{wer,cer,uer,point},metric}
   scoring_kaldi/{{w,c,u}er_details/{interval,per_spk,per_utt},penalty_#.#/#.{txt,int},split,"$logs"}

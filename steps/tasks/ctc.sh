@@ -25,17 +25,40 @@ if stage 6 "Training"; then
   step train_ctc $data/train_sp_$frames $data/dev_$frames $ctc
 fi
 
-if stage 7 "Decoding"; then
+network=$ctc features=$data flags=()
+use_tuned_if_better() {
+  if [[ $may_tune ]] && tuning_pays $ctc/frozen/decode_dev; then
+    network=$tuned features=$tuned flags=("${with_tuned[@]}")
+  fi
+}
+
+try_tuning() {
+  step decode_ctc $ctc $data/units $data/dev_$frames $ctc/frozen/decode_dev
+  step score_ctc $data/dev $ctc/frozen/decode_dev $ctc/frozen/decode_dev
+  tuning_is_called_for $ctc/frozen/decode_dev || return 0
+  step tune_encoder $data/train_sp_$frames $ctc $tuned
   for set in dev test; do
-    step decode_ctc $ctc $data/units $data/${set}_$frames $ctc/decode_$set
+    step make_mfcc hires $data/$set $tuned/${set}_$frames "${with_tuned[@]}"
+  done
+  step decode_ctc $tuned $data/units $tuned/dev_$frames $tuned/decode_dev "${with_tuned[@]}"
+  step score_ctc $data/dev $tuned/decode_dev $tuned/decode_dev
+}
+
+if stage 7 "Decoding"; then
+  [[ ! $may_tune ]] || try_tuning
+  use_tuned_if_better
+  for set in dev test; do
+    step decode_ctc $network $data/units $features/${set}_$frames $ctc/decode_$set "${flags[@]}"
   done
 fi
 
 if stage 8 "Scoring and model bundle"; then
+  use_tuned_if_better >/dev/null
   for set in dev test; do
     step score_ctc $data/$set $ctc/decode_$set $ctc/decode_dev
   done
-  step make_ctc_bundle $data/units $ctc $ctc/decode_dev $ctc/model $corpus $data/dev_$frames
+  step make_ctc_bundle $data/units $network $ctc/decode_dev $ctc/model $corpus \
+    $features/dev_$frames "${flags[@]}"
   report $ctc
   remark $data/units
   result dev $ctc/decode_dev

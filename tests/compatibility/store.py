@@ -56,7 +56,9 @@ model: {network: cnn_tdnnf, conv_channels: [2], hidden_dim: 16, bottleneck_dim: 
     "encoder": ("custom", SMALL_CHAIN + ON_AN_ENCODER % "whisper" + "lm: {text: written.txt}"),
     "tuned": (
         "custom",
-        SMALL_CHAIN + ON_AN_ENCODER % "wav2vec2" + "encoder: {layers: 2, tuned_layers: 1}",
+        SMALL_CHAIN
+        + ON_AN_ENCODER % "wav2vec2"
+        + "encoder: {layers: 2, tuning: true, tuning_epochs: 1}",
     ),
     "own": (
         "custom",

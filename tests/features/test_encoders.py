@@ -6,14 +6,13 @@ import soundfile
 import torch
 from huggingface_hub.utils import filter_repo_objects
 
-from chainlab.config.loading import load_config
 from chainlab.encoders import batches
 from chainlab.encoders.pretrained import PretrainedEncoder
 from chainlab.encoders.store import stored_encoder
+from chainlab.encoders.trainable import TrainableEncoder
 from chainlab.errors import ChainlabError
 from chainlab.features import encoder as front_end
 from chainlab.networks.hub import fetch_weights
-from chainlab.tasks.chain.network import initial_network, network_spec
 from features.tiny_encoders import save_tiny
 
 pytestmark = pytest.mark.slow
@@ -92,29 +91,23 @@ def test_what_cannot_be_used_is_named(tmp_path, own_cache):
     ("kind", "options"),
     [("whisper", {}), ("wav2vec2", {}), ("hubert", {"do_stable_layer_norm": True})],
 )
-def test_a_tuned_layer_starts_as_the_encoders_own(tmp_path, own_cache, kind, options):
-    """One frame of 25 has all the others within its reach, and so hears what the encoder's does."""
+def test_an_encoder_that_learns_starts_and_ends_as_its_graph(tmp_path, own_cache, kind, options):
     folder = stored_encoder(str(save_tiny(tmp_path / kind, kind, **options)), None)
-    config = load_config([], ["model.encoder=any", "encoder.tuned_layers=1"])
-    whole, below = (PretrainedEncoder(folder, 16000, "fp32", 2, tuned) for tuned in (0, 1))
-    samples = noise(400 + 24 * 320)
-    (expected,), (given,) = whole.compute([samples]), below.compute([samples])
-    assert not np.allclose(expected, given, atol=0.01)
+    stored, samples = PretrainedEncoder(folder, 16000, "fp32", 2), noise(400 + 24 * 320)
+    encoder, given = (
+        TrainableEncoder(stored, torch.device("cpu")).eval(),
+        torch.tensor(samples)[None],
+    )
+    (before,) = stored.compute([samples])
+    np.testing.assert_allclose(encoder(given)[0].detach(), before, atol=2e-3)
 
-    front = initial_network(network_spec(config, below, below.dim, 0, 8), below).front
-    found = front(torch.tensor(given)[:, None])
-    torch.testing.assert_close(found[0, 0], torch.tensor(expected[12]), atol=1e-3, rtol=0)
-    found.square()[..., -1].sum().backward()
-    learning = {
-        name.rpartition(".")[2] for name, p in front.named_parameters() if p.grad is not None
-    }
-    assert learning == {"down", "up"}
-
-
-def test_a_layer_must_stay_frozen(tmp_path, own_cache):
-    folder = stored_encoder(str(save_tiny(tmp_path / "model", "whisper")), None)
-    with pytest.raises(ChainlabError, match=r"has 2 layers; set encoder\.tuned_layers to fewer"):
-        PretrainedEncoder(folder, 16000, "fp32", tuned_layers=2)
+    encoder(given)[..., -1].sum().backward()
+    torch.optim.Adam(encoder.parameters(), lr=0.01).step()
+    encoder.save(tmp_path / "tuned")
+    tuned = PretrainedEncoder(stored_encoder(str(tmp_path / "tuned"), None), 16000, "fp32", 2)
+    (after,) = tuned.compute([samples])
+    assert not np.allclose(after, before, atol=0.05)
+    np.testing.assert_allclose(encoder(given)[0].detach(), after, atol=2e-3)
 
 
 def test_whisper_in_int8_is_close_to_float_on_real_speech(shared):

@@ -8,15 +8,13 @@ import pytest
 import soundfile
 
 from chainlab import Recognizer
-from chainlab.bundle.manifest import BUNDLED_NETWORK
 from chainlab.config.loading import load_config
 from chainlab.errors import ChainlabError
 from chainlab.files.archives import unpack
 from chainlab.recipe.resolving import Request, resolve
 from chainlab.steps.import_gmm import check
 from chainlab.tasks.chain.frame_rates import FrameRates
-from chainlab.training.checkpoint import load_checkpoint
-from compatibility.tones import PITCHES, RATE, write_corpus
+from compatibility.tones import PITCHES, RATE, without_voice_check, write_corpus
 from jobs.processes import CHAINLAB, run, succeed
 from prerequisites import ROOT
 from tiny import set_flags
@@ -125,20 +123,49 @@ def test_a_teacher_is_an_encoders_bundle_that_works_alone(
     assert not (tmp_path / "empty/encoders").exists()
 
 
-def test_a_tuned_layer_learns_and_is_bundled(chainlab, tones, trained, tmp_path):
+@pytest.mark.parametrize(
+    ("task", "frozen"), [("chain", "first_pass_dev"), ("ctc", "frozen/decode_dev")]
+)
+def test_a_tuned_encoder_is_bundled_only_if_it_is_better(tones, trained, tmp_path, task, frozen):
     work = shutil.copytree(trained, tmp_path / "work", symlinks=True)
-    (tmp_path / "settings.yaml").write_text(ON_AN_ENCODER + "encoder: {layers: 2, tuned_layers: 1}")
-    own = ("model.encoder=openai/whisper-tiny", "train={learning_rate: 0.04, epochs: 12}")
+    (tmp_path / "settings.yaml").write_text(ON_AN_ENCODER)
+    own = [f"task={task}", "model.encoder=openai/whisper-tiny", "decode.second_pass=false"]
+    own += ["encoder={layers: 1, tuning: true, tuning_epochs: 2, tuning_rate: 0.0001}"]
+    if task == "ctc":
+        own += ["features={front_end: mfcc, dim: 40, frame_shift_ms: 10}", "train.epochs=40"]
+        own += ["ctc.transformer={hidden_dim: 32, heads: 2, feed_forward_dim: 32, layers: 1}"]
     flags = ("--nj=1", "--config", tmp_path / "settings.yaml", *set_flags(*own))
-    succeed(command(tones, work, *flags), seconds=600)
+    recipe, home = command(tones, work, *flags), work / "exp" / task
 
-    bundle = work / "exp/chain/model"
-    weights = load_checkpoint(bundle / BUNDLED_NETWORK)["state_dict"]
-    changes = [each for name, each in weights.items() if name.endswith(".up")]  # they start at 0
-    assert changes and all(each.any() for each in changes)
-    heard = Recognizer.load(bundle).transcribe(tones / "corpus/test/3.wav").text
-    assert heard.split() == (tones / "corpus/test/3.txt").read_text().split()
-    chainlab("export", "--format=onnx", bundle, tmp_path / "model.onnx")
+    def has_tuned_encoder():
+        found = (home / each / "encoder/encoder.json" for each in ("model", "tuned"))
+        return len({path.read_text() for path in found}) == 1
+
+    assert "so it is left out" in succeed(recipe, seconds=600)
+    assert not has_tuned_encoder() and not list(home.glob("tuned/training/*.pt"))
+
+    (home / frozen / "wer").write_text("%WER 100.00 [ 6 / 6 ]")  # no tones are that hard
+    tuned_at = (home / "tuned/final.pt").stat().st_mtime_ns
+    assert "so it is kept" in succeed([*recipe, "--stage=7"], seconds=600)
+    assert has_tuned_encoder() and (home / "tuned/final.pt").stat().st_mtime_ns == tuned_at
+    heard = Recognizer.load(without_voice_check(home / "model")).transcribe(
+        tones / "corpus/test/3.wav"
+    )
+    assert heard.text.split() == (tones / "corpus/test/3.txt").read_text().split()
+
+
+def test_no_new_training_has_tuned_layers(tones, tmp_path):
+    own = set_flags("model.encoder=openai/whisper-tiny", "encoder.tuned_layers=1")
+    refusal = run(
+        [
+            ROOT / "run.sh",
+            "--recipe=custom",
+            f"--corpus-dir={tones}/corpus",
+            f"--work-dir={tmp_path}",
+            *own,
+        ]
+    )
+    assert refusal.returncode and "encoder.tuning=true" in refusal.stdout + refusal.stderr
 
 
 def test_an_encoder_changes_the_defaults_only_while_it_is_named(tones, tmp_path):

@@ -25,9 +25,11 @@ def write_wav_archive(data: Path, sample_rate: int) -> None:
 
 def read_utterances(data: Path, sample_rate: int) -> Iterator[tuple[str, NDArray[np.int16]]]:
     for utterance in sorted(read_data_dir(data), key=lambda each: each.recording):
-        source = source_of(utterance)
-        if segment := utterance.segment:
-            end = segment.end if segment.end > 0 else None
-            yield utterance.id, cut(source, sample_rate, segment.start, end)
-        else:
-            yield utterance.id, read_samples(source, sample_rate)
+        yield utterance.id, read_utterance(utterance, sample_rate)
+
+
+def read_utterance(utterance: Utterance, sample_rate: int) -> NDArray[np.int16]:
+    source = source_of(utterance)
+    if segment := utterance.segment:
+        return cut(source, sample_rate, segment.start, segment.end if segment.end > 0 else None)
+    return read_samples(source, sample_rate)

@@ -123,7 +123,11 @@ class EncoderConfig(Section):
     outputs: Annotated[Count, Field(le=4)] = 1
     precision: Literal["int8", "fp32", "auto", "bf16"] = "auto"
     """Stored configs may have the last two, which mean fp32."""
+    tuning: bool | Literal["auto"] = False
+    tuning_epochs: Count | None = None
+    tuning_rate: Positive = 3e-4
     tuned_layers: CountOrZero = 0
+    """Of stored models whose network holds the encoder's top layers."""
 
 
 def needs_mfccs(network: object, model_input: object) -> bool:

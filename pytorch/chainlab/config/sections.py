@@ -54,3 +54,9 @@ class Sections(Section):
     enhance: EnhanceConfig = Field(default_factory=EnhanceConfig)
     train: TrainConfig = Field(default_factory=TrainConfig)
     decode: DecodeConfig = Field(default_factory=DecodeConfig)
+
+    @property
+    def can_tune_encoder(self) -> bool:
+        """The network must take the encoder's frames as they come."""
+        is_plain = self.features.cmvn == "none" and not self.ivectors.dim
+        return bool(self.model.encoder) and is_plain and not self.encoder.tuned_layers

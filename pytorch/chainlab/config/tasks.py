@@ -48,6 +48,8 @@ class TaskRules:
         is_tunable = config.model.encoder and config.model.network in self.networks_that_tune
         if config.encoder.tuned_layers and not is_tunable:
             raise ValueError("encoder.tuned_layers needs model.encoder and a chain model's tdnnf")
+        if config.encoder.tuning is True and not config.can_tune_encoder:
+            raise ValueError("encoder.tuning needs model.encoder, and no i-vectors or CMVN")
         if config.decode.metric not in self.error_rates:
             problem = f"the {self.name} task has no decode.metric {config.decode.metric}"
             raise ValueError(f"{problem}; choose {' or '.join(self.error_rates)}")

@@ -41,9 +41,7 @@ def _fetch(name: str, layers: int | None, target: Path) -> None:
     if revision:
         print(f"Fetching {name} from the Hugging Face hub", file=sys.stderr)
         fetch_weights(name, revision)
-    _save(_load(name, folder, layers), target)
-    with (target / WEIGHTS).open("rb") as weights:
-        digest = hashlib.file_digest(weights, "sha256").hexdigest()
+    digest = save_weights(_load(name, folder, layers), target)
     Description(
         source=folder.name if is_local else name,
         revision=revision,
@@ -98,12 +96,14 @@ def _load(name: str, folder: Path, layers: int) -> Any:
     )
 
 
-def _save(model: Any, target: Path) -> None:
+def save_weights(model: Any, target: Path) -> str:
+    """Write a model of `transformers` with its config, and return the weights' hash."""
     from safetensors.torch import save
 
     model.config.save_pretrained(target)
     weights = {name: tensor.contiguous() for name, tensor in model.state_dict().items()}
-    (target / WEIGHTS).write_bytes(save(weights, {"format": "pt"}))
+    (target / WEIGHTS).write_bytes(content := save(weights, {"format": "pt"}))
+    return hashlib.sha256(content).hexdigest()
 
 
 def _licence(card: Path) -> str | None:

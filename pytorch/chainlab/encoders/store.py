@@ -7,13 +7,16 @@ import re
 from functools import partial
 from pathlib import Path
 
+from chainlab.features.encoder import DESCRIPTION
 from chainlab.files.cache import cached, digest_of
 
 CONFIG, WEIGHTS = "config.json", "model.safetensors"
 
 
 def stored_encoder(name: str, layers: int | None) -> Path:
-    """`name` is a folder, or a model on the Hugging Face hub."""
+    """`name` is a folder, or a model on the Hugging Face hub. A tuned encoder is stored already."""
+    if Path(name, DESCRIPTION).is_file():
+        return Path(name)
     files = sorted(Path(name).iterdir()) if Path(name).is_dir() else []
     state = [name, layers, *((p.name, p.stat().st_size, p.stat().st_mtime_ns) for p in files)]
     digest = digest_of(repr(state).encode(errors="replace"))

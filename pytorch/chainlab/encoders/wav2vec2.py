@@ -23,12 +23,12 @@ def wav2vec2_encoder(
     model = load_pretrained(folder, layers)[0]
     if layers < description.layers and getattr(model.config, "do_stable_layer_norm", False):
         model.encoder.layer_norm = nn.Identity()
-    network = _Wav2Vec2(model, description.normalises, lower)
+    network = Wav2Vec2(model, description.normalises, lower)
     examples = [{"samples": random_tensor(n, SAMPLE_RATE // n) / 10} for n in (2, 1, 3)]
     return trace(network, examples, ["frames"])
 
 
-class _Wav2Vec2(nn.Module):
+class Wav2Vec2(nn.Module):
     def __init__(self, model: nn.Module, normalises: bool, lower: Collection[int]) -> None:
         super().__init__()
         self.model, self._normalises, self._lower = model, normalises, lower

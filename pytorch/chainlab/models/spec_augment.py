@@ -22,7 +22,7 @@ def mask_features(features: Tensor, config: SpecAugmentConfig, front_end: FrontE
         to_bands, to_cepstra = _transforms(features.shape[2], features.device, features.dtype)
     with torch.autocast(features.device.type, enabled=False):
         bands = features @ to_bands if is_cepstral else features
-        bands = _mask_bands(perturb_bands(bands, config), config, front_end.frames_per_second)
+        bands = mask_bands(bands, config, front_end.frames_per_second)
         return bands @ to_cepstra if is_cepstral else bands
 
 
@@ -32,7 +32,9 @@ def _transforms(dim: int, device: torch.device, dtype: torch.dtype) -> tuple[Ten
     return cepstra_to_bands(dim).to(device, dtype), bands_to_cepstra(dim).to(device, dtype)
 
 
-def _mask_bands(bands: Tensor, config: SpecAugmentConfig, frames_per_second: float) -> Tensor:
+def mask_bands(bands: Tensor, config: SpecAugmentConfig, frames_per_second: float) -> Tensor:
+    """Warp, equalise and mask [sequences, frames, bands]."""
+    bands = perturb_bands(bands, config)
     time_masks = config.time_masks_per_second * bands.shape[1] / frames_per_second
     in_time = _spans(bands, 1, time_masks, config.max_frames)
     in_frequency = _spans(bands, 2, config.band_masks, config.max_bands)

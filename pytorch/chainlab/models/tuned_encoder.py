@@ -1,7 +1,7 @@
-"""A pretrained encoder's top layers, fine-tuned under a TDNN-F by LoRA (Hu et al., 2021).
+"""The network of stored models with `encoder.tuned_layers`: an encoder's top layers under a TDNN-F.
 
-A chain network must have a finite context, so here a frame attends only to its neighbours. The
-adapters learn to make up for that. Activations are time-major, [frames, sequences, channels].
+They have LoRA's adapters (Hu et al., 2021), and a frame attends only to its neighbours. No new
+training starts one. Activations are time-major, [frames, sequences, channels].
 """
 
 from collections.abc import Mapping
@@ -35,12 +35,6 @@ class TopLayers(nn.Module):
     def forward(self, input: Tensor) -> Tensor:
         lower, top = input[self.context : -self.context, :, : -self._dim], input[..., -self._dim :]
         return torch.cat([lower, functional.layer_norm(self.layers(top), [self._dim])], 2)
-
-    def start_from(self, pretrained: Mapping[str, Tensor]) -> None:
-        """Set the frozen weights. One that the encoder lacks, as Whisper does a bias, is zero."""
-        for name, parameter in self.layers.named_parameters():
-            if not parameter.requires_grad:
-                parameter.copy_(pretrained.get(name, torch.zeros(())))
 
 
 class TransformerLayer(nn.Module):

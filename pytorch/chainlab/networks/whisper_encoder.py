@@ -19,7 +19,7 @@ Weights = Mapping[str, NDArray[Any]]
 
 _WINDOW, _HOP, _NYQUIST = 400, 160, 8000
 _VERY_LARGE = 1e4
-_RANGE = 8  # of the mel bands, in powers of ten
+MEL_RANGE = 8  # of the mel bands, in powers of ten
 
 
 def whisper_encoder(
@@ -113,13 +113,13 @@ def _log_mel(samples: Value, bands: int, barred: Value | None) -> Value:
     angles = 2 * np.pi / _WINDOW * np.outer(np.arange(bins), np.arange(_WINDOW))
     basis = np.concatenate([np.cos(angles), np.sin(angles)]) * np.hanning(_WINDOW + 1)[:-1]
     parts = samples.then("Unsqueeze", [1]).then("Conv", basis[:, None], strides=[_HOP])
-    power = samples.graph.constant(np.tile(_mel_filters(bins, bands), 2)) @ (parts * parts)
+    power = samples.graph.constant(np.tile(mel_filters(bins, bands), 2)) @ (parts * parts)
     logs = power.then("Max", 1e-10).then("Log") * (1 / math.log(10))
     peak = (logs if barred is None else logs + barred).then("ReduceMax", [1, 2])
-    return logs.then("Max", peak - float(_RANGE)) * 0.25 + 1.0
+    return logs.then("Max", peak - float(MEL_RANGE)) * 0.25 + 1.0
 
 
-def _mel_filters(bins: int, bands: int) -> NDArray[np.float64]:
+def mel_filters(bins: int, bands: int) -> NDArray[np.float64]:
     """[bands, bins]: triangles of equal area on Slaney's scale, which is linear up to 1 kHz."""
     knee, per_log = 15, 27 / np.log(6.4)
     mels = np.linspace(0, knee + per_log * np.log(_NYQUIST / 1000), bands + 2)

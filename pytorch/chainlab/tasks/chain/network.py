@@ -1,16 +1,24 @@
-"""The network that a config describes, with the encoder's top layers if those are fine-tuned."""
+"""The network that a config describes."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from torch import nn
 
 from chainlab.config.schema import Config
 from chainlab.encoders.pretrained import PretrainedEncoder
-from chainlab.encoders.top_layers import top_shape, top_weights
+from chainlab.encoders.top_layers import top_shape
+from chainlab.errors import ChainlabError
 from chainlab.features.front_end import FrontEnd
 from chainlab.models.cnn_tdnnf import Convolutions
 from chainlab.models.registry import NetworkSpec
-from chainlab.models.tuned_encoder import TopLayers
+
+
+def check_can_start(config: Config, directory: Path) -> None:
+    """A training with `encoder.tuned_layers` can only go on from its checkpoints in `directory`."""
+    if config.encoder.tuned_layers and not any(directory.glob("*.pt")):
+        cure = "set it to 0, and encoder.tuning=true, which tunes all layers"
+        raise ChainlabError(f"encoder.tuned_layers is only for models that have it already; {cure}")
 
 
 def network_spec(config: Config, front_end: FrontEnd, *sizes: int) -> NetworkSpec:
@@ -27,6 +35,4 @@ def initial_network(spec: NetworkSpec, front_end: FrontEnd) -> nn.Module:
     for module in network.modules():
         if isinstance(module, Convolutions) and not front_end.is_cepstral:
             module.take_bands()
-        if isinstance(module, TopLayers) and isinstance(front_end, PretrainedEncoder):
-            module.start_from(top_weights(front_end.folder, front_end.tuned_layers))
     return network

@@ -23,7 +23,7 @@ from chainlab.models.layers import FixedAffine
 from chainlab.models.registry import contexts
 from chainlab.tasks.chain.egs_dir import EgsDir
 from chainlab.tasks.chain.heads import Heads
-from chainlab.tasks.chain.network import initial_network, network_spec
+from chainlab.tasks.chain.network import check_can_start, initial_network, network_spec
 from chainlab.tasks.chain.objective import ChainObjective
 from chainlab.tasks.front_ends import network_front_end
 from chainlab.training.averaging import AVERAGED
@@ -47,6 +47,7 @@ class ChainTask(ChainObjective[EgNumbers]):
         self, egs_dir: Path, den_fsts: Sequence[str], directory: Path, config: Config, group: Group
     ) -> None:
         """Each of `den_fsts` is `OUTPUT=FILE`, or just the file if the egs have one output."""
+        check_can_start(config, directory)
         self._egs = EgsDir.open(egs_dir, directory, group)
         egs = self._egs.training
         self._den_fsts = _by_output(den_fsts, list(egs.num_pdfs), egs_dir)
