@@ -79,7 +79,8 @@ def run_stage(corpus: Path, work_dir: Path, stage: int, steps: int) -> str:
                 run.wait(_POLL_SECONDS)
     if run.returncode:
         raise SystemExit(f"stage {stage} failed")
-    times = f"{processor_seconds() - used:.1f} s of processor time in {time.perf_counter() - start:.1f} s"
+    used, seconds = processor_seconds() - used, time.perf_counter() - start
+    times = f"{used:.1f} s of processor time in {seconds:.1f} s"
     return f"{times}, {peak[0] / 1e6:,.0f} MB in {peak[1]}"
 
 

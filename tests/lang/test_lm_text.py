@@ -17,9 +17,10 @@ from chainlab.lang.lexicon import Pronunciation
 from chainlab.lang.lm.arpa import read_arpa, read_arpa_words, read_unigrams
 from chainlab.lang.lm.texts import Text
 from chainlab.lang.pronouncer import Pronouncer, write_corpus_lexicon
+from chainlab.lang_building.advice import advice
 from chainlab.lang_building.builder import LmBuilder
 from chainlab.lang_building.new_words import prepare_dict
-from chainlab.lang_building.remarks import transcript_remarks, vocabulary_remarks
+from chainlab.lang_building.remarks import transcript_remarks
 from chainlab.lang_building.sources import read_text, text_files
 from chainlab.lang_building.vocabulary import words_of_texts
 from chainlab.text.normalisation import Normaliser
@@ -164,8 +165,8 @@ def test_prompts_that_all_speakers_read_stay_and_the_result_says_so(work_dir):
 
 def test_a_high_rate_of_unknown_words_is_said_with_its_cure(work_dir):
     write_lines(work_dir / "lang/words.txt", ["the 1", "dog 2"])
-    (remark,) = vocabulary_remarks(work_dir / "corpus/dev/text", work_dir / "lang", has_text=False)
-    assert remark.startswith("80.0% of dev's words") and "lm.text=PATH" in remark
+    remark = advice(work_dir / "corpus", work_dir / "lang", load_config([], []))
+    assert "80.0% of dev's words" in remark and "lm.text=PATH" in remark
 
 
 @every_way_of_saving

@@ -1,17 +1,14 @@
 """What the user should know of an LM when they read its error rates, or pass its bundle on."""
 
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
 from chainlab.files.text import read_entries
-from chainlab.lang.lm.symbols import read_vocabulary
 from chainlab.lang_building.leakage import describe_heard
 from chainlab.lang_building.privacy import describe_min_count
 from chainlab.lang_building.sources import read_transcripts
 
 SUMMARY_FILE = "lm_summary.txt"
-HIGH_UNKNOWN_SHARE = 0.02
 
 
 def transcript_remarks(data: Path, lm_dir: Path, min_count: int) -> Iterator[str]:
@@ -28,14 +25,3 @@ def transcript_remarks(data: Path, lm_dir: Path, min_count: int) -> Iterator[str
     training, test = (read_transcripts(data / name / "text") for name in ("train", "test"))
     if heard := describe_heard("test", test, set(training), "the training set"):
         yield f"warning: {heard}"
-
-
-def vocabulary_remarks(dev_text: Path, lang: Path, *, has_text: bool) -> Iterator[str]:
-    spoken = Counter(word for words in read_transcripts(dev_text) for word in words)
-    unknown = sum(spoken[word] for word in spoken.keys() - read_vocabulary(lang))
-    if (share := unknown / max(1, spoken.total())) > HIGH_UNKNOWN_SHARE:
-        cure = "Add to lm.text" if has_text else "With --set lm.text=PATH, give"
-        yield (
-            f"{share:.1%} of dev's words are not in the vocabulary, and each is an error. "
-            f"{cure} some text that is like this speech; the network is not trained again."
-        )

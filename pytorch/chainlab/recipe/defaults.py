@@ -35,6 +35,10 @@ def choose_defaults(recipe: str, task: str = "", survey: "Survey | None" = None)
     settings = [
         *as_settings(NEWER_DEFAULTS, "default"),
         *as_settings(TASKS[task].settings_for(survey) if survey else {}, "sized for the corpus"),
+        *as_settings(
+            {"text.language": survey.language} if survey and survey.language else {},
+            "seen in the transcripts",
+        ),
         *as_settings({each.key: each.value for each in of_recipe}, RECIPE_ORIGIN),
     ]
     values = flatten(config_from(settings))

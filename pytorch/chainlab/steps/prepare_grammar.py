@@ -7,6 +7,7 @@ from chainlab.config.schema import Config
 from chainlab.lang.lm.arpa import check_arpa, plain_lines
 from chainlab.lang.lm.symbols import read_vocabulary
 from chainlab.lang_building import remarks
+from chainlab.lang_building.advice import advice
 from chainlab.lang_building.builder import LmBuilder
 from chainlab.lang_building.privacy import choose_min_count
 from chainlab.lang_building.sources import text_files
@@ -31,13 +32,13 @@ def estimate(corpus: Path, text: Path, lang: Path, config: Config) -> None:
 
 
 def remark(data: Path, lm_dir: Path, config: Config) -> None:
-    """Say, at the end of a run, what spoils the error rates on `data`, or leaks from the LM."""
+    """Say, at the end of a run, what spoils the error rates on `data` or leaks, and what helps."""
     lm, lang_dir, lines = config.lm, config.lexicon.lang_dir, list[str]()
     is_given = lm.arpa or lm.from_corpus or (lang_dir and (lang_dir / "G.fst").exists())
     if (lm.text or not is_given) and (lm_dir / "lm.arpa").exists():
         min_count = choose_min_count(data / "train", lm.min_count)
         lines += remarks.transcript_remarks(data, lm_dir, min_count)
     if config.task_rules.needs_lexicon:
-        lines += remarks.vocabulary_remarks(data / "dev/text", lm_dir, has_text=bool(lm.text))
+        lines += filter(None, [advice(data, lm_dir, config)])
     for line in lines:
         announce("line", line, otherwise=line)

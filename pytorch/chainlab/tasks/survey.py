@@ -2,6 +2,7 @@
 
 import random
 import statistics
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -15,6 +16,7 @@ from chainlab.config.data import CorpusConfig
 from chainlab.corpora.custom.preparation import read_sets
 from chainlab.errors import AudioError
 from chainlab.kaldi.data_dir import Utterance
+from chainlab.tasks.language import evident_language
 from chainlab.text.normalisation import Normaliser
 from chainlab.text.rules import TextRules
 
@@ -29,6 +31,7 @@ class Survey(NamedTuple):
     vocabulary: int
     unknown_share: float = 0.0
     """Of dev's words, those that the training text lacks."""
+    language: str | None = None
 
 
 def survey_corpus(corpus: CorpusConfig) -> Survey | None:
@@ -40,7 +43,7 @@ def survey_corpus(corpus: CorpusConfig) -> Survey | None:
         return None
     durations, rates = zip(*sample, strict=True)
     seconds = statistics.mean(durations) * len(training) + _seconds_in(corpus.untranscribed)
-    known, held_out = set(_words(training)), list(_words(sets["dev"]))
+    known, held_out = Counter(_words(training)), list(_words(sets["dev"]))
     return Survey(
         hours=seconds / 3600,
         speakers=len({utterance.speaker for utterance in training}),
@@ -48,6 +51,7 @@ def survey_corpus(corpus: CorpusConfig) -> Survey | None:
         sample_rate=statistics.median_low(rates),
         vocabulary=len(known),
         unknown_share=sum(word not in known for word in held_out) / max(1, len(held_out)),
+        language=evident_language(known),
     )
 
 

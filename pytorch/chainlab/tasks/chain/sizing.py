@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from chainlab.lang_building.advice import HIGH_UNKNOWN_SHARE
 from chainlab.lang_building.privacy import MIN_OPEN_VOCABULARY, MIN_SENTENCE_SECONDS
-from chainlab.lang_building.remarks import HIGH_UNKNOWN_SHARE
 from chainlab.tasks.survey import Survey
 
 _MIN_SECONDS_TO_ADAPT = 20
@@ -15,7 +15,7 @@ _MIN_SPEAKERS_FOR_OPEN_IVECTORS = 100
 
 def settings_for(survey: Survey) -> dict[str, Any]:
     """docs/own-data.md tabulates the result."""
-    hours, speakers, typical_seconds, sample_rate, vocabulary, unknown_share = survey
+    hours, speakers, typical_seconds, sample_rate, vocabulary, unknown_share, _ = survey
     settings = {"features.sample_rate": 8000 if sample_rate < 16000 else 16000}
     settings |= _for_closed_vocabulary(hours, speakers, typical_seconds)
     if vocabulary >= MIN_OPEN_VOCABULARY and typical_seconds >= MIN_SENTENCE_SECONDS:
