@@ -1,168 +1,193 @@
-"""Takes a recording and its transcript through the four passes."""
+"""Takes a recording and its transcript through scoring, placing and timing."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
-from functools import partial
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, suppress
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 
 from chainlab.acoustics.scores import Acoustics
 from chainlab.alignment import differences
-from chainlab.alignment.agreement import agreement, confidence
-from chainlab.alignment.anchors import Anchor, BiasedDecoder, Heard, find_anchors
+from chainlab.alignment.agreement import Agreement, agreement
 from chainlab.alignment.edges import PAUSE, Edges, SpectrumEdges
 from chainlab.alignment.garbage_model import GarbageModel
 from chainlab.alignment.gmm_edges import GmmEdges
-from chainlab.alignment.result import Alignment
+from chainlab.alignment.placement import Framed, Placer, TooManyWords
+from chainlab.alignment.result import AlignedWord, Alignment
 from chainlab.alignment.scores import ScoredPiece, ScoredRecording, score_piece
 from chainlab.alignment.script import Script
-from chainlab.alignment.stretch import Stretch, place_words
-from chainlab.alignment.timing import FramedWord, time_words
+from chainlab.alignment.stress_marks import StressMarks
+from chainlab.alignment.timing import time_words
 from chainlab.audio.distortion import Signal
 from chainlab.audio.pauses import cut_at_pauses
 from chainlab.bundle.manifest import BUNDLED_GMM, Bundle
 from chainlab.errors import ChainlabError
 from chainlab.kaldi.gmm import MonophoneGmm
 from chainlab.kernels.prefetch import prefetch
-from chainlab.search.phone_graph import NO_PHONE
 from chainlab.search.vocabulary import Vocabulary
 from chainlab.search.word_spans import PhoneIds
+from chainlab.transcripts.timed.cue import Cue
+from chainlab.transcripts.words import Word
 
-Lexicon = Mapping[str, Sequence[PhoneIds]]
-
-_MIN_WORDS_TO_CUT, _WORDS_PER_STRETCH = 80, 25
-_MAX_WORDS_PER_SIDE = 200
-"""Where there is no anchor for longer than this, the text is not of this audio."""
 _UNKNOWN_PHONE = "SPN"
+_MIN_AGREEMENT_WITHIN_TIERS = 0.6
+"""With less, the intervals may be wrong, and the words are sought elsewhere too."""
+
+_Limits = Mapping[int, Cue] | None
+"""By line, the times within which the words were placed."""
 
 
 class Aligner:
     """Threads may share it."""
 
     def __init__(
-        self, bundle: Bundle, acoustics: Acoustics, extra_words: Path | None = None
+        self,
+        bundle: Bundle,
+        acoustics: Acoustics,
+        extra_words: Path | None = None,
+        dictionary: Path | None = None,
     ) -> None:
+        """`extra_words` add to the model's pronunciations, and a `dictionary` replaces them."""
         self.sample_rate: int = bundle["sample_rate"]
         self._acoustics, self._hmms = acoustics, GarbageModel(bundle, acoustics.num_pdfs)
         self._vocabulary = Vocabulary(bundle, extra_words)
+        if dictionary:
+            self._vocabulary.replace_with(dictionary)
         self._phone_names = self._vocabulary.phone_names | {self._hmms.garbage: _UNKNOWN_PHONE}
+        self._stress = StressMarks(bundle, self.phones, filter(None, (dictionary, extra_words)))
         self._edges: Edges = SpectrumEdges(self.sample_rate)
         if bundle.has(BUNDLED_GMM):
             numbers = {name: n for n, name in self._phone_names.items()} | {PAUSE: self._hmms.pause}
             gmm = MonophoneGmm.read(bundle.file(BUNDLED_GMM))
             self._edges = GmmEdges(gmm, numbers, self.sample_rate)
 
+    @property
+    def phones(self) -> list[str]:
+        return self._vocabulary.plain_phones
+
     def align(
         self,
         blocks: Iterable[Signal],
         lines: Mapping[int, str],
         *,
+        cues: Mapping[int, Cue] | None = None,
+        has_tiers: bool = False,
         verbatim: bool = False,
         threads: int = 1,
     ) -> Alignment:
-        """`lines` is the transcript, by their numbers. With `verbatim`, every word gets a time."""
-        script = Script(lines, self._vocabulary.normalise)
-        known = self._vocabulary.pronounce({*script.words} - {self._vocabulary.unknown_word})
-        lexicon = {word: known.get(word, [(self._hmms.garbage,)]) for word in script.words}
+        """`lines` is the transcript, by their numbers. With `verbatim`, every word gets a time.
+
+        `cues` are the times and speakers that the lines were given. Those of tiers are trusted,
+        and those of subtitles only decide between repeated takes.
+        """
+        script = Script(lines, self._vocabulary.normalise, cues)
+        readings = dict(script.other_readings())
+        words = {*script.words, *(x for ways in readings.values() for way in ways for x in way)}
+        known = self._vocabulary.pronounce(words - {self._vocabulary.unknown_word})
+        lexicon: dict[str, list[PhoneIds]] = {
+            x: known.get(x, [(self._hmms.garbage,)]) for x in words
+        }
         with closing(ScoredRecording(self._acoustics, self._edges.dim)) as audio:
-            heard, duration = self._listen(blocks, script.words, lexicon, audio, threads)
-            place = partial(self._place, script, lexicon, audio, verbatim)
-            stretches = pairwise(_cuts(script.words, heard, audio.frames))
-            framed = dict(each for part in prefetch(place, stretches, threads) for each in part)
-            parted = differences.after_other_speech(framed, audio)
-            for lonely in differences.chance_matches(framed, len(script.words), parted):
-                del framed[lonely]
-            _check_agreement(framed, len(script.words), audio, verbatim)
-            words, phones = time_words(list(framed.values()), audio, self._edges)
-            timed = dict(zip(framed, words, strict=True))
+            duration = self._listen(blocks, audio, threads)
+            placer = Placer(self._hmms, script, lexicon, audio, threads)
+            framed, limits = _place(placer, script, audio, cues, has_tiers, verbatim)
+            chosen = {}
+            for places, others in readings.items():
+                ways = [
+                    script.words[places.start : places.stop],
+                    *(x for x in others if known.keys() >= {*x}),
+                ]
+                if best := placer.best_reading(places, ways, framed):
+                    chosen[places] = ways[best]
+            if chosen:
+                script.read_as(chosen)
+                framed, limits = _place(placer, script, audio, cues, has_tiers, verbatim)
+            _check_agreement(framed, script, audio, verbatim)
+
+            timed = dict(sorted(self._timed(framed, script, audio, limits)))
+            spoken = {place: word for place, (word, _) in timed.items()}
             gaps = differences.gaps_between(framed.values(), audio.frames)
+            said = set(script.words)
             return Alignment(
-                words=tuple(words),
-                phones=tuple(phones),
-                written=tuple(script.as_written(timed)),
-                lines=tuple(script.as_lines(timed)),
-                unspoken=tuple(differences.unspoken(script, timed, duration)),
-                untranscribed=tuple(differences.untranscribed(script, timed, audio, gaps)),
-                unknown=tuple(sorted(lexicon.keys() - {*known, self._vocabulary.unknown_word})),
+                words=_by_time(script.located(word, place) for place, word in spoken.items()),
+                phones=_by_time(
+                    script.located(x, place) for place in timed for x in timed[place][1]
+                ),
+                written=_by_time(script.as_written(spoken)),
+                lines=_by_time(script.as_lines(spoken)),
+                unspoken=tuple(differences.unspoken(script, spoken, duration)),
+                untranscribed=tuple(differences.untranscribed(script, spoken, audio, gaps)),
+                unknown=tuple(sorted(said - {*known, self._vocabulary.unknown_word})),
                 duration=duration,
                 omissions=tuple(script.omissions),
+                guessed=tuple(sorted({x for x in self._vocabulary.guessed if x.word in said})),
             )
 
-    def _listen(
-        self,
-        blocks: Iterable[Signal],
-        words: Sequence[str],
-        lexicon: Lexicon,
-        audio: ScoredRecording,
-        threads: int,
-    ) -> tuple[list[Heard], float]:
-        """Fill `audio`. Return what was heard, if the transcript needs cutting, and the length."""
-        is_long = len(words) >= _MIN_WORDS_TO_CUT
-        recognise = BiasedDecoder(self._hmms, words, lexicon) if is_long else None
+    def _listen(self, blocks: Iterable[Signal], audio: ScoredRecording, threads: int) -> float:
+        """Fill `audio`, and return its length."""
 
-        def listen(samples: Signal) -> tuple[ScoredPiece, list[Heard], int]:
-            piece = score_piece(self._acoustics, self._hmms, self._edges, samples)
-            return piece, recognise(piece.scores) if recognise else [], len(samples)
+        def listen(samples: Signal) -> tuple[ScoredPiece, int]:
+            return score_piece(self._acoustics, self._hmms, self._edges, samples), len(samples)
 
-        heard, total = list[Heard](), 0
-        pieces = cut_at_pauses(blocks, self.sample_rate)
-        for piece, own, length in prefetch(listen, pieces, threads):
-            heard += (each._replace(frame=audio.frames + each.frame) for each in own)
+        total = 0
+        for piece, length in prefetch(listen, cut_at_pauses(blocks, self.sample_rate), threads):
             audio.append(piece)
             total += length
-        return heard, total / self.sample_rate
+        return total / self.sample_rate
 
-    def _place(
-        self,
-        script: Script,
-        lexicon: Lexicon,
-        audio: ScoredRecording,
-        verbatim: bool,
-        cuts: tuple[Anchor, Anchor],
-    ) -> list[tuple[int, FramedWord]]:
-        """The words that were said between two cuts, each with its place in the transcript."""
-        start, end = cuts
-        places = list(range(start.place, end.place))
-        if not verbatim:
-            del places[_MAX_WORDS_PER_SIDE:-_MAX_WORDS_PER_SIDE]
-        stretch = Stretch(
-            [lexicon[script.words[place]] for place in places],
-            partial(audio.scores, start.frame, end.frame),
-            start.left_phone,
-            None if verbatim else [*map(script.starts_sentence, [*places, end.place])],
-        )
-        if not (placed := place_words(self._hmms, stretch)):
-            raise ChainlabError(
-                f"the {len(places)} words from line {script.line_of(start.place)} do not fit the "
-                f"audio at {audio.seconds(start.frame):.0f} s; check that the two belong together"
-            )
-        path, found = placed.path, []
-        for label, span, margin in zip(path.labels, placed.spans, placed.margins, strict=True):
-            phones = [self._phone_names[path.phones[number]] for number in span]
-            frames = [start.frame + frame for frame in path.starts[span.start : span.stop + 1]]
-            place = places[label - 1]
-            word = FramedWord(script.words[place], confidence(margin), phones, frames)
-            found.append((place, word))
-        return found
+    def _timed(
+        self, framed: Framed, script: Script, audio: ScoredRecording, limits: _Limits
+    ) -> Iterator[tuple[int, tuple[Word, list[Word]]]]:
+        """By place, each word with its phones."""
+        for line, group in groupby(framed, script.line_of if limits else lambda _: 0):
+            places, within = list(group), limits[line][:2] if limits else (0, float("inf"))
+            words = [framed[place] for place in places]
+            found = time_words(words, audio, self._edges, self._phone_names, within)
+            for place, (word, phones) in zip(places, found, strict=True):
+                yield place, (word, self._stress(word.text, phones))
 
 
-def _cuts(words: Sequence[str], heard: Sequence[Heard], frames: int) -> Iterator[Anchor]:
-    """The start, some of the anchors, and the end. Those around a difference are always used."""
-    yield (last := Anchor(0, 0, NO_PHONE))
-    anchors = find_anchors(words, heard)
-    for anchor, following in pairwise([*anchors, Anchor(len(words), frames, NO_PHONE)]):
-        if following.place - last.place > _WORDS_PER_STRETCH:
-            yield (last := anchor)
-    yield Anchor(len(words), frames, NO_PHONE)
+def _place(
+    placer: Placer,
+    script: Script,
+    audio: ScoredRecording,
+    cues: Mapping[int, Cue] | None,
+    has_tiers: bool,
+    verbatim: bool,
+) -> tuple[Framed, _Limits]:
+    within, agreeing = Framed(), -1.0
+    if cues and has_tiers:
+        with suppress(TooManyWords):
+            within = placer.within_cues(cues, verbatim)
+            agreeing = _agreement(within, script, audio).of_text
+        if agreeing >= _MIN_AGREEMENT_WITHIN_TIERS:
+            return within, cues
+    try:
+        framed = placer.anywhere(range(len(script.words)), range(audio.frames), verbatim)
+    except TooManyWords:
+        if agreeing < 0:
+            raise
+        framed = {}
+    if 1.25 * agreeing >= _agreement(framed, script, audio).of_text:  # hard speech, rightly timed
+        return within, cues
+    return placer.moved_to_cues(framed, cues) if cues else framed, None
+
+
+def _agreement(framed: Framed, script: Script, audio: ScoredRecording) -> Agreement:
+    found = ((each.confidence, slice(*each.span)) for each in framed.values())
+    return agreement(found, len(script.words), audio.is_speech)
 
 
 def _check_agreement(
-    framed: Mapping[int, FramedWord], words: int, audio: ScoredRecording, verbatim: bool
+    framed: Framed, script: Script, audio: ScoredRecording, verbatim: bool
 ) -> None:
-    found = ((each.confidence, slice(*each.span)) for each in framed.values())
-    of_text, is_enough = agreement(found, words, audio.is_speech)
+    of_text, is_enough = _agreement(framed, script, audio)
     if not (audio.is_speech.any() and (verbatim or is_enough)):
         raise ChainlabError(
-            f"its {words} words do not fit the audio, which agrees with {of_text:.0%} of them; "
-            "check that the two belong together. If they do, --verbatim forces every word."
+            f"its {len(script.words)} words do not fit the audio, which agrees with {of_text:.0%} "
+            "of them; check that the two belong together. If they do, --verbatim forces every word."
         )
+
+
+def _by_time(words: Iterable[AlignedWord]) -> tuple[AlignedWord, ...]:
+    return tuple(sorted(words, key=attrgetter("start")))

@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ _BEAMS = Beams(beam=18, lattice_beam=0, max_active=1500)
 _BACKOFF_COST, _GARBAGE_COST = 3.0, 6.0
 _RUN = 5
 """So many words in a row do not agree by chance."""
+_MAX_BY_CHANCE, _MAX_EXCERPTS = 10, 3
 _MAX_MATCHES = 100
 """Of one run, which keeps the time linear for a transcript that repeats itself."""
 
@@ -59,9 +60,10 @@ class BiasedDecoder:
         fst, _ = graph.compile([(anywhere, NO_PHONE)], [anywhere])
         self._graph = search_graph(fst, hmms.transitions.pdfs)
 
-    def __call__(self, scores: Frames) -> list[Heard]:
+    def __call__(self, scores: Iterable[Frames]) -> list[Heard]:
         search = BeamSearch(self._graph, _BEAMS)
-        search.advance(scores)
+        for block in scores:
+            search.advance(block)
         path = BestPath.of(search.best_path(), self._hmms.transitions)
         spans = by_label((self._hmms.pause, self._hmms.garbage), path)
         lefts = [NO_PHONE, *path.phones]
@@ -78,6 +80,39 @@ def find_anchors(words: Sequence[str], heard: Sequence[Heard]) -> list[Anchor]:
         Anchor(place + _RUN // 2, *heard[number + _RUN // 2][1:])
         for number, place in _longest_rising(matches)
     ]
+
+
+def find_excerpts(words: Sequence[str], heard: Sequence[Heard], frames: int) -> list[list[Anchor]]:
+    """The anchors of the likeliest spans of so many `frames`; none if the text is spread wider.
+
+    Other parts of a long recording may have the same phrases, and would draw anchors to them.
+    """
+    best = _densest_span(words, heard, frames)
+    if not best or len(find_anchors(words, heard)) - len(best) > min(len(best), _MAX_BY_CHANCE):
+        return []
+    found = [best]
+    while len(found) < _MAX_EXCERPTS:
+        taken = range(found[-1][0].frame, found[-1][-1].frame + 1)
+        heard = [each._replace(word="") if each.frame in taken else each for each in heard]
+        if 2 * len(rival := _densest_span(words, heard, frames)) <= len(best):
+            break
+        found.append(rival)
+    return found
+
+
+def _densest_span(words: Sequence[str], heard: Sequence[Heard], frames: int) -> list[Anchor]:
+    matches = list(_matching_runs(words, [each.word for each in heard]))
+    held, first, best = Counter[int](), 0, (0, 0, 0)
+    for number, place in matches:
+        held[place] += 1
+        while heard[matches[first][0]].frame < heard[number].frame - frames:
+            held[earliest := matches[first][1]] -= 1
+            first += 1
+            if not held[earliest]:
+                del held[earliest]
+        if len(held) > best[0]:
+            best = (len(held), matches[first][0], number + _RUN)
+    return find_anchors(words, heard[best[1] : best[2]])
 
 
 def _matching_runs(words: Sequence[str], heard: Sequence[str]) -> Iterator[tuple[int, int]]:

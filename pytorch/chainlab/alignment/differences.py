@@ -38,9 +38,12 @@ def after_other_speech(framed: Mapping[int, FramedWord], audio: ScoredRecording)
 
 
 def gaps_between(framed: Iterable[FramedWord], frames: int) -> Iterator[range]:
-    """The frames before, between and after the words."""
-    edges = [0, *(edge for each in framed for edge in each.span), frames]
-    return map(range, edges[::2], edges[1::2])
+    """The frames before, between and after the words. Where two overlap, there are none."""
+    reached = 0
+    for start, end in sorted(each.span for each in framed):
+        yield range(reached, start)
+        reached = max(reached, end)
+    yield range(reached, frames)
 
 
 def chance_matches(said: Iterable[int], words: int, parted: Container[int] = ()) -> set[int]:
@@ -67,14 +70,15 @@ def unspoken(script: Script, timed: Mapping[int, Word], duration: float) -> Iter
     for run in runs(place for place in range(len(script.words)) if place not in timed):
         start = timed[run.start - 1].end if run.start else 0
         end = timed[run.stop].start if run.stop in timed else duration
-        yield Passage(script.text(run), script.line_of(run.start), start, end)
+        yield Passage(script.text(run), script.line_of(run.start), *sorted((start, end)))
 
 
 def untranscribed(
     script: Script, timed: Mapping[int, Word], audio: ScoredRecording, gaps: Iterable[range]
 ) -> Iterator[Passage]:
     """`gaps` are the frames that no word has. A breath or a distant voice is not reported."""
-    places, starts = list(timed), [word.start for word in timed.values()]
+    places = sorted(timed, key=lambda place: timed[place].start)
+    starts = [timed[place].start for place in places]
     peaks = [_peak(audio, word.start, word.end) for word in timed.values()]
     quiet = np.median(peaks) - _BELOW_WORDS_DB
     for gap in gaps:

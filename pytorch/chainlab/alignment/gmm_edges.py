@@ -5,13 +5,13 @@ that it has to be on time. The network says which phones were spoken, and keeps 
 """
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 
 from chainlab.alignment.edges import PAUSE, frames_by_tick
+from chainlab.alignment.state_ends import STATE, median_ends
 from chainlab.audio.distortion import Signal
 from chainlab.audio.pauses import SPEECH_RANGE_DB, levels
 from chainlab.features.front_end import Frames, dithered
@@ -20,6 +20,9 @@ from chainlab.kaldi.gmm import MonophoneGmm
 
 _REACH = 10
 """In ticks of 10 ms, the most that a boundary moves."""
+_ACOUSTIC_SCALE = 0.25
+"""Neighbouring frames say much the same, so the GMM is far too sure."""
+_GAIN_OF_CHANGE = 1.5
 _COST_OF_SKIPPING, _COST_OF_PAUSE = 30.0, 30.0
 _STATES_OF_SPEECH = 3
 _LONGEST_CLOSURE = 8
@@ -29,7 +32,7 @@ _DELTAS = np.stack([np.pad([1], 4), np.pad(_SLOPE, 2), np.convolve(_SLOPE, _SLOP
 
 
 class _State(NamedTuple):
-    pdfs: Sequence[int]
+    pdfs: tuple[int, ...]
     """The best of them scores a frame."""
     cost_of_skipping: float
 
@@ -55,33 +58,47 @@ class GmmEdges:
         return np.asarray(with_deltas.swapaxes(1, 2).reshape(ticks, -1), np.float32)
 
     def fit(self, phones: Sequence[str], edges: Sequence[int], frames: Frames) -> list[int]:
-        """Viterbi's search, a state at a time, over the ticks at which that state may end."""
-        scores = self._gmm.log_likelihoods(frames)
-        best = np.append(0, np.full(len(frames), -np.inf))  # of the paths that end at each tick
-        steps: list[tuple[int, list[NDArray[np.intp]]]] = []
-        for phone, start, end in zip(phones, edges, edges[1:], strict=False):
-            near = slice(max(0, start - _REACH), end + _REACH + 1)
-            steps.append((near.start, []))
-            for pdfs, cost_of_skipping in self._states(phone):
-                own = scores[near.start : near.stop - 1, pdfs].max(1)
-                best[near], starts = _after_state(best[near], own, cost_of_skipping)
-                steps[-1][1].append(starts)
-        fitted = [tick := len(frames)]
-        for first, states in reversed(steps):
-            for starts in reversed(states):
-                tick = first + int(starts[tick - first])
-            fitted.append(tick)
-        return _with_pauses_as_given(phones, edges, fitted[::-1])
+        """Each boundary goes to the median of its posterior, which errs least on average."""
+        states = [self._states(phone) for phone in phones]
+        kinds = {pdfs: n for n, pdfs in enumerate({x.pdfs: 0 for own in states for x in own})}
+        by_pdf = _ACOUSTIC_SCALE * self._gmm.log_likelihoods(frames).T
+        scores = np.array([by_pdf[list(pdfs)].max(0) for pdfs in kinds], np.float64)
+        rows = [
+            (
+                kinds[pdfs],
+                max(0, start - _REACH),
+                min(end + _REACH, len(frames)),
+                0,
+                0,
+                _ACOUSTIC_SCALE * cost,
+            )
+            for own, start, end in zip(states, edges, edges[1:], strict=False)
+            for pdfs, cost in own
+        ]
+        table, lasts = np.array(rows, STATE), np.cumsum([*map(len, states)]) - 1
+        table["ends_phone"][lasts] = 1
+        fitted = median_ends(
+            table, scores, _GAIN_OF_CHANGE * _changes(frames[:, : self._mfcc.dim])
+        )[lasts].tolist()
+        return _with_pauses_as_given(phones, edges, [0, *fitted])
 
     def _states(self, phone: str) -> list[_State]:
         """A pause may vanish. A phone keeps its middle, and so at least a tick."""
-        pdfs = self._pdfs.get(phone, range(len(self._gmm.first_gaussians)))
+        pdfs = tuple(self._pdfs.get(phone, range(len(self._gmm.first_gaussians))))
         if phone == PAUSE:
             return [_State(pdfs, -_COST_OF_PAUSE)]
         if len(pdfs) != _STATES_OF_SPEECH:
             return [_State(pdfs, np.inf)]
         costs = (_COST_OF_SKIPPING, np.inf, _COST_OF_SKIPPING)
-        return [_State([pdf], cost) for pdf, cost in zip(pdfs, costs, strict=True)]
+        return [_State((pdf,), cost) for pdf, cost in zip(pdfs, costs, strict=True)]
+
+
+def _changes(cepstra: Frames) -> Any:
+    """How much the spectrum differs on the two sides of each boundary, beside the mean of that."""
+    padded = np.pad(cepstra.astype(np.float64), ((2, 2), (0, 0)), "edge")
+    pairs = padded[:-1] + padded[1:]
+    sizes = np.linalg.norm(pairs[2:] - pairs[:-2], axis=1)
+    return sizes / (sizes.mean() or 1)
 
 
 def _with_pauses_as_given(
@@ -93,16 +110,3 @@ def _with_pauses_as_given(
         if is_pause and fitted[n - 1] < given[n] and given[n + 1] < fitted[n + 2]:
             fitted[n : n + 2] = given[n : n + 2]
     return fitted
-
-
-def _after_state(
-    before: NDArray[np.float64], scores: Frames, cost_of_skipping: float
-) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
-    """For each tick, the best score of a path that leaves the state there, and its entry."""
-    ticks, sums = np.arange(len(before)), np.append(0, scores.cumsum(dtype=np.float64))
-    entering = before - sums
-    best_so_far = np.maximum.accumulate(entering)
-    entered = np.maximum.accumulate(np.where(entering == best_so_far, ticks, 0))
-    staying, skipping = np.append(-np.inf, best_so_far[:-1]) + sums, before - cost_of_skipping
-    starts = np.where(staying > skipping, np.append(0, entered[:-1]), ticks)
-    return np.maximum(staying, skipping), starts

@@ -1,7 +1,9 @@
 """All that the aligner keeps of a recording. The large parts are on the disk."""
 
 from array import array
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from itertools import pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -44,8 +46,10 @@ class ScoredRecording:
         self.frame_seconds = acoustics.frame_seconds
         self._scores, self.spectra = Spool(acoustics.num_pdfs + 1), Spool(spectrum_dim)
         self._ticks, self._loudness, self._is_speech = array("i"), array("f"), bytearray()
+        self._piece_starts = array("i")
 
     def append(self, piece: ScoredPiece) -> None:
+        self._piece_starts.append(self.frames)
         ticks = np.arange(len(piece.scores)) * (self.frame_seconds * LEVELS_PER_SECOND)
         self._ticks.extend((len(self.spectra) + ticks.round().astype(int)).tolist())
         self._loudness.extend(piece.loudness.tolist())
@@ -69,6 +73,18 @@ class ScoredRecording:
         """At the start of `frame`, which may be the one after the last."""
         tick = self._ticks[frame] if frame < self.frames else len(self.spectra)
         return tick / LEVELS_PER_SECOND
+
+    def frames_within(self, start: float, end: float) -> range:
+        """Those that lie wholly between two times in seconds."""
+        last = end * LEVELS_PER_SECOND - self.frame_seconds * LEVELS_PER_SECOND
+        return range(
+            bisect_left(self._ticks, start * LEVELS_PER_SECOND), bisect_right(self._ticks, last)
+        )
+
+    def pieces(self, frames: range) -> Iterator[range]:
+        """These frames, cut at the pauses at which the audio was."""
+        inner = (start for start in self._piece_starts if frames.start < start < frames.stop)
+        return starmap(range, pairwise([frames.start, *inner, frames.stop]))
 
     def scores(self, start: int, end: int) -> Iterator[Frames]:
         for first in range(start, end, _FRAMES_AT_ONCE):

@@ -1,6 +1,7 @@
 """From the frames of words and phones to their times."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -18,7 +19,7 @@ _SHORT_PAUSE_SECONDS = 0.25  # which may be a stop's closure
 class FramedWord(NamedTuple):
     text: str
     confidence: float
-    phones: list[str]
+    phones: list[int]
     frames: list[int]
     """Where each phone starts, and where the last ends."""
 
@@ -28,12 +29,15 @@ class FramedWord(NamedTuple):
 
 
 def time_words(
-    framed: Sequence[FramedWord], audio: ScoredRecording, fitter: Edges
-) -> tuple[list[Word], list[Word]]:
-    """The words, and all their phones."""
+    framed: Sequence[FramedWord],
+    audio: ScoredRecording,
+    fitter: Edges,
+    phone_names: Mapping[int, str],
+    within: tuple[float, float] = (0, math.inf),
+) -> Iterator[tuple[Word, list[Word]]]:
+    """Each word with its phones. No word grows beyond the seconds `within`."""
     rough = [Word(each.text, *map(audio.seconds, each.span)) for each in framed]
-    fitted = fit_to_loudness(rough, audio.loudness, [len(each.phones) for each in framed])
-    words, phones = list[Word](), list[Word]()
+    fitted = fit_to_loudness(rough, audio.loudness, [len(each.phones) for each in framed], within)
     for phrase in between_pauses(fitted, _SHORT_PAUSE_SECONDS, _MAX_WORDS_AT_ONCE):
         names, edges = list[str](), [first := _tick(fitted[phrase.start].start)]
         for each, word in zip(framed[phrase], fitted[phrase], strict=True):
@@ -41,7 +45,7 @@ def time_words(
                 names.append(PAUSE)
                 edges.append(_tick(word.start))
             inner = [_tick(audio.seconds(frame)) for frame in each.frames[1:-1]]
-            names += each.phones
+            names += map(phone_names.__getitem__, each.phones)
             edges += _within(inner, edges[-1], _tick(word.end))
         if all(start < end for start, end in pairwise(edges)):
             frames = audio.spectra.read(first, edges[-1])
@@ -49,10 +53,8 @@ def time_words(
         times = pairwise(edge / LEVELS_PER_SECOND for edge in edges)
         spans = (span for name, span in zip(names, times, strict=True) if name != PAUSE)
         for each in framed[phrase]:
-            own = [Word(name, *next(spans), each.confidence) for name in each.phones]
-            words.append(replace(own[0], text=each.text, end=own[-1].end))
-            phones += own
-    return words, phones
+            own = [Word(phone_names[phone], *next(spans), each.confidence) for phone in each.phones]
+            yield replace(own[0], text=each.text, end=own[-1].end), own
 
 
 def _within(inner: Sequence[int], start: int, end: int) -> list[int]:

@@ -6,7 +6,7 @@ They may be marked by their place in the word. The word `<eps>` is the pause bet
 import gzip
 import zlib
 from bisect import bisect_left
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Container, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -55,6 +55,9 @@ class Lexicon(Collection[str]):
     def with_entries(self, entries: Iterable[Pronunciation]) -> "Lexicon":
         new = [" ".join((word, *phones)) for word, phones in entries]
         return Lexicon(self._lines + new) if new else self
+
+    def without(self, words: Container[str]) -> "Lexicon":
+        return Lexicon(line for line in self._lines if line.partition(" ")[0] not in words)
 
     @cached_property
     def _words(self) -> dict[str, None]:

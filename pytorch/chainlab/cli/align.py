@@ -1,19 +1,18 @@
 """`chainlab align`."""
 
-import json
-import os
 import sys
 import tempfile
 import textwrap
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
-from urllib.parse import quote
 
-from chainlab.alignment.result import Alignment
+from chainlab.alignment.result import Alignment, merged
 from chainlab.bundle.opening import open_bundle
 from chainlab.cli.parsing import (
     Parser,
@@ -29,16 +28,15 @@ from chainlab.cli.results import Failures, check_targets, select_audio, write_re
 from chainlab.errors import ChainlabError, InputError
 from chainlab.files.disk import explaining_full_disk
 from chainlab.kernels.prefetch import prefetch
+from chainlab.lang.ipa import in_ipa, is_arpabet
+from chainlab.lang.lexicon import Pronunciation
 from chainlab.text.omissions import describe_omissions
-from chainlab.transcripts.subtitles.cues import Cue, make_cues
-from chainlab.transcripts.subtitles.formats import as_srt
-from chainlab.transcripts.words import as_ctm, as_textgrid
 
 if TYPE_CHECKING:
-    from chainlab.transcripts.recordings import Recording
+    from chainlab.alignment.aligner import Aligner
+    from chainlab.transcripts.recordings import Recording, WrittenText
 
-_PAGE = ".aligned.html"
-_SUFFIXES = (".words.ctm", ".phones.ctm", ".TextGrid", ".aligned.srt", ".aligned.json", _PAGE)
+_FORMATS = ("ctm", "textgrid", "srt", "vtt", "json", "html", "same")
 _SHOWN_WORDS, _SHOWN_PASSAGES, _SHOWN_CHARACTERS = 10, 20, 70
 _MAX_DEFAULT_JOBS = 8
 
@@ -46,88 +44,146 @@ _MAX_DEFAULT_JOBS = 8
 def main(arguments: Sequence[str]) -> int:
     parser = _parser()
     given = parser.parse_intermixed_args(arguments)
+    given.formats = given.formats or [name for name in _FORMATS if name != "vtt"]
 
-    from chainlab.transcripts.recordings import find_recordings, read_transcript
+    from chainlab.report.aligned_files import PAGE
+    from chainlab.transcripts.recordings import find_recordings
 
     recordings = select_audio(find_recordings(given.audio), given.track, given.channel)
     folder = given.output_dir
     if given.text and len(recordings) > 1:
         parser.error("--text is for one recording; put a .txt file beside each of several")
-    targets = (each.place_in(folder, end) for each in recordings for end in _SUFFIXES)
-    check_targets(targets, given.force)
+    check_targets(
+        (path for each in recordings for path in _targets(each, given).values()), given.force
+    )
 
     from chainlab.recognition.engines import aligner_for
+    from chainlab.report.alignment_quality import Quality, quality_table
 
-    aligner = aligner_for(open_bundle(given.model), given.device, given.extra_words)
-
-    def align(progress: Progress, recording: "Recording") -> Alignment | ChainlabError:
-        try:
-            transcript = read_transcript(recording, given.text, given.tiers)
-            _check_is_no_target(transcript.path, recording, folder)
-            blocks = progress.blocks(recording, aligner.sample_rate)
-            threads = given.nj // len(recordings)
-            with explaining_full_disk(Path(tempfile.gettempdir())):  # where the scores are kept
-                found = aligner.align(
-                    blocks, transcript.lines, verbatim=given.verbatim, threads=max(1, threads)
-                )
-            _write(recording, found, transcript.has_cues, given)
-        except ChainlabError as error:
-            return error
-        return found
-
-    failures, unknown = Failures(parser.prog, len(recordings)), set[str]()
+    aligner = aligner_for(
+        open_bundle(given.model), given.device, given.extra_words, given.dictionary
+    )
+    if given.ipa and not is_arpabet(aligner.phones):
+        parser.error(
+            "--ipa is for a model with the phones of CMUdict; this one's are written as they are"
+        )
+    failures, threads = Failures(parser.prog, len(recordings)), max(1, given.nj // len(recordings))
+    unknown, guessed, rows = set[str](), set[Pronunciation](), []
     with showing_progress(parser.prog, recordings) as progress:
-        results = prefetch(partial(align, progress), recordings, given.nj)
+        results = prefetch(partial(_align, aligner, given, threads, progress), recordings, given.nj)
         for recording, found in zip(recordings, results, strict=True):
             if isinstance(found, ChainlabError):
                 failures.report(recording.key, found)
-            else:
-                unknown.update(found.unknown)
-                for line in describe_omissions(found.omissions):
-                    print(f"{recording.key}: {line}", file=sys.stderr)
-                for line in _differences(found, recording.place_in(folder, _PAGE)):
-                    print(f"warning: {recording.key}: {line}", file=sys.stderr)
+                rows.append(Quality(0, recording.key, error=str(found)))
+                continue
+            unknown.update(found.unknown)
+            guessed.update(found.guessed)
+            rows.append(Quality.of(recording.key, found))
+            for line in describe_omissions(found.omissions):
+                print(f"{recording.key}: {line}", file=sys.stderr)
+            page = recording.place_in(folder, PAGE) if "html" in given.formats else None
+            for line in _differences(found, page):
+                print(f"warning: {recording.key}: {line}", file=sys.stderr)
     if unknown:
         print(
             f"warning: {len(unknown)} word(s) have no pronunciation, so their times are rough: "
             f"{' '.join(sorted(unknown)[:_SHOWN_WORDS])}. Give them with --extra-words.",
             file=sys.stderr,
         )
+    if guessed:
+        listing = "".join(f"{word}\t{' '.join(phones)}\n" for word, phones in sorted(guessed))
+        path = _write_beside_earlier(folder / "guessed.txt", listing)
+        cure = f"correct them in {path}, and give that as --dictionary"
+        print(f"guessed how {len(guessed)} word(s) sound; {cure}", file=sys.stderr)
+    if len(recordings) > 1:
+        _write_beside_earlier(folder / "quality.tsv", quality_table(rows))
     return failures.exit_status()
 
 
-def _check_is_no_target(transcript: Path, recording: "Recording", folder: Path) -> None:
-    """Even with --force."""
-    if transcript.resolve() in {recording.place_in(folder, end).resolve() for end in _SUFFIXES}:
-        raise InputError(transcript, "would be replaced by the result; choose another --output-dir")
+def _targets(recording: "Recording", given: Namespace) -> dict[str, Path]:
+    """By suffix."""
+    from chainlab.report.aligned_files import suffixes_for
+    from chainlab.transcripts.recordings import find_transcript
+
+    transcript = Path()
+    with suppress(InputError):  # it is reported in the recording's turn
+        transcript = find_transcript(recording, given.text)
+    return {
+        x: recording.place_in(given.output_dir, x) for x in suffixes_for(given.formats, transcript)
+    }
 
 
-def _write(recording: "Recording", found: Alignment, has_cues: bool, given: Namespace) -> None:
-    from chainlab.report.alignment import render_alignment
+def _align(
+    aligner: "Aligner", given: Namespace, threads: int, progress: Progress, recording: "Recording"
+) -> Alignment | ChainlabError:
+    """Align one recording, and write its files."""
+    from chainlab.report.aligned_files import AlignedFiles
+    from chainlab.transcripts.recordings import read_transcript
 
-    key, source, words = recording.key, recording.source, found.words
-    if given.as_written:
-        words = found.written
-    if has_cues:
-        cues = [Cue([line.text], line.start, line.end) for line in found.lines]
-    else:
-        cues = make_cues(found.written, found.duration)
-    page = recording.place_in(given.output_dir, _PAGE).resolve()
-    address = quote(os.fsencode(os.path.relpath(Path(source.location).resolve(), page.parent)))
-    texts = (
-        as_ctm(key, words, with_confidence=False),
-        as_ctm(key, found.phones, with_confidence=False),
-        as_textgrid({"words": words, "phones": found.phones}, found.duration),
-        as_srt(cues),
-        json.dumps({"id": key, **asdict(found)}, ensure_ascii=False) + "\n",
-        render_alignment(key, found, None if source.is_command else address, recording.start),
+    try:
+        transcript, targets = (
+            read_transcript(recording, given.text, given.tiers),
+            _targets(recording, given),
+        )
+        if any(path.exists() and path.samefile(transcript.path) for path in targets.values()):
+            problem = "would be replaced by the result; choose another --output-dir"
+            raise InputError(transcript.path, problem)
+        with explaining_full_disk(Path(tempfile.gettempdir())):  # where the scores are kept
+            found = merged(
+                [*_by_channel(aligner, recording, transcript, given.verbatim, threads, progress)]
+            )
+        if given.ipa:
+            found = replace(
+                found, phones=tuple(replace(x, text=in_ipa(x.text)) for x in found.phones)
+            )
+        files = AlignedFiles(recording, transcript, found, given.output_dir, given.as_written)
+        texts = {path: files.text_of(suffix) for suffix, path in targets.items()}
+        # The longest name is first, so that a name with no room for it leaves no partial result.
+        for path in sorted(texts, key=lambda path: -len(path.name)):
+            write_result(path, texts[path])
+    except ChainlabError as error:
+        return error
+    return found
+
+
+def _by_channel(
+    aligner: "Aligner",
+    recording: "Recording",
+    transcript: "WrittenText",
+    verbatim: bool,
+    threads: int,
+    progress: Progress,
+) -> Iterator[Alignment]:
+    from chainlab.alignment.channels import lines_by_channel
+
+    cues, has_tiers = transcript.cues, transcript.has_tiers
+    channels = (
+        lines_by_channel(recording, cues) if cues and has_tiers else {None: [*transcript.lines]}
     )
-    # The longest name is first, so that a name with no room for it leaves no partial result.
-    for suffix, text in sorted(zip(_SUFFIXES, texts, strict=True), key=lambda x: -len(x[0])):
-        write_result(recording.place_in(given.output_dir, suffix), text)
+    for channel, lines in channels.items():
+        own = replace(recording, source=recording.source.on_channel(channel))
+        read = partial(progress.blocks, own) if own == recording else own.blocks
+        yield aligner.align(
+            read(aligner.sample_rate),
+            {line: transcript.lines[line] for line in lines},
+            cues=cues and {line: cues[line] for line in lines},
+            has_tiers=has_tiers,
+            verbatim=verbatim,
+            threads=threads,
+        )
 
 
-def _differences(found: Alignment, page: Path) -> Iterator[str]:
+def _write_beside_earlier(path: Path, text: str) -> Path:
+    """The user may have edited an earlier file of that name, so this one then gets a number."""
+    places = (path.with_stem(f"{path.stem}.{n}") if n > 1 else path for n in count(1))
+    free = next(
+        x for x in places if not x.exists() or (x.is_file() and x.read_bytes() == text.encode())
+    )
+    write_result(free, text)
+    return free
+
+
+def _differences(found: Alignment, page: Path | None) -> Iterator[str]:
     """The longest, in order of time."""
     from chainlab.report.templates import clock
 
@@ -141,7 +197,8 @@ def _differences(found: Alignment, page: Path) -> Iterator[str]:
             span = f"{clock(each.start)} to {clock(each.end)}"
             yield f"{span}, near line {each.line}: speech that is not in the transcript"
     if passages:
-        yield f"the transcript and the audio differ in {len(passages)} place(s); see {page}"
+        where = f"; see {page}" if page else ""
+        yield f"the transcript and the audio differ in {len(passages)} place(s){where}"
 
 
 def _parser() -> Parser:
@@ -149,7 +206,8 @@ def _parser() -> Parser:
         "chainlab align",
         "Align audio of any length with its transcript, into NAME.words.ctm, NAME.phones.ctm, "
         "NAME.TextGrid and NAME.aligned.srt, .json and .html. A transcript is the text, subtitles, "
-        "TextGrid or ELAN file beside the audio, or a data directory's text.",
+        "TextGrid or ELAN file beside the audio, or a data directory's text. Subtitles come back "
+        "with new times, and a TextGrid or an ELAN file with tiers of words and phones.",
     )
     add = parser.add_argument
     add_model_argument(parser)
@@ -159,6 +217,15 @@ def _parser() -> Parser:
     add("--verbatim", action="store_true", help="the transcript is exact: give every word a time")
     add("--as-written", action="store_true", help="keep its spelling in the CTM and the TextGrid")
     add("--extra-words", type=Path, metavar="FILE", help="a word and its phones on each line")
+    add("--dictionary", type=Path, metavar="FILE", help="the same, in place of the model's own")
+    add("--ipa", action="store_true", help="write English phones in IPA")
+    add(
+        "--format",
+        dest="formats",
+        action="append",
+        choices=_FORMATS,
+        help="write only this; may be repeated. `same` is the transcript's own",
+    )
     add("--output-dir", type=Path, default=Path(), metavar="DIR", help="default: the current one")
     add("--force", action="store_true", help="replace files that are in DIR")
     add_track_option(parser)

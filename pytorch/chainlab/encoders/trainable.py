@@ -88,5 +88,5 @@ class _Whisper(nn.Module):
     def _log_mel(self, samples: Tensor) -> Tensor:
         window = torch.hann_window(WINDOW, device=samples.device)
         spectra = torch.fft.rfft(samples.unfold(1, WINDOW, HOP // 2) * window)
-        logs = ((spectra.real**2 + spectra.imag**2) @ self.filters).clamp(min=1e-10).log10()
+        logs: Tensor = ((spectra.real**2 + spectra.imag**2) @ self.filters).clamp(min=1e-10).log10()
         return logs.maximum(logs.amax((1, 2), keepdim=True) - MEL_RANGE) / 4 + 1

@@ -31,6 +31,13 @@ def read_lines(path: Path) -> Iterator[tuple[int, str]]:
             yield number, line.removeprefix("\ufeff").removesuffix("\n")
 
 
+def read_exactly(path: Path) -> str:
+    """All of it, with its own line endings."""
+    with _opened(path) as stream:
+        stream.reconfigure(newline="")
+        return stream.read()
+
+
 def check_size(path: Path, limit: int) -> None:
     if path.stat().st_size > limit:
         raise InputError(path, f"is larger than {limit // 10**6:,} MB; split it into several files")

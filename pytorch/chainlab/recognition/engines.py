@@ -42,10 +42,12 @@ def engine_for(
     raise bundle.wrong_task(cure)
 
 
-def aligner_for(bundle: Bundle, device: str, extra_words: Path | None = None) -> "Aligner":
+def aligner_for(
+    bundle: Bundle, device: str, extra_words: Path | None = None, dictionary: Path | None = None
+) -> "Aligner":
     from chainlab.acoustics.scores import Acoustics
     from chainlab.alignment.aligner import Aligner
 
     if bundle["task"] != "chain":
         raise bundle.wrong_task("alignment needs a chain model")
-    return Aligner(bundle, Acoustics(bundle, device), extra_words)
+    return Aligner(bundle, Acoustics(bundle, device), extra_words, dictionary)

@@ -1,1 +1,1 @@
-"""One self-contained HTML page on how a training went."""
+"""What people read: the page on how a training went, and the files of an alignment."""

@@ -1,12 +1,16 @@
 """The page that shows an alignment, with its doubtful places first."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
-from chainlab.alignment.result import Alignment
+from chainlab.alignment.result import AlignedWord, Alignment
 from chainlab.report.templates import TEMPLATES
+from chainlab.transcripts.subtitles.breaks import separator
 
 DOUBTFUL = 0.5
+_CONTEXT = 4
 
 
 class Doubt(NamedTuple):
@@ -16,6 +20,8 @@ class Doubt(NamedTuple):
     end: float
     problem: str
     text: str
+    before: str = ""
+    after: str = ""
 
 
 def render_alignment(name: str, alignment: Alignment, audio: str | None, offset: float) -> str:
@@ -25,7 +31,7 @@ def render_alignment(name: str, alignment: Alignment, audio: str | None, offset:
         audio=audio,
         offset=offset,
         doubts=sorted(_doubts(alignment), key=lambda each: (-each.weight, each.start)),
-        words=alignment.written,
+        paragraphs=_paragraphs(alignment),
         doubtful=DOUBTFUL,
     )
 
@@ -37,7 +43,23 @@ def _doubts(alignment: Alignment) -> Iterator[Doubt]:
     for each in alignment.untranscribed:
         problem = f"Not in the transcript (near line {each.line})"
         yield Doubt(max(1, 3 * (each.end - each.start)), each.start, each.end, problem, "")
+    for words, _ in _paragraphs(alignment):
+        for place, word in enumerate(words):
+            if word.confidence < DOUBTFUL:
+                problem = f"Sounds different (confidence {word.confidence:.2f})"
+                sides = (words[max(0, place - _CONTEXT) : place], words[place + 1 :][:_CONTEXT])
+                before, after = (" ".join(each.text for each in side) for side in sides)
+                yield Doubt(
+                    1 - word.confidence, word.start, word.end, problem, word.text, before, after
+                )
+
+
+def _paragraphs(alignment: Alignment) -> list[tuple[list[AlignedWord], list[str]]]:
+    """Each one's words, and the space before each."""
+    found = defaultdict(list)
     for word in alignment.written:
-        if word.confidence < DOUBTFUL:
-            problem = f"Sounds different (confidence {word.confidence:.2f})"
-            yield Doubt(1 - word.confidence, word.start, word.end, problem, word.text)
+        found[word.paragraph].append(word)
+    return [
+        (words, ["", *(separator(a.text, b.text) for a, b in pairwise(words))])
+        for words in found.values()
+    ]

@@ -11,7 +11,7 @@ from chainlab.bundle.manifest import Bundle
 from chainlab.errors import InputError
 from chainlab.kaldi.tables import read_symbols
 from chainlab.lang.directory import with_positions, without_position
-from chainlab.lang.lexicon import Pronunciation, read_word_list
+from chainlab.lang.lexicon import Pronunciation, read_lexicon, read_word_list
 from chainlab.lang.lexicon_fst import EPSILON
 from chainlab.lang.pronouncer import Pronounced, Pronouncer
 from chainlab.search.phrases import Phrases
@@ -54,6 +54,14 @@ class Vocabulary:
     @property
     def words(self) -> Collection[str]:
         return self._lexicon
+
+    def replace_with(self, dictionary: Path) -> None:
+        """The words of this file get its pronunciations, and no others."""
+        found = read_lexicon(dictionary, self.plain_phones)
+        entries = [each._replace(word=self.normalise.in_case(each.word)) for each in found]
+        self._lexicon = self._lexicon.without({each.word for each in entries})
+        self._add(entries)
+        self.normalise = Normaliser(self.normalise.rules, self._lexicon)
 
     def lexicon(self) -> list[Pronunciation]:
         """With the phones as the model has them, which may be marked by their place in the word."""

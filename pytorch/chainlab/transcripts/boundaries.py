@@ -4,6 +4,7 @@ LF-MMI rewards the right words, not the right times: a network may start a word 
 after the speaker does. Beside a pause, loudness says where the edge really is.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -20,16 +21,20 @@ _CONTEXT = 50
 
 
 def fit_to_loudness(
-    words: Sequence[Word], loudness: Signal, least: Sequence[int] = ()
+    words: Sequence[Word],
+    loudness: Signal,
+    least: Sequence[int] = (),
+    within: tuple[float, float] = (0, np.inf),
 ) -> list[Word]:
-    """The result is in order, within the audio, and in whole hundredths of a second.
+    """The result is in order, `within` those seconds of the audio, and in whole hundredths.
 
     `least` has the hundredths that each word needs; one that would shrink below that stays put.
     """
-    fitted, reached = [], 0
+    earliest, latest = (round(each * LEVELS_PER_SECOND, 3) for each in within)
+    fitted, reached = [], math.ceil(earliest)
     for number, word in enumerate(words):
         following = words[number + 1].start if number + 1 < len(words) else np.inf
-        limit = round(min(following * LEVELS_PER_SECOND, len(loudness)))
+        limit = round(min(following * LEVELS_PER_SECOND, len(loudness), np.floor(latest)))
         start = min(max(round(word.start * LEVELS_PER_SECOND), reached), len(loudness))
         end = min(round(word.end * LEVELS_PER_SECOND), limit)
         if end > start:

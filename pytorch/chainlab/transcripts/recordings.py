@@ -20,7 +20,8 @@ from chainlab.files.folders import exists, visible_files
 from chainlab.files.text import MAX_TRANSCRIPT_BYTES, check_size, read_entries
 from chainlab.kaldi.data_dir import Utterance, read_segments
 from chainlab.kaldi.tables import read_table
-from chainlab.transcripts.timed.formats import TIMED_SUFFIXES, read_timed
+from chainlab.transcripts.timed.cue import Cue
+from chainlab.transcripts.timed.formats import TIER_SUFFIXES, TIMED_SUFFIXES, read_timed
 
 _BESIDE = (".txt", ".lab", *TIMED_SUFFIXES, ".TextGrid")
 
@@ -75,22 +76,35 @@ class WrittenText(NamedTuple):
     path: Path
     lines: dict[int, str]
     """By their numbers, or those of the cues."""
-    has_cues: bool = False
+    cues: dict[int, Cue] | None = None
+    origin: float = 0
+    """The time in the audio at which the file's own clock starts."""
+
+    @property
+    def has_tiers(self) -> bool:
+        return self.path.suffix.lower() in TIER_SUFFIXES
+
+
+def find_transcript(recording: Recording, named: Path | None) -> Path:
+    if recording.data_dir and not named:
+        return recording.data_dir / "text"
+    return named or _transcript_beside(Path(recording.source.location))
 
 
 def read_transcript(recording: Recording, named: Path | None, tiers: Sequence[str]) -> WrittenText:
-    """The times that a timed transcript has only put its cues in order."""
+    path = find_transcript(recording, named)
     if recording.data_dir and not named:
         if recording.listed_as not in (text := _read_text(recording.data_dir)):
-            raise InputError(recording.data_dir / "text", "has no line for it; add one")
-        return WrittenText(recording.data_dir / "text", {1: text[recording.listed_as]})
-    path = named or _transcript_beside(Path(recording.source.location))
+            raise InputError(path, "has no line for it; add one")
+        return WrittenText(path, {1: text[recording.listed_as]})
     if path.is_file():
         check_size(path, MAX_TRANSCRIPT_BYTES)
     if path.suffix.lower() not in TIMED_SUFFIXES:
         return WrittenText(path, dict(read_entries(path)))
-    cues = sorted(read_timed(path, None, tiers).cues)
-    return WrittenText(path, {n: " ".join(c.text.split()) for n, c in enumerate(cues, 1)}, True)
+    timed = read_timed(path, Path(recording.source.location), tiers)
+    cues = dict(enumerate(sorted(timed.cues), 1))
+    lines = {number: " ".join(cue.text.split()) for number, cue in cues.items()}
+    return WrittenText(path, lines, cues, timed.origin)
 
 
 def _transcript_beside(audio: Path) -> Path:

@@ -72,6 +72,15 @@ def as_textgrid(tiers: Mapping[str, Sequence[Word]], duration: float) -> str:
 
     end = max([duration, *(words[-1].end for words in tiers.values() if words)])
     span, kind = {"xmin": 0, "xmax": end}, {"class": "IntervalTier"}
-    entries = {name: [(x.start, x.end, x.text) for x in words] for name, words in tiers.items()}
+    entries = {name: as_intervals(words, 0, end) for name, words in tiers.items()}
     grid = span | {"tiers": [span | kind | {"name": k, "entries": v} for k, v in entries.items()]}
     return str(getTextgridAsStr(grid, "long_textgrid", True, minimumIntervalLength=0))
+
+
+def as_intervals(words: Sequence[Word], start: float, end: float) -> list[tuple[float, float, str]]:
+    """Cut to fit a tier, on which nothing may overlap."""
+    entries = []
+    for word in words:
+        if (first := max(word.start, start)) < (last := min(word.end, end)):
+            entries.append((first, start := last, word.text))
+    return entries

@@ -56,7 +56,8 @@ def adapted_model(
         return models[0]
     # Half of the prior is even, since the stored model gives a new word nothing.
     is_word = np.isin(trie.levels[0].words, [symbols.numbers[x] for x in (*symbols.words, END)])
-    prior = (models[0].probabilities[0] + normalised_by_kind(1.0 * is_word, symbols.kinds)) / 2
+    even = normalised_by_kind(is_word.astype(np.float64), symbols.kinds)
+    prior: Values = np.mean([models[0].probabilities[0], even], 0)
     models += (
         kneser_ney(trie, each, prior, symbols.numbers[START], text.min_count, symbols.kinds)
         for text, each in zip(texts, counts[1:], strict=True)

@@ -7,7 +7,7 @@ the cheapest division. A cue holds a bounded number of words, so that takes line
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from itertools import accumulate, pairwise
 from math import inf
 from typing import NamedTuple
@@ -43,12 +43,18 @@ class Cue(NamedTuple):
     end: float
 
 
-def make_cues(words: Sequence[Word], duration: float) -> list[Cue]:
-    """Subtitles of one or two lines, for a recording that lasts `duration` seconds."""
-    parts = [part for word in words for part in _fitting_parts(word)]
+def make_cues(words: Sequence[Word], duration: float, breaks: Container[int] = ()) -> list[Cue]:
+    """Subtitles of one or two lines, for a recording that lasts `duration` seconds.
+
+    A new cue begins with each word whose number is among the `breaks`.
+    """
+    parts, forced = list[Word](), set[int]()
+    for number, word in enumerate(words):
+        forced.update([len(parts)] * (number in breaks))
+        parts += _fitting_parts(word)
     if not parts:
         return []
-    speech = _Speech(parts, duration)
+    speech = _Speech(parts, duration, forced)
     totals, firsts = [0.0], [0]
     for stop in range(1, len(parts) + 1):
         total, first = min((totals[n] + speech.cost(n, stop), n) for n in speech.firsts(stop))
@@ -78,7 +84,8 @@ def _fitting_parts(word: Word) -> Iterator[Word]:
 class _Speech:
     """Words, measured so that the cue of those from `first` up to `stop` is quick to judge."""
 
-    def __init__(self, words: Sequence[Word], duration: float) -> None:
+    def __init__(self, words: Sequence[Word], duration: float, breaks: Container[int]) -> None:
+        self._breaks = breaks
         self._texts = texts = [word.text for word in words]
         self._spaces = ["", *(separator(*pair) for pair in pairwise(texts))]
         widths = [max(1, display_width(text)) for text in texts]
@@ -100,7 +107,8 @@ class _Speech:
         yield stop - 1
         for first in reversed(range(stop - 1)):
             if (
-                self._pauses[first + 1] > _MAX_PAUSE
+                first + 1 in self._breaks
+                or self._pauses[first + 1] > _MAX_PAUSE
                 or self._ends[stop - 1] - self._starts[first] > _MAX_SHOWN
                 or self._width(first, stop) > 2 * LINE_COLUMNS + 1
             ):

@@ -18,3 +18,5 @@ class TimedTranscript:
     cues: list[Cue]
     tiers: list[str] = field(default_factory=list)
     ignored_tiers: list[str] = field(default_factory=list)
+    origin: float = 0
+    """The time in the audio at which the file's own clock starts."""

@@ -1,6 +1,7 @@
 """ELAN's annotation files."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 from urllib.parse import unquote
 
@@ -22,7 +23,8 @@ def read_elan(path: Path, audio: Path | None, patterns: Sequence[str]) -> TimedT
         tiers = [_tier(path, document, name, origin) for name in document.tiers]
     except KeyError as error:
         raise InputError(path, f"refers to {error}, which it lacks; save it again") from None
-    return choose_tiers(path, [tier for tier in tiers if tier], patterns)
+    chosen = choose_tiers(path, [tier for tier in tiers if tier], patterns)
+    return replace(chosen, origin=origin / 1000)
 
 
 def linked_media(path: Path) -> list[str]:

@@ -7,6 +7,7 @@ from chainlab.transcripts.timed.cue import TimedTranscript
 
 TIMED_SUFFIXES = (".eaf", ".textgrid", ".vtt", ".srt", ".ass", ".ssa")
 """Those that can say more of who speaks come first."""
+TIER_SUFFIXES = TIMED_SUFFIXES[:2]
 
 
 def read_timed(path: Path, audio: Path | None, tiers: Sequence[str] = ()) -> TimedTranscript:

@@ -13,7 +13,7 @@ from chainlab.errors import InputError
 from chainlab.files.text import read_lines
 from chainlab.transcripts.timed.cue import Cue, TimedTranscript
 
-_TIMING = re.compile(r"\d\s*-+\s*>\s*-?\d.*:\d|\d:\d\d.*-->")
+TIMING = re.compile(r"\d\s*-+\s*>\s*-?\d.*:\d|\d:\d\d.*-->")
 _VOICE = re.compile(r"<v(?:\.[^\s>]*)?\s+([^>]*)>")
 _STYLING = re.compile(
     r"<rt>.*?</rt>|</?(?:[ibusvc]|em|strong|font|span|lang|ruby)\b[^<>]*>|<[\d:.]+>|\{\\[^{}]*\}",
@@ -40,7 +40,7 @@ def read_subtitles(path: Path) -> TimedTranscript:
 def _subrip_cues(path: Path) -> Iterator[Cue]:
     """A cue at a time, since pysubs2 gives no line numbers, and takes a faulty timing for text."""
     lines = [line for _, line in read_lines(path)]
-    timings = [place for place, line in enumerate(lines) if _TIMING.search(line)]
+    timings = [place for place, line in enumerate(lines) if TIMING.search(line)]
     if not timings and not re.fullmatch(r"\s*(WEBVTT.*)?", "\n".join(lines), re.DOTALL):
         raise InputError(path, "has no line of times, such as 00:00:01,500 --> 00:00:03,000")
     is_webvtt = next(filter(str.strip, lines), "").lstrip().startswith("WEBVTT")

@@ -67,7 +67,7 @@ def _likely_speech(path: Path, tiers: Sequence[Tier]) -> list[Tier]:
                 raise UnclearTiers(
                     f"{path}: the tiers {pair[0].name!r} and {pair[1].name!r} cover the same "
                     "times, so one may be a translation. Name those that hold speech, as in "
-                    f'--set "corpus.tiers=[{pair[0].name}]"'
+                    f'--set "corpus.tiers=[{pair[0].name}]", or for align with --tier'
                 )
             chosen.remove(of_words[0])
     return chosen
