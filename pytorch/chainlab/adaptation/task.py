@@ -15,6 +15,7 @@ from chainlab.config.schema import Config
 from chainlab.data.egs.batch import Batch
 from chainlab.kaldi.fst import Acceptor
 from chainlab.lfmmi.graph import DenominatorGraph
+from chainlab.lfmmi.numerators import numerator_of
 from chainlab.lfmmi.supervision import Supervision
 from chainlab.models.registry import contexts
 from chainlab.search.phone_graph import NO_PHONE, Hmms
@@ -86,12 +87,5 @@ class AdaptationTask(ChainObjective[Starts]):
             joined.phone_starts.searchsorted([start, start + self._width - 1], "right") - 1
         )
         phones = joined.phones[first : last + 1].tolist()
-        lefts = [int(joined.phones[first - 1]) if first else NO_PHONE, *phones]
-        ids = [self._hmms.first_frames(*pair)[0] for pair in zip(lefts, phones, strict=False)]
-        arcs = [(0, 1, ids[0] - 1)]
-        for state, id in enumerate(ids):
-            arcs += [(state, state + 1, id), (state + 1, state + 1, id - 1)]
-        sources, targets, taken = np.array(arcs, np.int32).T
-        final_costs = np.array([*[np.inf] * len(ids), 0], np.float32)
-        labels = self._hmms.transitions.pdfs[taken] + 1
-        return Acceptor(0, final_costs, sources, targets, labels, np.zeros(len(arcs), np.float32))
+        left = int(joined.phones[first - 1]) if first else NO_PHONE
+        return numerator_of(phones, self._hmms, left, may_have_begun=True)

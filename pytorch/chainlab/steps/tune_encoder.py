@@ -15,7 +15,7 @@ from chainlab.training.stopping import Interrupted, StopRequest
 
 # Below these, what is left is mostly words that the LM lacks, and tuning triples a run for little.
 _MIN_ERROR_RATES = {"wer": 15, "cer": 5, "uer": 5}
-_HOURS_HEARD, _MAX_EPOCHS = 11, 16
+_HOURS_HEARD, _MAX_EPOCHS = 13, 12
 _WARM_UP_SHARE = 0.08
 _VALIDATED_EVERY, _MAX_VALIDATED = 50, 40
 
@@ -55,9 +55,13 @@ def _tune(
     from chainlab.tuning.heads import ChainHead, CtcHead
     from chainlab.tuning.task import MAX_SECONDS, Clip, TuningTask
 
+    is_chain = config.task == "chain"
+    head = ChainHead(checkpoint, lang, data, config) if is_chain else CtcHead(checkpoint)
     frames = read_table(data / "utt2num_frames")
     clips = [Clip(x, int(frames.get(x.id, 0)) * HOP / SAMPLE_RATE) for x in read_data_dir(data)]
-    clips = [clip for clip in clips if 0 < clip.seconds <= MAX_SECONDS]
+    clips = [
+        clip for clip in clips if 0 < clip.seconds <= MAX_SECONDS and head.can_learn(clip.utterance)
+    ]
     validation = clips[::_VALIDATED_EVERY][:_MAX_VALIDATED]
     if not (training := [clip for clip in clips if clip not in validation]):
         problem = f"{data} has too few utterances of at most {MAX_SECONDS} s to tune the encoder on"
@@ -66,7 +70,6 @@ def _tune(
     stored = configured_encoder(config)
     assert stored
     encoder = TrainableEncoder(stored, inference_device(config.train.device))
-    head = ChainHead(checkpoint, lang, config) if config.task == "chain" else CtcHead(checkpoint)
     rate, hours = config.features.sample_rate, sum(clip.seconds for clip in training) / 3600
     train(
         lambda group: TuningTask(encoder, head, (training, validation), rate, group.device),

@@ -1,7 +1,6 @@
 """The trained network on top of the encoder, with its loss on whole utterances."""
 
 from abc import ABC, abstractmethod
-from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -12,22 +11,19 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from chainlab.config.schema import Config
-from chainlab.files.text import read_entries
-from chainlab.kaldi.tables import read_symbols, read_table
+from chainlab.kaldi.data_dir import Utterance
 from chainlab.lfmmi.graph import DenominatorGraph
 from chainlab.lfmmi.loss import ChainLoss
+from chainlab.lfmmi.numerators import numerator_of
 from chainlab.lfmmi.supervision import Supervision
 from chainlab.models.calling import run_network
 from chainlab.models.registry import contexts
 from chainlab.search.phone_graph import Hmms
-from chainlab.search.word_spans import PhoneIds
 from chainlab.tasks.chain.acoustic_model import AcousticModel
 from chainlab.tasks.ctc.description import CtcDescription
 from chainlab.tasks.ctc.loss import Labels, ctc_loss
 from chainlab.training.task import Outcome
-from chainlab.tuning.numerators import utterance_numerator
-
-Transcripts = Sequence[Sequence[str]]
+from chainlab.tuning.phones import aligned_phones
 
 _DROPOUT = 0.15
 
@@ -36,7 +32,10 @@ class Head(ABC):
     network: nn.Module
 
     @abstractmethod
-    def targets(self, transcripts: Transcripts, frames: int) -> Any:
+    def can_learn(self, utterance: Utterance) -> bool: ...
+
+    @abstractmethod
+    def targets(self, utterances: Sequence[Utterance], frames: int) -> Any:
         """For utterances that each have so many of the encoder's frames."""
 
     @abstractmethod
@@ -44,9 +43,9 @@ class Head(ABC):
 
 
 class ChainHead(Head):
-    """LF-MMI. The network has learnt from alignments, and now finds the times itself."""
+    """LF-MMI, with the phones that the network finds in the stored frames of `data`."""
 
-    def __init__(self, checkpoint: Path, lang: Path, config: Config) -> None:
+    def __init__(self, checkpoint: Path, lang: Path, data: Path, config: Config) -> None:
         stored, chain = (
             AcousticModel(checkpoint, torch.device("cpu"), trust_code=True),
             checkpoint.parent,
@@ -59,16 +58,13 @@ class ChainHead(Head):
         self._hmms = Hmms(
             chain / "0.trans_mdl", chain / "tree", lang / "phones/optional_silence.int"
         )
-        phones = read_symbols(lang / "phones.txt")
-        self._lexicon: dict[str, list[PhoneIds]] = defaultdict(list)
-        for _, line in read_entries(lang / "phones/align_lexicon.txt"):
-            word, _, *way = line.split(" ")
-            self._lexicon[word].append(tuple(map(phones.__getitem__, way)))
-        self._unknown = self._lexicon[next(iter(read_table(lang / "oov.txt")))]
+        self._phones = dict(aligned_phones(stored, self._hmms, lang, data))
 
-    def targets(self, transcripts: Transcripts, frames: int) -> Supervision:
-        spoken = ([self._lexicon.get(word, self._unknown) for word in each] for each in transcripts)
-        numerators = [utterance_numerator(each, self._hmms) for each in spoken]
+    def can_learn(self, utterance: Utterance) -> bool:
+        return utterance.id in self._phones
+
+    def targets(self, utterances: Sequence[Utterance], frames: int) -> Supervision:
+        numerators = [numerator_of(self._phones[each.id], self._hmms) for each in utterances]
         ones = np.ones((len(numerators), -(-frames // self._subsampling)))
         return Supervision.pack(numerators, self._criterion.graph.num_pdfs, ones[:, 0], ones)
 
@@ -91,13 +87,15 @@ class CtcHead(Head):
         self._split = description.tokeniser.split
         self._numbers = {unit: number for number, unit in enumerate(description.units)}
 
-    def targets(self, transcripts: Transcripts, frames: int) -> Labels:
+    def can_learn(self, utterance: Utterance) -> bool:
+        return self._numbers.keys() >= set(self._split(utterance.words))
+
+    def targets(self, utterances: Sequence[Utterance], frames: int) -> Labels:
         outputs = -(-frames // self._subsampling)
         labels: list[list[int] | None] = []
-        for units in (list(self._split(words)) for words in transcripts):
+        for units in (list(self._split(each.words)) for each in utterances):
             fits = len(units) + sum(map(str.__eq__, units, units[1:])) <= outputs
-            is_usable = fits and self._numbers.keys() >= set(units)
-            labels.append([self._numbers[unit] for unit in units] if is_usable else None)
+            labels.append([self._numbers[unit] for unit in units] if fits else None)
         return Labels.of(labels, torch.full([len(labels)], outputs))
 
     def evaluate(self, frames: Tensor, targets: Labels) -> Outcome:

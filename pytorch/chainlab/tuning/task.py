@@ -77,8 +77,7 @@ class TuningTask(Task[Selection, tuple[Tensor, Any]]):
             heard = read_utterance(utterance, self._rate).astype(np.float32) / FULL_SCALE
             played = soxr.resample(heard, len(heard), len(row))[: len(row)]
             row[: len(played)] = played
-        transcripts = [each.words for each in selection.utterances]
-        return torch.from_numpy(samples), self._head.targets(transcripts, selection.frames)
+        return torch.from_numpy(samples), self._head.targets(*selection)
 
     def evaluate(self, batch: tuple[Tensor, Any]) -> Outcome:
         frames = self._encoder(batch[0].to(self._device, non_blocking=True))
