@@ -9,6 +9,7 @@ import numpy as np
 import pysubs2
 import pytest
 import soundfile
+from playwright.sync_api import sync_playwright
 from praatio import textgrid
 from pympi.Elan import Eaf
 
@@ -18,6 +19,9 @@ from chainlab.alignment.anchors import find_anchors
 from chainlab.audio.reading import read_signal
 from chainlab.audio.waveforms import source_of
 from chainlab.corpora.custom.layouts import read_corpus
+from chainlab.corpora.custom.pieces import cut_into_pieces
+from chainlab.text.normalisation import Normaliser
+from chainlab.text.rules import TextRules
 from corpora import writing
 from prerequisites import require
 
@@ -128,6 +132,10 @@ def test_the_audio_chooses_the_reading(tmp_path, said, written):
     )
     assert f"THE {said.upper()} PAUL" in " ".join(word.text for word in found.words)
     assert found.written[4].text == written
+    learnt = " ".join(cut.text for cut in cut_into_pieces(found))
+    assert Normaliser(TextRules("upper", language="en"))(learnt) == tuple(
+        x.text for x in found.words
+    )
 
 
 def test_a_phonetician_corrects_a_guess_and_gets_stress_and_a_table(chainlab, clips, tmp_path):
@@ -156,3 +164,20 @@ def test_a_phonetician_corrects_a_guess_and_gets_stress_and_a_table(chainlab, cl
     spoken = " ".join((out / "good.phones.ctm").read_text().split()[4::5])
     assert "ʒ ˌu" in spoken and spoken.endswith("ŋ ˈɔɪ")
     assert (out / "guessed.txt").read_text() == corrected
+
+
+def test_the_page_has_paragraphs_speakers_and_a_doubtful_word_in_context(chainlab, clips, tmp_path):
+    require(browser := shutil.which("chromium"), "needs Chromium")
+    record(tmp_path / "a.wav", (0, clips[0], 0), (7, clips[1], 0))
+    words = clips[1][1].split()
+    words[4] = "<b>OBJECTION</b>"
+    (tmp_path / "a.txt").write_text(f"Speaker 1: {clips[0][1]}\nSpeaker 2: {' '.join(words)}\n")
+    chainlab("align", "english", tmp_path, "--output-dir", tmp_path, "--verbatim", "--format=html")
+
+    with sync_playwright() as driver:
+        page = driver.chromium.launch(executable_path=browser).new_page()
+        page.goto((tmp_path / "a.aligned.html").as_uri())
+        first, second = page.locator("#words p").all_inner_texts()
+        assert first == f"Speaker 1: {clips[0][1]}" and second.startswith("Speaker 2: ")
+        row = page.locator("tr", has=page.locator("mark", has_text="OBJECTION")).inner_text()
+        assert f"{words[3]} OBJECTION {words[5]}" in row

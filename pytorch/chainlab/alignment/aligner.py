@@ -118,6 +118,7 @@ class Aligner:
                 unspoken=tuple(differences.unspoken(script, spoken, duration)),
                 untranscribed=tuple(differences.untranscribed(script, spoken, audio, gaps)),
                 unknown=tuple(sorted(said - {*known, self._vocabulary.unknown_word})),
+                readings=_by_time(script.unusual_readings(spoken)),
                 duration=duration,
                 omissions=tuple(script.omissions),
                 guessed=tuple(sorted({x for x in self._vocabulary.guessed if x.word in said})),

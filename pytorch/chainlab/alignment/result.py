@@ -53,6 +53,8 @@ class Alignment:
     """The transcript's labels and notes, and its signs whose reading is not known."""
     guessed: tuple[Pronunciation, ...] = ()
     """The words whose pronunciations are guesses."""
+    readings: tuple[AlignedWord, ...] = ()
+    """What was said for each written word that was not read in the usual way, with its times."""
 
 
 def merged(parts: Sequence[Alignment]) -> Alignment:
@@ -61,7 +63,7 @@ def merged(parts: Sequence[Alignment]) -> Alignment:
     def joined(name: str) -> tuple[Any, ...]:
         return tuple(each for part in parts for each in getattr(part, name))
 
-    timed = ("words", "phones", "written", "lines", "unspoken", "untranscribed")
+    timed = ("words", "phones", "written", "lines", "unspoken", "untranscribed", "readings")
     fields: dict[str, Any] = {x: tuple(sorted(joined(x), key=attrgetter("start"))) for x in timed}
     fields |= {name: tuple(sorted(set(joined(name)))) for name in ("unknown", "guessed")}
     return Alignment(**fields, duration=parts[0].duration, omissions=joined("omissions"))

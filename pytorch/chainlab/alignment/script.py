@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
@@ -45,6 +46,7 @@ class Script:
         self.omissions = [each for own in omitted.values() for each in own]
         self._turns = _turns_of(cues) if cues else dict(_turns_in(lines, omitted))
         self._tokens: list[_Token] = []
+        self._unusual: set[tuple[int, int, int]] = set()
         for number, line in lines.items():
             found = normalise.with_spans(line)
             # A cue such as [door slams] is shown for as long as its writer chose.
@@ -67,9 +69,6 @@ class Script:
     def line_of(self, place: int) -> int:
         return self._tokens[place].line
 
-    def speaker_of(self, place: int) -> str:
-        return self._turns[self.line_of(place)][1]
-
     def other_readings(self) -> Iterator[tuple[range, list[tuple[str, ...]]]]:
         """The places of what can be read in other ways too, such as `911`, with those ways."""
         for (line, start, end), group in groupby(
@@ -87,10 +86,19 @@ class Script:
         """Put other words at these places. All later places move."""
         for places in sorted(readings, key=lambda each: -each.start):
             token = self._tokens[places.start]
+            self._unusual.add(token[1:])
             self._tokens[places.start : places.stop] = (
                 token._replace(word=x) for x in readings[places]
             )
         self.words = [token.word for token in self._tokens]
+
+    def unusual_readings(self, timed: Mapping[int, Word]) -> Iterator[AlignedWord]:
+        """Those of `read_as`, each as one word."""
+        for written, group in groupby(timed, lambda place: self._tokens[place][1:]):
+            if written in self._unusual:
+                places = list(group)
+                spoken = " ".join(self.words[place] for place in places)
+                yield replace(self._joined(places, timed), text=spoken)
 
     def located(self, word: Word, place: int) -> AlignedWord:
         """`word` with the line, the paragraph and the speaker of a place."""

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from statistics import fmean
 from typing import NamedTuple
 
@@ -18,13 +19,16 @@ class Piece(NamedTuple):
     start: float
     end: float
     text: str
-    """As it was written."""
+    """As it was written, but for a number that was read in an unusual way."""
     fault: str | None
     """Why it should not be learnt from."""
 
 
 def cut_into_pieces(alignment: Alignment) -> Iterator[Cut]:
     """They hold all the words that were said, and as much pause as is no other speech."""
+    readings = {word.start: word for word in alignment.readings}
+    as_read = tuple(readings.get(word.start, word) for word in alignment.written)
+    alignment = replace(alignment, written=as_read)
     spans = [(word.start, word.end) for word in alignment.written]
     spans += ((passage.start, passage.end) for passage in alignment.untranscribed)
     starts, ends = sorted(start for start, _ in spans), sorted(end for _, end in spans)
