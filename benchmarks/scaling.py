@@ -86,6 +86,8 @@ def run_stage(corpus: Path, work_dir: Path, stage: int, steps: int) -> str:
 
 def processor_seconds() -> float:
     """Of all ended processes that we started, or that Grid Engine did."""
+    while any(each.info["name"] == "sge_shepherd" for each in psutil.process_iter(["name"])):
+        time.sleep(_POLL_SECONDS)  # a job's time is counted only once the daemon has reaped it
     daemons = (each for each in psutil.process_iter(["name"]) if each.info["name"] == "sge_execd")
     times = [parent.cpu_times() for parent in (psutil.Process(), *daemons)]
     return sum(each.children_user + each.children_system for each in times)

@@ -22,13 +22,12 @@ def split(
 
     With `limit`, they hold a random subset of that many utterances in all.
     """
-    tables = _read_tables(data, ("feats.scp", "text", "utt2dur"))
-    utterances = sorted(tables.get("feats.scp") or tables.get("text", {}))
+    utterances = sorted(_read(data / "feats.scp") or _read(data / "text"))
     if not utterances:
         raise InputError(data, "holds no utterances; name a Kaldi data directory")
     if limit and limit < len(utterances):
         utterances = random.Random(0).sample(utterances, limit)
-    shares = divide(read_speakers(data, utterances), tables.get("utt2dur", {}), jobs)
+    shares = divide(read_speakers(data, utterances), _read(data / "utt2dur"), jobs)
     write_shares(data, target, shares, lang)
     return len(shares)
 
@@ -37,20 +36,24 @@ def write_shares(
     data: Path, target: Path, shares: Sequence[Collection[str]], lang: Path | None = None
 ) -> None:
     """With `lang`, each also gets its transcripts as word numbers, in `text.int`."""
-    tables = _read_tables(data, (*_BY_UTTERANCE, "wav.scp", "cmvn.scp"))
-    if lang:
-        tables["text.int"] = _word_numbers(tables["text"], lang)
+    folders = [target / str(number + 1) for number in range(len(shares))]
+
+    def share_out(name: str, table: dict[str, str], keys: dict[str, str]) -> None:
+        """`keys` has an utterance's key in the table, if that is not its own id."""
+        for folder, share in zip(folders, shares, strict=True):
+            own = (keys.get(utterance, utterance) for utterance in share)
+            write_table(folder / name, {key: table[key] for key in own if key in table})
+
     speakers = read_speakers(data, [utterance for share in shares for utterance in share])
-    recordings = {key: row.split()[0] for key, row in tables.get("segments", {}).items()}
-    for number, share in enumerate(shares, 1):
-        keys = {
-            "wav.scp": [recordings.get(utterance, utterance) for utterance in share],
-            "cmvn.scp": [speakers[utterance] for utterance in share],
-        }
-        for name, table in tables.items():
-            rows = {key: table[key] for key in keys.get(name, share) if key in table}
-            write_table(target / str(number) / name, rows)
-        write_speaker_maps(target / str(number), {key: speakers[key] for key in share})
+    for folder, share in zip(folders, shares, strict=True):
+        write_speaker_maps(folder, {key: speakers[key] for key in share})
+    recordings = {key: row.split()[0] for key, row in _read(data / "segments").items()}
+    keys = {"wav.scp": recordings, "cmvn.scp": speakers}
+    for name in (*_BY_UTTERANCE, *keys):  # one table at a time, as a corpus may be large
+        if (data / name).exists():
+            share_out(name, read_table(data / name), keys.get(name, {}))
+    if lang:
+        share_out("text.int", _word_numbers(read_table(data / "text"), lang), {})
 
 
 def divide(speakers: dict[str, str], durations: dict[str, str], jobs: int) -> list[list[str]]:
@@ -79,8 +82,8 @@ def divide_speakers(utterances: int, splits: Sequence[Path]) -> None:
         write_speaker_maps(data, firsts)
 
 
-def _read_tables(data: Path, names: Sequence[str]) -> dict[str, dict[str, str]]:
-    return {name: read_table(data / name) for name in names if (data / name).exists()}
+def _read(table: Path) -> dict[str, str]:
+    return read_table(table) if table.exists() else {}
 
 
 def _word_numbers(text: dict[str, str], lang: Path) -> dict[str, str]:

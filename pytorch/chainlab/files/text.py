@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from chainlab.errors import InputError
-from chainlab.files.atomic import write_text
+from chainlab.files.atomic import atomic_writer
 
 MAX_TRANSCRIPT_BYTES = 50 * 10**6
 _BZIP2_MAGIC = re.compile(rb"BZh[1-9](1AY&SY|\x17rE8P\x90)")
@@ -93,4 +93,5 @@ def split_words(text: str) -> tuple[str, ...]:
 
 def write_lines(path: Path, lines: Iterable[object]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    write_text(path, "".join(f"{line}\n" for line in lines))
+    with atomic_writer(path) as stream:
+        stream.writelines(f"{line}\n".encode("utf-8", "surrogateescape") for line in lines)

@@ -1,6 +1,7 @@
 """Kaldi data directories: which audio, who speaks, and what is said."""
 
 import math
+import sys
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -9,7 +10,7 @@ from typing import NamedTuple
 
 from chainlab.errors import InputError, note_or_raise
 from chainlab.files.text import split_words
-from chainlab.kaldi.tables import Row, read_rows, write_table
+from chainlab.kaldi.tables import Row, read_rows, read_table, write_table
 
 ORIGINS = {"utt2text_origin": "text_origin", "utt2audio_origin": "audio_origin"}
 """Tables of our own, in a directory that was converted from another layout."""
@@ -64,22 +65,24 @@ def read_data_dir(directory: Path, faults: list[str] | None = None) -> list[Utte
         for name in ("utt2spk", "segments", "utt2dur", *ORIGINS)
     )
     utterances = []
-    for key, (transcript, line) in sorted(text.items()):
+    has_speakers = bool(speakers)
+    for key in sorted(text):
+        transcript, line = text.pop(key)  # rows are dropped once used, to keep the peak low
         segment = _parse_segment(directory / "segments", segments[key]) if key in segments else None
         audio = recordings.get(segment.recording if segment else key)
-        speaker = speakers.get(key) if speakers else Row(key, line)
+        speaker = speakers.pop(key, None) if has_speakers else Row(key, line)
         if not (audio and audio.value and speaker and speaker.value):
             table = "wav.scp (through segments)" if segments else "wav.scp"
             table = "utt2spk" if audio and audio.value else table
             problem = f"{key!r} has no entry in {table}; add one, or remove this line"
             note_or_raise(InputError(directory / "text", problem, line=line), faults)
             continue
-        duration = durations.get(key)
+        duration = durations.pop(key, None)
         utterance = Utterance(
             key,
-            "_".join(speaker.value.split()),
+            sys.intern("_".join(speaker.value.split())),
             audio.value,
-            split_words(transcript),
+            tuple(map(sys.intern, split_words(transcript))),
             segment,
             _parse_seconds(directory / "utt2dur", duration) if duration else None,
             text_origins[key].value if key in text_origins else f"{directory}/text:{line}",
@@ -120,8 +123,8 @@ def read_segments(directory: Path, recordings: Collection[str]) -> dict[str, Seg
 
 def read_speakers(directory: Path, utterances: Collection[str]) -> dict[str, str]:
     """The speaker of each of `utterances`; one that `utt2spk` does not list is its own."""
-    rows = _read_if_present(directory / "utt2spk")
-    return {key: rows[key].value if key in rows else key for key in utterances}
+    listed = read_table(path) if (path := directory / "utt2spk").exists() else {}
+    return {key: sys.intern(listed.get(key, key)) for key in utterances}
 
 
 def write_speaker_maps(directory: Path, utt2spk: Mapping[str, str]) -> None:

@@ -1,7 +1,8 @@
 """Kaldi's text tables (`text`, `utt2spk`, `*.scp`, symbol tables): a key, then the rest."""
 
 import re
-from collections.abc import Iterable, Mapping
+import sys
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,20 +17,30 @@ class Row(NamedTuple):
     line: int
 
 
+def iterate_rows(path: Path) -> Iterator[tuple[str, Row]]:
+    """Keys are interned, so that the tables of a large data directory share them."""
+    for number, entry in read_entries(path):
+        key, *rest = entry.split(maxsplit=1)
+        yield sys.intern(key), Row("".join(rest), number)
+
+
 def read_rows(path: Path, faults: list[str] | None = None) -> dict[str, Row]:
     """A repeated key is an error, unless `faults` is there to take it; then the first stands."""
     rows: dict[str, Row] = {}
-    for number, entry in read_entries(path):
-        key, *rest = entry.split(maxsplit=1)
-        if key in rows:
-            problem = f"the id {key!r} is also on line {rows[key].line}; remove or rename one"
-            note_or_raise(InputError(path, problem, line=number), faults)
-        rows.setdefault(key, Row("".join(rest), number))
+    for key, row in iterate_rows(path):
+        if (first := rows.setdefault(key, row)) is not row:
+            problem = f"the id {key!r} is also on line {first.line}; remove or rename one"
+            note_or_raise(InputError(path, problem, line=row.line), faults)
     return rows
 
 
 def read_table(path: Path) -> dict[str, str]:
-    return {key: row.value for key, row in read_rows(path).items()}
+    table: dict[str, str] = {}
+    for key, row in iterate_rows(path):
+        if key in table:
+            read_rows(path)  # which names both lines, but takes twice the memory
+        table[key] = row.value
+    return table
 
 
 def write_table(path: Path, table: Mapping[str, object]) -> None:

@@ -6,6 +6,7 @@ phrases of a closed vocabulary are what the model is there to recognise, and are
 """
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 from statistics import median
 
@@ -44,9 +45,9 @@ def describe_min_count(min_count: int) -> str:
 
 
 def _has_open_vocabulary(data: Path) -> bool:
-    transcripts = list(map(split_words, read_table(data / "text").values()))
+    transcripts = map(split_words, read_table(data / "text").values())
     durations = read_table(data / "utt2dur").values() if (data / "utt2dur").exists() else None
     if durations and median(map(float, durations)) < MIN_SENTENCE_SECONDS:
         sentences = (words for words in transcripts if len(words) >= _MIN_SENTENCE_WORDS)
-        return len(set[str]().union(*sentences)) >= _MIN_CONVERSATION_VOCABULARY
-    return len(set[str]().union(*transcripts)) >= MIN_OPEN_VOCABULARY
+        return len(set(chain.from_iterable(sentences))) >= _MIN_CONVERSATION_VOCABULARY
+    return len(set(chain.from_iterable(transcripts))) >= MIN_OPEN_VOCABULARY

@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from chainlab.audio.source import AudioSource, is_audio
@@ -22,7 +22,7 @@ _LARGEST_EDITED, _MAX_READ_EVERY_TIME = 2**24, 2**20
 _COUNTED_BY_SIZE = {".aif", ".aiff", ".flac", ".mp3", ".ogg", ".opus", ".sph", ".wav"}
 
 # A step looks at its wav.scp up to three times, and most of that time goes on undoing the quoting.
-_parse_source = cache(AudioSource.parse)
+_parse_source = lru_cache(2**16)(AudioSource.parse)
 
 
 @cache

@@ -12,9 +12,11 @@ _MAX_FAILED_SHARE = 0.5
 
 def split_as_aligned(data: Path, chain: Path, jobs: int) -> None:
     """From the tables `chain/aligned.JOB`, write `chain/split` and `chain/unaligned.txt`."""
-    utterances = read_table(data / "feats.scp").keys()
-    shares = [utterances & read_table(chain / f"aligned.{job + 1}") for job in range(jobs)]
-    failed = set(utterances).difference(*shares)
+    utterances = set(read_table(data / "feats.scp"))
+    shares = [
+        utterances.intersection(read_table(chain / f"aligned.{job + 1}")) for job in range(jobs)
+    ]
+    failed = utterances.difference(*shares)
     listing = chain / "unaligned.txt"
     write_lines(listing, sorted(failed))
     problem = f"{len(failed)} of {len(utterances)} utterances could not be aligned (see {listing})"
