@@ -62,7 +62,7 @@ def require_extra(extra: str, *modules: str, needer: str = "this") -> None:
     install = f"{python} -m pip install" if find_spec("pip") else f"uv pip install -p {python}"
     # The installer takes the extra's list from the chainlab that is here, and not from an index.
     message = f"{needer} needs {', '.join(lacking)}; run:\n  {install} 'chainlab[{extra}]'"
-    if not find_spec("torch"):
+    if extra != "serve" and not find_spec("torch"):
         message += (
             "\nThat fetches torch for CUDA, which takes several GB. If you have no GPU, first run:"
             f"\n  {install} torch --index-url {_TORCH_FOR_CPU}"

@@ -57,10 +57,14 @@ def test_one_long_line_takes_no_more_memory_than_many_short_ones(model, sentence
     def peak_bytes(per_line):
         lines = [" ".join(words[at : at + per_line]) for at in range(0, len(words), per_line)]
         bundle = open_bundle(model)
-        spoken = Vocabulary(bundle).speak(Phrases(kind, None, dict(enumerate(lines))))
+        vocabulary, phrases = Vocabulary(bundle), Phrases(kind, None, dict(enumerate(lines)))
+        spoken = vocabulary.speak(phrases)
         tracemalloc.start()
         try:
-            GrammarDecoder(bundle, spoken, 0.03) if kind == "grammar" else LmDecoder(bundle, spoken)
+            if kind == "grammar":
+                GrammarDecoder(bundle, phrases, vocabulary, 0.03)
+            else:
+                LmDecoder(bundle, spoken)
             return tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()

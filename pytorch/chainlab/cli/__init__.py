@@ -21,6 +21,7 @@ COMMANDS = {
     "infer": "write a network's output for a data directory",
     "decode": "go from a Kaldi graph and data directory to a word error rate",
     "transcribe": "turn audio into text, subtitles or words with times",
+    "serve": "answer OpenAI's and Vosk's clients over the network",
     "align": "find the times of a transcript's words and phones",
     "adapt": "give a model new words, a domain's text, or a few minutes of speech",
     "score": "count a model's errors on a corpus",

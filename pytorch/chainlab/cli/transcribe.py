@@ -21,6 +21,7 @@ from chainlab.cli.parsing import (
 from chainlab.cli.progress import showing_progress
 from chainlab.cli.results import Failures, check_targets, print_result, select_audio, write_result
 from chainlab.errors import InputError
+from chainlab.search.phrases import MAX_LENIENCY
 from chainlab.transcripts.words import Transcript, as_ctm, as_json
 
 if TYPE_CHECKING:
@@ -39,6 +40,8 @@ def main(arguments: Sequence[str]) -> int:
     given = parser.parse_intermixed_args(arguments)
     if given.grammar and given.hotwords:
         parser.error("a grammar leaves nothing for hotwords to do; give one of the two")
+    if given.leniency is not None and not (given.grammar and 0 <= given.leniency <= MAX_LENIENCY):
+        parser.error(f"--leniency is for a grammar, and from 0 to {MAX_LENIENCY}")
     given.formats = list(dict.fromkeys(given.formats or ["text"]))
     if given.stream:
         return _stream(parser, given)
@@ -108,6 +111,7 @@ def _load(given: Namespace) -> "Recognizer":
         device=given.device,
         grammar=given.grammar,
         hotwords=given.hotwords,
+        leniency=given.leniency,
         second_pass=given.second_pass,
     )
 
@@ -150,7 +154,13 @@ def _parser() -> Parser:
         "--grammar",
         type=Path,
         metavar="FILE",
-        help="recognise only these phrases, one on each line",
+        help="recognise only these phrases or templates, one on each line",
+    )
+    add(
+        "--leniency",
+        type=float,
+        metavar="N",
+        help="with more than 4, a grammar accepts more readily",
     )
     add("--hotwords", type=Path, metavar="FILE", help="favour these names and terms, likewise")
     add("--stream", action="store_true", help="with - as AUDIO: WAV or samples in, JSON lines out")

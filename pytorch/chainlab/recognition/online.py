@@ -14,6 +14,7 @@ from chainlab.audio.pauses import (
     levels,
 )
 from chainlab.audio.voice_activity import LiveVoiceDetector
+from chainlab.recognition.partial_text import Draft, PartialText
 from chainlab.transcripts.boundaries import place_in_recording
 from chainlab.transcripts.words import Transcript, Word
 
@@ -42,9 +43,14 @@ class PauseDecoder:
     """
 
     def __init__(
-        self, recognise: Callable[[Sequence[Signal]], list[list[Word]]], rate: int
+        self,
+        recognise: Callable[[Sequence[Signal]], list[list[Word]]],
+        rate: int,
+        draft: Draft | None = None,
     ) -> None:
+        """`draft` is a quicker way to recognise, for the partial text."""
         self._recognise, self._rate = recognise, rate
+        self._partial = PartialText(draft or (lambda samples: recognise([samples])[0]), rate)
         self._held: Signal = np.zeros(0, np.float32)
         self._passed = self._voiced_until = 0
         self._plainly_loud = np.inf
@@ -74,7 +80,7 @@ class PauseDecoder:
         return self._transcribe(len(first)) if rest else None
 
     def partial(self) -> str:
-        return ""
+        return self._partial.of(self._held) if self._voiced_until else ""
 
     def finish(self) -> Transcript:
         return self._transcribe(len(self._held))
@@ -97,5 +103,6 @@ class PauseDecoder:
     def _take(self, count: int) -> Signal:
         taken, self._held = self._held[:count], self._held[count:]
         self._passed += count
+        self._partial.start_again()
         self._voiced_until = max(0, self._voiced_until - count)
         return taken

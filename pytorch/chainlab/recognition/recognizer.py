@@ -62,6 +62,7 @@ class Recognizer:
         device: str = "auto",
         grammar: Given | None = None,
         hotwords: Given | None = None,
+        leniency: float | None = None,
         second_pass: bool = True,
         threads: int | None = None,
         trust_code: bool = False,
@@ -69,12 +70,13 @@ class Recognizer:
         """`model` is a bundle, or `english`; `device` is `auto`, `cpu` or `cuda`.
 
         With `grammar`, only those phrases are recognised. `hotwords` are favoured in open speech.
-        Either is a list of phrases, or the `Path` of a file with one on each line.
+        Either is a list of phrases, or the `Path` of a file with one on each line. A grammar's
+        may be templates, and with more `leniency` than the usual 4 it takes speech more readily.
         Without its `second_pass`, a model on Whisper gives words as its lexicon spells them.
         A long recording is shared among `threads`; by default, one for each core up to four.
         `trust_code` lets a bundle run its own Python, if it needs to.
         """
-        phrases = Phrases.of(grammar, hotwords)
+        phrases = Phrases.of(grammar, hotwords, leniency)
         bundle = open_bundle(Path(model), trust_code)
         threads = threads or min(usable_cores(), MAX_DEFAULT_THREADS)
         return cls(engine_for(bundle, device, phrases, second_pass), bundle["sample_rate"], threads)
@@ -109,9 +111,24 @@ class Recognizer:
         found: Alignment = aligner.align(blocks, lines, verbatim=verbatim, threads=self._threads)
         return found
 
-    def stream(self, sample_rate: float) -> Stream:
-        """For audio that arrives in pieces. Any number of streams may run at once."""
-        return Stream(self._engine.online_decoder(), sample_rate, self._rate)
+    def stream(
+        self,
+        sample_rate: float,
+        *,
+        grammar: Given | None = None,
+        hotwords: Given | None = None,
+        leniency: float | None = None,
+    ) -> Stream:
+        """For audio that arrives in pieces. Any number of streams may run at once.
+
+        A `grammar` or `hotwords` take the place of the recogniser's own, for this stream.
+        """
+        engine = self._engine
+        if phrases := Phrases.of(grammar, hotwords, leniency):
+            if not (with_phrases := getattr(engine, "with_phrases", None)):
+                raise ChainlabError("grammars and hotwords need a chain model")
+            engine = with_phrases(phrases)
+        return Stream(engine.online_decoder(), sample_rate, self._rate)
 
     def _batches(self, recordings: Iterable[Audio]) -> Iterator[list[_Piece | _End]]:
         batch: list[_Piece | _End] = []

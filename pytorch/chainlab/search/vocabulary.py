@@ -1,7 +1,6 @@
 """From text as a person wrote it to a bundle's words, and from any word to its phones."""
 
-import textwrap
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -14,12 +13,10 @@ from chainlab.lang.directory import with_positions, without_position
 from chainlab.lang.lexicon import Pronunciation, read_lexicon, read_word_list
 from chainlab.lang.lexicon_fst import EPSILON
 from chainlab.lang.pronouncer import Pronounced, Pronouncer
-from chainlab.search.phrases import Phrases
+from chainlab.search.phrases import Phrases, shown
 from chainlab.search.word_spans import PhoneIds
 from chainlab.text.normalisation import Normaliser
 from chainlab.text.rules import UNKNOWN_WORD, TextRules
-
-_SHOWN_CHARACTERS = 120
 
 
 class Spoken(NamedTuple):
@@ -93,21 +90,25 @@ class Vocabulary:
     def speak(self, phrases: Phrases) -> Spoken:
         """Each distinct phrase's words, which all have pronunciations."""
         said = {number: self.normalise(text) for number, text in phrases.lines.items()}
+        for number in (number for number, words in said.items() if not words):
+            problem = f"{shown(phrases.lines[number])} has no words"
+            raise phrases.error(f"{problem}; write what is said, or remove it", number)
+        return Spoken(list(dict.fromkeys(said.values())), self.pronounce_lines(said, phrases))
+
+    def pronounce_lines(
+        self, said: Mapping[int, Iterable[str]], phrases: Phrases
+    ) -> dict[str, list[PhoneIds]]:
+        """`said` has the words of each line of `phrases`. All must have pronunciations."""
         every_word = {word for words in said.values() for word in words}
         known = self.pronounce(every_word - {self.unknown_word, UNKNOWN_WORD})
         for number, words in said.items():
-            shown = repr(textwrap.shorten(phrases.lines[number], _SHOWN_CHARACTERS))
-            if not words:
-                raise phrases.error(
-                    f"{shown} has no words; write what is said, or remove it", number
-                )
             if lacking := next((word for word in words if word not in known), None):
                 what = "a note in brackets, or a sign" if lacking == UNKNOWN_WORD else lacking
-                problem = f"in {shown}, this model cannot pronounce {what}"
+                problem = f"in {shown(phrases.lines[number])}, this model cannot pronounce {what}"
                 raise phrases.error(
                     f"{problem}; spell it as words that it knows, or remove it", number
                 )
-        return Spoken(list(dict.fromkeys(said.values())), known)
+        return known
 
     def _add(self, entries: Sequence[Pronunciation]) -> None:
         marked = (Pronunciation(word, self._marked(phones)) for word, phones in entries)

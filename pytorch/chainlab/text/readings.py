@@ -44,14 +44,19 @@ def other_readings(written: str, language: str | None) -> list[str]:
     )
 
 
+def whole_number_readings(digits: str, language: str) -> list[str]:
+    """As an amount, with the usual reading first."""
+    ways = [plain := _numbers(language).cardinal(digits)]
+    if language.startswith("en"):
+        ways.append(
+            re.sub(r"(hundred|thousand) (?=[a-z-]+$)(?!thousand|million)", r"\1 and ", plain)
+        )
+        ways += [re.sub("^one (?=hundred|thousand|million)", "a ", each) for each in ways]
+    return list(dict.fromkeys(ways))
+
+
 def _english(digits: str, numbers: NumberWords) -> list[str]:
-    plain = numbers.cardinal(digits)
-    british = re.sub(r"(hundred|thousand) (?=[a-z-]+$)(?!thousand|million)", r"\1 and ", plain)
-    ways = [
-        plain,
-        british,
-        *(re.sub("^one (?=hundred|thousand|million)", "a ", x) for x in (plain, british)),
-    ]
+    ways = whole_number_readings(digits, "en")
     if len(digits) in (3, 4):  # as nine eleven, or twelve hundred
         high, low = numbers.cardinal(digits[:-2]), digits[-2:]
         rest = "hundred" if low == "00" else "oh " * (low < "10") + numbers.cardinal(str(int(low)))

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,13 @@ class WrittenWord(Word):
 
     spoken: tuple[str, ...] = ()
     """The words that were said for it, as the model's lexicon spells them."""
+
+
+@dataclass(frozen=True)
+class LastWord(Word):
+    """Of a grammar's phrase that has slots."""
+
+    slots: dict[str, str | int] = field(default_factory=dict, hash=False)
 
 
 def as_spoken(words: Iterable[Word]) -> list[Word]:
@@ -51,9 +58,16 @@ class Transcript:
     def text(self) -> str:
         return " ".join(word.text for word in self.words)
 
+    @property
+    def slots(self) -> dict[str, str | int]:
+        """Those of a grammar's last phrase that has any. Its last word holds them too."""
+        return next((x.slots for x in reversed(self.words) if isinstance(x, LastWord)), {})
+
 
 def as_json(key: str, transcript: Transcript) -> str:
     fields = {"id": key, "text": transcript.text, **asdict(transcript)}
+    if transcript.slots:
+        fields["slots"] = transcript.slots
     return json.dumps(fields, ensure_ascii=False) + "\n"
 
 
