@@ -38,7 +38,7 @@ def main(model: str, corpus: Path) -> None:
 
 def read_ctm(paths: Iterable[Path]) -> dict[str, list[Word]]:
     """A stop begins with its closure."""
-    rows = defaultdict(list[Word])
+    rows: dict[str, list[Word]] = defaultdict(list)
     for line in (line for path in paths for line in path.read_text().lower().splitlines()):
         key, _, start, length, text = line.split()[:5]
         own, text = rows[key], text.rstrip("012")
