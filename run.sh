@@ -120,13 +120,17 @@ if stage 6 "Training"; then
   step train_chain $chain/egs $chain
 fi
 
-# A second pass or a tuned encoder may follow. Then only dev gets lattices, and the bundle is scored.
-decoded=(dev test) first_pass=$chain/decode
-[[ ${config[decode.second_pass]} == false && ! $may_tune ]] || decoded=(dev) first_pass=$chain/first_pass
+neural_lm='' is_wanted=False
+[[ ${config[lm.neural]} == false ]] || is_wanted=$(call steps.train_neural_lm.is_called_for --lang $data/lang_test)
+[[ $is_wanted == False ]] || neural_lm=$data/neural_lm
 
-# make_bundle NETWORK_DIR DATA DEV_DIR BUNDLE [FLAG...]
+# If a second pass, a tuned encoder or a neural LM may follow, only dev gets lattices, and the bundle is scored.
+decoded=(dev test) first_pass=$chain/decode
+[[ ${config[decode.second_pass]} == false && ! $may_tune$neural_lm ]] || decoded=(dev) first_pass=$chain/first_pass
+
+# make_bundle NETWORK_DIR DATA DEV_DIR BUNDLE [NEURAL_LM] [FLAG...]
 make_bundle() {
-  step make_bundle $corpus $data/lang_test $rescoring "$2" $extractor "$1" "$3" "$4" $monophones "${@:5}"
+  step make_bundle $corpus $data/lang_test $rescoring "$2" $extractor "$1" "$3" "$4" "$monophones" "${@:5}"
 }
 
 # Sets $is_tuned if dev's errors call for fine-tuning the encoder, and that then lessens them.
@@ -149,6 +153,7 @@ try_tuning() {
 
 if stage 7 "Decoding"; then
   step make_graph $data/lang_test $chain $chain/graph
+  [[ ! $neural_lm ]] || step train_neural_lm $corpus $data/train $data/lang $neural_lm
   if [[ ${config[decode.decoder]} == kaldi ]]; then
     for set in "${decoded[@]}"; do
       step decode $chain $chain/graph $data/${set}_hires ${first_pass}_$set ${rescores:+"$rescoring"}
@@ -170,9 +175,9 @@ if stage 8 "Scoring and model bundle"; then
   if [[ $is_tuned ]]; then
     scored=("$tuned"/{dev,test})
     step make_mfcc hires $data/test $tuned/test "${with_tuned[@]}"
-    make_bundle $tuned $tuned/dev $tuned/decode_dev $chain/model "${with_tuned[@]}"
+    make_bundle $tuned $tuned/dev $tuned/decode_dev $chain/model $neural_lm "${with_tuned[@]}"
   else
-    make_bundle $chain $data/dev_hires ${first_pass}_dev $chain/model
+    make_bundle $chain $data/dev_hires ${first_pass}_dev $chain/model $neural_lm
   fi
   if [[ $first_pass != "$chain/decode" ]]; then
     step score "${scored[0]}" $chain/graph $chain/decode_dev $chain/decode_dev $chain/model

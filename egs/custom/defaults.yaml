@@ -8,3 +8,4 @@ encoder:
   tuning: auto
 lm:
   subwords: auto
+  neural: auto

@@ -57,7 +57,7 @@ set -- "${arguments[@]}"
 read -ra parameters < <(sed -n 's/^# usage: [^ ]* //p' "$0")
 most=${#parameters[@]}
 least=$most
-[[ ${parameters[-1]} != \[* ]] || least=$((most - 1))
+for parameter in "${parameters[@]}"; do [[ $parameter != \[* ]] || least=$((least - 1)); done
 (($# >= least && $# <= most)) || usage_error "wrong number of arguments"
 [[ $nj =~ ^[1-9][0-9]*$ ]] || usage_error "--nj must be a whole number of at least 1"
 

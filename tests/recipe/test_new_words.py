@@ -1,5 +1,8 @@
 """A model with subword units, which hears words that no text had. A letter is a tone."""
 
+import json
+import re
+import shutil
 from itertools import pairwise, product
 
 import numpy as np
@@ -92,3 +95,24 @@ def test_it_aligns_and_adapts_but_is_not_exported_to_vosk(chainlab, run, tmp_pat
 
     refusal = chainlab("export", "--format=vosk", model, tmp_path / "vosk", status=1).err
     assert "subword units" in refusal and "lm.subwords=0" in refusal
+
+
+def test_a_neural_lm_is_tried_on_dev_and_takes_no_hotword_away(run, tmp_path):
+    shutil.copytree(run / "work", work := tmp_path / "work", symlinks=True)
+    (text := tmp_path / "text").write_text("aeoa oeaeo\n" * 900 + "oe aea eo\n")
+    flags = (f"--work-dir={work}", f"--set=lm.text={text}", "--set=lm.neural=auto", "--nj=1")
+    printed = succeed([ROOT / "run.sh", *flags], seconds=300)
+    assert re.search(r"a neural LM takes dev's WER from [\d.]+ to", printed)
+    assert (work / "exp/chain/decode_test/wer").exists()
+
+    model, audio = work / "exp/chain/model", run / "corpus/test/new.wav"
+    shutil.copytree(work / "data/neural_lm", model / "neural_lm", dirs_exist_ok=True)
+
+    def heard(weight, **options):
+        manifest = json.loads((model / "bundle.json").read_text())
+        manifest |= {"neural_lm": {"weight": weight}, "lattice_beam": 15, "lm_weight": 100}
+        (model / "bundle.json").write_text(json.dumps(manifest))
+        return Recognizer.load(model, **options).transcribe(audio).text.split()
+
+    assert heard(-5) != heard(0) == heard(0.5)
+    assert NEW[0] in heard(-5, hotwords=NEW[:1])

@@ -124,6 +124,7 @@ class LmConfig(Section):
     common_words: CountOrZero = 0
     whole_dictionary: bool = False
     subwords: CountOrZero | Literal["auto"] = 0
+    neural: bool | Literal["auto"] = False
     graph_ngrams: Count = 600_000
     rescoring_ngrams: Annotated[Count, Field(le=200_000_000)] = 10_000_000
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from chainlab.bundle.manifest import Bundle, read_manifest, write_manifest
+from chainlab.bundling.neural_lm import add_neural_lm
 from chainlab.bundling.second_pass import add_second_pass
 from chainlab.config.schema import Config
 from chainlab.corpora.text_rules import corpus_rules
@@ -24,10 +25,12 @@ def write(
     bundle: Path,
     threads: int,
     config: Config,
+    neural_lm: Path | None = None,
 ) -> None:
     """Write `bundle`, with the LM weight and penalty that are best in `dev_dir`.
 
-    Confidences are calibrated on the draft's `lattices` of `data`, and a second pass on its frames.
+    Confidences and any `neural_lm` are tuned on the draft's `lattices` of `data`, and a second
+    pass on its frames.
     """
     settings = read_manifest(draft)
     Bundle(draft, settings).copy_files(bundle)
@@ -35,6 +38,8 @@ def write(
     settings |= Point.best_in(dev_dir)._asdict() | _save_pronouncer(corpus, bundle, config)
     settings |= {"punctuation": config.text.punctuation, "text_rules": asdict(rules)}
     unfinished = Bundle(bundle, settings, trust_code=True)
+    if neural_lm:
+        settings |= add_neural_lm(unfinished, neural_lm, data, lattices, print)
     settings["confidence"] = calibrate(unfinished, data, lattices)
     write_manifest(bundle, **settings | add_second_pass(unfinished, config, data, threads, print))
 

@@ -3,8 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from chainlab.bundle.manifest import Bundle
 from chainlab.errors import InputError
@@ -12,7 +14,9 @@ from chainlab.kaldi.tables import read_table
 from chainlab.kaldi.transitions import Transitions
 from chainlab.lang.lm.bundled import GRAPH_LM, RESCORING_LM
 from chainlab.lang.subwords import as_words, spelling, word_ranges
+from chainlab.networks.session import NETWORK
 from chainlab.recognition.chain.hotwords import with_hotwords
+from chainlab.recognition.chain.neural_lm import NEURAL_LM, NeuralLm
 from chainlab.scoring.calibration import Calibration
 from chainlab.search.beam_search import BeamSearch
 from chainlab.search.decoding_graph import DecodingGraph, is_rescored
@@ -82,10 +86,14 @@ class Decoder(ABC):
         """A search's lattice with the costs that decide between its words, not yet weighed."""
         return lattice
 
+    def weighed(self, lattice: Lattice) -> Lattice:
+        """With the LM weight and the insertion penalty that were chosen on dev."""
+        return lattice.weighed(self._scale, self._penalty)
+
     def uncalibrated_words(self, lattice: Lattice, frame_seconds: float) -> list[Word]:
         """The best words of a rescored lattice. Each has the posterior of its least sure unit."""
-        lattice = lattice.weighed(self._scale, self._penalty)
-        path = BestPath.of(lattice.best_path(), self.transitions)
+        lattice = self.weighed(lattice)
+        path = BestPath.of(self._best_path(lattice), self.transitions)
         found = [(labels, span) for labels, span in self._spans(path) if self.texts[labels[0]]]
         timed = [
             (labels, path.starts[span.start], path.starts[span.stop]) for labels, span in found
@@ -100,6 +108,9 @@ class Decoder(ABC):
             )
             for labels, start, end in timed
         ]
+
+    def _best_path(self, lattice: Lattice) -> NDArray[Any]:
+        return lattice.best_path()
 
     @abstractmethod
     def _spans(self, path: BestPath) -> list[tuple[list[int], range]]:
@@ -132,6 +143,10 @@ class LmDecoder(Decoder):
         self._rescore = None
         if is_rescored(bundle):
             self._rescore = Rescorer(bundle.file(GRAPH_LM), bundle.file(RESCORING_LM))
+        self._hotwords, self._neural_lm = [*added], None
+        if entry := bundle.manifest.get(NEURAL_LM):
+            self._neural_lm = NeuralLm(bundle.file(f"{NEURAL_LM}/{NETWORK}").parent)
+            self._neural_weight = float(entry["weight"])
 
     def rescored(self, lattice: Lattice, beams: Beams) -> Lattice:
         if self._rescore:
@@ -139,6 +154,15 @@ class LmDecoder(Decoder):
         lattice.arcs["output"] &= ~OUTSIDE_LM
         lattice.arcs["cost"] += lattice.arcs["output"] * (_MAX_NUDGE / len(self.texts))
         return lattice
+
+    def _best_path(self, lattice: Lattice) -> NDArray[Any]:
+        if not self._neural_lm:
+            return lattice.best_path()
+        rivals = self._neural_lm.rivals(lattice, self.words_of)
+        # It knows nothing of hotwords, so it may not take one away.
+        counts = np.array([np.isin(x["output"], self._hotwords).sum() for x in rivals.paths])
+        rivals.costs[counts < counts[0]] = np.inf
+        return rivals.paths[rivals.best(self._neural_weight)]
 
     def _spans(self, path: BestPath) -> list[tuple[list[int], range]]:
         places = word_ranges([self.texts[label] for label in path.labels])
