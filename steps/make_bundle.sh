@@ -15,7 +15,7 @@ find_parts "${@:2:5}"
 lattices=$6/draft_dev searched=()
 ! grep -qs '"decoder": "own"' "$dev/.decode.json" || lattices=$dev searched=("$draft/bundle.json")
 
-begin "$bundle" --settings decode lm.rescoring_arpa text.{rules,language} lexicon.g2p \
+begin "$bundle" --settings decode lm.{rescoring_arpa,neural} text.{rules,language} lexicon.g2p \
   --needs "${parts[@]}" "${searched[@]}" "$dev/scoring_kaldi/best_point" \
   ${neural_lm:+"$neural_lm/network.weights"} \
   --makes bundle.json network.pt --owns "${draft_files[@]}" monophones.mdl copy.log \

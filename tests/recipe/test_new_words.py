@@ -97,7 +97,7 @@ def test_it_aligns_and_adapts_but_is_not_exported_to_vosk(chainlab, run, tmp_pat
     assert "subword units" in refusal and "lm.subwords=0" in refusal
 
 
-def test_a_neural_lm_is_tried_on_dev_and_takes_no_hotword_away(run, tmp_path):
+def test_a_neural_lm_is_tried_on_dev_and_takes_no_hotword_away(chainlab, run, tmp_path):
     shutil.copytree(run / "work", work := tmp_path / "work", symlinks=True)
     (text := tmp_path / "text").write_text("aeoa oeaeo\n" * 900 + "oe aea eo\n")
     flags = (f"--work-dir={work}", f"--set=lm.text={text}", "--set=lm.neural=auto", "--nj=1")
@@ -116,3 +116,6 @@ def test_a_neural_lm_is_tried_on_dev_and_takes_no_hotword_away(run, tmp_path):
 
     assert heard(-5) != heard(0) == heard(0.5)
     assert NEW[0] in heard(-5, hotwords=NEW[:1])
+
+    chainlab("export", "--format=bundle", model, copy := tmp_path / "copy")
+    assert Recognizer.load(copy).transcribe(audio).text.split() == heard(-5)

@@ -181,3 +181,12 @@ def test_the_page_has_paragraphs_speakers_and_a_doubtful_word_in_context(chainla
         assert first == f"Speaker 1: {clips[0][1]}" and second.startswith("Speaker 2: ")
         row = page.locator("tr", has=page.locator("mark", has_text="OBJECTION")).inner_text()
         assert f"{words[3]} OBJECTION {words[5]}" in row
+
+
+def test_a_listeners_channel_harms_no_other(chainlab, clips, tmp_path):
+    cues = record(tmp_path / "a.wav", (1, clips[0], 0), (7, clips[1], 1), channels=2)
+    tiers = {"Ann": cues[:1], "Bob": [(*cues[1][:2], "[laughs]")]}
+    (tmp_path / "a.TextGrid").write_text(writing.textgrid(tiers))
+    chainlab("align", "english", tmp_path / "a.wav", "--output-dir", tmp_path / "out", "--tier=*")
+    grid = textgrid.openTextgrid(tmp_path / "out/a.TextGrid", includeEmptyIntervals=False)
+    assert [word.label for word in grid.getTier("Ann - words").entries] == cues[0][2].split()

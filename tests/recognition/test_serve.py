@@ -178,3 +178,10 @@ def test_other_machines_need_a_token(chainlab, speech, monkeypatch):
         with connect(f"ws://{address}/?token=sesame", proxy=None) as link:
             link.send('{"eof": 1}')
             assert json.loads(link.recv()) == {"text": ""}
+
+
+def test_slots_are_those_of_the_last_phrase(tmp_path):
+    recognizer = Recognizer.load("english", grammar=[TIMER, "cancel it"])
+    found = recognizer.transcribe(spoken(tmp_path, "set a timer for 42 minutes. cancel it."))
+    assert found.text.endswith("MINUTES CANCEL IT") and found.slots == {}
+    assert found.words[-3].slots == {"minutes": 42}

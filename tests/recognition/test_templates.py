@@ -85,6 +85,7 @@ def test_a_plain_line_is_not_a_template():
         ("call {name}", r"define it on a line `\{name\} = one"),
         ("<loop>", "within itself"),
         ("{1..900000,7:n}", "too many numbers"),
+        ("{1..9}th floor", "within one word"),
         ("lights on :2.5", "has a weight"),
         ("lights on /1e-20/", "has a weight"),
         ('["yes", "no"]', "JSON list"),
@@ -99,3 +100,11 @@ def test_a_bad_line_is_named(line, problem):
 def test_phrases_between_commas_are_named():
     with pytest.raises(ChainlabError, match=r"hotwords\[1\]: .*one on each line"):
         Phrases.of(None, ["Acme, Inc.", "Kaldi, Whisper, Hong Kong"])
+    assert Phrases.of(["set {0..100,5:x} and {0..100,5:y}"], None) and Phrases.of(
+        None, ["1,000,000"]
+    )
+
+
+def test_a_lists_values_are_plain():
+    with pytest.raises(ChainlabError, match=r"grammar\[1\]: .*brackets in a list"):
+        graph_of("to the {room}", "{room} = hall | (living|sitting) room")

@@ -26,7 +26,7 @@ _MAX_WORDS_PER_SIDE = 200
 """Where there is no anchor for longer than this, the text is not of this audio."""
 _MAX_SECONDS_PER_WORD, _SPARE_SECONDS = 0.8, 5
 """A text takes no longer than this, unless the audio has other speech too."""
-_MAX_CUE_ERROR = 1.0
+_MAX_CUE_ERROR, _MAX_GAP_SECONDS = 1.0, 0.5
 _MAX_LOSS_OF_CONFIDENCE = 0.15
 
 
@@ -104,15 +104,18 @@ class Placer:
     def best_reading(self, places: range, ways: Sequence[Sequence[str]], framed: Framed) -> int:
         """Which of these `ways` to read what is at `places` fits best, between its neighbours."""
         before, after = framed.get(places.start - 1), framed.get(places.stop)
-        own = [framed[x] for x in range(places.start - 1, places.stop + 1) if x in framed]
-        if not own:
-            return 0
-        start, end = min(x.span[0] for x in own), max(x.span[1] for x in own)
         slack = round(_MAX_SECONDS_PER_WORD * max(map(len, ways)) / self._audio.frame_seconds)
-        start, end = (
-            max(0, start - slack * (not before)),
-            min(end + slack * (not after), self._audio.frames),
-        )
+        # Across a longer gap, the longest reading would win by taking in other speech.
+        if own := [framed[x] for x in places if x in framed]:
+            near = _MAX_GAP_SECONDS / self._audio.frame_seconds
+            before = before if before and abs(own[0].span[0] - before.span[1]) <= near else None
+            after = after if after and abs(after.span[0] - own[-1].span[1]) <= near else None
+        elif before and after and not 0 <= after.span[0] - before.span[1] <= slack:
+            after = None
+        if not (spans := [word.span for word in (before, *own, after) if word]):
+            return 0
+        start = max(0, min(x[0] for x in spans) - slack * (not before))
+        end = min(max(x[1] for x in spans) + slack * (not after), self._audio.frames)
         other = [(self._hmms.garbage,), (self._hmms.pause,)]
         sides = [self._lexicon[word.text] if word else other for word in (before, after)]
 

@@ -19,7 +19,7 @@ CURE = "copy the whole bundle again"
 # What we put in a bundle. Anything else there is the user's own, and may change.
 CONTENTS = (
     *(BUNDLED_NETWORK, "network.py", "network.onnx", "network.weights", "spectra"),
-    *("encoder", "decoder"),
+    *("encoder", "decoder", "neural_lm"),
     *("tree", "0.trans_mdl", "mfcc.conf", "global_cmvn.stats"),
     *("graph", "lang", "lm", "ivector", "g2p", "units.txt", "lm.arpa", BUNDLED_GMM),
 )

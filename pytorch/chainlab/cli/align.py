@@ -130,7 +130,7 @@ def _align(
             raise InputError(transcript.path, problem)
         with explaining_full_disk(Path(tempfile.gettempdir())):  # where the scores are kept
             found = merged(
-                [*_by_channel(aligner, recording, transcript, given.verbatim, threads, progress)]
+                _by_channel(aligner, recording, transcript, given.verbatim, threads, progress)
             )
         if given.ipa:
             found = replace(
@@ -153,17 +153,19 @@ def _by_channel(
     verbatim: bool,
     threads: int,
     progress: Progress,
-) -> Iterator[Alignment]:
+) -> list[Alignment]:
+    """The lines of a channel that fails, such as a listener's, go with those of another."""
     from chainlab.alignment.channels import lines_by_channel
 
     cues, has_tiers = transcript.cues, transcript.has_tiers
     channels = (
         lines_by_channel(recording, cues) if cues and has_tiers else {None: [*transcript.lines]}
     )
-    for channel, lines in channels.items():
+
+    def align(channel: int | None, lines: list[int]) -> Alignment:
         own = replace(recording, source=recording.source.on_channel(channel))
         read = partial(progress.blocks, own) if own == recording else own.blocks
-        yield aligner.align(
+        return aligner.align(
             read(aligner.sample_rate),
             {line: transcript.lines[line] for line in lines},
             cues=cues and {line: cues[line] for line in lines},
@@ -171,6 +173,18 @@ def _by_channel(
             verbatim=verbatim,
             threads=threads,
         )
+
+    found, failed = dict[int | None, Alignment](), list[int]()
+    for channel, lines in channels.items():
+        try:
+            found[channel] = align(channel, lines)
+        except ChainlabError:
+            if len(failed := failed + lines) == sum(map(len, channels.values())):
+                raise
+    if failed:
+        channel = next(iter(found))
+        found[channel] = align(channel, sorted(channels[channel] + failed))
+    return [*found.values()]
 
 
 def _write_beside_earlier(path: Path, text: str) -> Path:

@@ -23,7 +23,7 @@ from chainlab.recognition.chain.neural_lm import TOKENIZER
 _PIECES, _UNKNOWN = 1000, "\N{REPLACEMENT CHARACTER}"
 _WIDTH, _DROPOUT, _EMBEDDING_SCALE = 320, 0.25, 4
 _MINIBATCH = (32, 48)
-_MAX_STEPS, _MAX_EPOCHS, _MAX_WORDS = 2400, 12, 2_000_000
+_MIN_STEPS, _MAX_STEPS, _MAX_EPOCHS, _MAX_WORDS = 40, 2400, 12, 2_000_000
 _LEARNING_RATE, _WEIGHT_DECAY = 0.006, 0.1
 
 
@@ -94,8 +94,8 @@ def train_neural_lm(
 
 
 def _minibatches(sentences: list[list[int]]) -> Tensor:
-    """Each epoch has the sentences in a new order. A tiny text is repeated to fill one."""
+    """Each epoch has the sentences in a new order. A tiny text is repeated, to last the warm-up."""
     draw, size = random.Random(0), int(np.prod(_MINIBATCH))
     epochs = (draw.sample(sentences, len(sentences)) for _ in range(_MAX_EPOCHS))
     tokens = [*islice(chain.from_iterable(chain.from_iterable(epochs)), _MAX_STEPS * size)]
-    return torch.from_numpy(np.resize(tokens, (max(2, len(tokens) // size), *_MINIBATCH)))
+    return torch.from_numpy(np.resize(tokens, (max(_MIN_STEPS, len(tokens) // size), *_MINIBATCH)))

@@ -80,7 +80,8 @@ class AlignedFiles:
 
     def _tiers(self) -> dict[str, list[AlignedWord]]:
         """Named as the Montreal Forced Aligner names them."""
-        speakers = dict.fromkeys(word.speaker for word in self._words)
+        cues = self.transcript.cues or {}
+        speakers = dict.fromkeys(each.speaker for each in (*self._words, *cues.values()))
         has_several = self.transcript.has_tiers and len(speakers) > 1
         tiers: dict[str, list[AlignedWord]] = defaultdict(list)
         for speaker in speakers if has_several else [None]:

@@ -71,7 +71,9 @@ class Phrases:
             limits = f"{MAX_PHRASES:,} phrases or {MAX_CHARACTERS:,} characters"
             raise phrases.error(f"has more than {limits}; put so much text in lm.text instead")
         for number, line in phrases.lines.items():
-            if cure := _foreign_form(line, is_list=kind == "hotwords" or len(phrases.lines) == 1):
+            if cure := _foreign_form(
+                line, may_be_list=kind == "hotwords" or len(phrases.lines) == 1
+            ):
                 raise phrases.error(f"{shown(line)} {cure}", number)
         return phrases
 
@@ -81,8 +83,14 @@ def shown(line: str) -> str:
     return repr(textwrap.shorten(line, _SHOWN_CHARACTERS))
 
 
-def _foreign_form(line: str, is_list: bool) -> str | None:
+def _foreign_form(line: str, may_be_list: bool) -> str | None:
     """What is wrong with a line that was written for another toolkit."""
     cures = (cure for pattern, cure in _FOREIGN_FORMS.items() if re.search(pattern, line.strip()))
-    is_several = is_list and _SHORT_PHRASES.fullmatch(line.strip())
-    return next(cures, "looks like several phrases; write one on each line" if is_several else None)
+    is_several = may_be_list and _SHORT_PHRASES.fullmatch(line.strip())
+    is_several = is_several and not re.search(r"\d,\d|[][{}<>|]", line)
+    return next(
+        cures,
+        "looks like several phrases; write one on each line, or drop the commas"
+        if is_several
+        else None,
+    )

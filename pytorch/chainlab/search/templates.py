@@ -71,7 +71,11 @@ def _with_words_apart(sequence: syntax.Sequence) -> Iterator[Expression]:
 
 
 def _touch(first: Expression, second: Expression) -> bool:
-    return _has_letter_at(first, -1) and _has_letter_at(second, 0)
+    letters = _has_letter_at(first, -1), _has_letter_at(second, 0)
+    is_named = any(
+        isinstance(x, syntax.RuleReference | syntax.ListReference) for x in (first, second)
+    )
+    return all(letters) or (is_named and any(letters))
 
 
 def _has_letter_at(item: Expression, end: int) -> bool:
@@ -100,4 +104,6 @@ def _texts(item: Expression) -> list[str]:
         )
         if len(texts := list(islice(found, _MAX_WORD_FORMS + 1))) <= _MAX_WORD_FORMS:
             return texts
-    raise BadTemplate("has too much within one word; put spaces around its brackets")
+    raise BadTemplate(
+        "has a rule, a list or too many choices within one word; put spaces around its brackets"
+    )

@@ -103,6 +103,8 @@ class WordGraph:
         with self._definition(f"{{{item.list_name}}}") as listed:
             if found := _RANGE.fullmatch(listed):
                 return self._range(found, item.slot_name, node)
+            if re.search(r"[][()<>{}]", listed):
+                raise BadTemplate("has brackets in a list; write each value out, or use a <rule>")
             values = [each.strip() for each in listed.split("|")]
             if not all(map(self._normalise, values)):
                 raise BadTemplate("has a value with no words; write what is said, or remove it")

@@ -60,8 +60,8 @@ class Transcript:
 
     @property
     def slots(self) -> dict[str, str | int]:
-        """Those of a grammar's last phrase that has any. Its last word holds them too."""
-        return next((x.slots for x in reversed(self.words) if isinstance(x, LastWord)), {})
+        """Those of a grammar's last phrase. Each phrase's last word holds its own."""
+        return self.words[-1].slots if self.words and isinstance(self.words[-1], LastWord) else {}
 
 
 def as_json(key: str, transcript: Transcript) -> str:

@@ -26,6 +26,7 @@ from chainlab.search.vocabulary import Vocabulary
 from chainlab.transcripts.words import Word
 
 if TYPE_CHECKING:
+    from chainlab.recognition.second_pass.decoder import WhisperDecoder
     from chainlab.recognition.second_pass.passes import SecondPass
 
 _GRAMMAR_SECONDS = 120.0  # a phrase that is cut in two is lost
@@ -41,6 +42,7 @@ class ChainEngine:
         """A second pass runs if it is wanted and the bundle has one, but never with a grammar."""
         self._bundle, self._device, self._wants_second_pass = bundle, device, second_pass
         self._phrase_lock = threading.Lock()
+        self._whisper: WhisperDecoder | None = None
         self.acoustics = Acoustics(bundle, device)
         self._take(phrases)
         if (given := self.acoustics.num_pdfs) < (needed := self._decoder.graph.num_pdfs):
@@ -50,11 +52,12 @@ class ChainEngine:
         self.recognise([np.zeros(self.acoustics.front_end.sample_rate // 4, np.float32)])
 
     def with_phrases(self, phrases: Phrases) -> Self:
-        """One that shares this one's network."""
+        """One that shares this one's networks."""
         with self._phrase_lock:  # the vocabulary learns their words
             self._vocabulary  # noqa: B018 - loaded once, for all copies
             changed = copy(self)
             changed._take(phrases)
+            self._whisper = changed._whisper
         return changed
 
     def recognise(self, pieces: Sequence[Signal]) -> list[list[Word]]:
@@ -96,7 +99,7 @@ class ChainEngine:
             self._decoder = LmDecoder(bundle, self._vocabulary.speak(phrases) if phrases else None)
             self._margin = 0.0
             if self._wants_second_pass and "second_pass" in bundle.manifest:
-                self.second_pass = self._load_second_pass(phrases, self._device)
+                self.second_pass = self._load_second_pass(phrases)
 
     def _draft(self, piece: Signal) -> list[Word]:
         """Of speech that may go on, by the first pass alone."""
@@ -130,9 +133,11 @@ class ChainEngine:
     def _vocabulary(self) -> Vocabulary:
         return Vocabulary(self._bundle)
 
-    def _load_second_pass(self, hotwords: Phrases | None, device: str) -> "SecondPass":
+    def _load_second_pass(self, hotwords: Phrases | None) -> "SecondPass":
+        from chainlab.recognition.second_pass.decoder import WhisperDecoder
         from chainlab.recognition.second_pass.passes import SecondPass
 
         favoured = [*hotwords.lines.values()] if hotwords else []
         parts = (self.acoustics, self._vocabulary, self._decoder.texts)
-        return SecondPass(self._bundle, *parts, favoured, device)
+        self._whisper = self._whisper or WhisperDecoder(self._bundle, self._device)
+        return SecondPass(self._bundle, *parts, favoured, self._whisper)

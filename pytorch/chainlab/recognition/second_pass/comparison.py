@@ -55,10 +55,10 @@ class Comparer:
         vocabulary: Vocabulary,
         spelling: Spelling,
         labels: Sequence[str],
-        device: str,
+        decoder: WhisperDecoder,
     ) -> None:
         """`labels` are the words of the bundle's graph."""
-        self.decoder, self._lm = WhisperDecoder(bundle, device), LmJudge(bundle, labels)
+        self.decoder, self._lm = decoder, LmJudge(bundle, labels)
         self.network = NetworkJudge(bundle, vocabulary, acoustics.num_pdfs)
         self._normalise, self._spelling = vocabulary.normalise, spelling
         self._frame_seconds = acoustics.frame_seconds

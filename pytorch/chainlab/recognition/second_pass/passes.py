@@ -9,6 +9,7 @@ from chainlab.bundle.manifest import Bundle
 from chainlab.features.front_end import Frames
 from chainlab.files.text import read_entries
 from chainlab.recognition.second_pass.comparison import Comparer, Comparison
+from chainlab.recognition.second_pass.decoder import WhisperDecoder
 from chainlab.recognition.second_pass.spelling import Spelling
 from chainlab.recognition.second_pass.verdict import choose_words, place_in_time
 from chainlab.recognition.second_pass.weights import Evidence, Support, Weights
@@ -26,7 +27,7 @@ class SecondPass:
         vocabulary: Vocabulary,
         labels: Sequence[str],
         hotwords: Sequence[str],
-        device: str,
+        decoder: WhisperDecoder,
     ) -> None:
         """`labels` are the words of the graph. `vocabulary` can pronounce the `hotwords`."""
         self.weights = bundle.section("second_pass", Weights)
@@ -35,7 +36,7 @@ class SecondPass:
             favoured += (line for _, line in read_entries(bundle.file(FAVOURED)))
         self._favoured = {word for phrase in favoured for word in vocabulary.normalise(phrase)}
         spelling = Spelling(vocabulary.normalise, favoured)
-        self.compare = Comparer(bundle, acoustics, vocabulary, spelling, labels, device)
+        self.compare = Comparer(bundle, acoustics, vocabulary, spelling, labels, decoder)
         self._frame_seconds = acoustics.frame_seconds
 
     def __call__(self, heard: Sequence[Word], frames: Frames, scores: Frames) -> list[Word]:
