@@ -1,8 +1,11 @@
 """Real speech for the bundle that the tests train."""
 
+from functools import cache
+
 import numpy as np
 import soundfile
 
+from chainlab import Recognizer
 from chainlab.audio.pauses import levels
 from chainlab.kaldi.data_dir import read_data_dir
 from chainlab.scoring.error_rate import count_errors
@@ -34,3 +37,16 @@ def error_rate(utterances, hypotheses):
 
 def parse_text(output):
     return {line.split()[0]: line.split()[1:] for line in output.splitlines()}
+
+
+@cache
+def best_learnt(tiny_run, bundle):
+    """The longest utterance that the model gets right. Which that is depends on rounding."""
+    recognizer = Recognizer.load(bundle)
+
+    def is_learnt(utterance):
+        return recognizer.transcribe(utterance.audio).text == " ".join(utterance.words)
+
+    found = next(filter(is_learnt, sorted(learnt(tiny_run), key=lambda each: -len(each.words))))
+    assert len(found.words) >= 4
+    return found

@@ -21,7 +21,7 @@ from chainlab.config.schema import Config
 from chainlab.recipe.work_dir import recipe_names
 from chainlab.training.checkpoint import load_checkpoint
 from prerequisites import ROOT
-from speech import RATE, learnt
+from speech import RATE, best_learnt
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -105,7 +105,7 @@ def readers_folder(chainlab, tiny_run, bundle, tmp_path, monkeypatch):
     shutil.copytree(bundle, "exp/chain/model")
     for name in ("den.fst", "egs"):
         Path("exp/chain", name).symlink_to(tiny_run / "exp/chain" / name)
-    spoken = max(learnt(tiny_run), key=lambda each: len(each.words))
+    spoken = best_learnt(tiny_run, bundle)
     samples = soundfile.read(spoken.audio, dtype="float32")[0]
     for name in ("call.flac", "call.wav", "talk.flac"):
         soundfile.write(name, samples, RATE)

@@ -18,7 +18,7 @@ from chainlab.scoring.error_rate import count_errors
 from chainlab.transcripts.boundaries import fit_to_loudness
 from chainlab.transcripts.words import Word
 from jobs.processes import succeed
-from speech import RATE, join_with_gaps, learnt
+from speech import RATE, best_learnt, join_with_gaps, learnt
 
 
 @pytest.fixture(scope="module")
@@ -27,8 +27,8 @@ def recognizer(bundle):
 
 
 @pytest.fixture(scope="module")
-def utterance(tiny_run):
-    return max(learnt(tiny_run), key=lambda each: len(each.words))
+def utterance(tiny_run, bundle):
+    return best_learnt(tiny_run, bundle)
 
 
 def test_a_file_and_each_kind_of_array_give_the_same_words(recognizer, utterance):

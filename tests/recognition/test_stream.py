@@ -15,7 +15,7 @@ from chainlab.audio.reading import to_integers
 from chainlab.files.archives import unpack
 from chainlab.scoring.error_rate import count_errors
 from prerequisites import ROOT
-from speech import RATE, join_with_gaps, learnt
+from speech import RATE, best_learnt, join_with_gaps, learnt
 
 
 @pytest.fixture(scope="module")
@@ -92,12 +92,8 @@ def test_int32_may_hold_16_or_32_bits(recognizer, talk, scale):
     assert recognizer.transcribe(wide, RATE) == recognizer.transcribe(samples, RATE)
 
 
-def test_partial_text_grows_and_finish_gives_the_rest(recognizer, tiny_run):
-    utterance = next(
-        each
-        for each in sorted(learnt(tiny_run), key=lambda each: -len(each.words))
-        if recognizer.transcribe(each.audio).text == " ".join(each.words)
-    )
+def test_partial_text_grows_and_finish_gives_the_rest(recognizer, tiny_run, bundle):
+    utterance = best_learnt(tiny_run, bundle)
     stream, lengths = recognizer.stream(sample_rate=RATE), []
     for piece in soundfile.blocks(utterance.audio, RATE // 10):
         assert not stream.accept(piece)

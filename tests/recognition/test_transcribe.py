@@ -13,12 +13,12 @@ from chainlab.scoring.error_rate import count_errors
 from chainlab.transcripts.recordings import find_recordings
 from jobs.processes import succeed
 from prerequisites import require
-from speech import RATE, error_rate, join_with_gaps, learnt, parse_text
+from speech import RATE, best_learnt, error_rate, join_with_gaps, learnt, parse_text
 
 
 @pytest.fixture(scope="module")
-def utterance(tiny_run):
-    return max(learnt(tiny_run), key=lambda each: len(each.words))
+def utterance(tiny_run, bundle):
+    return best_learnt(tiny_run, bundle)
 
 
 def test_the_words_do_not_depend_on_the_jobs_or_on_other_files(chainlab, bundle, tiny_run):
@@ -61,7 +61,7 @@ def test_a_result_that_cannot_be_written_is_named_and_the_rest_are_done(
 
     assert f"{out}/a." in errors[0] and "the disk is full" in errors[0]
     assert f"{out}/{long}." in errors[1] and "shorter name" in errors[1]
-    written = [path.name for path in out.iterdir() if path.is_file()]
+    written = [path.name for path in out.iterdir() if path.is_file() and path.stem != "quality"]
     assert len(written) == (1 if command == "transcribe" else 6)
     assert all(name.startswith("c.") for name in written)
 
