@@ -20,6 +20,10 @@ from quick import is_slow
 from tiny import recipe_command, write_tiny_corpus
 from training.runs import run_training
 
+# Triton reads this when it is first imported, which transformers does too.
+if not torch.cuda.is_available():
+    os.environ["TRITON_INTERPRET"] = "1"
+
 ODD_NAME = "my model #1; $(touch ran) |"
 # The first needs no shared run, so it fills the time in which another worker makes that.
 SLOWEST_FIRST = ("recipe/test_standard_recipes", "cluster/", "recipe/", "tasks/", "training/")

@@ -1,4 +1,3 @@
-import os
 from importlib import import_module
 from importlib.util import find_spec
 
@@ -6,10 +5,6 @@ import pytest
 import torch
 
 from prerequisites import require
-
-# Triton reads this when it is first imported.
-if not torch.cuda.is_available():
-    os.environ["TRITON_INTERPRET"] = "1"
 
 
 @pytest.fixture

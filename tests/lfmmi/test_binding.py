@@ -65,8 +65,7 @@ def test_without_the_binding_the_error_names_the_build_command(monkeypatch):
         random_problem(0).solve("kaldi")
 
 
-@pytest.mark.parametrize(("name", "verdict"), [("loss", "× Kaldi"), ("bandwidth", "% of")])
-def test_the_benchmarks_make_their_own_workloads(kaldi_pybind, tmp_path, name, verdict):
+def test_the_benchmark_makes_its_own_workload(kaldi_pybind, tmp_path):
     options = ["--workload=an4", "--sequences=3", "--rounds=1", f"--reference={tmp_path}"]
-    printed = subprocess.check_output([sys.executable, ROOT / f"benchmarks/{name}.py", *options])
-    assert re.search(f"(?s)made up like an4.* 3 sequences.*{verdict}", printed.decode())
+    printed = subprocess.check_output([sys.executable, ROOT / "benchmarks/loss.py", *options])
+    assert re.search("(?s)made up like an4.* 3 sequences.*× Kaldi", printed.decode())

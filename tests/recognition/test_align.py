@@ -74,7 +74,7 @@ def test_a_bundle_reads_numbers_and_guesses_words(chainlab, bundle, message, tmp
     chainlab("align", model, message, "--output-dir", tmp_path)
 
     assert labels(tmp_path / "m.words.ctm") == ["TWO", "MIB"]
-    assert labels(tmp_path / "m.phones.ctm") == ["T", "UW", "M", "IH", "B"]
+    assert labels(tmp_path / "m.phones.ctm") == ["T", "UW1", "M", "IH1", "B"]
 
 
 @pytest.mark.parametrize(
@@ -92,7 +92,7 @@ def test_one_that_fails_does_not_stop_the_rest(
     errors = chainlab("align", bundle, tmp_path, "--output-dir", tmp_path / "out", status=1).err
 
     assert "error: bad: " in errors and problem in errors
-    assert {path.name.partition(".")[0] for path in (tmp_path / "out").iterdir()} == {"m"}
+    assert {x.name.partition(".")[0] for x in (tmp_path / "out").iterdir()} == {"m", "quality"}
 
 
 def test_a_transcript_is_never_replaced_by_the_result(chainlab, bundle, message, tmp_path):

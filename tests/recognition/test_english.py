@@ -137,11 +137,12 @@ def test_subtitles_are_timed_again(chainlab, talk, tmp_path):
 
     said = chainlab("align", "english", tmp_path / "talk.wav", "--output-dir", tmp_path).err
 
-    cues, true = pysubs2.load(tmp_path / "talk.aligned.srt"), [x for x in talk.lines if x.span]
-    assert len(cues) == len(true) and "not spoken" in said and "not in the transcript" in said
-    for cue, line in zip(cues, true, strict=True):
-        assert line.span[0] <= cue.start / 1000 < cue.end / 1000 <= line.span[1] + 0.05
-    assert cues[0].text == " ".join(true[0].words).capitalize() + "."
+    cues = pysubs2.load(tmp_path / "talk.aligned.srt")
+    assert "not spoken" in said and "not in the transcript" in said
+    for cue, line in zip(cues, talk.lines, strict=True):
+        assert cue.text == " ".join(line.words).capitalize() + "."
+        if line.span:
+            assert line.span[0] <= cue.start / 1000 < cue.end / 1000 <= line.span[1] + 0.05
 
 
 def write_clip(clip, path):

@@ -125,7 +125,7 @@ def _align(
             read_transcript(recording, given.text, given.tiers),
             _targets(recording, given),
         )
-        if any(path.exists() and path.samefile(transcript.path) for path in targets.values()):
+        if any(_is_same_file(path, transcript.path) for path in targets.values()):
             problem = "would be replaced by the result; choose another --output-dir"
             raise InputError(transcript.path, problem)
         with explaining_full_disk(Path(tempfile.gettempdir())):  # where the scores are kept
@@ -144,6 +144,12 @@ def _align(
     except ChainlabError as error:
         return error
     return found
+
+
+def _is_same_file(target: Path, other: Path) -> bool:
+    with suppress(OSError):  # it is not there, or writing it will say what is wrong
+        return target.samefile(other)
+    return False
 
 
 def _by_channel(

@@ -55,7 +55,7 @@ def _tune(
     from chainlab.tuning.heads import ChainHead, CtcHead
     from chainlab.tuning.task import MAX_SECONDS, Clip, TuningTask
 
-    is_chain = config.task == "chain"
+    is_chain = config.task_rules.needs_lexicon
     head = ChainHead(checkpoint, lang, data, config) if is_chain else CtcHead(checkpoint)
     frames = read_table(data / "utt2num_frames")
     clips = [Clip(x, int(frames.get(x.id, 0)) * HOP / SAMPLE_RATE) for x in read_data_dir(data)]
