@@ -4,7 +4,7 @@ usage: python benchmarks/mfa.py CORPUS OUTPUT MODEL... [--mfa-model FILE]
 
 It needs `mfa` on PATH, from conda-forge's montreal-forced-aligner, and Festival. Without a model
 for ARPAbet, MFA first trains one on CORPUS's training set. Speed is timed on the clips of SET, as
-the whole command. Boundaries are measured on synthetic speech of their sentences.
+the whole command with its default flags. Boundaries are measured on synthetic speech.
 """
 
 import argparse
@@ -62,7 +62,8 @@ def main() -> None:
         return ["mfa", "align", *flags, clips, dictionary, mfa_model, grids]
 
     def with_chainlab(model: str, clips: Path, grids: Path) -> list[str | Path]:
-        options = ("--verbatim", "--nj", given.nj)
+        # Boundaries are compared word for word, so the synthetic clips must lose none.
+        options = ["--nj", given.nj, *["--verbatim"] * (clips.name == "synthetic")]
         return ["chainlab", "align", model, clips, "--output-dir", grids, *options]
 
     systems: dict[str, Align] = {model: partial(with_chainlab, model) for model in given.models}
