@@ -13,7 +13,7 @@ begin "$dir" --settings teacher.model corpus.untranscribed --resumes runs=1 \
   --uses "${config[teacher.model]:-$teacher}"/{,model/}bundle.json \
   --makes num_jobs --owns labels settings.yaml "$logs"
 
-nj=$(call steps.lib.gpus.count_jobs --jobs "$nj" --dispatcher "$decode_cmd")
+nj=$(call steps.lib.gpus.count_jobs --jobs "$nj" --dispatcher "$decode_cmd" --runtime onnxruntime)
 mkdir -p "$dir/labels"
 call steps.lib.settings.write_settings --target "$dir/settings.yaml"
 $decode_cmd JOB=1:"$nj" "$dir/log/label.JOB.log" \

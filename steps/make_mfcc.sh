@@ -38,7 +38,7 @@ begin "$data" --settings "${settings[@]}" "kind=$kind" "mfcc_config=$own_config"
   --makes feats.scp "${cmvn[@]}" --owns "${owned[@]}"
 
 [[ ! $encoder ]] || call steps.make_mfcc.check_disk --data "$source" --target "$data"
-[[ ! $encoder ]] || nj=$(call steps.lib.gpus.count_jobs --jobs "$nj" --dispatcher "$feature_cmd")
+[[ ! $encoder ]] || nj=$(call steps.lib.gpus.count_jobs --jobs "$nj" --dispatcher "$feature_cmd" --runtime torch)
 [[ $source -ef $data ]] || copy_data "$source" "$data"
 out=$data/mfcc
 split_data "$data" "$out/split"

@@ -72,7 +72,7 @@ def require_extra(extra: str, *modules: str, needer: str = "this") -> None:
 
 def require_training(needer: str) -> None:
     """For whatever enters the training half of the package."""
-    require_extra("train", "torch", "onnxscript", "rattler", needer=needer)
+    require_extra("train", "torch", "onnxscript", needer=needer)
 
 
 def exit_status(command: Callable[[Sequence[str]], int], arguments: Sequence[str]) -> int:

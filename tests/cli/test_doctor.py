@@ -33,6 +33,8 @@ def test_a_sound_machine_passes_and_is_timed_without_kaldi(chainlab, monkeypatch
 def test_the_checks_of_a_gpu_pass_on_the_cpu_and_see_a_wrong_update(monkeypatch):
     cpu = torch.device("cpu")
     assert cuda_paths.ctc(cpu) == cuda_paths.enhancer(cpu) == "within 0.00% of the CPU's"
+    monkeypatch.setattr(encoder, "_LAYERS", 1)
+    assert "within" in cuda_paths.encoder(cpu, "torch") + cuda_paths.encoder(cpu, "onnxruntime")
     for choices in cuda_paths._TRAININGS:
         assert "within" in cuda_paths.training(cpu, *choices)
 

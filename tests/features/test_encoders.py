@@ -145,17 +145,19 @@ def test_only_the_weights_that_are_needed_are_fetched(monkeypatch, tmp_path):
     assert {each.name for each in tmp_path.iterdir()} == hub.keys() - set(others)
 
 
-def test_padded_batches_give_each_utterance_the_frames_that_it_has_alone(monkeypatch):
+@pytest.mark.parametrize("kind", ["whisper", "wav2vec2"])
+def test_batches_give_each_utterance_the_frames_that_it_has_alone(kind, tmp_path, monkeypatch):
     monkeypatch.setattr(batches, "_BATCH_SECONDS", 3)
     monkeypatch.setattr(batches, "_SORTED_SECONDS", 6)
     monkeypatch.setattr(front_end, "_LONGEST_PIECE", 70)
     monkeypatch.setattr(front_end, "_MARGIN", 5)
-    encoder = PretrainedEncoder(stored_encoder("openai/whisper-tiny", 2), 16000, "fp32")
+    source = "openai/whisper-tiny" if kind == "whisper" else str(save_tiny(tmp_path, kind))
+    encoder = PretrainedEncoder(stored_encoder(source, 2), 16000, "fp32")
     lengths = [9000, 0, 399, 400, 559, 560, 721, 60_000, 16_161, 16_000, 3000, 20_000]
     # Each is loudest at its very end, which only a spectrum with padding would hear in full.
     utterances = [noise(length) * np.geomspace(1e-6, 1, length, dtype="f4") for length in lengths]
 
-    together = list(encoder.compute_in_batches(utterances, "cpu"))
+    together = list(batches.BatchedEncoder(encoder, torch.device("cpu")).compute(utterances))
 
     for found, alone in zip(together, encoder.compute(utterances), strict=True):
         np.testing.assert_allclose(found, alone, atol=2e-3)

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import torch
 
-from chainlab import ChainLoss
+from chainlab import ChainLoss, DenominatorGraph
 from chainlab.lfmmi.reference import TorchBackend
 from chainlab.lfmmi.self_check import SelfCheckedBackend
 from lfmmi.synthetic import assert_same, cyclic, random_problem
@@ -23,12 +23,20 @@ def test_graphs_wider_than_a_thread_block(triton):
     assert_same(problem.solve("triton"), problem.solve("torch"))
 
 
-def test_the_loss_is_three_launches_that_compile_and_never_wait_for_the_host(triton, tmp_path):
+@pytest.mark.filterwarnings("error:the triton back end")
+@pytest.mark.parametrize("sequences", [33, *[130, 9000] * torch.cuda.is_available()])
+def test_several_teams_and_groups_that_are_split(triton, sequences):
+    problem = random_problem(0, sequences, frames=2, num_pdfs=2)
+    problem.graph = DenominatorGraph(cyclic(np.random.default_rng(0), 40, 2, 3000), 2)
+    assert_same(problem.solve("triton"), problem.solve("torch"))
+
+
+def test_the_loss_is_five_launches_that_compile_and_never_wait_for_the_host(triton, tmp_path):
     environment = os.environ | {"TRITON_INTERPRET": "0", "TRITON_CACHE_DIR": str(tmp_path)}
     command = [sys.executable, Path(__file__).with_name("compile_triton.py"), "80", "90"]
     assert subprocess.check_output(command, env=environment, text=True).splitlines() == [
         f"{kernel} {capability} ELF"
-        for kernel in ("forward_backward", "forward", "backward")
+        for kernel in ("forward_backward", "exponentiate", "forward", "backward", "scale")
         for capability in (80, 90)
     ]
 

@@ -4,7 +4,7 @@ import sys
 import tempfile
 import textwrap
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -164,7 +164,7 @@ def _by_channel(
     from chainlab.alignment.channels import lines_by_channel
 
     cues, has_tiers = transcript.cues, transcript.has_tiers
-    channels = (
+    channels: Mapping[int | None, list[int]] = (
         lines_by_channel(recording, cues) if cues and has_tiers else {None: [*transcript.lines]}
     )
 

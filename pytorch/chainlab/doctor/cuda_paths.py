@@ -4,6 +4,7 @@ import math
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
+from importlib.util import find_spec
 
 import torch
 import torch.distributed as dist
@@ -14,8 +15,10 @@ from chainlab.doctor.encoder import noises, random_encoder
 from chainlab.doctor.examples import SMALL
 from chainlab.doctor.training_step import AUGMENTED, TrainingStep
 from chainlab.errors import ChainlabError
+from chainlab.features.encoder import SAMPLE_RATE, Encoder
 from chainlab.models.ctc.network import CtcNetwork
 from chainlab.models.enhance.generator import Generator
+from chainlab.networks.session import is_built_for_gpus
 from chainlab.tasks.ctc.loss import Labels, ctc_loss
 
 _CPU = torch.device("cpu")
@@ -33,7 +36,9 @@ def checks(device: torch.device) -> Iterator[tuple[str, Callable[[], str]]]:
         yield ", ".join(choices), partial(training, device, *choices)
     for name, check in {"waits": waits, "CTC": ctc, "enhancer": enhancer, "NCCL": nccl}.items():
         yield name, partial(check, device)
-    yield "encoder", encoder
+    if find_spec("transformers"):
+        for runtime in ("torch", *["onnxruntime"] * is_built_for_gpus()):
+            yield f"encoder on {runtime}", partial(encoder, device, runtime)
 
 
 def training(device: torch.device, network: str, optimiser: str, precision: str) -> str:
@@ -45,14 +50,17 @@ def training(device: torch.device, network: str, optimiser: str, precision: str)
 
 def waits(device: torch.device) -> str:
     step = TrainingStep(device, _SEQUENCES, SMALL, ("train.optimiser=muon", *AUGMENTED))
-    step.take()  # the first checks the kernels
+    for _ in range(2 * _STEPS):  # these check the kernels, and record CUDA graphs
+        step.take()
     with warnings.catch_warnings(record=True, action="always") as caught:
         torch.cuda.set_sync_debug_mode("warn")
         try:
             failures = sum(step.take()["failed"] for _ in range(_STEPS))
         finally:
             torch.cuda.set_sync_debug_mode("default")
-    places = [f"{x.filename}:{x.lineno}" for x in caught if "synchronizing" in str(x.message)]
+    places = [
+        f"{x.filename}:{x.lineno}" for x in caught if "called a synchronizing" in str(x.message)
+    ]
     if failures:
         raise ChainlabError(
             "a step with SpecAugment and dropout was not finite; please report this"
@@ -96,10 +104,17 @@ def nccl(device: torch.device) -> str:
         dist.destroy_process_group()
 
 
-def encoder() -> str:
-    with random_encoder("cuda") as on_gpu, random_encoder("cpu") as on_cpu:
-        found, expected = (each.frames(noises(3)) for each in (on_gpu, on_cpu))
-    mean = expected.mean(0)  # which is most of a random network's output
+def encoder(device: torch.device, runtime: str) -> str:
+    """Stage 2 runs it on torch, and recognition on onnxruntime."""
+    with random_encoder() as stored:
+        expected = stored.joined(stored.compute(noises(3)))
+        if runtime == "torch":
+            from chainlab.encoders.batches import BatchedEncoder
+
+            frames = BatchedEncoder(stored, device).compute(noises(3))
+        else:
+            frames = Encoder(stored.file, SAMPLE_RATE, stored.dim, device.type).compute(noises(3))
+        found, mean = stored.joined(frames), expected.mean(0)  # most of a random network's output
     return _compare(*(torch.from_numpy(each - mean) for each in (found, expected)))
 
 

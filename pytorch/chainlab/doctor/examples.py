@@ -49,21 +49,3 @@ def chain_example(sequences: int, size: GraphSize) -> tuple[DenominatorGraph, Su
     supervision = Supervision.pack(chains, pdfs, np.ones(sequences), np.ones((sequences, FRAMES)))
     output = torch.from_numpy(generator.standard_normal((sequences, FRAMES, pdfs), np.float32))
     return DenominatorGraph(denominator, pdfs), supervision, output
-
-
-def whisper_weights(dim: int, layers: int) -> dict[str, NDArray[np.float32]]:
-    """Random ones for Whisper's encoder, which is so wide and so deep."""
-    shapes: dict[str, tuple[int, ...]]
-    shapes = {"conv1": (dim, 80, 3), "conv2": (dim, dim, 3), "embed_positions": (1500, dim)}
-    parts = {f"self_attn.{name}_proj": (dim, dim) for name in ("q", "k", "v", "out")}
-    parts |= {"fc1": (4 * dim, dim), "fc2": (dim, 4 * dim)}
-    shapes |= {f"layers.{n}.{name}": shape for n in range(layers) for name, shape in parts.items()}
-    generator, weights = np.random.default_rng(0), {}
-    for name, shape in shapes.items():
-        scale = np.float32(np.prod(shape[1:]) ** -0.5)
-        weights[f"{name}.weight"] = generator.standard_normal(shape, np.float32) * scale
-        weights[f"{name}.bias"] = np.zeros(shape[0], np.float32)
-    kinds = ("self_attn_layer_norm", "final_layer_norm")
-    for name in ("layer_norm", *(f"layers.{n}.{kind}" for n in range(layers) for kind in kinds)):
-        weights |= {f"{name}.weight": np.ones(dim, "f4"), f"{name}.bias": np.zeros(dim, "f4")}
-    return weights

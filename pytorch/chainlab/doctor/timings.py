@@ -2,8 +2,10 @@
 
 import statistics
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
+from importlib.util import find_spec
 
 import torch
 
@@ -15,7 +17,7 @@ from chainlab.features.encoder import SAMPLE_RATE
 from chainlab.lfmmi.loss import ChainLoss
 from chainlab.lfmmi.selection import choose_backend
 
-_ROUNDS = 3
+_STEPS = {"cpu": 3, "cuda": 60}  # a GPU spends some of its first on recording CUDA graphs
 _SEQUENCES = {"cpu": (32, 128), "cuda": (32, 128, 512)}
 _UTTERANCES = {"cpu": 3, "cuda": 400}
 
@@ -32,7 +34,8 @@ def timings(device: torch.device) -> Iterator[Timing]:
         for sequences in sizes[: 1 if device.type == "cpu" else None]:
             name = f"step, {optimiser}, {sequences} × {FRAMES}"
             yield name, partial(_step, device, settings, sequences)
-    yield "Whisper base's encoder", partial(_encoder, device.type)
+    if find_spec("transformers"):
+        yield "Whisper base's encoder", partial(_encoder, device)
 
 
 def _loss(device: torch.device, backend: str, sequences: int) -> str:
@@ -48,20 +51,26 @@ def _loss(device: torch.device, backend: str, sequences: int) -> str:
 
 
 def _step(device: torch.device, settings: tuple[str, ...], sequences: int) -> str:
-    seconds = _median_seconds(TrainingStep(device, sequences, examples.PRODUCTION, settings).take)
+    step = TrainingStep(device, sequences, examples.PRODUCTION, settings)
+    seconds = _median_seconds(step.take, _STEPS[device.type])
     return f"{1e3 * seconds:.1f} ms, {sequences * FRAMES / seconds:,.0f} output frames a second"
 
 
-def _encoder(device: str) -> str:
-    utterances = noises(_UTTERANCES[device])
-    with random_encoder(device) as encoder:
-        seconds = _median_seconds(partial(encoder.frames, utterances))
+def _encoder(device: torch.device) -> str:
+    from chainlab.encoders.batches import BatchedEncoder
+
+    utterances = noises(_UTTERANCES[device.type])
+    with random_encoder() as stored:
+        compute = (
+            BatchedEncoder(stored, device).compute if device.type == "cuda" else stored.compute
+        )
+        seconds = _median_seconds(lambda: deque(compute(utterances), 0))
     return f"{sum(map(len, utterances)) / SAMPLE_RATE / seconds:,.0f} times real time"
 
 
-def _median_seconds(run: Callable[[], object]) -> float:
+def _median_seconds(run: Callable[[], object], rounds: int = 3) -> float:
     seconds = []
-    for _ in range(1 + _ROUNDS):  # the first compiles
+    for _ in range(1 + rounds):  # the first compiles
         began = time.perf_counter()
         run()
         seconds.append(time.perf_counter() - began)

@@ -2,17 +2,12 @@
 
 import json
 import shutil
-from collections.abc import Iterable, Iterator
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
-from typing import Any
 
-from chainlab.audio.distortion import Signal
-from chainlab.encoders.batches import in_batches
 from chainlab.encoders.store import CONFIG, WEIGHTS
 from chainlab.errors import ChainlabError, require_extra
 from chainlab.features.encoder import Description, Encoder
-from chainlab.features.front_end import Frames
 from chainlab.files.cache import cache_dir, cached
 from chainlab.files.folders import visible_files
 from chainlab.networks.session import NETWORK, Network
@@ -42,15 +37,7 @@ class PretrainedEncoder(Encoder):
 
     @cached_property
     def network(self) -> Network:
-        return Network(cached(self._name, self._convert) / NETWORK, self._device)
-
-    def compute_in_batches(self, utterances: Iterable[Signal], device: str) -> Iterator[Frames]:
-        """As `compute`, for a GPU. wav2vec 2.0 cannot ignore padding, and so gets no batches."""
-        self._device = device
-        if self._config["model_type"] != "whisper":
-            return self.compute(utterances)
-        folder = cached(f"{self._name}-padded", partial(self._convert, is_padded=True))
-        return in_batches(self, Network(folder / NETWORK, device), utterances)
+        return Network(cached(self._name, self._convert) / NETWORK)
 
     def copy_network(self, target: Path) -> None:
         """Write its network's files into the folder `target`."""
@@ -58,15 +45,12 @@ class PretrainedEncoder(Encoder):
         for path in visible_files(cached(self._name, self._convert)):
             shutil.copyfile(path, target / path.name)
 
-    @property
-    def _config(self) -> Any:
-        return json.loads((self.folder / CONFIG).read_bytes())
-
-    def _convert(self, target: Path, is_padded: bool = False) -> None:
+    def _convert(self, target: Path) -> None:
         from chainlab.networks.quantisation import quantise  # most steps never get here
         from chainlab.networks.storage import save_model
 
-        config, layers = self._config, self.description.layers - self.tuned_layers
+        config = json.loads((self.folder / CONFIG).read_bytes())
+        layers = self.description.layers - self.tuned_layers
         if config["model_type"] == "whisper":
             from safetensors.numpy import load_file
 
@@ -74,7 +58,7 @@ class PretrainedEncoder(Encoder):
 
             weights, heads = load_file(self.folder / WEIGHTS), config["encoder_attention_heads"]
             ends_in_norm = not self.tuned_layers
-            model = whisper_encoder(weights, heads, layers, self._lower, ends_in_norm, is_padded)
+            model = whisper_encoder(weights, heads, layers, self._lower, ends_in_norm)
         else:
             require_extra("encoder", "transformers")
             from chainlab.encoders.wav2vec2 import wav2vec2_encoder

@@ -1,5 +1,8 @@
 """How a chain network is called, whether it is ours or the user's."""
 
+from collections.abc import Callable
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
@@ -10,7 +13,7 @@ _TRIAL_FRAMES = 120  # a multiple of every likely subsampling factor
 
 
 def run_network(
-    network: nn.Module, features: Tensor, ivectors: Tensor | None
+    network: Callable[..., Any], features: Tensor, ivectors: Tensor | None
 ) -> tuple[Tensor, Tensor | None]:
     """The chain output, and the cross-entropy output if the network has one."""
     outputs = network(features) if ivectors is None else network(features, ivectors)

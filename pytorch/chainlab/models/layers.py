@@ -73,7 +73,7 @@ class AffineReluNorm(nn.Module):
         super().__init__()
         self.affine = Linear(in_dim, out_dim)
         self.norm = BatchNorm(out_dim)
-        self.dropout = 0.0
+        self.dropout: float | Tensor = 0.0
         nn.init.normal_(self.affine.weight, std=in_dim**-0.5)
 
     def forward(
@@ -85,7 +85,7 @@ class AffineReluNorm(nn.Module):
     ) -> Tensor:
         """`frames` are those of `bypass` that line up with the output."""
         output: Tensor = self.affine(input)
-        mask = self._dropout_mask(output) if self.training and self.dropout else None
+        mask = self._dropout_mask(output) if self.training else None
         if can_fuse(self.norm, output):
             from chainlab.models.fused.relu_norm import relu_norm
 
@@ -95,8 +95,11 @@ class AffineReluNorm(nn.Module):
         normal = normal if mask is None else normal * mask
         return normal if bypass is None else normal.add(bypass[frames], alpha=scale)
 
-    def _dropout_mask(self, output: Tensor) -> Tensor:
-        spread = 2 * self.dropout
+    def _dropout_mask(self, output: Tensor) -> Tensor | None:
+        if isinstance(self.dropout, Tensor):  # so that a CUDA graph can follow a schedule
+            return output.new_empty(output.shape[1:]).uniform_(-2, 2).mul_(self.dropout).add_(1)
+        if not (spread := 2 * self.dropout):
+            return None
         return output.new_empty(output.shape[1:]).uniform_(1 - spread, 1 + spread)
 
 

@@ -88,7 +88,7 @@ class Tdnnf(nn.Module):
         hidden = self.prefinal(self.layers(self.first(self.normalise(hidden))))
         return self.chain_head(hidden).transpose(0, 1), self.xent_head(hidden).transpose(0, 1)
 
-    def set_dropout(self, rate: float) -> None:
+    def set_dropout(self, rate: float | Tensor) -> None:
         for layer in self._with_dropout:
             layer.dropout = rate
 

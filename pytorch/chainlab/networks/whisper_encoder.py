@@ -5,7 +5,7 @@ the spectra are not padded, so that the frames lie where Kaldi's do.
 """
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,6 @@ Weights = Mapping[str, NDArray[Any]]
 """By their names in `transformers`, within the encoder or the decoder."""
 
 _WINDOW, _HOP, _NYQUIST = 400, 160, 8000
-_VERY_LARGE = 1e4
 MEL_RANGE = 8  # of the mel bands, in powers of ten
 
 
@@ -28,23 +27,17 @@ def whisper_encoder(
     layers: int,
     lower: Collection[int],
     ends_in_norm: bool,
-    is_padded: bool = False,
 ) -> ModelProto:
     """From `samples` to `frames`: the outputs of the `lower` layers, then that of the last.
 
     Layers are counted from 1. The final normalisation belongs to any layers that are left out.
-    If a batch `is_padded`, the graph also takes `heard`, as `heard_spectra` gives it.
     """
     graph = GraphBuilder()
     dim, bands, _ = weights["conv1.weight"].shape
     samples = graph.input("samples", ["batch", "time"])
-    heard = graph.input("heard", ["batch", 1, "spectra"]) if is_padded else None
-    barred = None if heard is None else (heard - 1.0) * _VERY_LARGE
-    mask = None if barred is None else barred[:, :, ::2].then("Unsqueeze", [1])
-    hidden = _log_mel(samples, bands, barred)
+    hidden = _log_mel(samples, bands)
     for name, stride in (("conv1", 1), ("conv2", 2)):
         kernel, bias = weights[f"{name}.weight"], weights[f"{name}.bias"]
-        hidden = hidden if heard is None else hidden * heard
         hidden = hidden.then("Conv", kernel, bias, pads=[1, 1], strides=[stride]).then("Gelu")
     hidden = hidden.transpose(0, 2, 1)
     hidden += graph.add("Slice", weights["embed_positions.weight"], [0], hidden.size(1))
@@ -53,19 +46,13 @@ def whisper_encoder(
         layer = Layer(weights, f"layers.{number}.", heads)
         normal = layer.norm(hidden, "self_attn_layer_norm")
         keys, values = layer.keys_and_values(normal, "self_attn")
-        hidden += layer.attend(normal, keys, values, "self_attn", mask)
+        hidden += layer.attend(normal, keys, values, "self_attn")
         hidden += layer.feed_forward(hidden)
         if number + 1 in lower:
             outputs.append(hidden.layer_norm(np.ones(dim), np.zeros(dim)))
     outputs.append(Layer(weights, "", heads).norm(hidden, "layer_norm") if ends_in_norm else hidden)
     graph.output("frames", graph.concatenate(outputs, 2), ["batch", "frames", dim * len(outputs)])
     return graph.model()
-
-
-def heard_spectra(lengths: Sequence[int]) -> NDArray[np.float32]:
-    """For signals of so many samples, padded to the longest: 0 where a spectrum has padding."""
-    ends = np.arange(_WINDOW, max(lengths) + 1, _HOP)
-    return (ends <= np.array(lengths)[:, None, None]).astype(np.float32)
 
 
 class Layer:
@@ -107,7 +94,7 @@ class Layer:
         return self._weights[f"{name}.weight"], self._weights.get(f"{name}.bias")
 
 
-def _log_mel(samples: Value, bands: int, barred: Value | None) -> Value:
+def _log_mel(samples: Value, bands: int) -> Value:
     """[batch, bands, time]. The Fourier transform is a convolution, which every runtime has."""
     bins = _WINDOW // 2 + 1
     angles = 2 * np.pi / _WINDOW * np.outer(np.arange(bins), np.arange(_WINDOW))
@@ -115,7 +102,7 @@ def _log_mel(samples: Value, bands: int, barred: Value | None) -> Value:
     parts = samples.then("Unsqueeze", [1]).then("Conv", basis[:, None], strides=[_HOP])
     power = samples.graph.constant(np.tile(mel_filters(bins, bands), 2)) @ (parts * parts)
     logs = power.then("Max", 1e-10).then("Log") * (1 / math.log(10))
-    peak = (logs if barred is None else logs + barred).then("ReduceMax", [1, 2])
+    peak = logs.then("ReduceMax", [1, 2])
     return logs.then("Max", peak - float(MEL_RANGE)) * 0.25 + 1.0
 
 

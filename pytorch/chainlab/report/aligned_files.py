@@ -81,7 +81,9 @@ class AlignedFiles:
     def _tiers(self) -> dict[str, list[AlignedWord]]:
         """Named as the Montreal Forced Aligner names them."""
         cues = self.transcript.cues or {}
-        speakers = dict.fromkeys(each.speaker for each in (*self._words, *cues.values()))
+        speakers = dict.fromkeys(
+            [x.speaker for x in self._words] + [x.speaker for x in cues.values()]
+        )
         has_several = self.transcript.has_tiers and len(speakers) > 1
         tiers: dict[str, list[AlignedWord]] = defaultdict(list)
         for speaker in speakers if has_several else [None]:

@@ -86,8 +86,8 @@ def shown(line: str) -> str:
 def _foreign_form(line: str, may_be_list: bool) -> str | None:
     """What is wrong with a line that was written for another toolkit."""
     cures = (cure for pattern, cure in _FOREIGN_FORMS.items() if re.search(pattern, line.strip()))
-    is_several = may_be_list and _SHORT_PHRASES.fullmatch(line.strip())
-    is_several = is_several and not re.search(r"\d,\d|[][{}<>|]", line)
+    has_commas = may_be_list and _SHORT_PHRASES.fullmatch(line.strip())
+    is_several = has_commas and not re.search(r"\d,\d|[][{}<>|]", line)
     return next(
         cures,
         "looks like several phrases; write one on each line, or drop the commas"

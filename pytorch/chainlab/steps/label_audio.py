@@ -41,7 +41,7 @@ def label(
 
     config = load_config([settings])
     # The search stays on the CPU, so a GPU needs several threads to keep it busy.
-    threads = max(1, usable_cores() // jobs) if take_gpu(job) else 1
+    threads = max(1, usable_cores() // jobs) if take_gpu(job, "onnxruntime") else 1
     recognizer = Recognizer.load(config.teacher.model or teacher)
     utterances = (each for folder in held_out for each in read_data_dir(folder, []))
     known = KnownRecordings(map(source_of, utterances))

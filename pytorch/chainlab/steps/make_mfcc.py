@@ -2,9 +2,11 @@
 
 import shutil
 import sys
+from collections.abc import Iterable, Iterator
 from itertools import tee
 from pathlib import Path
 
+from chainlab.audio.distortion import Signal
 from chainlab.audio.reading import FULL_SCALE
 from chainlab.audio.waveforms import read_utterances
 from chainlab.config.data import FeaturesConfig
@@ -12,7 +14,7 @@ from chainlab.config.loading import load_config
 from chainlab.config.schema import Config
 from chainlab.encoders.pretrained import PretrainedEncoder
 from chainlab.errors import ChainlabError
-from chainlab.features.front_end import dithered
+from chainlab.features.front_end import Frames, dithered
 from chainlab.kaldi.archive import write_matrix
 from chainlab.kaldi.tables import read_table
 from chainlab.steps.lib.gpus import take_gpu
@@ -51,15 +53,25 @@ def kaldi_options(features: FeaturesConfig) -> list[str]:
 
 def print_frames(data: Path, settings: Path, job: int) -> None:
     """Print the frames that the front end in the config `settings` gives, as an archive."""
-    front_end = network_front_end(load_config([settings]))
+    config = load_config([settings])
+    front_end = network_front_end(config)
     named, heard = tee(read_utterances(data, front_end.sample_rate))
     signals = (dithered(samples.astype("float32") / FULL_SCALE) for _, samples in heard)
-    if isinstance(front_end, PretrainedEncoder) and take_gpu(job):
-        computed = front_end.compute_in_batches(signals, "auto")
+    is_whole_encoder = isinstance(front_end, PretrainedEncoder) and not front_end.tuned_layers
+    if is_whole_encoder and take_gpu(job, "torch"):
+        computed = _on_gpu(_encoder(config), signals)
     else:
         computed = front_end.compute(signals)
     for (key, _), frames in zip(named, computed, strict=True):
         write_matrix(sys.stdout.buffer, key, frames)
+
+
+def _on_gpu(encoder: PretrainedEncoder, signals: Iterable[Signal]) -> Iterator[Frames]:
+    import torch
+
+    from chainlab.encoders.batches import BatchedEncoder
+
+    return BatchedEncoder(encoder, torch.device("cuda")).compute(signals)
 
 
 def _encoder(config: Config) -> PretrainedEncoder:

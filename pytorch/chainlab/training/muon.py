@@ -11,6 +11,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from chainlab.training.cuda_graphs import Replayed
+
 _MOMENTUM = 0.95
 # The root mean square of an AdamW update, so that the same learning rate and decay suit both.
 _UPDATE_SIZE = 0.2
@@ -26,27 +28,36 @@ class Muon(torch.optim.AdamW):
         vectors = [parameter for parameter in parameters if parameter.ndim < 2]
         matrices = [parameter for parameter in parameters if parameter.ndim >= 2]
         super().__init__([{"params": vectors}, {"params": matrices}], **options)
+        self._replayed = Replayed[list[list[Tensor]]]()
+        self._by_shape: dict[torch.Size, list[Any]] = {}  # layers repeat, so there are few
+        for weight in matrices:
+            self._by_shape.setdefault(weight.flatten(1).shape, []).append(weight)
 
     @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]
         matrices = self.param_groups.pop()
         super().step()
         self.param_groups.append(matrices)
-        by_shape: dict[torch.Size, list[Any]] = {}
+        tensors = []
         for weight in matrices["params"]:
-            by_shape.setdefault(weight.flatten(1).shape, []).append(weight)
             if not self.state[weight]:  # AdamW looks for a step in each state that it loads
                 self.state[weight].update(step=torch.zeros(()), momentum=torch.zeros_like(weight))
-        for shape, weights in by_shape.items():  # a network's layers repeat, so there are few
-            gradients = [weight.grad for weight in weights]
-            momenta = [self.state[weight]["momentum"] for weight in weights]
-            torch._foreach_lerp_(momenta, gradients, 1 - _MOMENTUM)
-            ahead = torch._foreach_lerp(gradients, momenta, _MOMENTUM)  # Nesterov's
-            updates = orthogonalise(torch.stack([each.flatten(1) for each in ahead]))
-            steps = list(map(Tensor.reshape_as, updates.to(weights[0].dtype), weights))
+            tensors += [weight.grad, self.state[weight]["momentum"]]
+        by_shape = self._replayed(lambda: list(map(self._steps, self._by_shape.values())), tensors)
+        for (shape, weights), steps in zip(self._by_shape.items(), by_shape, strict=True):
             size = matrices["lr"] * _UPDATE_SIZE * max(shape) ** 0.5
             torch._foreach_mul_(weights, 1 - matrices["lr"] * matrices["weight_decay"])
             torch._foreach_sub_(weights, steps, alpha=size)
+
+    def _steps(self, weights: list[Any]) -> list[Tensor]:
+        """For weights of one shape. It moves their momenta on."""
+        gradients = [weight.grad for weight in weights]
+        momenta = [self.state[weight]["momentum"] for weight in weights]
+        torch._foreach_lerp_(momenta, gradients, 1 - _MOMENTUM)
+        ahead = torch._foreach_lerp(gradients, momenta, _MOMENTUM)  # Nesterov's
+        updates = orthogonalise(torch.stack([each.flatten(1) for each in ahead]))
+        # Tall ones come back transposed in memory, which would cost a GPU a launch for each.
+        return list(map(Tensor.view_as, updates.to(weights[0].dtype).contiguous(), weights))
 
 
 def orthogonalise(matrices: Tensor) -> Tensor:

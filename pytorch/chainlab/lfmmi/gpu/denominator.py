@@ -1,18 +1,19 @@
-"""The denominator's forward-backward, with a band of groups or of states across the threads."""
+"""The denominator's forward-backward, on tiles of some rows of the graph by LANES sequences.
+
+Those sequences lie side by side in memory, so one wide load serves an arc for them all. A team of
+thread blocks shares out their rows, and meets after each pass. The grid is [teams, members].
+"""
 
 from typing import TypeAlias
 
 import triton
 import triton.language as tl
 
-from chainlab.lfmmi.backend import OCCUPANCY_TOLERANCE, OUTPUT_LIMIT
-
 Pointer: TypeAlias = tl.tensor
 
-BAND = tl.constexpr(256)
-_STEPS = tl.constexpr(8)  # Arcs that a thread fetches at once, to hide the wait for memory.
-_LIMIT = tl.constexpr(OUTPUT_LIMIT)
-_TOLERANCE = tl.constexpr(OCCUPANCY_TOLERANCE)
+LANES = tl.constexpr(32)
+BAND = tl.constexpr(64)
+_STEPS = tl.constexpr(4)  # Arcs that a thread fetches at once, to hide the wait for memory.
 
 
 @triton.jit(do_not_specialize=["frames"])
@@ -22,56 +23,43 @@ def forward(
     values: Pointer,
     group_targets: Pointer,
     group_pdfs: Pointer,
-    initial: Pointer,
-    output: Pointer,  # [sequences, frames, pdfs]
-    alpha: Pointer,  # [sequences, states]
-    arriving: Pointer,  # [sequences, states]
-    inflows: Pointer,  # [sequences, frames, groups]
-    totals: Pointer,  # [sequences, frames]
-    sequence_stride: int,
-    frame_stride: int,
+    group_initial: Pointer,
+    emissions: Pointer,  # [teams, frames, pdfs, LANES]
+    inflows: Pointer,  # [teams, frames, groups, LANES]
+    totals: Pointer,  # [teams, frames + 1, LANES]: 1, then zeros
+    arriving: Pointer,  # [teams, frames + 1, states, LANES]: the initial probabilities, then zeros
+    arrivals: Pointer,  # [teams], zero
     frames: int,
     num_states: int,
     num_groups: int,
+    num_pdfs: int,
     leak: float,
 ) -> None:
     """Fill in `totals`, whose product is the probability but for the last leak, and `inflows`."""
-    sequence = tl.program_id(0).to(tl.int64)
-    output += sequence * sequence_stride
-    alpha += sequence * num_states
-    arriving += sequence * num_states
-    inflows += sequence * frames * num_groups
-    totals += sequence * frames
-    threads = tl.arange(0, BAND)
-
-    for first in range(0, num_states, BAND):
-        states = first + threads
-        tl.store(alpha + states, (1 + leak) * tl.load(initial + states))
+    team, member, members = tl.program_id(0).to(tl.int64), tl.program_id(1), tl.num_programs(1)
+    emissions += team * frames * num_pdfs * LANES
+    inflows += team * frames * num_groups * LANES
+    totals += team * (frames + 1) * LANES + tl.arange(0, LANES)[None, :]
+    arriving += team * (frames + 1) * num_states * LANES
 
     for t in range(frames):
-        for first in range(0, num_states, BAND):
-            tl.store(arriving + first + threads, 0.0)
-        tl.debug_barrier()
-
-        flows = tl.zeros([BAND], tl.float32)
-        for first in range(0, num_groups, BAND):
-            groups = first + threads
-            inflow = _multiply_band(band_ends, columns, values, first // BAND, alpha)
-            tl.store(inflows + groups, inflow)
-            flow = inflow * _emission(output + tl.load(group_pdfs + groups))
-            tl.atomic_add(arriving + tl.load(group_targets + groups), flow, sem="relaxed")
+        rescaling, onward = 1 / tl.load(totals), arriving + num_states * LANES
+        flows = tl.zeros([BAND, LANES], tl.float32)
+        for band in range(member, num_groups // BAND, members):
+            groups = _rows(band)
+            emission = tl.load(_tile(emissions, tl.load(group_pdfs + groups)))
+            inflow = _multiply_band(band_ends, columns, values, band, arriving) * rescaling
+            inflow += leak * tl.load(group_initial + groups)[:, None]
+            tl.store(_tile(inflows, groups), inflow)
+            flow = inflow * emission
+            tl.atomic_add(_tile(onward, tl.load(group_targets + groups)), flow, sem="relaxed")
             flows += flow
-        total = tl.sum(flows)
-        tl.store(totals + t, total)
-        tl.debug_barrier()
-
-        for first in range(0, num_states, BAND):
-            states = first + threads
-            leaked = leak * tl.load(initial + states)
-            tl.store(alpha + states, tl.load(arriving + states) / total + leaked)
-        tl.debug_barrier()
-        output += frame_stride
-        inflows += num_groups
+        totals += LANES
+        tl.atomic_add(totals, tl.sum(flows, 0, keep_dims=True), sem="relaxed")
+        _meet(arrivals + team, t + 1)
+        arriving = onward
+        emissions += num_pdfs * LANES
+        inflows += num_groups * LANES
 
 
 @triton.jit(do_not_specialize=["frames"])
@@ -81,84 +69,78 @@ def backward(
     values: Pointer,
     group_targets: Pointer,
     group_pdfs: Pointer,
-    initial: Pointer,
-    output: Pointer,
-    beta: Pointer,  # [sequences, states]
-    outflows: Pointer,  # [sequences, groups]
-    inflows: Pointer,
+    group_initial: Pointer,
+    emissions: Pointer,
+    inflows: Pointer,  # Each frame's give way to its outflows.
     totals: Pointer,
-    scales: Pointer,  # [sequences, frames]
-    gradient: Pointer,  # strided as the output, and zero on entry
-    sequence_stride: int,
-    frame_stride: int,
+    beta: Pointer,  # [teams, states, LANES], 1 / (1 + leak)
+    returning: Pointer,  # [teams, frames + 1, LANES], Σ initial·β: zeros, then 1 / (1 + leak)
+    occupancies: Pointer,  # shaped as the emissions, and zero
+    arrivals: Pointer,
     frames: int,
     num_states: int,
     num_groups: int,
+    num_pdfs: int,
     leak: float,
 ) -> None:
-    """Add the scaled occupancies to `gradient`. If they fail their check, spoil `totals`."""
-    sequence = tl.program_id(0).to(tl.int64)
-    frame = sequence * sequence_stride + tl.cast(frames, tl.int64) * frame_stride
-    beta += sequence * num_states
-    outflows += sequence * num_groups
-    inflows += (sequence + 1) * frames * num_groups
-    totals += sequence * frames
-    scales += sequence * frames
-    threads = tl.arange(0, BAND)
+    team, member, members = tl.program_id(0).to(tl.int64), tl.program_id(1), tl.num_programs(1)
+    beta += team * num_states * LANES
 
-    # Σ initial·β and Σ occupancy, each spread over the threads
-    returning = tl.zeros([BAND], tl.float32)
-    occupancies = tl.zeros([BAND], tl.float32)
-    for first in range(0, num_states, BAND):
-        states = first + threads
-        tl.store(beta + states, 1 / (1 + leak))
-        returning += tl.load(initial + states) / (1 + leak)
-    tl.debug_barrier()
+    for done in range(frames):
+        frame = (team + 1) * frames - 1 - done
+        by_pdf, outflows = frame * num_pdfs * LANES, inflows + frame * num_groups * LANES
+        now = (frame + team) * LANES + tl.arange(0, LANES)[None, :]
+        rescaling = 1 / tl.load(totals + now + LANES)
+        leaked = leak * tl.load(returning + now + LANES)
+        returns = tl.zeros([BAND, LANES], tl.float32)
+        for band in range(member, num_groups // BAND, members):
+            groups = _rows(band)
+            pdfs = tl.load(group_pdfs + groups)
+            onward = tl.load(_tile(beta, tl.load(group_targets + groups))) + leaked
+            outflow = tl.load(_tile(emissions + by_pdf, pdfs)) * rescaling * onward
+            occupancy = tl.load(_tile(outflows, groups)) * outflow
+            tl.store(_tile(outflows, groups), outflow)
+            tl.atomic_add(_tile(occupancies + by_pdf, pdfs), occupancy, sem="relaxed")
+            returns += tl.load(group_initial + groups)[:, None] * outflow
+        tl.atomic_add(returning + now, tl.sum(returns, 0, keep_dims=True), sem="relaxed")
+        _meet(arrivals + team, 2 * done + 1)
 
-    for t in range(frames - 1, -1, -1):
-        frame -= frame_stride
-        inflows -= num_groups
-        leaked = leak * tl.sum(returning)
-        total, scale = tl.load(totals + t), tl.load(scales + t)
-        occupancies = tl.zeros([BAND], tl.float32)
-        for first in range(0, num_groups, BAND):
-            groups = first + threads
-            places = frame + tl.load(group_pdfs + groups)
-            onward = tl.load(beta + tl.load(group_targets + groups)) + leaked
-            outflow = _emission(output + places) / total * onward
-            tl.store(outflows + groups, outflow)
-            occupancy = tl.load(inflows + groups) * outflow
-            tl.atomic_add(gradient + places, scale * occupancy, sem="relaxed")
-            occupancies += occupancy
-        tl.debug_barrier()
-
-        returning = tl.zeros([BAND], tl.float32)
-        for first in range(0, num_states, BAND):
-            states = first + threads
-            product = _multiply_band(band_ends, columns, values, first // BAND, outflows)
-            tl.store(beta + states, product)
-            returning += tl.load(initial + states) * product
-        tl.debug_barrier()
-
-    sums_to_one = tl.abs(tl.sum(occupancies) - 1) < _TOLERANCE
-    tl.store(totals, float("nan"), mask=not sums_to_one)
+        for band in range(member, num_states // BAND, members):
+            product = _multiply_band(band_ends, columns, values, band, outflows)
+            tl.store(_tile(beta, _rows(band)), product)
+        _meet(arrivals + team, 2 * done + 2)
 
 
 @triton.jit
 def _multiply_band(
-    band_ends: Pointer, columns: Pointer, values: Pointer, band: int, vector: Pointer
+    band_ends: Pointer, columns: Pointer, values: Pointer, band: int, vectors: Pointer
 ) -> tl.tensor:
-    begin = tl.load(band_ends + band - 1, mask=band > 0, other=0)
-    end = tl.load(band_ends + band)
-    sums = tl.zeros([_STEPS, BAND], tl.float32)
+    begin, end = tl.load(band_ends + band - 1, mask=band > 0, other=0), tl.load(band_ends + band)
+    sums = tl.zeros([BAND, LANES], tl.float32)
     for first in range(begin, end, _STEPS):
-        steps = first + tl.arange(0, _STEPS)[:, None]
-        places, present = steps * BAND + tl.arange(0, BAND)[None, :], steps < end
-        column = tl.load(columns + places, mask=present, other=0)
-        sums += tl.load(values + places, mask=present, other=0.0) * tl.load(vector + column)
-    return tl.sum(sums, axis=0)
+        for step in tl.static_range(_STEPS):
+            places, present = _rows(first + step), first + step < end
+            column = tl.load(columns + places, mask=present, other=0)
+            vector = tl.load(_tile(vectors, column), mask=present, other=0.0)
+            sums += tl.load(values + places, mask=present, other=0.0)[:, None] * vector
+    return sums
 
 
 @triton.jit
-def _emission(outputs: Pointer) -> tl.tensor:
-    return tl.exp(tl.clamp(tl.load(outputs), -_LIMIT, _LIMIT))
+def _rows(band: int) -> tl.tensor:
+    return band * BAND + tl.arange(0, BAND)
+
+
+@triton.jit
+def _tile(vectors: Pointer, rows: tl.tensor) -> tl.tensor:
+    return vectors + rows[:, None] * LANES + tl.arange(0, LANES)[None, :]
+
+
+@triton.jit
+def _meet(arrivals: Pointer, meetings: int) -> None:
+    """Wait for the whole team, and see what it wrote. All its members must be running at once."""
+    tl.debug_barrier()
+    tl.atomic_add(arrivals, 1, sem="release")
+    while tl.atomic_add(arrivals, 0, sem="acquire") < meetings * tl.num_programs(1):
+        pass
+    tl.debug_barrier()

@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from importlib.util import find_spec
 
 from chainlab.networks.session import gpu_build_command, is_built_for_gpus
 
@@ -12,22 +13,35 @@ _VISIBLE = "CUDA_VISIBLE_DEVICES"
 _SUBMITS = re.compile(r"\b(sge|slurm|queue|pbs)\b")
 
 
-def count_jobs(jobs: int, dispatcher: str) -> int:
+def count_jobs(jobs: int, dispatcher: str, runtime: str) -> int:
     """One for each GPU here, or else `jobs`. On a cluster, the scheduler hands out the GPUs."""
     if _SUBMITS.search(dispatcher) or not (gpus := _gpus()):
         return jobs
-    if is_built_for_gpus():
+    if not (cure := _cure(runtime)):
         return len(gpus)
-    problem = "the encoder runs on the CPU, since this onnxruntime cannot use the GPU"
-    print(f"warning: {problem}; run: {gpu_build_command()}", file=sys.stderr)
+    problem = f"the encoder runs on the CPU, since {runtime} cannot use the GPU"
+    print(f"warning: {problem}; {cure}", file=sys.stderr)
     return jobs
 
 
-def take_gpu(job: int) -> bool:
+def take_gpu(job: int, runtime: str) -> bool:
     """Hide all GPUs but this job's, counted from 1. False if there is none that it can use."""
-    if gpus := _gpus() if is_built_for_gpus() else []:
+    if gpus := _gpus():
         os.environ[_VISIBLE] = gpus[(job - 1) % len(gpus)]
-    return bool(gpus)
+    return bool(gpus) and not _cure(runtime)
+
+
+def _cure(runtime: str) -> str | None:
+    """What `torch` or `onnxruntime` needs before it can use a GPU."""
+    if runtime == "onnxruntime":
+        return None if is_built_for_gpus() else f"run: {gpu_build_command()}"
+    import torch
+
+    from chainlab.lfmmi.self_check import REINSTALL_TORCH
+
+    if not torch.cuda.is_available():
+        return REINSTALL_TORCH
+    return None if find_spec("transformers") else "install chainlab[encoder]"
 
 
 def _gpus() -> list[str]:

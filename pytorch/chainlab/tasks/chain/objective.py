@@ -1,7 +1,7 @@
 """What a chain network learns from a minibatch, wherever that comes from."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from functools import cached_property, partial
 
 import numpy as np
 from torch import Tensor, nn
@@ -14,8 +14,8 @@ from chainlab.errors import ChainlabError
 from chainlab.features.front_end import FrontEnd
 from chainlab.lfmmi.graph import DenominatorGraph
 from chainlab.lfmmi.loss import ChainLoss
-from chainlab.models.calling import run_network
 from chainlab.models.spec_augment import mask_features
+from chainlab.tasks.chain.stepping import Stepper, stepper_for
 from chainlab.training.distributed.group import Group
 from chainlab.training.task import Outcome, Selection, Task
 
@@ -44,15 +44,13 @@ class ChainObjective(Task[Selection, Batch]):
         self.metric_names = (*_TERMS, *["extra_loss"] * bool(extra), *by_head)
 
     def evaluate(self, batch: Batch) -> Outcome:
-        batch, network = batch.to(self._device), self.networks[batch.output]
-        if network.training:
-            masked = mask_features(batch.features, self._config.spec_augment, self._front_end)
-            batch = replace(batch, features=masked)
-        output, xent_output = run_network(network, batch.features, batch.ivectors)
+        batch, output, xent_output = self._steppers[batch.output].run(batch.to(self._device))
         result = self._criteria[batch.output](output, batch.supervision, xent_output)
         loss, metrics = result.loss, {name: getattr(result, name) for name in _TERMS}
         if self._extra_loss:
-            metrics["extra_loss"] = extra = self._extra_loss(network, batch, output)
+            metrics["extra_loss"] = extra = self._extra_loss(
+                self.networks[batch.output], batch, output
+            )
             if not (isinstance(extra, Tensor) and extra.ndim == 0):
                 problem = f"{self._config.loss.extra} must return a tensor of one number"
                 raise ChainlabError(f"{problem}: the sum over the minibatch; check loss.extra")
@@ -71,11 +69,15 @@ class ChainObjective(Task[Selection, Batch]):
         return scalars
 
     def before_step(self, progress: float) -> None:
-        for network in self.networks.values():
-            if set_dropout := getattr(network, "set_dropout", None):
-                set_dropout(float(np.interp(progress, *self._dropout)))
+        for stepper in self._steppers.values():
+            stepper.set_dropout(float(np.interp(progress, *self._dropout)))
 
     def after_update(self, step: int) -> None:
-        for network in self.networks.values() if step % _CONSTRAIN_EVERY == 0 else ():
-            if constrain := getattr(network, "constrain", None):
-                constrain()
+        for stepper in self._steppers.values() if step % _CONSTRAIN_EVERY == 0 else ():
+            stepper.constrain()
+
+    @cached_property
+    def _steppers(self) -> dict[str, Stepper]:
+        config, networks = self._config, self.networks.items()
+        augment = partial(mask_features, config=config.spec_augment, front_end=self._front_end)
+        return {name: stepper_for(each, augment, config, self._device) for name, each in networks}
