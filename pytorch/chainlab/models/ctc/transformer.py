@@ -79,8 +79,9 @@ class Layer(nn.Module):
         # As a one-row image with the channels last, which is how the frames lie in memory.
         row = hidden[:, None].permute(0, 3, 1, 2)
         # In bfloat16 with several threads, oneDNN hangs on some shapes of this convolution.
+        # On a GPU, cuDNN takes this layout, and spends most of a second on each new shape.
         with torch.autocast("cpu", enabled=False):
-            mixed = self.positions(row.float() if row.is_cpu else row)
+            mixed = self.positions(row.float() if row.is_cpu else row.contiguous())
         return functional.silu(mixed[:, :, 0].transpose(1, 2))
 
     def _attend(self, hidden: Tensor, mask: Tensor) -> Tensor:

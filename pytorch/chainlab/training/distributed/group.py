@@ -83,6 +83,8 @@ class Group:
         """Make this rank's GPU the current one. All ranks must call this, or none."""
         self.device = torch.device("cuda", index)
         torch.cuda.set_device(self.device)
+        # It would compile its kernels anew for each length of utterance.
+        torch.backends.cuda.enable_cudnn_sdp(False)
 
 
 class _DistributedGroup(Group):
