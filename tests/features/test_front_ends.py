@@ -62,6 +62,9 @@ def test_log_mel_has_kaldis_frames(rate, shift):
         FRONT_ENDS["mfcc"].kaldi_options,
         [],
         ["--snip_edges=false # why", "--window-type=hamming", "--htk-compat", "--frame-shift=20"],
+        ["--use-energy=false", "--htk-compat", "--cepstral-lifter=0", "--remove-dc-offset=false"],
+        ["--raw-energy=false", "--energy-floor=3e9", "--preemphasis-coefficient=0.5"],
+        ["--round-to-power-of-two=false", "--window-type=blackman", "--frame-shift=30"],
     ],
 )
 def test_mfccs_are_those_of_kaldis_program(tmp_path, options):

@@ -29,7 +29,8 @@ def test_the_bundles_gmm_scores_audio_as_kaldi_does(kaldi, tiny_run, tmp_path):
     gmm = MonophoneGmm.read(model)
     frames = GmmEdges(gmm, {}, 8000).frames(samples.astype(np.float32), 100)
 
-    np.testing.assert_allclose(gmm.log_likelihoods(frames), expected, rtol=0.01)
+    found = gmm.log_likelihoods(frames, range(len(gmm.weights)))
+    np.testing.assert_allclose(np.column_stack([*found.values()]), expected, rtol=0.01)
     with_zeros = GmmEdges(gmm, {}, 8000).frames(np.pad(samples, (0, 80000)), 1100)
     assert abs(with_zeros[:100, 0].mean() - frames[:, 0].mean()) < 20  # or else it would be 80
     assert {len(states) for states in gmm.pdfs.values()} == {3, 5}

@@ -5,6 +5,7 @@ that it has to be on time. The network says which phones were spoken, and keeps 
 """
 
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -61,8 +62,9 @@ class GmmEdges:
         """Each boundary goes to the median of its posterior, which errs least on average."""
         states = [self._states(phone) for phone in phones]
         kinds = {pdfs: n for n, pdfs in enumerate({x.pdfs: 0 for own in states for x in own})}
-        by_pdf = _ACOUSTIC_SCALE * self._gmm.log_likelihoods(frames).T
-        scores = np.array([by_pdf[list(pdfs)].max(0) for pdfs in kinds], np.float64)
+        by_pdf = self._gmm.log_likelihoods(frames, {pdf for pdfs in kinds for pdf in pdfs})
+        best = [reduce(np.maximum, map(by_pdf.__getitem__, pdfs)) for pdfs in kinds]
+        scores = _ACOUSTIC_SCALE * np.array(best, np.float64)
         rows = [
             (
                 kinds[pdfs],
@@ -84,7 +86,7 @@ class GmmEdges:
 
     def _states(self, phone: str) -> list[_State]:
         """A pause may vanish. A phone keeps its middle, and so at least a tick."""
-        pdfs = tuple(self._pdfs.get(phone, range(len(self._gmm.first_gaussians))))
+        pdfs = tuple(self._pdfs.get(phone, range(len(self._gmm.weights))))
         if phone == PAUSE:
             return [_State(pdfs, -_COST_OF_PAUSE)]
         if len(pdfs) != _STATES_OF_SPEECH:

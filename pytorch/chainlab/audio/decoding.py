@@ -43,6 +43,8 @@ def decode(stream: BinaryIO, source: AudioSource) -> Iterator["Decoder"]:
     if framing is Framing.TRUNCATED and not source.is_command:
         raise _truncated(source)
     options = _OPTIONS | {"ignore_length": str(int(framing is Framing.WRONG_LENGTH))}
+    if framing is Framing.PLAIN_WAV:  # its header says all, and probing takes most of a clip's time
+        options["max_probe_packets"] = "1"
     try:
         with av.open(
             _Forgiving(stream), "r", container_options=options, metadata_errors="ignore"

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from chainlab.audio.distortion import Signal
@@ -22,8 +23,10 @@ def levels(samples: Signal, sample_rate: int) -> Signal:
     """In dB below full scale, for each hundredth of a second. A constant offset is no sound."""
     count = len(samples) * LEVELS_PER_SECOND // sample_rate
     starts = np.arange(count) * sample_rate // LEVELS_PER_SECOND
-    frames = samples[starts[:, None] + np.arange(sample_rate // LEVELS_PER_SECOND)]
-    decibels: Signal = 10 * np.log10(frames.var(axis=1) + 1e-10) if count else np.zeros(0)
+    if not count:
+        return np.zeros(0, np.float32)
+    frames = sliding_window_view(samples, sample_rate // LEVELS_PER_SECOND)[starts]
+    decibels: Signal = 10 * np.log10(frames.var(axis=1) + 1e-10)
     return decibels
 
 

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -15,6 +16,7 @@ Frames = NDArray[np.floating]
 """[frames, dim]"""
 
 WINDOW_MS = 25
+_KEPT_NOISE = 500_000
 
 
 class FrontEnd(ABC):
@@ -96,5 +98,16 @@ def dithered(samples: Signal, generator: np.random.Generator | None = None) -> S
 
     The pieces of a stream share a `generator`.
     """
-    noise = (generator or np.random.default_rng(0)).standard_normal(len(samples), np.float32)
-    return samples + noise / FULL_SCALE
+    if generator is None and len(samples) <= _KEPT_NOISE:
+        return samples + _first_noise(1 << len(samples).bit_length())[: len(samples)]
+    return samples + _noise(generator or np.random.default_rng(0), len(samples))
+
+
+@cache
+def _first_noise(length: int) -> Signal:
+    """Every utterance gets the same, and drawing it takes a third as long as its MFCCs."""
+    return _noise(np.random.default_rng(0), length)
+
+
+def _noise(generator: np.random.Generator, length: int) -> Signal:
+    return generator.standard_normal(length, np.float32) / FULL_SCALE

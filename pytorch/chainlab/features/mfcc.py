@@ -6,22 +6,28 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from chainlab.audio.distortion import Signal
 from chainlab.audio.reading import FULL_SCALE
 from chainlab.errors import ChainlabError, InputError
+from chainlab.features.cepstra import Cepstra
 from chainlab.features.front_end import (
     WINDOW_MS,
     ChoosableFrontEnd,
     Frames,
-    FrameStream,
     in_samples,
 )
 from chainlab.files.text import read_entries
 from chainlab.kaldi.options import is_true, parse_options
 
 MFCC_CONFIG = "mfcc.conf"
-_KALDI_DEFAULTS = {"num-ceps": "13", "frame-shift": "10", "frame-length": "25"}
+_KALDI_DEFAULTS = {
+    "num-ceps": "13",
+    "frame-shift": "10",
+    "frame-length": "25",
+    "snip-edges": "true",
+}
 _LIBRARY_NAMES = {
     "sample-frequency": "samp_freq",
     "frame-shift": "frame_shift_ms",
@@ -31,6 +37,7 @@ _LIBRARY_NAMES = {
 }
 # The caller dithers and resamples.
 _IGNORED = {"dither", "allow-downsample", "allow-upsample", "max-feature-vectors"}
+_FRAMES_AT_ONCE = 64  # so that they stay in the cache
 _LOWEST_HERTZ = 20
 # Resampling filters weaken the top of the spectrum, so this share of the sample rate is left out.
 _TOP_MARGIN = 1 / 40
@@ -44,12 +51,13 @@ class Mfcc(ChoosableFrontEnd):
         """`options` are the lines of a config for `compute-mfcc-feats`."""
         values = _KALDI_DEFAULTS | parse_options(options)
         self.sample_rate, self.kaldi_options = sample_rate, options
-        self._options = _library_options({"sample-frequency": str(sample_rate)} | values)
+        self._cepstra = Cepstra(_library_options({"sample-frequency": str(sample_rate)} | values))
         self.dim = int(values["num-ceps"])
         self.hop = in_samples(float(values["frame-shift"]), sample_rate)
-        window = in_samples(float(values["frame-length"]), sample_rate)
-        if values.get("snip-edges") != "false" and window >= self.hop:
-            self.window = window
+        self._length = in_samples(float(values["frame-length"]), sample_rate)
+        self._snips_edges = is_true(values["snip-edges"])
+        if self._snips_edges and self._length >= self.hop:
+            self.window = self._length
 
     @classmethod
     def create(cls, sample_rate: int, dim: int, frame_shift_ms: int) -> Self:
@@ -78,38 +86,23 @@ class Mfcc(ChoosableFrontEnd):
             raise InputError(path, f"is damaged ({error}); copy the whole bundle again") from None
 
     def compute(self, utterances: Iterable[Signal]) -> Iterator[Frames]:
-        for samples in utterances:
-            stream = self.stream()
-            yield np.concatenate([stream.accept(samples), stream.finish()])
+        return map(self._frames, utterances)
 
-    def stream(self) -> FrameStream:
-        return _MfccStream(self, self._options)
-
-
-class _MfccStream(FrameStream):
-    """It builds the filters once, and not for each piece."""
-
-    def __init__(self, front_end: Mfcc, options: Any) -> None:
-        super().__init__(front_end)
-        import kaldi_native_fbank  # a model with another front end starts without it
-
-        self._computer, self._given = kaldi_native_fbank.OnlineMfcc(options), 0
-
-    def accept(self, samples: Signal) -> Frames:
-        # The library converts a list several times faster than an array.
-        self._computer.accept_waveform(self._front_end.sample_rate, (samples * FULL_SCALE).tolist())
-        return self._new_frames()
-
-    def finish(self) -> Frames:
-        self._computer.input_finished()
-        return self._new_frames()
-
-    def _new_frames(self) -> Frames:
-        new = range(self._given, self._computer.num_frames_ready)
-        frames = np.array([self._computer.get_frame(number) for number in new], np.float32)
-        self._computer.pop(len(new))
-        self._given = new.stop
-        return frames.reshape(-1, self._front_end.dim)
+    def _frames(self, samples: Signal) -> Frames:
+        count = 1 + (len(samples) - self._length) // self.hop
+        if not self._snips_edges:  # each frame is about the middle of its hop
+            count = (len(samples) + self.hop // 2) // self.hop
+            places = np.arange(count * self.hop + self._length) + self.hop // 2 - self._length // 2
+            places %= 2 * max(1, len(samples))
+            samples = (
+                samples[np.minimum(places, 2 * len(samples) - 1 - places)] if count else samples
+            )
+        if count <= 0:
+            return np.zeros((0, self.dim), np.float32)
+        scaled = np.multiply(samples, FULL_SCALE, dtype=np.float32)
+        windows = sliding_window_view(scaled, self._length)[:: self.hop][:count]
+        blocks = np.split(windows, range(_FRAMES_AT_ONCE, count, _FRAMES_AT_ONCE))
+        return np.concatenate(list(map(self._cepstra, blocks)))
 
 
 def _library_options(values: dict[str, str]) -> Any:

@@ -23,7 +23,8 @@ _HEADER = struct.Struct("<iiQqqq")  # version, flags, properties, start, states,
 _LENGTH, _LABEL = struct.Struct("<i"), struct.Struct("<q")
 _SYMBOL_TABLE_SIZES = struct.Struct("<qq")  # next free key, symbols
 _SYMBOL_TABLE_FLAGS = (1, 2)  # input, output
-_VECTOR_STATE = struct.Struct("<fq")  # final cost, arcs
+_VECTOR_STATE = np.dtype([("final", "<f4"), ("arcs", "<i8")])
+_STATES_AT_ONCE = 2**16
 _COMPACT_ARC = np.dtype([("label", "<i4"), ("cost", "<f4"), ("target", "<i4")])
 _CONST_STATE = np.dtype(
     [("final", "<f4"), ("first", "<u4"), ("arcs", "<u4"), ("epsilons", "<u4", 2)]
@@ -110,7 +111,7 @@ def read_transducer(path: Path) -> Transducer:
             final_costs, bounds, arcs = _read_const_body(reader, path, header)
         else:
             final_costs, sources, arcs = _read_vector_body(reader, header.num_states)
-            bounds, arcs = sources.searchsorted(np.arange(header.num_states + 1)), arcs.copy()
+            bounds = sources.searchsorted(np.arange(header.num_states + 1))
     if header.start == NO_STATE:
         raise reader.corrupt("this FST is empty", 0)
     _check_body(reader, 0, final_costs, arcs)
@@ -128,10 +129,10 @@ def read_with_symbols(reader: BinaryReader) -> tuple[Transducer, dict[int, str],
 
 def write_transducer(path: Path, fst: Transducer) -> None:
     """In the `vector` layout, which every Kaldi program reads."""
-    num_states, head = len(fst.final_costs), np.dtype([("final", "<f4"), ("arcs", "<i8")])
-    heads = np.empty(num_states, head)
+    num_states = len(fst.final_costs)
+    heads = np.empty(num_states, _VECTOR_STATE)
     heads["final"], heads["arcs"] = fst.final_costs, np.diff(fst.bounds)
-    places = (fst.bounds[:-1] * (ARC.itemsize // 4)).repeat(head.itemsize // 4)
+    places = (fst.bounds[:-1] * (ARC.itemsize // 4)).repeat(heads.itemsize // 4)
     with atomic_writer(path) as stream:
         stream.write(fst_header("vector", "standard", fst.start, num_states, len(fst.arcs)))
         stream.write(np.insert(fst.arcs.view("<i4"), places, heads.view("<i4")).data)
@@ -208,7 +209,7 @@ def is_whole_fst(path: Path) -> bool:
 
 def _holds_states(content: mmap.mmap, offset: int, num_states: int) -> bool:
     """The vector layout's header has no count of arcs, so this steps from state to state."""
-    unpack, state_bytes = _VECTOR_STATE.unpack_from, _VECTOR_STATE.size
+    unpack, state_bytes = struct.Struct("<fq").unpack_from, _VECTOR_STATE.itemsize
     for _ in range(num_states):
         if offset + state_bytes > len(content) or (arcs := unpack(content, offset)[1]) < 0:
             return False
@@ -220,14 +221,24 @@ _Body = tuple[NDArray[np.float32], NDArray[np.int32], NDArray[Any]]
 
 
 def _read_vector_body(reader: BinaryReader, num_states: int) -> _Body:
-    final_costs, arc_counts, arcs = [], [], []
-    for _ in range(num_states):
-        final_cost, count = reader.unpack(_VECTOR_STATE)
-        arcs.append(reader.take(count * ARC.itemsize))
-        final_costs.append(final_cost)
-        arc_counts.append(count)
-    sources = np.arange(num_states, dtype=np.int32).repeat(arc_counts)
-    return np.array(final_costs, np.float32), sources, np.frombuffer(b"".join(arcs), ARC)
+    """Each state's head, of three 32-bit words, says how many arcs of four follow it."""
+    heads, pieces = [np.zeros((0, 3), "<u4")], [np.zeros(0, "<u4")]
+    while num_states > 0:
+        # No more than the heads alone would take, since a pipe may have nothing after this FST.
+        ahead = reader.peek(_VECTOR_STATE.itemsize * min(num_states, _STATES_AT_ONCE))
+        words, places, place = memoryview(ahead)[: len(ahead) // 4 * 4].cast("I"), [], 0
+        while place + 3 <= len(words):
+            places.append(place)
+            place += 3 + 4 * words[place + 1]
+        piece, within = reader.array("<u4", max(place, 3)), np.add.outer(places, range(3))
+        heads.append(piece[within])
+        pieces.append(np.delete(piece, within.ravel()))
+        num_states -= len(places)
+    states = np.concatenate(heads).view(_VECTOR_STATE)[:, 0]
+    if (states["arcs"] >> 32).any():
+        raise reader.corrupt("a state of this FST claims billions of arcs")
+    sources = np.arange(len(states), dtype=np.int32).repeat(states["arcs"])
+    return states["final"].copy(), sources, np.concatenate(pieces).view(ARC)
 
 
 def _read_const_body(

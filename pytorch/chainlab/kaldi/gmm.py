@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -16,10 +17,8 @@ from chainlab.errors import InputError
 class MonophoneGmm:
     pdfs: dict[int, list[int]]
     """For each phone, those of its states in order."""
-    weights: NDArray[np.float32]
-    """A Gaussian's log-likelihood is linear in [1, x, x²]. This has a column for each."""
-    first_gaussians: NDArray[np.intp]
-    """Of each pdf."""
+    weights: list[NDArray[np.float32]]
+    """By pdf. A Gaussian's log-likelihood is linear in [1, x, x²], and this has a row for each."""
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -40,14 +39,16 @@ class MonophoneGmm:
             )
         except ValueError:
             raise InputError(path, "is no GMM in Kaldi's text form; copy it again") from None
-        weights = np.hstack([constants, linear, -inverse_variances / 2]).T
-        return cls(dict(pdfs), weights, np.cumsum([0, *counts[:-1]]))
+        weights = np.hstack([constants, linear, -inverse_variances / 2])
+        return cls(dict(pdfs), np.split(weights, np.cumsum(counts[:-1])))
 
-    def log_likelihoods(self, frames: NDArray[np.floating]) -> NDArray[np.floating]:
-        """[frames, pdfs]."""
-        terms = np.hstack([np.ones_like(frames[:, :1]), frames, frames**2])
-        scores, starts = self.weights.T @ terms.T, self.first_gaussians
-        # logaddexp.reduceat does the same, but a number at a time.
-        best = np.maximum.reduceat(scores, starts)
-        scores -= best.repeat(np.diff(starts, append=len(scores)), 0)
-        return np.asarray(best + np.log(np.add.reduceat(np.exp(scores), starts))).T
+    def log_likelihoods(
+        self, frames: NDArray[np.floating], pdfs: Iterable[int]
+    ) -> dict[int, NDArray[np.floating]]:
+        """Of each frame, by pdf."""
+        terms, found = np.vstack([np.ones_like(frames.T[:1]), frames.T, frames.T**2]), {}
+        for pdf in pdfs:
+            scores = self.weights[pdf] @ terms
+            best = scores.max(0)
+            found[pdf] = best + np.log(np.exp(scores - best).sum(0))
+        return found

@@ -61,7 +61,8 @@ def place_in_recording(
 def _sound_around(loudness: Signal, start: int, end: int, low: int, high: int) -> tuple[int, int]:
     """Silence at an edge is dropped. Sound beyond it is taken in, if it ends soon."""
     peak = loudness[start:end].max()
-    floor = np.percentile(loudness[max(0, start - _CONTEXT) : end + _CONTEXT], 10)
+    nearby = np.sort(loudness[max(0, start - _CONTEXT) : end + _CONTEXT])
+    floor = nearby[len(nearby) // 10]
     threshold = max(peak - SPEECH_RANGE_DB, floor + _ABOVE_FLOOR_DB)
     if threshold > peak - _ABOVE_FLOOR_DB:  # the noise is too loud to tell
         return start, end
