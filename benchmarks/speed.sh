@@ -2,8 +2,8 @@
 # Makes the speed figures of docs/performance.md, one after another, on this machine. Keep it quiet.
 #
 # usage: benchmarks/speed.sh DATA OUTPUT [PART]...
-#   DATA    holds the corpora librispeech, hour, common-voice and town-hall, and the folders books
-#           and noise
+#   DATA    holds the corpora librispeech, hour, common-voice, town-hall and an4, and the folders
+#           books and noise
 #   OUTPUT  gets a log for each part, and the model of the hour
 #   PART    by default, all but the last two, which take hours:
 #           training vosk whisper mfa commands time-to-wer scaling
@@ -57,6 +57,7 @@ measure() {
       ;;
     commands)
       run_hour hour
+      bench voice_commands english "$data/an4" test words
       bench voice_commands english "$data/librispeech" test size numbers captions
       bench voice_commands "$output/hour/exp/chain/model" "$data/librispeech" test server
       ;;
