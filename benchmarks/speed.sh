@@ -57,7 +57,8 @@ measure() {
       ;;
     commands)
       run_hour hour
-      bench voice_commands english "$data/an4" test words
+      "$here/../run.sh" --recipe an4 --corpus-dir "$data/an4" --work-dir "$output/an4" --stop-stage 0
+      bench voice_commands english "$output/an4/data" test words
       bench voice_commands english "$data/librispeech" test size numbers captions
       bench voice_commands "$output/hour/exp/chain/model" "$data/librispeech" test server
       ;;

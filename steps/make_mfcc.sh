@@ -38,7 +38,10 @@ begin "$data" --settings "${settings[@]}" "kind=$kind" "mfcc_config=$own_config"
   --makes feats.scp "${cmvn[@]}" --owns "${owned[@]}"
 
 [[ ! $encoder ]] || call steps.make_mfcc.check_disk --data "$source" --target "$data"
-[[ ! $encoder ]] || nj=$(call steps.lib.gpus.count_jobs --jobs "$nj" --dispatcher "$feature_cmd" --runtime torch)
+device=cpu
+[[ ! $encoder ]] || device=$(call steps.lib.gpus.encoder_device --dispatcher "$feature_cmd")
+[[ $device == cpu ]] ||
+  nj=$(call steps.lib.gpus.count_jobs --jobs "$nj" --dispatcher "$feature_cmd" --runtime torch)
 [[ $source -ef $data ]] || copy_data "$source" "$data"
 out=$data/mfcc
 split_data "$data" "$out/split"
@@ -56,7 +59,8 @@ else
   job=$out/split/JOB resolved=$out/split/config.yaml
   call steps.lib.settings.write_settings --target "$resolved"
   compute=(
-    OMP_NUM_THREADS=1 python -m chainlab.steps steps.make_mfcc.print_frames --job JOB --data "$job" --settings "$resolved"
+    OMP_NUM_THREADS=1 python -m chainlab.steps steps.make_mfcc.print_frames \
+    --job JOB --data "$job" --settings "$resolved" --device "$device"
   )
 fi
 

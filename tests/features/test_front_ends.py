@@ -92,3 +92,10 @@ def test_kaldi_computes_as_many_bands_as_are_allowed(rate):
     most = int(str(refusal.value).split()[5])
     assert most > 64
     assert next(Mfcc.create(rate, most, 10).compute([noise(800)])).shape[1] == most
+
+
+@pytest.mark.parametrize("option", ["--num-ceps=40", "--sample-frequency=8000", "--frame-shift=0"])
+def test_options_that_do_not_fit_name_the_bundles_file(tmp_path, option):
+    (tmp_path / "mfcc.conf").write_text(option)
+    with pytest.raises(ChainlabError, match=f"mfcc.conf.*{option.partition('=')[0]}"):
+        Mfcc.restore(16000, {}, tmp_path)

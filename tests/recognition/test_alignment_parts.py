@@ -68,7 +68,7 @@ def test_the_gmm_finds_late_boundaries_and_drops_a_pause_that_was_none(seed):
     weights = np.vstack([-(means**2).sum(1) / 2, means.T, np.full(means.T.shape, -0.5)])
     pdfs = {n: [3 * n, 3 * n + 1, 3 * n + 2] for n in range(len(names))}
     numbers = {name: n for n, name in enumerate(names)}
-    fitter = GmmEdges(MonophoneGmm(pdfs, weights, np.arange(len(means))), numbers, 8000)
+    fitter = GmmEdges(MonophoneGmm(pdfs, list(weights.T[:, None])), numbers, 8000)
     phones = [*"abcab", PAUSE, *"de", PAUSE, *"acb"]
     lengths = generator.integers(2, 6, (len(phones), 3))
     lengths[5] = 0

@@ -51,10 +51,17 @@ class Mfcc(ChoosableFrontEnd):
         """`options` are the lines of a config for `compute-mfcc-feats`."""
         values = _KALDI_DEFAULTS | parse_options(options)
         self.sample_rate, self.kaldi_options = sample_rate, options
-        self._cepstra = Cepstra(_library_options({"sample-frequency": str(sample_rate)} | values))
+        library_options = _library_options({"sample-frequency": str(sample_rate)} | values)
         self.dim = int(values["num-ceps"])
         self.hop = in_samples(float(values["frame-shift"]), sample_rate)
         self._length = in_samples(float(values["frame-length"]), sample_rate)
+        if library_options.frame_opts.samp_freq != sample_rate:
+            raise ValueError(f"--sample-frequency is not the audio's, {sample_rate}")
+        if not 0 < self.dim <= library_options.mel_opts.num_bins:
+            raise ValueError("--num-ceps must be from 1 to --num-mel-bins")
+        if min(self.hop, self._length - 1) < 1:
+            raise ValueError("--frame-shift or --frame-length is too short")
+        self._cepstra = Cepstra(library_options)
         self._snips_edges = is_true(values["snip-edges"])
         if self._snips_edges and self._length >= self.hop:
             self.window = self._length

@@ -51,14 +51,13 @@ def kaldi_options(features: FeaturesConfig) -> list[str]:
     return [*(front_end_for(features).kaldi_options or ())]
 
 
-def print_frames(data: Path, settings: Path, job: int) -> None:
+def print_frames(data: Path, settings: Path, job: int, device: str) -> None:
     """Print the frames that the front end in the config `settings` gives, as an archive."""
     config = load_config([settings])
     front_end = network_front_end(config)
     named, heard = tee(read_utterances(data, front_end.sample_rate))
     signals = (dithered(samples.astype("float32") / FULL_SCALE) for _, samples in heard)
-    is_whole_encoder = isinstance(front_end, PretrainedEncoder) and not front_end.tuned_layers
-    if is_whole_encoder and take_gpu(job, "torch"):
+    if device != "cpu" and take_gpu(job, "torch"):
         computed = _on_gpu(_encoder(config), signals)
     else:
         computed = front_end.compute(signals)

@@ -6,6 +6,7 @@ A TDNN-F's step is a thousand small kernels, which take Python longer to launch 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
+from weakref import WeakSet
 
 import torch
 from torch import Tensor, nn
@@ -18,10 +19,12 @@ _PLAIN_RUNS = 2  # libraries choose their kernels in these, which they cannot do
 _MAX_SHAPES = 16
 # Recordings hold their memory apart from the rest. A larger step keeps the GPU busy anyway.
 _MAX_SHARE_OF_MEMORY = 0.3
+# They share their memory, so each replay's results must be used before other work is replayed.
+_recorded = WeakSet[torch.cuda.CUDAGraph]()
 
 
 class Replayed(Generic[T]):
-    """For work with no gradient. On a GPU, each call overwrites the result of the one before."""
+    """For work with no gradient. On a GPU, its result lasts only until the next replay."""
 
     def __init__(self) -> None:
         self._addresses: list[int] = []
@@ -73,12 +76,11 @@ class ReplayedNetwork:
         weights = {name: x for name, x in self._network.named_parameters() if x.requires_grad}
         # The weights' own places in autograd belong to another stream, which a recording bars.
         aliases = {name: each.detach().requires_grad_() for name, each in weights.items()}
-        pool = next((each.forward.pool() for each in self._passes.values()), None)
-        forward, outputs = _record(lambda: functional_call(self._network, aliases, inputs), pool)
+        forward, outputs = _record(lambda: functional_call(self._network, aliases, inputs))
         incoming = [torch.empty_like(each) for each in outputs]
         with torch.autocast("cuda", enabled=False):
             backward, gradients = _record(
-                lambda: torch.autograd.grad(outputs, [*aliases.values()], incoming), forward.pool()
+                lambda: torch.autograd.grad(outputs, [*aliases.values()], incoming)
             )
         outputs = [each.detach() for each in outputs]
         return _Passes([*weights.values()], inputs, forward, outputs, incoming, backward, gradients)
@@ -109,12 +111,14 @@ class _Replay(torch.autograd.Function):
         return None, *context.passes.gradients
 
 
-def _record(work: Callable[[], T], pool: Any = None) -> tuple[torch.cuda.CUDAGraph, T]:
+def _record(work: Callable[[], T]) -> tuple[torch.cuda.CUDAGraph, T]:
     """Nothing is run. The result is where each replay will leave its own."""
-    graph = torch.cuda.CUDAGraph()
+    graph, pool = torch.cuda.CUDAGraph(), next((each.pool() for each in _recorded), None)
     # The loader's and NCCL's threads go on using the GPU meanwhile.
     with torch.cuda.graph(graph, pool, capture_error_mode="thread_local"):
-        return graph, work()
+        result = work()
+    _recorded.add(graph)
+    return graph, result
 
 
 def _copy(sources: Iterable[Tensor], targets: Iterable[Tensor]) -> None:

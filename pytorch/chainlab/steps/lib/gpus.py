@@ -7,10 +7,19 @@ import subprocess
 import sys
 from importlib.util import find_spec
 
+from chainlab.config.schema import Config
 from chainlab.networks.session import gpu_build_command, is_built_for_gpus
 
 _VISIBLE = "CUDA_VISIBLE_DEVICES"
 _SUBMITS = re.compile(r"\b(sge|slurm|queue|pbs)\b")
+_ASKS_FOR_A_GPU = re.compile(r"--gpu[ =]+[1-9]")
+
+
+def encoder_device(dispatcher: str, config: Config) -> str:
+    """For stage 2: `auto`, or `cpu`. A scheduler's job may take only a GPU that it asked for."""
+    is_allowed = not _SUBMITS.search(dispatcher) or _ASKS_FOR_A_GPU.search(dispatcher)
+    is_wanted = config.train.device != "cpu" and not config.encoder.tuned_layers
+    return "auto" if is_allowed and is_wanted else "cpu"
 
 
 def count_jobs(jobs: int, dispatcher: str, runtime: str) -> int:
@@ -39,7 +48,9 @@ def _cure(runtime: str) -> str | None:
 
     from chainlab.lfmmi.self_check import REINSTALL_TORCH
 
-    if not torch.cuda.is_available():
+    try:
+        torch.ones(1, device="cuda").item()  # a build may have no kernels for the card
+    except (AssertionError, RuntimeError):
         return REINSTALL_TORCH
     return None if find_spec("transformers") else "install chainlab[encoder]"
 
