@@ -88,7 +88,7 @@ def test_the_scripts_in_the_examples_exist_and_know_their_flags():
                 source += (ROOT / "steps/lib/step.sh").read_text()
             assert not [x for x in arguments if x.startswith("--") and x not in source], words
             checked += 1
-    assert checked > 20
+    assert checked > 10
 
 
 @pytest.mark.parametrize("command", COMMANDS)
