@@ -8,7 +8,8 @@
 #   PART    by default, all but the last two, which take hours:
 #           training vosk whisper mfa commands time-to-wer scaling
 #
-# `whisper` needs WHISPER_PYTHON, an environment's Python with only faster-whisper. `mfa` needs mfa
+# `whisper` needs ctranslate2 here, and in WHISPER_PYTHON the Python of an environment with only
+# faster-whisper. `commands` needs espeak-ng and the extra `serve`. `mfa` needs mfa
 # and Festival on PATH.
 set -euo pipefail
 
