@@ -14,7 +14,7 @@ import torch
 from chainlab.lfmmi import loss
 from chainlab.lfmmi.loss import ChainLoss
 from chainlab.lfmmi.self_check import SelfCheckedBackend
-from chainlab.tasks.chain import objective
+from chainlab.tasks.chain import stepping
 from chainlab.tasks.chain.task import ChainTask
 from chainlab.training import updater as updating
 from chainlab.training.loop import Trainer
@@ -210,7 +210,7 @@ def poison(rank, kind, passes):
     """Spoils the training passes with these numbers, counted from 1."""
     counter = itertools.count(1)
 
-    @_around(objective, "run_network")
+    @_around(stepping, "run_network")
     def _(original, network, features, ivectors):
         if not (network.training and next(counter) in passes):
             return original(network, features, ivectors)

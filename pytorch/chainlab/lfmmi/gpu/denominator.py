@@ -128,7 +128,7 @@ def _multiply_band(
 
 @triton.jit
 def _rows(band: int) -> tl.tensor:
-    return band * BAND + tl.arange(0, BAND)
+    return tl.arange(0, BAND) + band * BAND
 
 
 @triton.jit
