@@ -26,7 +26,7 @@ test_with() {
 }
 
 test_with lowest-direct enhance "$@" tests/test_base_install.py \
-  tests/audio/test_{containers,distortion,tracks}.py \
+  tests/audio/test_{containers,distortion,tracks}.py tests/features/test_front_ends.py \
   tests/config tests/corpora/test_{manifests,timed}.py tests/networks tests/scoring \
   tests/text/test_{expressions,g2p,units}.py tests/training/test_tensorboard.py
 # Apart, since transformers raises the versions of libraries that the base package has too.
