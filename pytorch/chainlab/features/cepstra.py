@@ -6,10 +6,21 @@ kaldi-native-fbank gives the filters. It computes a frame at a time, and takes o
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from chainlab.features.front_end import Frames
 
 _FLOOR = np.finfo(np.float32).eps
+
+
+def liftered_cosines(bands: int, cepstra: int, lifter: float) -> NDArray[np.float64]:
+    """[bands, cepstra]: an orthonormal DCT, and then Kaldi's lifter unless that is 0."""
+    orders = np.arange(cepstra)
+    cosines = np.cos(np.pi / bands * np.outer(np.arange(bands) + 0.5, orders))
+    cosines *= np.sqrt(np.where(orders, 2, 1) / bands)
+    if lifter:
+        cosines *= 1 + lifter / 2 * np.sin(np.pi * orders / lifter)
+    return np.asarray(cosines, np.float64)
 
 
 class Cepstra:
@@ -23,11 +34,7 @@ class Cepstra:
         self._fft_size = 1 << (size - 1).bit_length() if framing.round_to_power_of_two else size
         filters = library.MelBanks(options.mel_opts, framing, 1.0).get_matrix()
         self._filters = np.ascontiguousarray(filters.T, np.float32)
-        bands, orders = len(filters), np.arange(options.num_ceps)
-        cosines = np.cos(np.pi / bands * np.outer(np.arange(bands) + 0.5, orders))
-        cosines *= np.sqrt(np.where(orders, 2, 1) / bands)
-        if lifter := options.cepstral_lifter:
-            cosines *= 1 + lifter / 2 * np.sin(np.pi * orders / lifter)
+        cosines = liftered_cosines(len(filters), options.num_ceps, options.cepstral_lifter)
         if options.htk_compat:
             cosines[:, 0] *= np.sqrt(2)
         self._cosines = cosines.astype(np.float32)

@@ -1,10 +1,11 @@
 """Between Kaldi's high-resolution MFCCs and the log mel energies that they came from."""
 
-import math
 from functools import cache
 
 import torch
 from torch import Tensor
+
+from chainlab.features.cepstra import liftered_cosines
 
 _LIFTER = 22
 
@@ -12,10 +13,7 @@ _LIFTER = 22
 @cache
 def bands_to_cepstra(dim: int) -> Tensor:
     """Multiplies rows of bands. It can be inverted, as no coefficient is dropped."""
-    order = torch.arange(dim, dtype=torch.float64)
-    cosines = torch.cos(math.pi / dim * (order[:, None] + 0.5) * order)
-    lifter = 1 + _LIFTER / 2 * torch.sin(math.pi * order / _LIFTER)
-    return cosines / cosines.square().sum(0).sqrt() * lifter
+    return torch.from_numpy(liftered_cosines(dim, dim, _LIFTER))
 
 
 @cache
