@@ -38,10 +38,9 @@ class Buffers:
             parts = (tally.values, (values - agreed) * weights, weights)
             sums = group.sum_(torch.cat(parts)).split(list(map(len, parts)))
             tally.values, changes, weights = sums
-            values = torch.where(
-                agreed.isfinite() & (weights > 0), agreed + changes / weights, agreed
-            )
-            self._write(values)
+            is_changed = agreed.isfinite() & (weights > 0)
+            # Remember them as rounded, since that is all that a resumed training knows.
+            values = self._write(torch.where(is_changed, agreed + changes / weights, agreed))
         self._latest = values
         # A buffer may hold infinities by design, as an attention mask does.
         return (values.isfinite() | ~agreed.isfinite()).all()
@@ -61,12 +60,17 @@ class Buffers:
         return groups
 
     def _read(self) -> Tensor:
-        pieces = [torch.cat([*map(torch.flatten, x)]).double() for x in self._by_type().values()]
-        return torch.cat(pieces) if pieces else torch.zeros(0, device=self._device).double()
+        return self._joined([torch.cat([*map(torch.flatten, x)]) for x in self._by_type().values()])
 
-    def _write(self, values: Tensor) -> None:
+    def _write(self, values: Tensor) -> Tensor:
+        """Return `values` as the buffers' types hold them."""
+        held = []
         for dtype, alike in self._by_type().items():
             sizes = [buffer.numel() for buffer in alike]
             own, values = values.tensor_split([sum(sizes)])
-            pieces = (own if dtype.is_floating_point else own.round()).to(dtype).split(sizes)
-            torch._foreach_copy_(alike, list(map(Tensor.view_as, pieces, alike)))
+            held.append((own if dtype.is_floating_point else own.round()).to(dtype))
+            torch._foreach_copy_(alike, list(map(Tensor.view_as, held[-1].split(sizes), alike)))
+        return self._joined(held)
+
+    def _joined(self, pieces: list[Tensor]) -> Tensor:
+        return torch.cat([torch.zeros(0, dtype=torch.float64, device=self._device), *pieces])
