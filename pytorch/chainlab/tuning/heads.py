@@ -1,5 +1,6 @@
 """The trained network on top of the encoder, with its loss on whole utterances."""
 
+import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,7 +11,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from chainlab.audio.distortion import Signal
 from chainlab.config.schema import Config
+from chainlab.features.encoder import HOP, SAMPLE_RATE
 from chainlab.kaldi.data_dir import Utterance
 from chainlab.lfmmi.graph import DenominatorGraph
 from chainlab.lfmmi.loss import ChainLoss
@@ -24,6 +27,7 @@ from chainlab.tasks.ctc.description import CtcDescription
 from chainlab.tasks.ctc.loss import Labels, ctc_loss
 from chainlab.training.task import Outcome
 from chainlab.tuning.phones import aligned_phones
+from chainlab.tuning.shuffling import shuffled
 
 _DROPOUT = 0.15
 
@@ -35,8 +39,14 @@ class Head(ABC):
     def can_learn(self, utterance: Utterance) -> bool: ...
 
     @abstractmethod
-    def targets(self, utterances: Sequence[Utterance], frames: int) -> Any:
-        """For utterances that each have so many of the encoder's frames."""
+    def example(
+        self, utterance: Utterance, samples: Signal, rate: int, epoch: int | None
+    ) -> tuple[Signal, list[int]]:
+        """What to hear in this epoch, or in validation, and its phones or units."""
+
+    @abstractmethod
+    def targets(self, labels: Sequence[list[int]], frames: int) -> Any:
+        """For examples that each have so many of the encoder's frames."""
 
     @abstractmethod
     def evaluate(self, frames: Tensor, targets: Any) -> Outcome: ...
@@ -63,8 +73,18 @@ class ChainHead(Head):
     def can_learn(self, utterance: Utterance) -> bool:
         return utterance.id in self._phones
 
-    def targets(self, utterances: Sequence[Utterance], frames: int) -> Supervision:
-        numerators = [numerator_of(self._phones[each.id], self._hmms) for each in utterances]
+    def example(
+        self, utterance: Utterance, samples: Signal, rate: int, epoch: int | None
+    ) -> tuple[Signal, list[int]]:
+        aligned = self._phones[utterance.id]
+        if epoch is None:
+            return samples, aligned.phones
+        generator = np.random.default_rng([epoch, zlib.crc32(utterance.id.encode())])
+        frame_samples = self._subsampling * HOP * rate / SAMPLE_RATE
+        return shuffled(samples, aligned, frame_samples, self._hmms.pause, generator)
+
+    def targets(self, labels: Sequence[list[int]], frames: int) -> Supervision:
+        numerators = [numerator_of(phones, self._hmms) for phones in labels]
         ones = np.ones((len(numerators), -(-frames // self._subsampling)))
         return Supervision.pack(numerators, self._criterion.graph.num_pdfs, ones[:, 0], ones)
 
@@ -90,13 +110,18 @@ class CtcHead(Head):
     def can_learn(self, utterance: Utterance) -> bool:
         return self._numbers.keys() >= set(self._split(utterance.words))
 
-    def targets(self, utterances: Sequence[Utterance], frames: int) -> Labels:
+    def example(
+        self, utterance: Utterance, samples: Signal, rate: int, epoch: int | None
+    ) -> tuple[Signal, list[int]]:
+        """As it is, since CTC does not say where a word starts."""
+        return samples, [self._numbers[unit] for unit in self._split(utterance.words)]
+
+    def targets(self, labels: Sequence[list[int]], frames: int) -> Labels:
         outputs = -(-frames // self._subsampling)
-        labels: list[list[int] | None] = []
-        for units in (list(self._split(each.words)) for each in utterances):
-            fits = len(units) + sum(map(str.__eq__, units, units[1:])) <= outputs
-            labels.append([self._numbers[unit] for unit in units] if fits else None)
-        return Labels.of(labels, torch.full([len(labels)], outputs))
+        fitting = [
+            x if len(x) + sum(map(int.__eq__, x, x[1:])) <= outputs else None for x in labels
+        ]
+        return Labels.of(fitting, torch.full([len(labels)], outputs))
 
     def evaluate(self, frames: Tensor, targets: Labels) -> Outcome:
         lengths = torch.full([len(frames)], frames.shape[1], device=frames.device)

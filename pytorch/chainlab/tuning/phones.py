@@ -4,6 +4,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,16 +14,22 @@ from chainlab.search.beam_search import BeamSearch
 from chainlab.search.graph import Graph, search_graph
 from chainlab.search.phone_graph import NO_PHONE, Hmms, PhoneGraph
 from chainlab.search.token_passing import Beams
-from chainlab.search.word_spans import BestPath, PhoneIds
+from chainlab.search.word_spans import BestPath, PhoneIds, by_label
 from chainlab.tasks.chain.acoustic_model import AcousticModel, Features
 from chainlab.tasks.chain.stored_features import stored_utterances
 
 _BEAMS = Beams(beam=200, lattice_beam=0, max_active=sys.maxsize)
 
 
+class AlignedPhones(NamedTuple):
+    phones: list[int]
+    joints: list[tuple[int, int]]
+    """For each word but the first, the place of its first phone, and its first frame."""
+
+
 def aligned_phones(
     model: AcousticModel, hmms: Hmms, lang: Path, data: Path
-) -> Iterator[tuple[str, list[int]]]:
+) -> Iterator[tuple[str, AlignedPhones]]:
     """With its pauses, and the pronunciations that fit best. One that does not fit is left out."""
     lexicon, texts = _read_lexicon(lang), read_table(data / "text")
     (unknown,) = read_table(lang / "oov.txt")
@@ -32,7 +39,9 @@ def aligned_phones(
         search = BeamSearch(_graph(words, hmms), _BEAMS)
         search.advance(scores)
         if len(scores) and np.isfinite(search.cost_of_ending()):
-            yield key, BestPath.of(search.best_path(complete=True), hmms.transitions).phones
+            path = BestPath.of(search.best_path(complete=True), hmms.transitions)
+            joints = [(x.start, path.starts[x.start]) for x in by_label([hmms.pause], path)[1:]]
+            yield key, AlignedPhones(path.phones, joints)
 
 
 def _graph(words: Sequence[Sequence[PhoneIds]], hmms: Hmms) -> Graph:

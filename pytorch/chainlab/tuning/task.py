@@ -1,7 +1,7 @@
 """Whole utterances through the encoder and its head.
 
 The utterances of a minibatch are played a little faster or slower, until all are of one length.
-So there is no padding, and each epoch hears them at other speeds.
+So there is no padding, and each epoch hears them at other speeds, within a tenth of their own.
 """
 
 import hashlib
@@ -73,11 +73,14 @@ class TuningTask(Task[Selection, tuple[Tensor, Any]]):
 
     def load(self, selection: Selection, epoch: int | None) -> tuple[Tensor, Any]:
         samples = np.zeros((len(selection.utterances), WINDOW + (selection.frames - 1) * HOP), "f4")
+        labels = []
         for row, utterance in zip(samples, selection.utterances, strict=True):
             heard = read_utterance(utterance, self._rate).astype(np.float32) / FULL_SCALE
+            heard, own = self._head.example(utterance, heard, self._rate, epoch)
+            labels.append(own)
             played = soxr.resample(heard, len(heard), len(row))[: len(row)]
             row[: len(played)] = played
-        return torch.from_numpy(samples), self._head.targets(*selection)
+        return torch.from_numpy(samples), self._head.targets(labels, selection.frames)
 
     def evaluate(self, batch: tuple[Tensor, Any]) -> Outcome:
         frames = self._encoder(batch[0].to(self._device, non_blocking=True))
