@@ -67,8 +67,10 @@ def write_result(path: Path, text: str) -> None:
             with path.open("a", encoding="utf-8") as stream:
                 stream.write(text)
         else:
-            path.resolve().parent.mkdir(parents=True, exist_ok=True)
-            write_text(path.resolve(), text)
+            target = path.resolve()
+            target.parent.mkdir(parents=True, exist_ok=True)
+            # A new result can be made again, but what it replaces may be the user's only copy.
+            write_text(target, text, durable=target.exists())
 
 
 def print_result(text: str) -> None:
