@@ -10,17 +10,14 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from chainlab.alignment.phone_loop import PhoneLoop
 from chainlab.bundle.manifest import Bundle
 from chainlab.features.front_end import Frames
-from chainlab.search.beam_search import BeamSearch
-from chainlab.search.graph import search_graph
-from chainlab.search.phone_graph import HMM_FILES, NO_PHONE, Hmms, PhoneGraph
-from chainlab.search.token_passing import Beams
+from chainlab.search.phone_graph import ANY_PHONE, HMM_FILES, NO_PHONE, Hmms
 
 _PHONE_COST = 4.0
 _FRAME_COST = 0.02
 """So that a pause is left to the pause."""
-_BEAMS = Beams(beam=12, lattice_beam=0, max_active=500)
 _IMPOSSIBLE = -30
 
 
@@ -29,15 +26,14 @@ class GarbageModel(Hmms):
         super().__init__(*map(bundle.file, HMM_FILES))
         plain, self._num_pdfs = self.transitions, num_pdfs
         self.garbage = int(plain.phones.max()) + 1
+        (pause,), phones = (self.first_frames(NO_PHONE, x) for x in (self.pause, ANY_PHONE))
+        self._loop = PhoneLoop(plain, pause, phones, _PHONE_COST)
         self.transitions = replace(
             plain,
             phones=np.append(plain.phones, np.full(2, self.garbage, np.int32)),
             pdfs=np.append(plain.pdfs, np.full(2, num_pdfs, np.int32)),
             costs=np.append(plain.costs, np.full(2, _FRAME_COST, np.float32)),
         )
-        loop = PhoneGraph(self)
-        node = loop.any_phones(0, _PHONE_COST)
-        self._loop = search_graph(loop.compile([(node, NO_PHONE)], [node])[0], plain.pdfs)
 
     def first_frames(self, left: int, phone: int) -> list[int]:
         if phone == self.garbage:
@@ -46,12 +42,8 @@ class GarbageModel(Hmms):
 
     def with_garbage(self, scores: Frames) -> tuple[Frames, NDArray[np.bool_]]:
         """The scores with its column, and which frames the loop took for speech."""
-        search = BeamSearch(self._loop, _BEAMS)
-        search.advance(scores)
-        arcs = search.best_path()
-        arcs = arcs[arcs["label"] > 0]
-        own = scores[np.arange(len(scores)), self.transitions.pdfs[arcs["label"]]] - arcs["cost"]
-        return np.column_stack([scores, own]), self.transitions.phones[arcs["label"]] != self.pause
+        ids, own = self._loop.best_path(scores)
+        return np.column_stack([scores, own]), self.transitions.phones[ids] != self.pause
 
     def scores_of_silence(self, frames: int) -> Frames:
         """For a muted microphone, which the network may never have heard."""

@@ -20,7 +20,7 @@ from chainlab.search.word_spans import PhoneIds
 
 NO_PHONE = 0
 """On an arc, epsilon. Before a node, the start of the utterance."""
-_ANY_PHONE = -1
+ANY_PHONE = -1
 
 Place = tuple[int, int]
 """A node, and the phone before it."""
@@ -44,7 +44,7 @@ class Hmms:
 
     def first_frames(self, left: int, phone: int) -> list[int]:
         """One; but for any phone, one for each pair of pdfs that is not the pause's."""
-        if phone == _ANY_PHONE:
+        if phone == ANY_PHONE:
             known = self.transitions.first_frames.items()
             return list({key[1:]: each for key, each in known if key[0] != self.pause}.values())
         if (left, phone) not in self._known:
@@ -107,7 +107,7 @@ class PhoneGraph:
     def any_phones(self, label: int, cost: float) -> int:
         """A node with a loop for each phone in each context, whatever phone is really before it."""
         node = self.node(may_pause=True, has_context=False)
-        self._arcs[node].append(_Arc(node, _ANY_PHONE, label, cost, 1))
+        self._arcs[node].append(_Arc(node, ANY_PHONE, label, cost, 1))
         return node
 
     def compile(
