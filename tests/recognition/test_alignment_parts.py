@@ -64,7 +64,7 @@ def test_boundaries_move_to_where_the_spectrum_changes_and_keep_their_order(seed
 @pytest.mark.parametrize("seed", range(20))
 def test_the_gmm_finds_late_boundaries_and_drops_a_pause_that_was_none(seed):
     generator, names = np.random.default_rng(seed), [PAUSE, *"abcde"]
-    means = generator.normal(0, 3, (3 * len(names), 20))
+    means = generator.normal(0, 3, (3 * len(names), 39))
     weights = np.vstack([-(means**2).sum(1) / 2, means.T, np.full(means.T.shape, -0.5)])
     pdfs = {n: [3 * n, 3 * n + 1, 3 * n + 2] for n in range(len(names))}
     numbers = {name: n for n, name in enumerate(names)}
@@ -73,7 +73,7 @@ def test_the_gmm_finds_late_boundaries_and_drops_a_pause_that_was_none(seed):
     lengths = generator.integers(2, 6, (len(phones), 3))
     lengths[5] = 0
     states = np.ravel([pdfs[numbers[phone]] for phone in phones]).repeat(lengths.ravel())
-    frames = means[states] + generator.normal(0, 1, (len(states), 20))
+    frames = means[states] + generator.normal(0, 1, (len(states), 39))
     truth = np.append(0, lengths.sum(1).cumsum()).tolist()
     late = [0, *(edge + 2 + (n == 6) for n, edge in enumerate(truth[1:-1], 1)), truth[-1]]
     # The edges of a long pause come from the loudness, and stay.
@@ -82,6 +82,20 @@ def test_the_gmm_finds_late_boundaries_and_drops_a_pause_that_was_none(seed):
     assert fitter.fit(phones, late, frames) == expected
     crowded = fitter.fit([*"abc?"], [0, 1, 2, 3, 4], frames[:4])
     assert crowded == [0, 1, 2, 3, 4]
+
+
+def test_exponents_weigh_each_dimensions_log_density():
+    generator = np.random.default_rng(0)
+    means, variances, exponents, frame = generator.uniform(0.2, 2, (4, 5))
+    at_zero = -(means**2 / variances + np.log(2 * np.pi * variances)).sum() / 2
+    row = np.hstack([np.log(0.3) + at_zero, means / variances, -0.5 / variances])
+    densities = -((frame - means) ** 2 / variances + np.log(2 * np.pi * variances)) / 2
+
+    found = (
+        MonophoneGmm({}, [row[None]]).with_exponents(exponents).log_likelihoods(frame[None], [0])
+    )
+
+    assert found[0] == pytest.approx(np.log(0.3) + densities @ exponents, rel=1e-5)
 
 
 def test_words_go_back_to_how_they_were_written():

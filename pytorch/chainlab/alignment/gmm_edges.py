@@ -23,6 +23,8 @@ _REACH = 10
 """In ticks of 10 ms, the most that a boundary moves."""
 _ACOUSTIC_SCALE = 0.25
 """Neighbouring frames say much the same, so the GMM is far too sure."""
+_EXPONENTS = (1, 0.5, 0.5)
+"""Of the cepstra and their deltas. Those span up to 90 ms, and so blur a boundary."""
 _GAIN_OF_CHANGE = 1.5
 _COST_OF_SKIPPING, _COST_OF_PAUSE = 30.0, 30.0
 _STATES_OF_SPEECH = 3
@@ -41,7 +43,8 @@ class _State(NamedTuple):
 class GmmEdges:
     def __init__(self, gmm: MonophoneGmm, phones: Mapping[str, int], sample_rate: int) -> None:
         """`phones` has a number for each name, and for `PAUSE`."""
-        self._gmm, self._mfcc = gmm, Mfcc(sample_rate, ["--use-energy=false"])
+        self._mfcc = Mfcc(sample_rate, ["--use-energy=false"])
+        self._gmm = gmm.with_exponents(np.repeat(_EXPONENTS, self._mfcc.dim))
         self._pdfs = {name: gmm.pdfs[n] for name, n in phones.items() if n in gmm.pdfs}
         self.dim = self._mfcc.dim * _DELTAS.shape[1]
 

@@ -52,3 +52,12 @@ class MonophoneGmm:
             best = scores.max(0)
             found[pdf] = best + np.log(np.exp(scores - best).sum(0))
         return found
+
+    def with_exponents(self, exponents: NDArray[np.floating]) -> Self:
+        """With each Gaussian's density in each dimension raised to that dimension's power."""
+        rows = np.concatenate(self.weights)
+        linear, square = np.split(rows[:, 1:], 2, axis=1)
+        at_zero = (linear**2 / (2 * square) + np.log(-square / np.pi)) / 2
+        constants = rows[:, :1] + at_zero @ (exponents[:, None] - 1)
+        raised = np.hstack([constants, linear * exponents, square * exponents], dtype=np.float32)
+        return type(self)(self.pdfs, np.split(raised, np.cumsum([*map(len, self.weights[:-1])])))
