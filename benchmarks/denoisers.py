@@ -20,8 +20,8 @@ from pyrnnoise import rnnoise
 from chainlab.audio.distortion import Signal
 from chainlab.audio.reading import FULL_SCALE, read_signal
 from chainlab.audio.source import AudioSource
-from chainlab.audio.waveforms import read_utterances
 from chainlab.config.loading import load_config
+from chainlab.data.waveforms import read_utterances
 from chainlab.enhancement.enhancer import Enhancer
 from chainlab.kaldi.tables import read_table
 from chainlab.scoring.quality import si_sdr, stoi

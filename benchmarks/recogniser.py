@@ -24,7 +24,7 @@ import numpy as np
 import psutil
 
 import chainlab
-from chainlab.audio.waveforms import read_utterances
+from chainlab.data.waveforms import read_utterances
 from chainlab.kaldi.data_dir import read_data_dir
 from chainlab.kaldi.tables import read_symbols
 from chainlab.scoring.calibration import are_right, reliability

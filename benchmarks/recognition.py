@@ -21,8 +21,8 @@ import psutil
 import torch
 
 from chainlab.audio.reading import FULL_SCALE
-from chainlab.audio.waveforms import read_utterances
 from chainlab.audio.writing import write_audio
+from chainlab.data.waveforms import read_utterances
 from chainlab.files.text import write_lines
 from chainlab.kaldi.archive import read_matrices
 from chainlab.kaldi.data_dir import read_data_dir

@@ -7,7 +7,7 @@ from pathlib import Path
 import vosk
 
 from chainlab.audio.reading import encode_wav
-from chainlab.audio.waveforms import read_utterances
+from chainlab.data.waveforms import read_utterances
 from chainlab.kaldi.pipes import kaldi_pipe, run_kaldi
 from chainlab.kaldi.tables import read_table
 

@@ -46,7 +46,7 @@ device=cpu
 out=$data/mfcc
 split_data "$data" "$out/split"
 compute=(
-  python -m chainlab.steps audio.waveforms.write_wav_archive --data "$out/split/JOB" --sample-rate "$rate" \|
+  python -m chainlab.steps data.waveforms.write_wav_archive --data "$out/split/JOB" --sample-rate "$rate" \|
   compute-mfcc-feats --config="$data/mfcc.conf" ark:- ark:-
 )
 if [[ $own_config ]]; then

@@ -57,7 +57,7 @@ def test_the_shares_of_recordings_that_are_augmented(tmp_path):
 
     assert sum(bool(each and each.noise) for each in changes) == pytest.approx(500, abs=50)
     assert sum(bool(each and each.room) for each in changes) == pytest.approx(200, abs=50)
-    assert augment(clean, AugmentConfig(), 8000) == clean
+    assert list(augment(clean, AugmentConfig(), 8000)) == clean
     ratios = [each.snr for each in changes if each]
     assert (min(ratios), max(ratios)) == pytest.approx((config.min_snr, config.max_snr), abs=0.3)
 

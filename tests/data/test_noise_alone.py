@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 import soundfile
 
-from chainlab.audio.waveforms import read_utterances
 from chainlab.config.data import FeaturesConfig
 from chainlab.config.loading import load_config
 from chainlab.data.perturbation import perturb
+from chainlab.data.waveforms import read_utterances
 from chainlab.errors import ChainlabError
 from chainlab.kaldi.data_dir import Utterance, read_data_dir, write_data_dir
 

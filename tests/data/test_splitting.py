@@ -3,8 +3,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from chainlab.data.splitting import divide, divide_speakers, split
+from chainlab.files.disk_table import DiskTable
 from chainlab.kaldi.data_dir import Segment, Utterance, read_data_dir, write_data_dir
 from chainlab.kaldi.tables import read_table, write_symbols, write_table
+
+
+def divided(speakers, durations, jobs):
+    shares = divide(speakers.items(), DiskTable(durations.items()), jobs)
+    return [[key for key, _ in share] for share in shares]
 
 
 @settings(max_examples=100, deadline=None, derandomize=True)
@@ -12,7 +18,7 @@ from chainlab.kaldi.tables import read_table, write_symbols, write_table
 def test_every_utterance_has_one_job_and_no_job_is_empty(speaker_numbers, jobs):
     speakers = {f"u{n}": f"s{speaker}" for n, speaker in enumerate(speaker_numbers)}
 
-    shares = divide(speakers, {}, jobs)
+    shares = divided(speakers, {}, jobs)
 
     assert sorted(key for share in shares for key in share) == sorted(speakers)
     assert all(shares) and len(shares) <= jobs
@@ -23,7 +29,7 @@ def test_every_utterance_has_one_job_and_no_job_is_empty(speaker_numbers, jobs):
 
 def test_a_single_speaker_is_shared_out_by_duration():
     durations = {"a": "3", "b": "1", "c": "1", "d": "1"}
-    assert divide(dict.fromkeys(durations, "s"), durations, 2) == [["a"], ["b", "c", "d"]]
+    assert divided(dict.fromkeys(durations, "s"), durations, 2) == [["a"], ["b", "c", "d"]]
 
 
 @pytest.fixture

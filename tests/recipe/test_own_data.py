@@ -13,9 +13,9 @@ import torch
 
 from benchmarks.streaming import stream_with_kaldi, stream_with_vosk
 from chainlab.acoustics.scores import Acoustics
-from chainlab.audio.waveforms import read_utterances
 from chainlab.bundle.front_end import read_front_end
 from chainlab.bundle.opening import open_bundle
+from chainlab.data.waveforms import read_utterances
 from chainlab.features.cmvn import normalised
 from chainlab.features.ivector_extractor import IvectorStream
 from chainlab.files.text import write_lines

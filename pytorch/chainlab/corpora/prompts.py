@@ -1,11 +1,14 @@
 """Asterisk's English core sounds: telephone prompts read by Allison Smith (CC BY-SA 3.0)."""
 
+import fnmatch
+import os
 import re
 import zlib
 from pathlib import Path
 
 from chainlab.errors import InputError
 from chainlab.files.cache import cached
+from chainlab.files.disk_table import DiskTable
 from chainlab.files.download import unpack_debian_packages, unpack_url
 from chainlab.files.text import read_entries
 from chainlab.kaldi.data_dir import Utterance, write_data_dir
@@ -42,17 +45,20 @@ def prepare(target: Path, source: Path | None = None) -> None:
     transcripts = _read_transcripts(_find(source, "core-sounds-en.txt*"))
     audio = _find(source, "*.wav").parent
     known = read_cmudict()
-    sets: dict[str, list[Utterance]] = {"train": [], "dev": [], "test": []}
+    sets = {name: DiskTable[Utterance]() for name in ("train", "dev", "test")}
+    vocabulary, left_out = set[str](), 0
     for name, words in transcripts.items():
         wav, key = audio / f"{name}.wav", name.replace("/", "_")
         chosen, is_known = choose_set(key, words), [word in known for word in words]
         if wav.exists() and (any if chosen == "train" else all)(is_known):
-            sets[chosen].append(Utterance(key, _SPEAKER, str(wav), words))
+            sets[chosen][key] = Utterance(key, _SPEAKER, str(wav), words)
+            vocabulary.update(words)
+        else:
+            left_out += 1
     for name, utterances in sets.items():
-        write_data_dir(target / name, utterances)
-    used = [utterance for utterances in sets.values() for utterance in utterances]
-    write_corpus_lexicon(target, {word for each in used for word in each.words}, "cmudict")
-    if left_out := len(transcripts) - len(used):
+        write_data_dir(target / name, utterances.values())
+    write_corpus_lexicon(target, vocabulary, "cmudict")
+    if left_out:
         print(f"left out {left_out} prompts: no speech, no audio, or words not in CMUdict")
 
 
@@ -67,8 +73,8 @@ def spoken_words(transcript: str) -> tuple[str, ...]:
     return tuple(_KEYPAD.get(token, token) for token in tokens)
 
 
-def _read_transcripts(path: Path) -> dict[str, tuple[str, ...]]:
-    transcripts = {}
+def _read_transcripts(path: Path) -> DiskTable[tuple[str, ...]]:
+    transcripts = DiskTable[tuple[str, ...]]()
     for number, line in read_entries(path):
         if not line.startswith(";"):
             name, colon, transcript = line.partition(":")
@@ -80,7 +86,12 @@ def _read_transcripts(path: Path) -> dict[str, tuple[str, ...]]:
 
 def _find(source: Path, pattern: str) -> Path:
     """The match nearest the top: Debian's packages and the makers' archive nest differently."""
-    found = min(source.rglob(pattern), key=lambda path: (len(path.parts), path), default=None)
+    matches = (  # `rglob` would hold a path for each
+        Path(folder, name)
+        for folder, _, names in os.walk(source)
+        for name in fnmatch.filter(names, pattern)
+    )
+    found = min(matches, key=lambda path: (len(path.parts), path), default=None)
     if not found:
         raise InputError(source, f"holds no {pattern}; name the unpacked {_ARCHIVE}")
     return found

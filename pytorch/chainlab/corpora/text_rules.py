@@ -9,7 +9,7 @@ from pathlib import Path
 from chainlab.config.data import TextConfig
 from chainlab.errors import InputError
 from chainlab.files.atomic import write_text
-from chainlab.kaldi.tables import read_table
+from chainlab.kaldi.tables import iterate_table
 from chainlab.text.rules import TextRules, case_of, guess_language
 
 RULES_FILE = "text_rules.json"
@@ -37,5 +37,6 @@ def corpus_rules(corpus: Path, config: TextConfig, known: Collection[str]) -> Te
         except (ValueError, TypeError):
             raise InputError(record, "is damaged; run stage 0 again with --force") from None
     text = corpus / "train/text"
-    tokens = Counter(" ".join(read_table(text).values()).split() if text.exists() else ())
+    rows = iterate_table(text) if text.exists() else ()
+    tokens = Counter(token for _, transcript in rows for token in transcript.split())
     return choose_rules(config, known or tokens, guess_language(tokens))

@@ -1,6 +1,7 @@
 """Gives a data directory's recordings rooms, noises and telephones. No audio is written."""
 
 import random
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +14,9 @@ from chainlab.kaldi.data_dir import Utterance
 _DECAY_SECONDS = (0.1, 0.6)
 
 
-def augment(utterances: list[Utterance], config: AugmentConfig, rate: int) -> list[Utterance]:
+def augment(
+    utterances: Iterable[Utterance], config: AugmentConfig, rate: int
+) -> Iterator[Utterance]:
     noises, rooms = sounds_in(config.noise_dir), sounds_in(config.room_dir)
 
     def distorted(utterance: Utterance) -> Utterance:
@@ -31,7 +34,7 @@ def augment(utterances: list[Utterance], config: AugmentConfig, rate: int) -> li
         source = replace(source, sample_rate=rate, distortion=distortion)
         return replace(utterance, audio=source.entry())
 
-    return [distorted(utterance) for utterance in utterances]
+    return map(distorted, utterances)
 
 
 def sounds_in(folder: Path | None) -> list[str]:

@@ -12,7 +12,7 @@ from pathlib import Path
 from chainlab.audio.source import AudioSource
 from chainlab.data.copies import OriginalFiles
 from chainlab.errors import ChainlabError
-from chainlab.kaldi.data_dir import Utterance, read_data_dir
+from chainlab.kaldi.data_dir import Utterance, iterate_data_dir
 
 _PADDING_SECONDS = 0.25
 
@@ -58,11 +58,11 @@ def check(training: Path, held_out: Sequence[Path]) -> None:
     """For a training set that was adopted, and so may hold what we have split off."""
     if not all((each / "wav.scp").exists() for each in (training, *held_out)):
         return  # a dry run
-    others = chain.from_iterable(read_data_dir(each, []) for each in held_out)
+    others = chain.from_iterable(iterate_data_dir(each, []) for each in held_out)
     places = set(map(_place, others))
-    if shared := [each for each in read_data_dir(training, []) if _place(each) in places]:
+    if shared := [x.text_origin for x in iterate_data_dir(training, []) if _place(x) in places]:
         raise ChainlabError(
-            f"{shared[0].text_origin}: {len(shared)} utterance(s) of {training} are also in "
+            f"{shared[0]}: {len(shared)} utterance(s) of {training} are also in "
             f"{' or '.join(map(str, held_out))}. Remove them, or give another --work-dir."
         )
 

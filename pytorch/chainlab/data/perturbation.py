@@ -1,6 +1,7 @@
 """Copies of a data directory at other speeds and volumes. No audio is written."""
 
 import random
+from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
@@ -11,8 +12,11 @@ from chainlab.audio.reading import inspect
 from chainlab.audio.source import AudioSource
 from chainlab.config.data import AugmentConfig, FeaturesConfig
 from chainlab.data.augmentation import sounds_in
-from chainlab.kaldi.data_dir import Segment, Utterance, read_data_dir, write_data_dir
-from chainlab.kaldi.tables import write_table
+from chainlab.files.disk_table import DiskTable
+from chainlab.kaldi.data_dir import Segment, Utterance, iterate_data_dir, write_data_dir
+from chainlab.kaldi.tables import (
+    write_rows,
+)
 
 _NOISE_SPEEDS, _NOISE_DECIBELS, _NOISE_SECONDS = (0.7, 1.4), (-45, 5), (0.5, 15)
 
@@ -23,18 +27,25 @@ def perturb(source: Path, target: Path, features: FeaturesConfig, augment: Augme
     Stretches of noise are added, with no words, for `augment.noise_alone_share` of that time.
     """
     sample_rate, volumes = features.sample_rate, (features.min_volume, features.max_volume)
-    copies, originals = [], {}
-    for utterance in read_data_dir(source):
-        for speed in features.speeds:
-            # Seeded by name: a recording's volume does not depend on what else is in the corpus.
-            volume = random.Random(f"{utterance.recording} {speed}").uniform(*volumes)
-            copies.append(_copy(utterance, sample_rate, speed, round(volume, 3)))
-            originals[copies[-1].id] = utterance.id
-    seconds = augment.noise_alone_share * sum(each.duration or 0 for each in copies)
-    noises = sounds_in(augment.noise_dir) if seconds else []
-    wordless = list(_noise_alone(noises, seconds, sample_rate))
-    write_data_dir(target, copies + wordless)
-    write_table(target / "utt2uniq", originals | {each.id: each.id for each in wordless})
+    originals, durations = DiskTable[str](), array("d")
+
+    def utterances() -> Iterator[Utterance]:
+        for original in iterate_data_dir(source):
+            for speed in features.speeds:
+                # Seeded by name: a recording's volume does not depend on the rest of the corpus.
+                volume = random.Random(f"{original.recording} {speed}").uniform(*volumes)
+                copy = _copy(original, sample_rate, speed, round(volume, 3))
+                originals[copy.id] = original.id
+                durations.append(copy.duration or 0)
+                yield copy
+        seconds = augment.noise_alone_share * sum(durations)
+        noises = sounds_in(augment.noise_dir) if seconds else []
+        for wordless in _noise_alone(noises, seconds, sample_rate):
+            originals[wordless.id] = wordless.id
+            yield wordless
+
+    write_data_dir(target, utterances())
+    write_rows(target / "utt2uniq", originals.items())
 
 
 def _noise_alone(noises: Sequence[str], seconds: float, sample_rate: int) -> Iterator[Utterance]:

@@ -1,18 +1,29 @@
 """Divides a data directory among parallel jobs."""
 
-import random
+from array import array
 from bisect import bisect_left
-from collections.abc import Collection, Sequence
-from itertools import accumulate, pairwise
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice, pairwise
 from pathlib import Path
 
 from chainlab.errors import InputError
+from chainlab.files.disk_table import DiskTable, seeded_sample
 from chainlab.files.text import split_words
-from chainlab.kaldi.data_dir import read_speakers, write_speaker_maps
-from chainlab.kaldi.tables import read_symbols, read_table, write_table
+from chainlab.kaldi.data_dir import iterate_speakers, write_speaker_maps
+from chainlab.kaldi.tables import (
+    iterate_rows,
+    iterate_table,
+    load_table,
+    read_symbols,
+    write_rows,
+)
 
 _BY_UTTERANCE = ("feats.scp", "ivector_online.scp", "text", "segments", "utt2num_frames")
 _SPEAKERS_PER_JOB = 4
+
+Share = Iterable[tuple[str, str]]
+"""Utterances, each with its speaker."""
+_Keys = Callable[[Path], Iterable[str]]
 
 
 def split(
@@ -22,74 +33,90 @@ def split(
 
     With `limit`, they hold a random subset of that many utterances in all.
     """
-    utterances = sorted(_read(data / "feats.scp") or _read(data / "text"))
-    if not utterances:
+    listed = _load(data / "feats.scp") or _load(data / "text")
+    if not (total := len(listed)):
         raise InputError(data, "holds no utterances; name a Kaldi data directory")
-    if limit and limit < len(utterances):
-        utterances = random.Random(0).sample(utterances, limit)
-    shares = divide(read_speakers(data, utterances), _read(data / "utt2dur"), jobs)
-    write_shares(data, target, shares, lang)
-    return len(shares)
+    utterances = seeded_sample(listed, total, limit) if limit and limit < total else listed
+    shares = divide(iterate_speakers(data, utterances), _load(data / "utt2dur"), jobs)
+    return write_shares(data, target, shares, lang)
 
 
 def write_shares(
-    data: Path, target: Path, shares: Sequence[Collection[str]], lang: Path | None = None
-) -> None:
-    """With `lang`, each also gets its transcripts as word numbers, in `text.int`."""
-    folders = [target / str(number + 1) for number in range(len(shares))]
+    data: Path, target: Path, shares: Iterable[Share], lang: Path | None = None
+) -> int:
+    """Return their number. With `lang`, each also gets its words as numbers, in `text.int`."""
+    folders = []
+    for number, share in enumerate(shares, 1):
+        folders.append(target / str(number))
+        write_speaker_maps(folders[-1], share)
 
-    def share_out(name: str, table: dict[str, str], keys: dict[str, str]) -> None:
-        """`keys` has an utterance's key in the table, if that is not its own id."""
-        for folder, share in zip(folders, shares, strict=True):
-            own = (keys.get(utterance, utterance) for utterance in share)
-            write_table(folder / name, {key: table[key] for key in own if key in table})
+    def share_out(name: str, table: DiskTable[str], keys_of: _Keys = _utterances_of) -> None:
+        for folder in folders:
+            rows = ((key, table.get(key, None)) for key in keys_of(folder))
+            write_rows(folder / name, (row for row in rows if row[1] is not None))
 
-    speakers = read_speakers(data, [utterance for share in shares for utterance in share])
-    for folder, share in zip(folders, shares, strict=True):
-        write_speaker_maps(folder, {key: speakers[key] for key in share})
-    recordings = {key: row.split()[0] for key, row in _read(data / "segments").items()}
-    keys = {"wav.scp": recordings, "cmvn.scp": speakers}
-    for name in (*_BY_UTTERANCE, *keys):  # one table at a time, as a corpus may be large
+    def recordings_of(folder: Path) -> Iterable[str]:
+        recordings = (segments.get(key, key).split()[0] for key in _utterances_of(folder))
+        return DiskTable((key, None) for key in recordings)
+
+    segments = _load(data / "segments")
+    keys: dict[str, _Keys] = {"cmvn.scp": _speakers_of}
+    keys["wav.scp"] = recordings_of if segments else _utterances_of
+    for name in (*_BY_UTTERANCE, "wav.scp", "cmvn.scp"):
         if (data / name).exists():
-            share_out(name, read_table(data / name), keys.get(name, {}))
+            share_out(name, load_table(data / name), keys.get(name, _utterances_of))
     if lang:
-        share_out("text.int", _word_numbers(read_table(data / "text"), lang), {})
+        share_out("text.int", _word_numbers(data / "text", lang))
+    return len(folders)
 
 
-def divide(speakers: dict[str, str], durations: dict[str, str], jobs: int) -> list[list[str]]:
-    """Shares of about equal duration, none empty.
+def divide(speakers: Share, durations: DiskTable[str], jobs: int) -> Iterator[Share]:
+    """Shares of about equal duration, none empty. Each must be used up before the next.
 
     Speakers stay whole, which adaptation prefers, where there are enough to balance the jobs.
     """
-    ordered = sorted(speakers, key=lambda utterance: (speakers[utterance], utterance))
-    elapsed = list(accumulate(float(durations.get(utterance, 1)) for utterance in ordered))
-    cuts = list(range(1, len(ordered)))
-    between_speakers = [cut for cut in cuts if speakers[ordered[cut - 1]] != speakers[ordered[cut]]]
-    if len(between_speakers) + 1 >= _SPEAKERS_PER_JOB * jobs:
-        cuts = between_speakers
-    chosen = {0, len(ordered)}
+    ordered = DiskTable((f"{speaker}\0{key}", (key, speaker)) for key, speaker in speakers)
+    elapsed, between_speakers, last = array("d", [0]), array("q"), None
+    for place, (key, speaker) in enumerate(ordered.values()):
+        elapsed.append(elapsed[-1] + float(durations.get(key, 1)))
+        if place and speaker != last:
+            between_speakers.append(place)
+        last = speaker
+    total = len(elapsed) - 1
+    has_enough = len(between_speakers) + 1 >= _SPEAKERS_PER_JOB * jobs
+    cuts: Sequence[int] = between_speakers if has_enough else range(1, total)
+    chosen = {0, total}
     for job in range(1, min(jobs, len(cuts) + 1)):
         ideal = elapsed[-1] * job / min(jobs, len(cuts) + 1)
-        chosen.add(cuts[min(bisect_left(cuts, ideal, key=lambda c: elapsed[c - 1]), len(cuts) - 1)])
-    return [ordered[start:end] for start, end in pairwise(sorted(chosen))]
+        chosen.add(cuts[min(bisect_left(cuts, ideal, key=elapsed.__getitem__), len(cuts) - 1)])
+    pairs = ordered.values()
+    return (islice(pairs, end - start) for start, end in pairwise(sorted(chosen)))
 
 
 def divide_speakers(utterances: int, splits: Sequence[Path]) -> None:
     """Make a speaker of every so many utterances of each speaker."""
     for data in splits:
-        groups = map(str.split, read_table(data / "spk2utt").values())
-        firsts = {key: keys[n - n % utterances] for keys in groups for n, key in enumerate(keys)}
+        groups = (keys.split() for _, keys in iterate_table(data / "spk2utt"))
+        firsts = ((key, keys[n - n % utterances]) for keys in groups for n, key in enumerate(keys))
         write_speaker_maps(data, firsts)
 
 
-def _read(table: Path) -> dict[str, str]:
-    return read_table(table) if table.exists() else {}
+def _load(table: Path) -> DiskTable[str]:
+    return load_table(table, missing_ok=True)
 
 
-def _word_numbers(text: dict[str, str], lang: Path) -> dict[str, str]:
+def _utterances_of(folder: Path) -> Iterator[str]:
+    return (key for key, _ in iterate_rows(folder / "utt2spk"))
+
+
+def _speakers_of(folder: Path) -> Iterable[str]:
+    return DiskTable((row.value, None) for _, row in iterate_rows(folder / "utt2spk"))
+
+
+def _word_numbers(text: Path, lang: Path) -> DiskTable[str]:
     numbers = read_symbols(lang / "words.txt")
     unknown = int((lang / "oov.int").read_text())
-    return {
-        key: " ".join(str(numbers.get(word, unknown)) for word in split_words(transcript))
-        for key, transcript in text.items()
-    }
+    return DiskTable(
+        (key, " ".join(str(numbers.get(word, unknown)) for word in split_words(transcript)))
+        for key, transcript in iterate_table(text)
+    )

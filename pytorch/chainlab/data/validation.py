@@ -2,9 +2,10 @@
 
 import multiprocessing
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from chainlab.audio.reading import AudioInfo, inspect
@@ -12,8 +13,12 @@ from chainlab.audio.source import AudioSource
 from chainlab.audio.waveforms import source_of
 from chainlab.data.faults import Fault, by_reason, read_faults, write_faults
 from chainlab.errors import AudioError, ChainlabError, InputError
-from chainlab.kaldi.data_dir import ORIGINS, Segment, Utterance, read_data_dir, write_data_dir
-from chainlab.kaldi.tables import write_table
+from chainlab.files.disk_table import DiskTable
+from chainlab.kaldi.data_dir import ORIGINS, Segment, Utterance, iterate_data_dir, write_data_dir
+from chainlab.kaldi.tables import (
+    iterate_rows,
+    write_rows,
+)
 from chainlab.kernels.cores import usable_cores
 
 MIN_SECONDS, MAX_SECONDS = 0.1, 600
@@ -26,33 +31,34 @@ _MAX_OVERSHOOT_SECONDS = 0.5
 _MAX_SKIPPED_SHARE = 0.05
 _ALWAYS_SKIPPED = 2
 _SHOWN_FAULTS = 5
-_FILES_IN_A_BATCH = 16
+_FILES_IN_A_BATCH, _FILES_IN_FLIGHT = 16, 8192
 
 
 def write_unvalidated(target: Path, utterances: Sequence[Utterance], faults: Sequence[str]) -> None:
     """A data directory that tells `validate` where its lines came from, and what it lacks."""
     write_data_dir(target, utterances)
     for name, attribute in ORIGINS.items():
-        write_table(target / name, {each.id: getattr(each, attribute) for each in utterances})
+        origins = DiskTable((each.id, getattr(each, attribute)) for each in utterances)
+        write_rows(target / name, origins.items())
     write_faults(target / SKIPPED, faults)
 
 
 def validate(source: Path, target: Path, sample_rate: int, jobs: int = 1) -> None:
     """A few faulty utterances are skipped, and listed in `skipped.txt`; many stop the run."""
     faults = read_faults(source / SKIPPED)
-    utterances = read_data_dir(source, faults)
-    found = _inspect_all({source_of(each) for each in utterances if each.words}, jobs)
-    kept, rates, tracks = [], Counter[int](), dict[str, int]()
-    for utterance in utterances:
+    utterances = DiskTable((each.id, each) for each in iterate_data_dir(source, faults))
+    found = _inspect_all((source_of(each) for each in utterances.values() if each.words), jobs)
+    kept, rates, tracks = DiskTable[Utterance](), Counter[int](), dict[str, int]()
+    for utterance in utterances.values():
         if not utterance.words:
             problem = f"{utterance.id} has an empty transcript"
             faults.append(Fault("no words", f"{utterance.text_origin}: {problem}"))
-        elif isinstance(info := found[source_of(utterance)], AudioError):
+        elif isinstance(info := found[repr(source_of(utterance))], AudioError):
             faults.append(Fault("unreadable audio", f"{utterance.audio_origin}: {info}"))
         elif fault := _misfit(utterance, info.duration):
             faults.append(fault)
         else:
-            kept.append(_readable_by_kaldi(utterance, info, sample_rate))
+            kept[utterance.id] = _readable_by_kaldi(utterance, info, sample_rate)
             rates[info.sample_rate] += 1
             if info.track is not None:
                 tracks[source_of(utterance).location] = info.track
@@ -65,8 +71,8 @@ def validate(source: Path, target: Path, sample_rate: int, jobs: int = 1) -> Non
             f"at most {_MAX_SKIPPED_SHARE:.0%} are skipped. Mend or remove them; the first:\n"
             + "\n".join(faults[:_SHOWN_FAULTS])
         )
-    write_data_dir(target, kept)
-    print(f"{target}: {_describe(kept, rates)}")
+    write_data_dir(target, kept.values())
+    print(f"{target}: {_describe(kept, target, rates)}")
     for track, count in sorted(Counter(tracks.values()).items()):
         first = next(location for location in tracks if tracks[location] == track)
         print(
@@ -79,16 +85,18 @@ def validate(source: Path, target: Path, sample_rate: int, jobs: int = 1) -> Non
         print(*by_reason(faults), sep="\n")
 
 
-def _inspect_all(
-    sources: Collection[AudioSource], jobs: int
-) -> dict[AudioSource, AudioInfo | AudioError]:
-    """In processes, since decoding spends much of its time in Python."""
-    workers = min(jobs, usable_cores(), len(sources) // _FILES_IN_A_BATCH)
+def _inspect_all(sources: Iterable[AudioSource], jobs: int) -> DiskTable[AudioInfo | AudioError]:
+    """By each source's `repr`. In processes, since decoding spends much of its time in Python."""
+    distinct = DiskTable((repr(each), each) for each in sources)
+    workers = min(jobs, usable_cores(), len(distinct) // _FILES_IN_A_BATCH)
     if workers < 2:
-        return {each: _inspected(each) for each in sources}
+        return DiskTable((key, _inspected(each)) for key, each in distinct.items())
+    found, waiting = DiskTable[AudioInfo | AudioError](), distinct.items()
     with ProcessPoolExecutor(workers, multiprocessing.get_context("fork")) as pool:
-        found = pool.map(_inspected, sources, chunksize=_FILES_IN_A_BATCH)
-        return dict(zip(sources, found, strict=True))
+        while some := dict(islice(waiting, _FILES_IN_FLIGHT)):  # `map` queues all that it is given
+            results = pool.map(_inspected, some.values(), chunksize=_FILES_IN_A_BATCH)
+            found.update(zip(some, results, strict=True))
+    return found
 
 
 def _inspected(source: AudioSource) -> AudioInfo | AudioError:
@@ -131,9 +139,9 @@ def _readable_by_kaldi(utterance: Utterance, info: AudioInfo, sample_rate: int) 
     return replace(utterance, audio=source.entry(), segment=segment, duration=end - start)
 
 
-def _describe(utterances: Sequence[Utterance], rates: Counter[int]) -> str:
-    minutes = sum(utterance.duration or 0 for utterance in utterances) / 60
+def _describe(utterances: DiskTable[Utterance], written: Path, rates: Counter[int]) -> str:
+    minutes = sum(utterance.duration or 0 for utterance in utterances.values()) / 60
     length = f"{minutes:.1f} min" if minutes < 60 else f"{minutes / 60:.1f} h"
-    speakers = len({utterance.speaker for utterance in utterances})
+    speakers = sum(1 for _ in iterate_rows(written / "spk2utt"))
     kilohertz = ", ".join(f"{rate / 1000:g}" for rate in sorted(rates))
     return f"{len(utterances)} utterances, {length}, {speakers} speaker(s), {kilohertz} kHz"

@@ -17,11 +17,12 @@ def check_script(script: Path) -> None:
     if is_trusted():
         return
     # Kaldi is given either our clean copy or the file itself, which it neither unpacks nor decodes.
-    entries = list(read_entries(script))
-    raw_lines = enumerate(script.read_bytes().decode(errors="replace").split("\n"), 1)
-    for line, entry in chain(entries, raw_lines):
-        if _PIPE.search(entry):
-            raise refusal(script, line, entry.strip().split(maxsplit=1)[-1])
+    with script.open("rb") as file:
+        raw_lines = enumerate((line.decode(errors="replace") for line in file), 1)
+        entries = chain(read_entries(script), raw_lines)
+        commands = [(line, entry) for line, entry in entries if _PIPE.search(entry)]
+    for line, entry in commands:
+        raise refusal(script, line, entry.strip().split(maxsplit=1)[-1])
 
 
 def check_options(config: Path) -> None:

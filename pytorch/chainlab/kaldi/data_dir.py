@@ -2,20 +2,31 @@
 
 import math
 import sys
-from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain, groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
 from chainlab.errors import InputError, note_or_raise
+from chainlab.files.atomic import atomic_writer
+from chainlab.files.disk_table import DiskTable, sorted_on_disk
 from chainlab.files.text import split_words
-from chainlab.kaldi.tables import Row, read_rows, read_table, write_table
+from chainlab.kaldi.tables import (
+    Row,
+    load_table,
+    read_rows,
+    unique_rows,
+    write_rows,
+)
 
 ORIGINS = {"utt2text_origin": "text_origin", "utt2audio_origin": "audio_origin"}
 """Tables of our own, in a directory that was converted from another layout."""
 CHANNELS = {str(number): number for number in range(64)}
 CHANNELS |= {"a": 0, "b": 1, "l": 0, "r": 1, "left": 0, "right": 1}
+
+_Rows = DiskTable[tuple[str, int]]  # a plain tuple is stored several times faster than a Row
 
 
 class Segment(NamedTuple):
@@ -55,56 +66,63 @@ class Utterance:
 
 
 def read_data_dir(directory: Path, faults: list[str] | None = None) -> list[Utterance]:
+    """All that `iterate_data_dir` gives, in memory."""
+    return list(iterate_data_dir(directory, faults))
+
+
+def iterate_data_dir(directory: Path, faults: list[str] | None = None) -> Iterator[Utterance]:
     """The utterances of `text`, sorted by id. Without `utt2spk`, each is its own speaker.
 
     A repeated id, or one that another table lacks, is an error unless `faults` is there to take it.
     """
-    recordings, text = (read_rows(directory / name, faults) for name in ("wav.scp", "text"))
+    recordings, text = (_load_rows(directory / name, faults) for name in ("wav.scp", "text"))
     speakers, segments, durations, text_origins, audio_origins = (
-        _read_if_present(directory / name, None if faults is None else [])
+        _load_if_present(directory / name, None if faults is None else [])
         for name in ("utt2spk", "segments", "utt2dur", *ORIGINS)
     )
-    utterances = []
-    has_speakers = bool(speakers)
-    for key in sorted(text):
-        transcript, line = text.pop(key)  # rows are dropped once used, to keep the peak low
-        segment = _parse_segment(directory / "segments", segments[key]) if key in segments else None
-        audio = recordings.get(segment.recording if segment else key)
-        speaker = speakers.pop(key, None) if has_speakers else Row(key, line)
+    for key, (transcript, line) in text.items():
+        row = _row_of(key, segments)
+        segment = _parse_segment(directory / "segments", row) if row else None
+        audio = _row_of(segment.recording if segment else key, recordings)
+        speaker = Row(key, line) if speakers is None else _row_of(key, speakers)
         if not (audio and audio.value and speaker and speaker.value):
             table = "wav.scp (through segments)" if segments else "wav.scp"
             table = "utt2spk" if audio and audio.value else table
             problem = f"{key!r} has no entry in {table}; add one, or remove this line"
             note_or_raise(InputError(directory / "text", problem, line=line), faults)
             continue
-        duration = durations.pop(key, None)
-        utterance = Utterance(
+        duration = _row_of(key, durations)
+        text_origin, audio_origin = _row_of(key, text_origins), _row_of(key, audio_origins)
+        yield Utterance(
             key,
             sys.intern("_".join(speaker.value.split())),
             audio.value,
             tuple(map(sys.intern, split_words(transcript))),
             segment,
             _parse_seconds(directory / "utt2dur", duration) if duration else None,
-            text_origins[key].value if key in text_origins else f"{directory}/text:{line}",
-            audio_origins[key].value
-            if key in audio_origins
-            else f"{directory}/wav.scp:{audio.line}",
+            text_origin.value if text_origin else f"{directory}/text:{line}",
+            audio_origin.value if audio_origin else f"{directory}/wav.scp:{audio.line}",
         )
-        utterances.append(utterance)
-    return utterances
 
 
-def write_data_dir(directory: Path, utterances: Collection[Utterance]) -> None:
-    write_table(directory / "wav.scp", {each.recording: each.audio for each in utterances})
-    write_table(directory / "text", {each.id: " ".join(each.words) for each in utterances})
-    write_speaker_maps(directory, {each.id: each.speaker for each in utterances})
-    if any(each.segment for each in utterances):  # then Kaldi sees only those that have one
-        whole = {each.id: Segment(each.id, 0, each.duration or -1) for each in utterances}
-        segments = whole | {each.id: each.segment for each in utterances if each.segment}
-        write_table(directory / "segments", {key: each.row() for key, each in segments.items()})
-    durations = {each.id: f"{each.duration:.4f}" for each in utterances if each.duration}
-    if durations:
-        write_table(directory / "utt2dur", durations)
+def write_data_dir(directory: Path, utterances: Iterable[Utterance]) -> None:
+    """They may come in any order. Nothing is written until the last has come."""
+    recordings, rows = DiskTable[str](), DiskTable[tuple[str, str, str, float | None]]()
+    has_segments = has_durations = False
+    for each in utterances:
+        segment = each.segment or Segment(each.id, 0, each.duration or -1)
+        recordings[each.recording] = each.audio
+        rows[each.id] = " ".join(each.words), each.speaker, segment.row(), each.duration
+        has_segments |= bool(each.segment)
+        has_durations |= bool(each.duration)
+    write_rows(directory / "wav.scp", recordings.items())
+    write_rows(directory / "text", ((key, text) for key, (text, *_) in rows.items()))
+    write_speaker_maps(directory, ((key, speaker) for key, (_, speaker, *_) in rows.items()))
+    if has_segments:  # then Kaldi sees only those that have one
+        write_rows(directory / "segments", ((key, row) for key, (*_, row, _) in rows.items()))
+    if has_durations:
+        durations = ((key, f"{seconds:.4f}") for key, (*_, seconds) in rows.items() if seconds)
+        write_rows(directory / "utt2dur", durations)
 
 
 def read_segments(directory: Path, recordings: Collection[str]) -> dict[str, Segment]:
@@ -121,22 +139,40 @@ def read_segments(directory: Path, recordings: Collection[str]) -> dict[str, Seg
     return segments
 
 
-def read_speakers(directory: Path, utterances: Collection[str]) -> dict[str, str]:
-    """The speaker of each of `utterances`; one that `utt2spk` does not list is its own."""
-    listed = read_table(path) if (path := directory / "utt2spk").exists() else {}
-    return {key: sys.intern(listed.get(key, key)) for key in utterances}
+def read_speakers(directory: Path, utterances: Iterable[str]) -> dict[str, str]:
+    """All that `iterate_speakers` gives, in memory."""
+    return dict(iterate_speakers(directory, utterances))
 
 
-def write_speaker_maps(directory: Path, utt2spk: Mapping[str, str]) -> None:
-    spk2utt = defaultdict(list)
-    for utterance in sorted(utt2spk):
-        spk2utt[utt2spk[utterance]].append(utterance)
-    write_table(directory / "utt2spk", utt2spk)
-    write_table(directory / "spk2utt", {key: " ".join(ids) for key, ids in spk2utt.items()})
+def iterate_speakers(directory: Path, utterances: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Each of `utterances` with its speaker; one that `utt2spk` does not list is its own."""
+    listed = load_table(directory / "utt2spk", missing_ok=True)
+    return ((key, listed.get(key, key)) for key in utterances)
 
 
-def _read_if_present(path: Path, faults: list[str] | None = None) -> dict[str, Row]:
-    return read_rows(path, faults) if path.exists() else {}
+def write_speaker_maps(directory: Path, utt2spk: Iterable[tuple[str, str]]) -> None:
+    """The pairs of an utterance and its speaker may come in any order."""
+    speakers = DiskTable(utt2spk)
+    write_rows(directory / "utt2spk", speakers.items())
+    by_speaker = sorted_on_disk(speakers.items(), itemgetter(1))
+    with atomic_writer(directory / "spk2utt") as stream:  # one line may list a whole corpus
+        for speaker, pairs in groupby(by_speaker, itemgetter(1)):
+            words = chain([speaker], (f" {key}" for key, _ in pairs), ["\n"])
+            stream.writelines(word.encode("utf-8", "surrogateescape") for word in words)
+
+
+def _load_rows(path: Path, faults: list[str] | None) -> _Rows:
+    return DiskTable((key, (value, line)) for key, (value, line) in unique_rows(path, faults))
+
+
+def _load_if_present(path: Path, faults: list[str] | None) -> _Rows | None:
+    """None also if it is empty."""
+    return (_load_rows(path, faults) or None) if path.exists() else None
+
+
+def _row_of(key: str, rows: _Rows | None) -> Row | None:
+    found = None if rows is None else rows.get(key, None)
+    return Row(*found) if found else None
 
 
 def _parse_seconds(path: Path, row: Row) -> float:

@@ -1,12 +1,13 @@
 """Kaldi's text tables (`text`, `utt2spk`, `*.scp`, symbol tables): a key, then the rest."""
 
 import re
-import sys
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from chainlab.errors import InputError, note_or_raise
+from chainlab.files.disk_table import DiskTable
 from chainlab.files.text import read_entries, write_lines
 
 _ARCHIVE_ENTRY = re.compile(r"(.+):(\d+(?:\[[\d:,]*\])?)")
@@ -18,10 +19,9 @@ class Row(NamedTuple):
 
 
 def iterate_rows(path: Path) -> Iterator[tuple[str, Row]]:
-    """Keys are interned, so that the tables of a large data directory share them."""
     for number, entry in read_entries(path):
         key, *rest = entry.split(maxsplit=1)
-        yield sys.intern(key), Row("".join(rest), number)
+        yield key, Row("".join(rest), number)
 
 
 def read_rows(path: Path, faults: list[str] | None = None) -> dict[str, Row]:
@@ -29,12 +29,33 @@ def read_rows(path: Path, faults: list[str] | None = None) -> dict[str, Row]:
     rows: dict[str, Row] = {}
     for key, row in iterate_rows(path):
         if (first := rows.setdefault(key, row)) is not row:
-            problem = f"the id {key!r} is also on line {first.line}; remove or rename one"
-            note_or_raise(InputError(path, problem, line=row.line), faults)
+            note_or_raise(_repetition(path, key, row, first.line), faults)
     return rows
 
 
+def unique_rows(path: Path, faults: list[str] | None = None) -> Iterator[tuple[str, Row]]:
+    """What `read_rows` gives, a row at a time. A file that is not sorted is read twice."""
+    last, lines = "", None
+    for count, (key, row) in enumerate(iterate_rows(path)):
+        if lines is None and key <= last:  # while keys ascend, none can be repeated
+            lines = DiskTable((x, each.line) for x, each in islice(iterate_rows(path), count))
+        if lines is None:
+            last = key
+        elif first := lines.get(key, None):
+            note_or_raise(_repetition(path, key, row, first), faults)
+            continue
+        else:
+            lines[key] = row.line
+        yield key, row
+
+
+def _repetition(path: Path, key: str, row: Row, first_line: int) -> InputError:
+    problem = f"the id {key!r} is also on line {first_line}; remove or rename one"
+    return InputError(path, problem, line=row.line)
+
+
 def read_table(path: Path) -> dict[str, str]:
+    """In memory. For a table of a training set, use `iterate_table` or `load_table`."""
     table: dict[str, str] = {}
     for key, row in iterate_rows(path):
         if key in table:
@@ -43,9 +64,23 @@ def read_table(path: Path) -> dict[str, str]:
     return table
 
 
+def iterate_table(path: Path) -> Iterator[tuple[str, str]]:
+    """In the order of the file."""
+    return ((key, row.value) for key, row in unique_rows(path))
+
+
+def load_table(path: Path, *, missing_ok: bool = False) -> DiskTable[str]:
+    return DiskTable(() if missing_ok and not path.exists() else iterate_table(path))
+
+
 def write_table(path: Path, table: Mapping[str, object]) -> None:
     """Write in the order of `LC_ALL=C sort`, which for UTF-8 is that of code points."""
-    write_lines(path, (f"{key} {table[key]}".rstrip() for key in sorted(table)))
+    write_rows(path, ((key, table[key]) for key in sorted(table)))
+
+
+def write_rows(path: Path, rows: Iterable[tuple[str, object]]) -> None:
+    """Write keys and values that are already in order."""
+    write_lines(path, (f"{key} {value}".rstrip() for key, value in rows))
 
 
 def read_symbols(path: Path) -> dict[str, int]:

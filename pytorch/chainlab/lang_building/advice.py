@@ -8,7 +8,7 @@ from chainlab.corpora.text_rules import corpus_rules
 from chainlab.lang.lm.symbols import has_subwords, read_vocabulary
 from chainlab.lang.pronouncer import recorded_source
 from chainlab.lang_building.privacy import MIN_OPEN_VOCABULARY
-from chainlab.lang_building.sources import read_transcripts
+from chainlab.lang_building.sources import iterate_transcripts
 
 HIGH_UNKNOWN_SHARE = 0.02
 # Their spelling says too little of their sounds.
@@ -19,7 +19,7 @@ _NOT_RETRAINED = "the network is not trained again"
 def advice(data: Path, lang: Path, config: Config) -> str | None:
     """For the run with `data/dev` and the LM in `lang`. None for a few fixed phrases."""
     corpus, vocabulary = data / "local/corpus", read_vocabulary(lang)
-    spoken = Counter(word for words in read_transcripts(data / "dev/text") for word in words)
+    spoken = Counter(word for words in iterate_transcripts(data / "dev/text") for word in words)
     unknown = sum(spoken[word] for word in spoken.keys() - vocabulary) / max(1, spoken.total())
     lacks_words = unknown > HIGH_UNKNOWN_SHARE
     if lacks_words and not config.lm.text:

@@ -30,7 +30,7 @@ from chainlab.lang_building.leakage import without_held_out
 from chainlab.lang_building.mixture import Mixture
 from chainlab.lang_building.privacy import MIN_OPEN_VOCABULARY, choose_min_count, describe_min_count
 from chainlab.lang_building.remarks import SUMMARY_FILE
-from chainlab.lang_building.sources import Progress, read_held_out, read_texts, read_transcripts
+from chainlab.lang_building.sources import Progress, iterate_transcripts, read_held_out, read_texts
 from chainlab.lang_building.subword_choice import MIN_UNKNOWN_SHARE, Subwords, choose_subwords
 from chainlab.text.normalisation import Normaliser
 
@@ -57,7 +57,7 @@ class LmBuilder:
     def write(self, training_text: Path) -> None:
         """Write `G.fst` and `lm.arpa` for the graph, `G.carpa` for rescoring, and a summary."""
         lm = self._config.lm
-        training = Text.of("training", read_transcripts(training_text))
+        training = Text.of("training", iterate_transcripts(training_text))
         sets = read_held_out(self._corpus)
         texts = read_texts(lm, self._normalise, self._progress)
         texts = without_held_out(texts, sets, training, self._say)

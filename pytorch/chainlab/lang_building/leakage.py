@@ -30,7 +30,8 @@ def without_held_out(
     Phrases that `training` has too are stock phrases, and stay. A short transcript may be in a text
     by right, as in a list of commands, so it goes only from a text that has long ones too.
     """
-    stock, cleaned = set(map(tuple, training.sentences())), []
+    sought, cleaned = set(chain.from_iterable(held_out.values())), []
+    stock = sought.intersection(map(tuple, training.sentences()))
     for text in texts:
         index, dropped = _SentenceIndex(text), set[int]()
         long = {name: index.find_long(each, training) for name, each in held_out.items()}

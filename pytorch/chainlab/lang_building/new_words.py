@@ -7,7 +7,7 @@ from pathlib import Path
 from chainlab.config.data import LexiconConfig
 from chainlab.errors import InputError
 from chainlab.files.text import split_words
-from chainlab.kaldi.tables import read_table
+from chainlab.kaldi.tables import iterate_table
 from chainlab.lang.cmudict import cmudict_phones
 from chainlab.lang.dictionary import Dictionary, describe_unknown
 from chainlab.lang.lexicon import read_lexicon, read_word_list, write_lexicon
@@ -25,7 +25,7 @@ def prepare_dict(
     """Write the dict directory `target`. Guess or report the words of `text` that it lacks."""
     dictionary = Dictionary.read(source)
     known = {*dictionary.words, UNKNOWN_WORD}
-    spoken = Counter(word for line in read_table(text).values() for word in split_words(line))
+    spoken = Counter(word for _, line in iterate_table(text) for word in split_words(line))
     found = Pronounced([], set())
     if config.g2p and (new := spoken.keys() - known):
         pronouncer = Pronouncer.for_corpus(corpus, dictionary, True, config.file)

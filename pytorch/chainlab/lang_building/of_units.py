@@ -13,7 +13,7 @@ from chainlab.lang.lm.texts import Text
 from chainlab.lang_building.leakage import without_held_out
 from chainlab.lang_building.mixture import Mixture
 from chainlab.lang_building.privacy import choose_min_count, describe_min_count
-from chainlab.lang_building.sources import Progress, read_held_out, read_texts, read_transcripts
+from chainlab.lang_building.sources import Progress, iterate_transcripts, read_held_out, read_texts
 from chainlab.text.normalisation import Normaliser
 from chainlab.text.rules import UNKNOWN_WORD
 from chainlab.text.units import Tokeniser
@@ -35,7 +35,7 @@ class UnitLmBuilder:
     ) -> Iterator[str]:
         """Write the ARPA file, with weights that suit `corpus/dev`. Yields a report's lines."""
         texts, symbols = read_texts(self._config, normalise, progress), self._symbols
-        training = Text.of("training", read_transcripts(data / "text"))
+        training = Text.of("training", iterate_transcripts(data / "text"))
         held_out, remarks = read_held_out(corpus), list[str]()
         texts = without_held_out(texts, held_out, training, remarks.append)
         yield from remarks

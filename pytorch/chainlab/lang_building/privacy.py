@@ -10,8 +10,10 @@ from itertools import chain
 from pathlib import Path
 from statistics import median
 
+import numpy as np
+
 from chainlab.files.text import split_words
-from chainlab.kaldi.tables import read_table
+from chainlab.kaldi.tables import iterate_table
 
 PRIVATE_MIN_COUNT = 2
 MIN_OPEN_VOCABULARY = 300
@@ -45,9 +47,10 @@ def describe_min_count(min_count: int) -> str:
 
 
 def _has_open_vocabulary(data: Path) -> bool:
-    transcripts = map(split_words, read_table(data / "text").values())
-    durations = read_table(data / "utt2dur").values() if (data / "utt2dur").exists() else None
-    if durations and median(map(float, durations)) < MIN_SENTENCE_SECONDS:
+    transcripts = (split_words(line) for _, line in iterate_table(data / "text"))
+    rows = iterate_table(data / "utt2dur") if (data / "utt2dur").exists() else ()
+    durations = np.fromiter((float(seconds) for _, seconds in rows), float)
+    if len(durations) and np.median(durations) < MIN_SENTENCE_SECONDS:
         sentences = (words for words in transcripts if len(words) >= _MIN_SENTENCE_WORDS)
         return len(set(chain.from_iterable(sentences))) >= _MIN_CONVERSATION_VOCABULARY
     return len(set(chain.from_iterable(transcripts))) >= MIN_OPEN_VOCABULARY

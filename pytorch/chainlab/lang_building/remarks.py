@@ -6,7 +6,7 @@ from pathlib import Path
 from chainlab.files.text import read_entries
 from chainlab.lang_building.leakage import describe_heard
 from chainlab.lang_building.privacy import describe_min_count
-from chainlab.lang_building.sources import read_transcripts
+from chainlab.lang_building.sources import iterate_transcripts
 
 SUMMARY_FILE = "lm_summary.txt"
 
@@ -22,6 +22,6 @@ def transcript_remarks(data: Path, lm_dir: Path, min_count: int) -> Iterator[str
             f"share it, run from stage 1 with --set lm.min_count={min_count}; the network is not "
             "trained again."
         )
-    training, test = (read_transcripts(data / name / "text") for name in ("train", "test"))
+    training, test = ([*iterate_transcripts(data / name / "text")] for name in ("train", "test"))
     if heard := describe_heard("test", test, set(training), "the training set"):
         yield f"warning: {heard}"

@@ -12,7 +12,7 @@ from chainlab.config.data import LmConfig
 from chainlab.errors import InputError
 from chainlab.files.folders import visible_files
 from chainlab.files.text import is_binary, read_entries, read_lines, split_words
-from chainlab.kaldi.tables import read_table
+from chainlab.kaldi.tables import iterate_table
 from chainlab.lang.lm.texts import Text
 from chainlab.text.normalisation import Normaliser
 from chainlab.text.sentences import read_sentences
@@ -28,14 +28,14 @@ _BYTES_PER_WORD_AND_ORDER = 35
 _MAX_WORDS = 500_000_000
 
 
-def read_transcripts(path: Path) -> list[tuple[str, ...]]:
-    return [split_words(transcript) for transcript in read_table(path).values()]
+def iterate_transcripts(path: Path) -> Iterator[tuple[str, ...]]:
+    return (split_words(transcript) for _, transcript in iterate_table(path))
 
 
 def read_held_out(corpus: Path) -> dict[str, list[tuple[str, ...]]]:
     """The transcripts of dev and of test. A set that `corpus` lacks is empty."""
     paths = {name: corpus / name / "text" for name in ("dev", "test")}
-    return {name: read_transcripts(path) if path.exists() else [] for name, path in paths.items()}
+    return {name: [*iterate_transcripts(x)] if x.exists() else [] for name, x in paths.items()}
 
 
 def text_files(path: Path, *, warn: bool = False) -> list[Path]:

@@ -7,27 +7,31 @@ import shlex
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import cache
+from itertools import chain
 from pathlib import Path
 
 from chainlab.audio.source import AudioSource, is_audio
 from chainlab.files.folders import visible_files
 from chainlab.files.hashes import cached_hash, content_hash
-from chainlab.kaldi.tables import read_rows, split_archive_entry
+from chainlab.kaldi.tables import split_archive_entry, unique_rows
 
 _SAMPLES, _SAMPLE_BYTES = 64, 2**18
 _AUDIO_SAMPLE_BYTES = 2**12
 _LARGEST_EDITED, _MAX_READ_EVERY_TIME = 2**24, 2**20
 # Another suffix here would change the digest of corpora that have such files, and so retrain.
 _COUNTED_BY_SIZE = {".aif", ".aiff", ".flac", ".mp3", ".ogg", ".opus", ".sph", ".wav"}
-
-# A step looks at its wav.scp up to three times, and most of that time goes on undoing the quoting.
-_parse_source = lru_cache(2**16)(AudioSource.parse)
+_BEFORE_DATA = re.compile(rb" /.*/data/")
 
 
 @cache
 def digest(path: Path) -> str | None:
     """None if nothing is at `path`. Audio may count by its size alone: see `audio_digest`."""
+    return _digest(path)
+
+
+def _digest(path: Path) -> str | None:
+    """Not cached, since a folder may hold millions of files."""
     if path.is_dir():
         pieces = _directory_pieces(path)
     elif not path.exists():
@@ -47,10 +51,14 @@ def audio_digest(path: Path) -> str | None:
 
     None if there is no audio, or if a command in a wav.scp names a file that is not there.
     """
+    return _audio_digest(path)
+
+
+def _audio_digest(path: Path) -> str | None:
     if path.is_dir():
-        found = ((each.relative_to(path), audio_digest(each)) for each in visible_files(path))
-        pieces = [os.fsencode(f"{name} {hashed}\n") for name, hashed in found if hashed]
-        return _hash(pieces) if pieces else None
+        found = ((each.relative_to(path), _audio_digest(each)) for each in visible_files(path))
+        pieces = (os.fsencode(f"{name} {hashed}\n") for name, hashed in found if hashed)
+        return _hash(chain([first], pieces)) if (first := next(pieces, None)) else None
     with suppress(OSError):
         if path.name == "wav.scp" and path.exists():
             entries = (f"{key} {_by_content(source)}\n" for key, source, _ in _recordings(path))
@@ -84,7 +92,8 @@ def fingerprint(path: Path) -> str:
     if path.is_symlink():
         return "link"
     if path.suffix == ".scp":  # it follows its archives when they move
-        return _hash([re.sub(rb" /.*/data/", b" ", path.read_bytes())])
+        with path.open("rb") as lines:
+            return _hash(_BEFORE_DATA.sub(b" ", line) for line in lines)
     size = path.stat().st_size
     return (
         str(size) if size > _LARGEST_EDITED or path.suffix == ".ark" else _hash([path.read_bytes()])
@@ -93,8 +102,8 @@ def fingerprint(path: Path) -> str:
 
 def _recordings(script: Path) -> Iterator[tuple[str, AudioSource, Path | None]]:
     """With the file of each, unless it comes from a command or an archive."""
-    for key, (entry, _) in read_rows(script, faults=[]).items():
-        source = _parse_source(entry)
+    for key, (entry, _) in unique_rows(script, faults=[]):
+        source = AudioSource.parse(entry)
         is_file = not (source.is_command or split_archive_entry(source.location))
         yield key, source, Path(source.location) if is_file else None
 
@@ -154,11 +163,11 @@ def _file_pieces(path: Path) -> Iterator[bytes]:
 
 def _script_pieces(path: Path) -> Iterator[bytes]:
     """An scp file stands for what it points to."""
-    for key, (location, _) in read_rows(path, faults=[]).items():
+    for key, (location, _) in unique_rows(path, faults=[]):
         if in_archive := split_archive_entry(location):
             target = f"{digest(_after_move(in_archive[0]))} {in_archive[1]}"
         else:
-            source = _parse_source(location)
+            source = AudioSource.parse(location)
             audio = Path(source.location)
             size = audio.stat().st_size if not source.is_command and audio.is_file() else None
             target = f"{location} {size}"
@@ -175,4 +184,4 @@ def _after_move(archive: Path) -> Path:
 
 def _directory_pieces(directory: Path) -> Iterator[bytes]:
     for path in visible_files(directory):
-        yield os.fsencode(f"{path.relative_to(directory)} {digest(path)}\n")
+        yield os.fsencode(f"{path.relative_to(directory)} {_digest(path)}\n")

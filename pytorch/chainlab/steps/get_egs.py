@@ -1,8 +1,8 @@
 """Chooses which utterances become which egs, and describes the result as Kaldi does."""
 
-import random
 import shutil
 import sys
+from collections.abc import Iterable
 from fractions import Fraction
 from pathlib import Path
 
@@ -13,10 +13,18 @@ from chainlab.data.chunking import reproducible_length
 from chainlab.data.egs.index import INDEX_FOLDER, index_of, open_index
 from chainlab.data.egs.references import ReferredFrames, link_frames, references
 from chainlab.errors import ChainlabError, InputError
+from chainlab.files.disk_table import DiskTable, seeded_sample
 from chainlab.files.text import write_lines
 from chainlab.kaldi.archive import read_matrices, write_matrix
-from chainlab.kaldi.data_dir import read_speakers
-from chainlab.kaldi.tables import read_table, write_table
+from chainlab.kaldi.data_dir import iterate_speakers
+from chainlab.kaldi.tables import (
+    iterate_rows,
+    iterate_table,
+    load_table,
+    read_table,
+    write_rows,
+    write_table,
+)
 from chainlab.lang.flat_start import WHOLE_LENGTHS
 from chainlab.tasks.chain.frame_rates import FrameRates
 from chainlab.tasks.chain.measuring import measure_network
@@ -41,44 +49,47 @@ def plan(
     data: Path, split: Path, egs: Path, context: int, subsampling: int, config: Config
 ) -> None:
     """Write in `egs/plan` the scripts for each job of `split`, for validation, and for LDA."""
-    features, counted = read_table(data / "feats.scp"), read_table(data / "utt2num_frames")
-    jobs = {job.name: features.keys() & read_table(job / "utt2spk") for job in split.iterdir()}
-    frames = {key: int(counted[key]) for keys in jobs.values() for key in keys}
-    whole, lengths, front_end = features, dict(frames), network_front_end(config)
+    whole, counted = load_table(data / "feats.scp"), load_table(data / "utt2num_frames")
+    jobs = {job.name: job / "utt2spk" for job in split.iterdir()}
+    listed = (key for table in jobs.values() for key, _ in iterate_table(table))
+    frames = DiskTable((key, int(counted[key])) for key in listed if key in whole)
+    front_end = network_front_end(config)
     rates = FrameRates(front_end.frame_shift_ms, subsampling)
     if config.tree.flat_start:
         widths = tuple(subsampling * length for length in WHOLE_LENGTHS)
-        usable = _usable_whole(frames, widths[-1])
+        lengths = _usable_whole(frames, widths[-1])
     else:
         widths = tuple(map(rates.input_frames, config.egs.chunk_widths))
-        usable = _usable_in_chunks(frames, widths, subsampling)
-        lengths |= {key: reproducible_length(frames[key], widths, subsampling) for key in usable}
+        lengths = _usable_in_chunks(frames, widths, subsampling)
     if _copies_frames(config):
-        features = {key: _cropped(whole[key], lengths[key], frames[key]) for key in usable}
+        usable = DiskTable((x, _cropped(whole[x], n, frames[x])) for x, n in lengths.items())
     else:
-        places = link_frames(whole, egs)
-        features = {key: f"{places[key]} {lengths[key]}" for key in usable}
+        places = link_frames(iterate_table(data / "feats.scp"), egs)
+        usable = DiskTable((key, f"{places[key]} {length}") for key, length in lengths.items())
     held_out, copies = _hold_out(data, usable, config.egs.validation_utterances)
     # Features are stored at a byte a value, each chunk with its own context.
     frame_bytes = front_end.dim if _copies_frames(config) else _REFERENCE_BYTES
     feature_bytes = frame_bytes * (1 + context / rates.input_frames(config.egs.chunk_widths[0]))
     _check_disk(egs, sum(frames.values()) * (feature_bytes + _SUPERVISION_BYTES_PER_FRAME))
 
-    shares = {f"train.{job}": (usable & keys) - copies for job, keys in jobs.items()}
-    for name, keys in {**shares, "valid.1": held_out}.items():
-        if not keys:
+    def write_script(name: str, keys: Iterable[str]) -> None:
+        if not (script := DiskTable((key, usable[key]) for key in keys if key in usable)):
             raise ChainlabError(
                 f"too few utterances are usable for {len(jobs)} job(s) and a validation set; "
                 "lower egs.chunk_widths, or redo stage 3 with --force --nj 1"
             )
-        write_table(egs / "plan" / f"{name}.scp", {key: features[key] for key in keys})
-    training = sorted(usable - copies)
-    sample = random.Random(0).sample(training, min(_UTTERANCES_FOR_LDA, len(training)))
+        write_rows(egs / "plan" / f"{name}.scp", script.items())
+
+    for job, table in jobs.items():
+        write_script(f"train.{job}", (key for key, _ in iterate_rows(table) if key not in copies))
+    write_script("valid.1", held_out)
+    training, total = (key for key in usable if key not in copies), len(usable) - len(held_out)
+    sample = seeded_sample(training, total, min(_UTTERANCES_FOR_LDA, total))
     write_table(egs / "plan" / "sample.scp", {key: whole[key] for key in sample})
     if config.ivectors.dim:
-        ivectors = read_table(data / "ivector_online.scp")
+        ivectors = load_table(data / "ivector_online.scp")
         write_table(egs / "plan" / "ivectors.scp", {key: ivectors[key] for key in sample})
-    write_table(egs / "plan" / "utt2spk", read_speakers(data, features))
+    write_rows(egs / "plan" / "utt2spk", iterate_speakers(data, usable))
     write_lines(egs / "valid_uttlist", sorted(copies))
     write_lines(egs / "info" / "frames_per_eg", [",".join(map(str, widths))])
 
@@ -103,7 +114,7 @@ def resample_alignments(lengths: Path, step: Fraction) -> None:
 
 def print_references(script: Path) -> None:
     """Print an archive that refers to the frames of the planned utterances."""
-    for key, (place, frames) in ((key, row.split()) for key, row in read_table(script).items()):
+    for key, (place, frames) in ((key, row.split()) for key, row in iterate_table(script)):
         write_matrix(sys.stdout.buffer, key, references(place, int(frames)))
 
 
@@ -138,10 +149,15 @@ def _copies_frames(config: Config) -> bool:
 
 
 def _usable_in_chunks(
-    frames: dict[str, int], widths: tuple[int, ...], subsampling: int
-) -> set[str]:
+    frames: DiskTable[int], widths: tuple[int, ...], subsampling: int
+) -> DiskTable[int]:
+    """The utterances that are long enough, with how many of their frames to use."""
     shortest = -(-min(widths) // subsampling) * subsampling
-    usable = {key for key, length in frames.items() if length >= shortest}
+    usable = DiskTable(
+        (key, reproducible_length(length, widths, subsampling))
+        for key, length in frames.items()
+        if length >= shortest
+    )
     if too_short := len(frames) - len(usable):
         print(
             f"warning: {too_short} of {len(frames)} utterances are shorter than the shortest "
@@ -150,8 +166,8 @@ def _usable_in_chunks(
     return usable
 
 
-def _usable_whole(frames: dict[str, int], longest: int) -> set[str]:
-    usable = {key for key, length in frames.items() if length <= longest}
+def _usable_whole(frames: DiskTable[int], longest: int) -> DiskTable[int]:
+    usable = DiskTable((key, length) for key, length in frames.items() if length <= longest)
     if too_long := len(frames) - len(usable):
         print(
             f"warning: {too_long} of {len(frames)} utterances are longer than a flat start takes, "
@@ -164,14 +180,16 @@ def _cropped(location: str, length: int, frames: int) -> str:
     return location if length == frames or location.endswith("]") else f"{location}[0:{length - 1}]"
 
 
-def _hold_out(data: Path, usable: set[str], wanted: int) -> tuple[set[str], set[str]]:
+def _hold_out(data: Path, usable: DiskTable[str], wanted: int) -> tuple[set[str], set[str]]:
     """The validation utterances that can be used, and all of them: every perturbed copy counts."""
-    copied_from = read_table(data / "utt2uniq") if (data / "utt2uniq").exists() else {}
-    originals = sorted({copied_from.get(key, key) for key in usable})
-    count = min(wanted, max(1, round(_MAX_VALIDATION_SHARE * len(originals))), len(originals))
-    chosen = set(random.Random(0).sample(originals, count))
-    copies = {key for key in usable.union(copied_from) if copied_from.get(key, key) in chosen}
-    return copies & usable, copies
+    copied_from = load_table(data / "utt2uniq", missing_ok=True)
+    originals = DiskTable((copied_from.get(key, key), None) for key in usable)
+    total = len(originals)
+    count = min(wanted, max(1, round(_MAX_VALIDATION_SHARE * total)), total)
+    chosen = set(seeded_sample(originals, total, count))
+    copies = {key for key, original in copied_from.items() if original in chosen}
+    copies |= {key for key in chosen if key in usable and key not in copied_from}
+    return {key for key in copies if key in usable}, copies
 
 
 def _check_disk(egs: Path, estimate: float) -> None:

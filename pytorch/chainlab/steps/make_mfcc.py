@@ -8,15 +8,15 @@ from pathlib import Path
 
 from chainlab.audio.distortion import Signal
 from chainlab.audio.reading import FULL_SCALE
-from chainlab.audio.waveforms import read_utterances
 from chainlab.config.data import FeaturesConfig
 from chainlab.config.loading import load_config
 from chainlab.config.schema import Config
+from chainlab.data.waveforms import read_utterances
 from chainlab.encoders.pretrained import PretrainedEncoder
 from chainlab.errors import ChainlabError
 from chainlab.features.front_end import Frames, dithered
 from chainlab.kaldi.archive import write_matrix
-from chainlab.kaldi.tables import read_table
+from chainlab.kaldi.tables import iterate_table
 from chainlab.steps.lib.gpus import take_gpu
 from chainlab.tasks.front_ends import configured_encoder, front_end_for, network_front_end
 
@@ -37,7 +37,7 @@ def encoder_digest(config: Config) -> str:
 def check_disk(data: Path, target: Path, config: Config) -> None:
     """Refuse unless `target` has room for the encoder's output on `data`, at a byte a value."""
     encoder, durations = _encoder(config), data / "utt2dur"
-    seconds = sum(map(float, read_table(durations).values())) if durations.exists() else 0
+    seconds = sum(float(x) for _, x in iterate_table(durations)) if durations.exists() else 0
     needed, free = seconds * encoder.frames_per_second * encoder.dim, shutil.disk_usage(target).free
     if needed > free:
         raise ChainlabError(

@@ -6,7 +6,7 @@ from pathlib import Path
 import torch
 
 from chainlab.audio.reading import FULL_SCALE
-from chainlab.audio.waveforms import read_utterances
+from chainlab.data.waveforms import read_utterances
 from chainlab.kaldi.archive import write_matrix
 from chainlab.models.ctc.network import spectra_for
 

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from chainlab.audio.reading import FULL_SCALE
-from chainlab.audio.waveforms import read_utterances
 from chainlab.audio.writing import write_audio
 from chainlab.config.schema import Config
 from chainlab.data.mixing import Mixer
+from chainlab.data.waveforms import read_utterances
 from chainlab.files.text import write_lines
-from chainlab.kaldi.data_dir import read_speakers, write_speaker_maps
+from chainlab.kaldi.data_dir import iterate_speakers, write_speaker_maps
 from chainlab.kaldi.tables import read_table, write_table
 
 _HIGHEST_PEAK = 0.99
@@ -31,4 +31,4 @@ def mix(part: str, kind: str, source: Path, target: Path, config: Config) -> Non
     write_lines(target / "noises", mixer.noises)
     write_table(target / "wav.scp", files)
     write_table(target / "text", read_table(source / "text"))
-    write_speaker_maps(target, read_speakers(source, files))
+    write_speaker_maps(target, iterate_speakers(source, files))

@@ -7,8 +7,8 @@ import numpy as np
 from chainlab.audio.distortion import Signal
 from chainlab.audio.reading import FULL_SCALE, read_signal
 from chainlab.audio.source import AudioSource
-from chainlab.audio.waveforms import read_utterances
 from chainlab.config.schema import Config
+from chainlab.data.waveforms import read_utterances
 from chainlab.files.text import write_lines
 from chainlab.kaldi.tables import read_table
 from chainlab.scoring.quality import si_sdr, stoi

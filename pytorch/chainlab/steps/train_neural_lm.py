@@ -7,7 +7,7 @@ from chainlab.corpora.text_rules import corpus_rules
 from chainlab.lang.lm.symbols import has_subwords, read_vocabulary
 from chainlab.lang.lm.texts import Text
 from chainlab.lang_building.leakage import without_held_out
-from chainlab.lang_building.sources import read_held_out, read_texts, read_transcripts
+from chainlab.lang_building.sources import iterate_transcripts, read_held_out, read_texts
 from chainlab.steps.lib.events import show_progress
 from chainlab.text.normalisation import Normaliser
 
@@ -25,7 +25,7 @@ def train(corpus: Path, data: Path, lang: Path, target: Path, config: Config) ->
 
     known = read_vocabulary(lang)
     normalise = Normaliser(corpus_rules(corpus, config.text, known), known)
-    training = Text.of("training", read_transcripts(data / "text"))
+    training = Text.of("training", iterate_transcripts(data / "text"))
     texts = read_texts(config.lm, normalise, show_progress)
     texts = without_held_out(texts, read_held_out(corpus), training, lambda _: None)
     train_neural_lm(texts, target, show_progress)

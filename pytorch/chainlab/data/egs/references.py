@@ -5,13 +5,14 @@ has a mark, the number N of the archive `frames.N.ark` beside the egs, the offse
 matrix there in two parts, and the frame's row in it. All are exact in float32.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from chainlab.errors import InputError
+from chainlab.files.disk_table import DiskTable
 from chainlab.kaldi.archive import read_matrices, read_matrix_at
 from chainlab.kaldi.egs import REFERENCE_MARK
 from chainlab.kaldi.tables import split_archive_entry
@@ -19,11 +20,11 @@ from chainlab.kaldi.tables import split_archive_entry
 _OFFSET_UNIT = 2**24
 
 
-def link_frames(features: Mapping[str, str], egs: Path) -> dict[str, str]:
+def link_frames(features: Iterable[tuple[str, str]], egs: Path) -> DiskTable[str]:
     """Link the archives of a `feats.scp` into `egs`, and give each utterance's `N:OFFSET`."""
     numbers: dict[Path, int] = {}
-    places = {}
-    for key, location in features.items():
+    places = DiskTable[str]()
+    for key, location in features:
         archive, offset = split_archive_entry(location) or (Path(), "")
         if not offset.isdecimal():
             raise InputError(location, "is no archive with an offset; set egs.copy_frames=true")

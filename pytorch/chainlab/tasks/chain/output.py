@@ -69,7 +69,7 @@ def _feature_command(cmvn_options: list[str] | None, data: Path, tables: Path) -
     if cmvn_options is None:
         return ["copy-feats", features, "ark:-"]
     speakers = read_speakers(data, read_table(tables / "feats.scp"))
-    write_speaker_maps(tables, speakers)
+    write_speaker_maps(tables, speakers.items())
     if (data / "cmvn.scp").exists():
         stats = f"scp:{tables}/cmvn.scp"
         write_table(tables / "cmvn.scp", _select(data / "cmvn.scp", list(speakers.values())))
