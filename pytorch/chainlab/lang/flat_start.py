@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from itertools import pairwise
 from pathlib import Path
 
+from chainlab.files.disk_table import DiskTable
 from chainlab.files.text import read_entries, write_lines
-from chainlab.kaldi.tables import read_table
+from chainlab.kaldi.tables import iterate_table
 from chainlab.lang.phone_sequences import Speaker, write_sequences
 
 WHOLE_LENGTHS = tuple(sorted({round(3 * 1.12**power) for power in range(54)}))
@@ -22,17 +23,16 @@ def guess_phones(lang: Path, chain: Path, leaves: int) -> None:
     before phones are told apart by their place in the word.
     """
     speaker = Speaker(lang)
-    texts = {
-        key: row for text in chain.glob("split/*/text.int") for key, row in read_table(text).items()
-    }
-    sequences = [speaker.say(key, texts[key].split()) for key in sorted(texts)]
-    write_sequences(chain / "phones.txt", sequences)
+    rows = (row for text in chain.glob("split/*/text.int") for row in iterate_table(text))
+    sequences = DiskTable((key, speaker.say(key, words.split())) for key, words in rows)
+    write_sequences(chain / "phones.txt", sequences.values())
     groups = [line.split() for _, line in read_entries(lang / "phones/sets.int")]
-    sets = _sets(groups, Counter(phone for each in sequences for phone in each), speaker.silence)
+    counts = Counter(phone for each in sequences.values() for phone in each)
+    sets = _sets(groups, counts, speaker.silence)
     write_lines(chain / "phone_sets.txt", map(" ".join, sets))
     # Each phone has four pdfs whatever the counts: two after silence, and two for rare contexts.
     biphones = max(0, leaves // 2 - 2 * len(groups))
-    write_lines(chain / "phone_counts.txt", _count_lines(sequences, sets, biphones))
+    write_lines(chain / "phone_counts.txt", _count_lines(sequences.values(), sets, biphones))
 
 
 def _sets(groups: list[list[str]], counts: Counter[str], silence: str) -> list[list[str]]:
