@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from chainlab.errors import InputError
 from chainlab.kaldi.data_dir import Segment, Utterance, read_data_dir, write_data_dir
-from chainlab.kaldi.tables import read_table, write_table
+from chainlab.kaldi.tables import read_rows, read_table, unique_rows, write_table
 from saving import every_way_of_saving
 
 FILES = {
@@ -60,6 +60,23 @@ def test_tables_are_written_in_the_byte_order_that_kaldi_expects(tmp_path_factor
     lines = path.read_bytes().splitlines()
     assert lines == sorted(lines)
     assert read_table(path) == dict.fromkeys(keys, "a b")
+
+
+@settings(max_examples=100, deadline=None, derandomize=True)
+@given(st.lists(st.sampled_from(["", *"abcdefgh"])), st.integers(0, 8))
+def test_streamed_rows_have_the_faults_of_those_read_whole(tmp_path_factory, keys, in_order):
+    path = tmp_path_factory.getbasetemp() / "untidy"
+    keys = [*"abcdefgh"[:in_order], *keys]
+    path.write_text("".join(f"{key} {n}\n" if key else "\n" for n, key in enumerate(keys)))
+    streamed, whole = [], []
+    assert list(unique_rows(path, streamed)) == list(read_rows(path, whole).items())
+    assert streamed == whole
+
+
+def test_speakers_need_not_sort_like_their_utterances(tmp_path):
+    speakers = {"c": "s", "a": "s-2", "b": "s", "d": "r"}
+    write_data_dir(tmp_path, (Utterance(key, x, "a.wav", ()) for key, x in speakers.items()))
+    assert (tmp_path / "spk2utt").read_text() == "r d\ns b c\ns-2 a\n"
 
 
 def test_among_segments_a_whole_recording_is_one_too(tmp_path):

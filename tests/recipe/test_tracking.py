@@ -6,6 +6,7 @@ import pytest
 
 from chainlab.errors import ChainlabError
 from chainlab.files import hashes
+from chainlab.files.disk_table import DiskTable
 from chainlab.files.trust import TRUST_VARIABLE
 from chainlab.recipe.digests import audio_digest, digest, sampled_audio_digest
 from chainlab.recipe.record import RECORD_VERSION
@@ -245,10 +246,13 @@ def test_one_edited_byte_of_audio_is_noticed_and_a_touch_is_not(attempt, monkeyp
     assert attempt(flags)[1] == f"step out: redone, as {flags.split()[1]} changed"
 
 
-def test_audio_is_read_once_until_its_times_change(attempt, corpus, monkeypatch):
-    def read_by_a_new_process():
+@pytest.fixture
+def read_by_a_new_process(attempt, corpus, monkeypatch):
+    """Counts the files that a step hashes."""
+
+    def count():
         reads.clear()
-        monkeypatch.setattr(hashes, "_unsaved", {})
+        monkeypatch.setattr(hashes, "_unsaved", DiskTable())
         hashes._saved.cache_clear()
         attempt("--reads-audio wav.scp")
         hashes.save_hashes()
@@ -258,10 +262,27 @@ def test_audio_is_read_once_until_its_times_change(attempt, corpus, monkeypatch)
     monkeypatch.setattr(hashes, "_sha256", lambda path: reads.append(path) or original(path))
     monkeypatch.setattr(hashes, "_FRESH_NANOSECONDS", 0)
     Path(".chainlab").mkdir()
+    return count
+
+
+def test_audio_is_read_once_until_its_times_change(read_by_a_new_process):
     assert [read_by_a_new_process(), read_by_a_new_process()] == [1, 0]
     os.utime("here/a.wav", (0, 0))
     assert [read_by_a_new_process(), read_by_a_new_process()] == [1, 0]
     assert RESULT.read_text() == "x"
+
+
+def test_damaged_hashes_are_replaced(read_by_a_new_process):
+    hashes.KNOWN_HASHES.write_text("no database" * 100)
+    assert [read_by_a_new_process(), read_by_a_new_process()] == [1, 0]
+
+
+def test_hashes_of_the_first_format_are_taken_over(read_by_a_new_process):
+    read_by_a_new_process()
+    write(".chainlab/hashes.1.json", json.dumps(dict(hashes._unsaved.items())))
+    hashes.KNOWN_HASHES.unlink()
+    assert [read_by_a_new_process(), read_by_a_new_process()] == [0, 0]
+    assert not Path(".chainlab/hashes.1.json").exists()
 
 
 @pytest.mark.parametrize(("sound", "is_redone"), [("one", False), ("two", True)])
