@@ -2,7 +2,7 @@
 # Sets up, then runs the tests. Arguments go to pytest; -n 0 runs one at a time.
 #
 # usage: tests/run.sh [--quick] [PYTEST_ARGUMENT]...
-#   --quick  leave out the slow tests, which tests/quick.py defines. The rest take under two
+#   --quick  leave out the slow tests, which tests/quick.py defines. The rest take a few
 #            minutes on two cores.
 #
 # CHAINLAB_TEST_FIXTURES=DIR keeps the tests' trained models in DIR, so that later runs start at
