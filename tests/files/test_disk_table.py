@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from chainlab.errors import ChainlabError
 from chainlab.files.disk_table import DiskTable, seeded_sample, sorted_on_disk
 
 # A prefix of another key, a character below the space, an undecoded byte, and each length in UTF-8.
@@ -41,5 +42,13 @@ def test_a_sample_of_a_stream_is_that_of_its_list(size):
 def test_a_full_disk_has_a_cure():
     table = DiskTable()
     table._database.execute("PRAGMA max_page_count = 2")
-    with pytest.raises(OSError, match=r"disk is full.*TMPDIR"):
+    with pytest.raises(ChainlabError, match=r"disk is full.*TMPDIR"):
         table["key"] = "x" * 10**5
+
+
+@pytest.mark.parametrize("read", [len, bool, list, lambda table: "key" in table])
+def test_a_failure_in_reading_has_that_cure_too(read):
+    table = DiskTable([("key", 1)])
+    table._database.set_progress_handler(lambda: True, 1)  # which aborts each statement
+    with pytest.raises(ChainlabError, match="TMPDIR"):
+        read(table)

@@ -1,3 +1,4 @@
+import errno
 import json
 import os
 from pathlib import Path
@@ -377,3 +378,11 @@ def test_a_record_from_a_newer_chainlab_is_refused(attempt):
     with pytest.raises(ChainlabError, match="newer chainlab"):
         attempt()
     assert RESULT.exists()
+
+
+def test_hashes_that_cannot_be_saved_fail_no_step(read_by_a_new_process, monkeypatch):
+    def fill_the_disk(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(hashes.shutil, "copyfile", fill_the_disk)
+    assert read_by_a_new_process() and not hashes.KNOWN_HASHES.exists()

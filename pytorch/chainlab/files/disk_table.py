@@ -12,6 +12,8 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
+from chainlab.errors import ChainlabError
+
 Value = TypeVar("Value")
 Default = TypeVar("Default")
 
@@ -31,9 +33,8 @@ class DiskTable(Generic[Value]):
         rows = ((key.encode(*_ENCODING), pickle.dumps(value)) for key, value in pairs)
         try:
             self._database.executemany(_INSERT, rows)
-        except sqlite3.OperationalError as error:
-            cure = "make room in /var/tmp, or set TMPDIR to a folder that has some"
-            raise OSError(f"a temporary file cannot be written ({error}); {cure}") from None
+        except sqlite3.DatabaseError as error:
+            raise _lack_of_room(error) from None
 
     def __setitem__(self, key: str, value: Value) -> None:
         self.update([(key, value)])
@@ -51,24 +52,30 @@ class DiskTable(Generic[Value]):
         return bool(self._find(key))
 
     def __bool__(self) -> bool:
-        return bool(self._database.execute("SELECT 1 FROM entries LIMIT 1").fetchone())
+        return any(self._rows("SELECT 1 FROM entries LIMIT 1"))
 
     def __len__(self) -> int:
-        return int(self._database.execute("SELECT count(*) FROM entries").fetchone()[0])
+        return int(next(self._rows("SELECT count(*) FROM entries"))[0])
 
     def __iter__(self) -> Iterator[str]:
-        for (key,) in self._database.execute("SELECT key FROM entries ORDER BY key"):
+        for (key,) in self._rows("SELECT key FROM entries ORDER BY key"):
             yield key.decode(*_ENCODING)
 
     def items(self) -> Iterator[tuple[str, Value]]:
-        for key, value in self._database.execute("SELECT * FROM entries ORDER BY key"):
+        for key, value in self._rows("SELECT * FROM entries ORDER BY key"):
             yield key.decode(*_ENCODING), pickle.loads(value)
 
     def values(self) -> Iterator[Value]:
         return (value for _, value in self.items())
 
     def _find(self, key: str) -> Any:
-        return self._database.execute(_SELECT, (key.encode(*_ENCODING),)).fetchone()
+        return next(self._rows(_SELECT, key.encode(*_ENCODING)), None)
+
+    def _rows(self, query: str, *values: bytes) -> Iterator[Any]:
+        try:  # reading too may have to write pages out
+            yield from iter(self._database.execute(query, values).fetchone, None)
+        except sqlite3.DatabaseError as error:
+            raise _lack_of_room(error) from None
 
     @cached_property
     def _database(self) -> sqlite3.Connection:
@@ -77,6 +84,12 @@ class DiskTable(Generic[Value]):
         database.execute("PRAGMA journal_mode = OFF")
         database.execute("CREATE TABLE entries (key BLOB PRIMARY KEY, value BLOB) WITHOUT ROWID")
         return database
+
+
+def _lack_of_room(error: Exception) -> ChainlabError:
+    """No OSError, which a caller might take for a fault of the file that it is reading."""
+    cure = "make room in /var/tmp, or set TMPDIR to a folder that has some"
+    return ChainlabError(f"a temporary file cannot be written ({error}); {cure}")
 
 
 def sorted_on_disk(items: Iterable[Value], key: Callable[[Value], str]) -> Iterator[Value]:

@@ -10,12 +10,14 @@ import json
 import os
 import shutil
 import sqlite3
+import threading
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
 from functools import cache
 from pathlib import Path
 
+from chainlab.errors import ChainlabError
 from chainlab.files.atomic import atomic_writer
 from chainlab.files.disk_table import DiskTable
 from chainlab.files.folders import STATE_DIR, visible_files
@@ -26,6 +28,7 @@ _FIRST_VERSION = STATE_DIR / "hashes.1.json"
 _FRESH_NANOSECONDS = 2 * 10**9
 
 _unsaved = DiskTable[tuple[str, str]]()
+_lock = threading.Lock()  # from Python 3.12 on, threads cannot share a connection's statements
 
 
 def content_hash(path: Path) -> str | None:
@@ -41,22 +44,24 @@ def cached_hash(path: Path, compute: Callable[[Path], str]) -> str:
     status, key = path.stat(), f"{compute.__name__} {path.absolute()}"
     # Editors and `cp -p` can restore the time of modification, but not that of the last change.
     stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-    known = _look_up(key)
+    with _lock:
+        known = _look_up(key)
     if known and known[0] == stamp:
         return known[1]
     is_fresh = time.time_ns() - status.st_ctime_ns < _FRESH_NANOSECONDS
     result = compute(path)
     if not is_fresh:
-        _unsaved[key] = stamp, result
+        with _lock:
+            _unsaved[key] = stamp, result
     return result
 
 
 def save_hashes() -> None:
     """Keep the new hashes for later processes, if the current folder is a work directory."""
-    if not (_unsaved and STATE_DIR.is_dir()):
-        return
     # The file is replaced and never changed, since SQLite's locks do not hold on every NFS.
-    with suppress(sqlite3.Error):  # on a full disk, they are computed again
+    with suppress(ChainlabError, OSError, sqlite3.Error):  # on a full disk, they are computed again
+        if not (_unsaved and STATE_DIR.is_dir()):
+            return
         with atomic_writer(KNOWN_HASHES) as stream:
             try:
                 shutil.copyfile(KNOWN_HASHES, stream.name)
