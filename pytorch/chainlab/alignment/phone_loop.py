@@ -1,7 +1,7 @@
 """The best path through a loop of all phones, in all their contexts.
 
 Any phone may follow any other, so only the best of those that end at a frame matters to the next.
-That makes an exact Viterbi search a tenth as dear as a beam search of the same graph.
+That makes an exact Viterbi search ten times as fast as a beam search of the same graph.
 """
 
 from collections.abc import Sequence
@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from chainlab.errors import ChainlabError
 from chainlab.features.front_end import Frames
 from chainlab.kaldi.transitions import Transitions
 from chainlab.kernels.compilation import kernel
@@ -30,6 +31,8 @@ class PhoneLoop:
 
         Each phone costs `phone_cost`. The pause is free, but never follows itself.
         """
+        if not phones:
+            raise ChainlabError("the model has no phone but the pause; check its lexicon")
         self._ids, self._pdfs = np.array([pause, *phones]), transitions.pdfs
         self._costs = transitions.costs.copy()
         self._costs[self._ids[1:]] += phone_cost

@@ -75,8 +75,8 @@ class TuningTask(Task[Selection, tuple[Tensor, Any]]):
         samples = np.zeros((len(selection.utterances), WINDOW + (selection.frames - 1) * HOP), "f4")
         labels = []
         for row, utterance in zip(samples, selection.utterances, strict=True):
-            heard = read_utterance(utterance, self._rate).astype(np.float32) / FULL_SCALE
-            heard, own = self._head.example(utterance, heard, self._rate, epoch)
+            recorded = read_utterance(utterance, self._rate).astype(np.float32) / FULL_SCALE
+            heard, own = self._head.example(utterance, recorded, self._rate, epoch)
             labels.append(own)
             played = soxr.resample(heard, len(heard), len(row))[: len(row)]
             row[: len(played)] = played
