@@ -1,7 +1,8 @@
 """Gives an experiment the result of a step that another has run from the same start.
 
 Binary files are hard-linked, so they take no more space, and either side can redo the step or be
-deleted without harm to the other. Text is copied, since people edit it in place.
+deleted without harm to the other, as it could not with symbolic links. Text is copied, since people
+edit it in place.
 """
 
 import shutil
