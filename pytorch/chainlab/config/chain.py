@@ -125,7 +125,7 @@ class EncoderConfig(Section):
     """Stored configs may have the last two, which mean fp32."""
     tuning: bool | Literal["auto"] = False
     tuning_epochs: Count | None = None
-    tuning_rate: Positive = 1.5e-4
+    tuning_rate: Positive = 3e-4
     tuned_layers: CountOrZero = 0
     """Of stored models whose network holds the encoder's top layers."""
 

@@ -15,6 +15,7 @@ RECIPE_ORIGIN = "the recipe"
 # The schema's defaults for these are what a stored config that lacks them was made with.
 NEWER_DEFAULTS: Values = {
     "text.rules": 3,
+    "encoder.tuning_rate": 1.5e-4,
     "decode.decoder": "own",
     **dict.fromkeys(("decode.beam", "decode.lattice_beam", "decode.max_active")),
 }
