@@ -14,9 +14,7 @@ from chainlab.config.data import AugmentConfig, FeaturesConfig
 from chainlab.data.augmentation import sounds_in
 from chainlab.files.disk_table import DiskTable
 from chainlab.kaldi.data_dir import Segment, Utterance, iterate_data_dir, write_data_dir
-from chainlab.kaldi.tables import (
-    write_rows,
-)
+from chainlab.kaldi.tables import write_rows
 
 _NOISE_SPEEDS, _NOISE_DECIBELS, _NOISE_SECONDS = (0.7, 1.4), (-45, 5), (0.5, 15)
 

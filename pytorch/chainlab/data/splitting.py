@@ -10,13 +10,7 @@ from chainlab.errors import InputError
 from chainlab.files.disk_table import DiskTable, seeded_sample
 from chainlab.files.text import split_words
 from chainlab.kaldi.data_dir import iterate_speakers, write_speaker_maps
-from chainlab.kaldi.tables import (
-    iterate_rows,
-    iterate_table,
-    load_table,
-    read_symbols,
-    write_rows,
-)
+from chainlab.kaldi.tables import iterate_rows, iterate_table, load_table, read_symbols, write_rows
 
 _BY_UTTERANCE = ("feats.scp", "ivector_online.scp", "text", "segments", "utt2num_frames")
 _SPEAKERS_PER_JOB = 4

@@ -15,10 +15,7 @@ from chainlab.data.faults import Fault, by_reason, read_faults, write_faults
 from chainlab.errors import AudioError, ChainlabError, InputError
 from chainlab.files.disk_table import DiskTable
 from chainlab.kaldi.data_dir import ORIGINS, Segment, Utterance, iterate_data_dir, write_data_dir
-from chainlab.kaldi.tables import (
-    iterate_rows,
-    write_rows,
-)
+from chainlab.kaldi.tables import iterate_rows, write_table
 from chainlab.kernels.cores import usable_cores
 
 MIN_SECONDS, MAX_SECONDS = 0.1, 600
@@ -38,8 +35,7 @@ def write_unvalidated(target: Path, utterances: Sequence[Utterance], faults: Seq
     """A data directory that tells `validate` where its lines came from, and what it lacks."""
     write_data_dir(target, utterances)
     for name, attribute in ORIGINS.items():
-        origins = DiskTable((each.id, getattr(each, attribute)) for each in utterances)
-        write_rows(target / name, origins.items())
+        write_table(target / name, {each.id: getattr(each, attribute) for each in utterances})
     write_faults(target / SKIPPED, faults)
 
 

@@ -13,13 +13,7 @@ from chainlab.errors import InputError, note_or_raise
 from chainlab.files.atomic import atomic_writer
 from chainlab.files.disk_table import DiskTable, sorted_on_disk
 from chainlab.files.text import split_words
-from chainlab.kaldi.tables import (
-    Row,
-    load_table,
-    read_rows,
-    unique_rows,
-    write_rows,
-)
+from chainlab.kaldi.tables import Row, load_table, read_rows, unique_rows, write_rows
 
 ORIGINS = {"utt2text_origin": "text_origin", "utt2audio_origin": "audio_origin"}
 """Tables of our own, in a directory that was converted from another layout."""

@@ -22,6 +22,6 @@ def transcript_remarks(data: Path, lm_dir: Path, min_count: int) -> Iterator[str
             f"share it, run from stage 1 with --set lm.min_count={min_count}; the network is not "
             "trained again."
         )
-    training, test = ([*iterate_transcripts(data / name / "text")] for name in ("train", "test"))
-    if heard := describe_heard("test", test, set(training), "the training set"):
+    training, test = (iterate_transcripts(data / name / "text") for name in ("train", "test"))
+    if heard := describe_heard("test", list(test), set(training), "the training set"):
         yield f"warning: {heard}"

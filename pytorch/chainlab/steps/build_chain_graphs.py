@@ -7,11 +7,7 @@ from chainlab.errors import ChainlabError
 from chainlab.files.disk_table import DiskTable
 from chainlab.files.text import write_lines
 from chainlab.kaldi.data_dir import iterate_speakers
-from chainlab.kaldi.tables import (
-    iterate_rows,
-    iterate_table,
-    load_table,
-)
+from chainlab.kaldi.tables import iterate_rows, iterate_table, load_table
 
 _MAX_FAILED_SHARE = 0.5
 
